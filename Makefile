@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# "make help" lists the targets. Sources are found by wildcard, and so are the
+# *.mk fragments under user/ and tests/. One run of make builds for one
+# compiler into $(O); the sanitized and the guest builds are recursive runs.
+
+VERSION := 0.1.0
+
+O ?= build
+KERNELDIR ?= /lib/modules/$(shell uname -r)/build
+export TASKPMU_CACHE ?= $(CURDIR)/build/cache
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+ifeq ($(V),1)
+Q :=
+say = @:
+else
+Q := @
+say = $(if $(findstring s,$(firstword -$(MAKEFLAGS))),@:,@printf '  %-7s %s\n' $(1) $(2))
+endif
+
+.PHONY: all module clean distclean help FORCE
+
+all: user module ## the command, the library, and the module for KERNELDIR
+
+module: ## only the module: build/module/taskpmu.ko
+	+$(Q)user/packaging/build-module '$(KERNELDIR)' $(O)/module \
+		$(if $(CROSS_COMPILE),CROSS_COMPILE=$(CROSS_COMPILE) ARCH=$(TARGET))
+
+clean: ## remove what was built, but keep the downloads
+	$(Q)rm -rf $(filter-out $(O)/cache,$(wildcard $(O)/*))
+
+distclean: ## remove the downloads in build/cache too
+	$(Q)rm -rf $(O)
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' $(filter-out %.d,$(MAKEFILE_LIST)) | \
+		awk -F '\t' '{ printf "  %-14s %s\n", $$1, $$2 }'
+
+FRAGMENTS := user/user.mk tests/tests.mk
+include $(FRAGMENTS)
+include $(filter-out $(FRAGMENTS),$(sort $(wildcard user/*/*.mk user/*/*/*.mk \
+	tests/*.mk tests/*/*.mk tests/*/*/*.mk)))
+
+-include $(shell find $(O)/obj -name '*.d' 2>/dev/null)
