@@ -1,0 +1,89 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The output flags that commands share, and the way from a table to its destination:
+ *
+ *	struct output output = {};
+ *
+ *	while ((option = option_next(argc, argv, "+a" OUTPUT_SHORT_OPTIONS, longs)) != -1)
+ *		if (!output_option(&output, option, optarg))
+ *			...
+ *	output_open(&output);			before anything is counted
+ *	output_write(&output, table);		once, or once per interval
+ *	if (output_close(&output))
+ *		...
+ */
+#ifndef CLI_OUTPUT_H
+#define CLI_OUTPUT_H
+
+#include <stdio.h>
+
+#include "table/table.h"
+
+enum output_format {
+	FORMAT_TABLE,
+	FORMAT_CSV,
+	FORMAT_JSON,
+	FORMAT_SHELL,
+	FORMAT_PERF,
+	FORMAT_RUNS,
+	NR_FORMATS
+};
+
+/* Clear of the values that commands give their own long options. */
+enum { OPTION_BY = 0x1000, OPTION_TRIALS, OPTION_ROWS, OPTION_ALL_COLUMNS };
+
+#define OUTPUT_SHORT_OPTIONS "f:o:x:"
+
+/* clang-format off */
+#define OUTPUT_LONG_OPTIONS						\
+	{ "format", required_argument, NULL, 'f' },			\
+	{ "output", required_argument, NULL, 'o' },			\
+	{ "separator", required_argument, NULL, 'x' },			\
+	{ "by", required_argument, NULL, OPTION_BY },			\
+	{ "trials", required_argument, NULL, OPTION_TRIALS },		\
+	{ "rows", required_argument, NULL, OPTION_ROWS },		\
+	{ "all-columns", no_argument, NULL, OPTION_ALL_COLUMNS }
+/* clang-format on */
+
+/* Their lines for --help. Descriptions start in column 25. */
+extern const char output_help[];
+
+struct output {
+	/* From the flags. All zeroes is the default; a command may preset its own. */
+	enum output_format format;
+	enum grouping by;
+	const char *path;
+	const char *separator;
+	uint64_t trials;
+	size_t max_rows;
+	bool all_columns;
+	bool format_given, by_given;
+
+	/* Set before output_open(). */
+	bool has_command; /* the readable table then goes to stderr */
+	bool intervals; /* output_write() will be called for each interval */
+
+	/* For the writers. */
+	struct sink *sink;
+	FILE *stream;
+	size_t nr_tables, nr_rows; /* written so far */
+	struct table *last; /* the latest table, without its rows */
+	struct table *sum; /* one row: the total of all tables */
+};
+
+/* Returns false if @option is not an output flag. Dies on a bad value. */
+bool output_option(struct output *output, int option, const char *value);
+/* Checks the flags together and that the destination is writable, or dies. */
+void output_open(struct output *output);
+/* After output_open(): if true, the command's stdout must be sent to stderr. */
+bool output_takes_stdout(const struct output *output);
+/* Groups and writes @table. Every table of one output has the same columns. */
+void output_write(struct output *output, const struct table *table);
+/* Instead, for -r: groups each run and writes their summary, or one line each for -f runs. */
+void output_write_repeats(struct output *output, struct table *const *runs, size_t count);
+/* Ends the output and puts a file in place. Returns 0, or -1 after saying what failed. */
+int output_close(struct output *output);
+/* Instead, when there is no result: an earlier file stays as it is. */
+void output_discard(struct output *output);
+
+#endif

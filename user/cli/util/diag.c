@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "util/util.h"
+
+static const char *command;
+static int failure_status = EXIT_FAILURE;
+
+void diag_set_command(const char *name)
+{
+	command = name;
+}
+
+void diag_set_failure_status(int status)
+{
+	failure_status = status;
+}
+
+int diag_failure_status(void)
+{
+	return failure_status;
+}
+
+static __printf(2, 0) void say(const char *prefix, const char *fmt, va_list args)
+{
+	char *message = xvasprintf(fmt, args);
+	char *rest = message;
+
+	do {
+		char *line = text_escape(strsep(&rest, "\n"));
+
+		fprintf(stderr, "%s%s\n", prefix, line);
+		free(line);
+		prefix = "  ";
+	} while (rest && *rest);
+	free(message);
+}
+
+void diag_error(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	say("taskpmu: ", fmt, args);
+	va_end(args);
+}
+
+void diag_fix(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	say("  fix: ", fmt, args);
+	va_end(args);
+}
+
+void diag_warn(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	say("taskpmu: warning: ", fmt, args);
+	va_end(args);
+}
+
+void die(const char *fix, const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	say("taskpmu: ", fmt, args);
+	va_end(args);
+	if (fix)
+		diag_fix("%s", fix);
+	exit(failure_status);
+}
+
+void die_usage(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	say("taskpmu: ", fmt, args);
+	va_end(args);
+	fprintf(stderr, "  see: taskpmu %s%s--help\n", command ? command : "", command ? " " : "");
+	exit(EXIT_USAGE);
+}

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+
+#include "util/util.h"
+
+char *number_grouped(char buffer[NUMBER_SIZE], uint64_t value)
+{
+	char digits[NUMBER_SIZE], *end = buffer;
+	int length = snprintf(digits, sizeof(digits), "%" PRIu64, value);
+
+	for (int i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			*end++ = ',';
+		*end++ = digits[i];
+	}
+	*end = '\0';
+	return buffer;
+}
+
+/* Three significant digits, in the largest of @units (each 1000 of the last) that fits. */
+static char *scale(char buffer[NUMBER_SIZE], double value, const char *const *units)
+{
+	size_t unit = 0;
+	int decimals;
+
+	for (; fabs(value) >= 999.5 && units[unit + 1]; unit++)
+		value /= 1000;
+	if (!unit || fabs(value) >= 99.95)
+		decimals = 0;
+	else
+		decimals = fabs(value) >= 9.995 ? 1 : 2;
+	snprintf(buffer, NUMBER_SIZE, "%.*f%s", decimals, value, units[unit]);
+	return buffer;
+}
+
+char *number_short(char buffer[NUMBER_SIZE], double value)
+{
+	static const char *const units[] = { "", "k", "M", "G", "T", "P", "E", NULL };
+
+	return scale(buffer, value, units);
+}
+
+char *number_duration(char buffer[NUMBER_SIZE], uint64_t ns)
+{
+	static const char *const units[] = { " ns", " us", " ms", " s", NULL };
+
+	return scale(buffer, (double)ns, units);
+}
+
+char *number_ratio(char buffer[NUMBER_SIZE], double value)
+{
+	int length = snprintf(buffer, NUMBER_SIZE, "%.4f", value);
+
+	if (!isfinite(value) || length >= NUMBER_SIZE) {
+		snprintf(buffer, NUMBER_SIZE, "NA");
+		return buffer;
+	}
+	while (buffer[length - 1] == '0' && buffer[length - 2] != '.')
+		buffer[--length] = '\0';
+	if (!strcmp(buffer, "-0.0"))
+		snprintf(buffer, NUMBER_SIZE, "0.0");
+	return buffer;
+}

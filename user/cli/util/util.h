@@ -1,0 +1,117 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What every part of the command needs: messages, memory, numbers, options and text. */
+#ifndef CLI_UTIL_H
+#define CLI_UTIL_H
+
+#include <getopt.h>
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifndef ARRAY_SIZE
+#define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
+#endif
+#ifndef __printf
+#define __printf(a, b) __attribute__((__format__(printf, a, b)))
+#endif
+#ifndef __noreturn
+#define __noreturn __attribute__((__noreturn__))
+#endif
+
+/*
+ * diag.c: messages on stderr. An error names the cause; the fix follows it:
+ *
+ *	taskpmu: cannot write 'out/a.csv': No such file or directory
+ *	  fix: create the folder, or name another file with -o
+ *
+ * No trailing newline is needed. Control bytes other than newlines are escaped.
+ */
+#define EXIT_USAGE 2
+
+void diag_error(const char *fmt, ...) __printf(1, 2);
+void diag_fix(const char *fmt, ...) __printf(1, 2);
+void diag_warn(const char *fmt, ...) __printf(1, 2);
+/* An error and its @fix (may be NULL), then exit with the failure status. */
+void die(const char *fix, const char *fmt, ...) __printf(2, 3) __noreturn;
+/* An error, a pointer to --help, then exit with EXIT_USAGE. */
+void die_usage(const char *fmt, ...) __printf(1, 2) __noreturn;
+void diag_set_command(const char *name);
+/* The status of die() is 1, unless a command gives 1 another meaning. */
+void diag_set_failure_status(int status);
+int diag_failure_status(void);
+
+/* alloc.c: these die rather than return NULL. */
+void *xcheck(void *allocated);
+void *xmalloc(size_t size);
+void *xcalloc(size_t count, size_t size);
+void *xreallocarray(void *array, size_t count, size_t size);
+/* Makes room for element number @count, doubling *@capacity as needed. */
+void *xgrow(void *array, size_t *capacity, size_t count, size_t size);
+char *xstrdup(const char *text);
+char *xstrndup(const char *text, size_t length);
+char *xasprintf(const char *fmt, ...) __printf(1, 2);
+char *xvasprintf(const char *fmt, va_list args) __printf(1, 0);
+
+/* parse.c: the whole text must be the value. Nothing is printed. */
+bool parse_u64(const char *text, uint64_t *value); /* decimal digits */
+bool parse_count(const char *text, uint64_t *value); /* also 1e6 and 2.5e3, if whole */
+bool parse_double(const char *text, double *value); /* finite and decimal */
+/* "0,2-4" as a sorted array without repeats, to be freed. */
+bool parse_cpu_list(const char *text, unsigned int **cpus, size_t *count);
+/* Splits at every @separator. The array ends with NULL; one free() releases all. */
+char **split_list(const char *text, char separator, size_t *count);
+
+/* option.c: these end with die_usage() on bad input. @name is as typed: "--trials". */
+int option_next(int argc, char **argv, const char *shorts, const struct option *longs);
+uint64_t option_count(const char *name, const char *text, uint64_t min, uint64_t max);
+size_t option_choice(const char *name, const char *text, const char *const *choices, size_t count);
+
+/* nearest.c: set @word, offer each known name, and read @best: NULL if none is close. */
+struct nearest {
+	const char *word;
+	const char *best;
+	size_t distance;
+};
+
+void nearest_offer(struct nearest *nearest, const char *candidate);
+
+/*
+ * text.c: results are to be freed.
+ *
+ * text_escape() gives valid UTF-8 that is safe on a terminal: control characters
+ * and invalid bytes become \xNN, as does a backslash that would read as such an
+ * escape. text_unescape() undoes it in place.
+ */
+char *text_escape(const char *text);
+void text_unescape(char *text);
+/* As text_escape(), for this locale's terminal, cut to @width cells (0: any width). */
+char *text_display(const char *text, size_t width);
+size_t text_width(const char *text);
+/* The words of a NULL-terminated @argv as one line that a shell would split back. */
+char *text_command(char *const *argv);
+
+/* number.c: each fills and returns @buffer. */
+#define NUMBER_SIZE 48
+
+char *number_grouped(char buffer[NUMBER_SIZE], uint64_t value); /* 1,234,567 */
+char *number_short(char buffer[NUMBER_SIZE], double value); /* 1.23M */
+char *number_ratio(char buffer[NUMBER_SIZE], double value); /* 3.5808, 1.0, NA */
+char *number_duration(char buffer[NUMBER_SIZE], uint64_t ns); /* 12.3 ms */
+
+/* map.c: a hash map from 64-bit keys to indexes. All zeroes is an empty map. */
+#define MAP_NONE SIZE_MAX
+
+struct map {
+	struct map_slot *slots;
+	size_t capacity;
+	size_t count;
+};
+
+size_t map_get(const struct map *map, uint64_t key);
+void map_put(struct map *map, uint64_t key, size_t value);
+void map_free(struct map *map);
+uint64_t hash_u64(uint64_t seed, uint64_t value);
+uint64_t hash_text(uint64_t seed, const char *text);
+
+#endif
