@@ -6,7 +6,7 @@ KERNEL_TOOLS := $(TASKPMU_CACHE)/kernel-tools
 JOBS ?= $(shell nproc)
 SUBMAKE = $(MAKE) $(if $(filter -j%,$(MAKEFLAGS)),,-j$(JOBS)) WERROR=1
 
-$(KERNEL_TOOLS):
+$(KERNEL_TOOLS)/.done:
 	$(Q)tests/vm/fetch kernel-tools >/dev/null
 
 # $(call directive,KEY,FILE) is the value of a "KEY: value" comment line.
@@ -27,7 +27,8 @@ SELFTEST_SRCS := $(call for_target,tests/selftests/*.c)
 SELFTEST_HELPERS := $(wildcard tests/selftests/lib/*.c)
 WORKLOAD_SRCS := $(call for_target,tests/workloads/*.c tests/workloads/*.S)
 
-$(call objects,$(UNIT_SRCS) $(UNIT_HELPERS) $(SELFTEST_SRCS) $(SELFTEST_HELPERS)): | $(KERNEL_TOOLS)
+$(call objects,$(UNIT_SRCS) $(UNIT_HELPERS) $(SELFTEST_SRCS) $(SELFTEST_HELPERS)): \
+	| $(KERNEL_TOOLS)/.done
 
 $(O)/cli.a: $(filter-out %/user/cli/main.o,$(CLI_OBJS)) $(O)/obj/sources
 	$(archive)
@@ -59,5 +60,7 @@ sanitized: ## build/san/taskpmu and the unit tests, with ASan and UBSan
 	+$(Q)$(SUBMAKE) O=$(O)/san SANITIZE=1 CFLAGS='-O1 -g' $(UNIT_C) $(O)/san/libtaskpmu.so \
 		$(if $(wildcard user/cli/main.c),$(O)/san/taskpmu)
 
-unit: sanitized ## the host's tests; T=NAME picks tests/unit/NAME_test.*
-	$(Q)TASKPMU=$(abspath $(O)/san/taskpmu) tests/unit/run $(UNIT_C) $(UNIT_PY)
+unit: sanitized | $(KERNEL_TOOLS)/.done ## the host's tests; T=NAME picks tests/unit/NAME_test.*
+	$(Q)TASKPMU=$(abspath $(O)/san/taskpmu) \
+		TASKPMU_PMU_EVENTS=$(KERNEL_TOOLS)/tools/perf/pmu-events/arch \
+		tests/unit/run $(UNIT_C) $(UNIT_PY)

@@ -1,0 +1,97 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Build this tree's programs and modules for a guest."""
+
+import os
+import re
+from pathlib import Path
+
+from . import userland
+from .host import BUILD, JOBS, TOP, Arch, call, digest, locked, progress
+from .kernel import Kernel
+
+PRODUCT = ["Kbuild", "kmod", "arch", "include"]
+OTHER_MODULES = ["tests/vm/modules", "user/examples/kernel"]
+
+
+def directives(path: Path, key: str) -> list[str]:
+    """The values of a source file's "KEY: value" comment lines."""
+    comment = r"//|/\*| \*" if path.suffix in (".c", ".S") else "#"
+    return re.findall(rf"^(?:{comment}) {key}:[ \t]*(.*?)(?: \*/)?$", path.read_text(), re.M)
+
+
+def programs(arch: Arch, selftests: list[str]) -> Path:
+    """Make the "guest" target and the named C selftests, and return the output folder."""
+    out = BUILD / "guest" / arch.name
+    relative = out.relative_to(TOP)
+    sysroot = userland.sysroot(arch)
+    with locked(out):
+        if not out.exists():
+            progress(f"building the programs for {arch.name}")
+        call("make", "-s", f"-j{JOBS}", f"O={relative}", f"CROSS_COMPILE={arch.triplet}-",
+             f"SYSROOT={sysroot}", "CC=$(CCACHE) $(CROSS_COMPILE)gcc", "guest",
+             *(f"{relative}/selftests/{name}" for name in selftests), cwd=TOP)
+    return out
+
+
+def files_under(names: list[str]) -> list[Path]:
+    return sorted(path for name in names for path in (TOP / name, *(TOP / name).rglob("*"))
+                  if path.is_file())
+
+
+def prepare_others(arch: Arch, out: Path) -> list[str]:
+    """Lay out a module for each C file, or folder of C files, in OTHER_MODULES."""
+    modules: dict[str, list[str]] = {}
+    for folder in OTHER_MODULES:
+        for path in files_under([folder]):
+            name = path.relative_to(TOP / folder)
+            if path.suffix not in (".c", ".h", ".S"):
+                continue
+            if not (out / name).is_symlink():
+                (out / name).parent.mkdir(parents=True, exist_ok=True)
+                (out / name).symlink_to(path)
+            if path.suffix != ".h":
+                modules.setdefault(Path(name.parts[0]).stem, []).append(str(name))
+    kbuild = f"ccflags-y := -I$(src) -I{TOP}/include -I{TOP}/include/uapi -I{TOP}/tests\n"
+    names = []
+    for module, sources in modules.items():
+        sources = [source for source in sources if (out / source).exists()]
+        if all(only == arch.name for s in sources for only in directives(out / s, "arch")):
+            names.append(module)
+            kbuild += f"obj-m += {module}.o\n"
+            kbuild += "".join(f"{module}-y += {s[:-2]}.o\n" for s in sources if "/" in s)
+    if names:
+        (out / "Kbuild").write_text(kbuild)
+    return names
+
+
+def modules(kernel: Kernel, extra_arguments: list[str] | None = None) -> list[Path]:
+    """Build taskpmu.ko, the test modules and the example modules."""
+    out = BUILD / "guest" / f"linux-{kernel.name}-{kernel.arch.name}"
+    product, others = out / "taskpmu", out / "others"
+    arguments = [*kernel.make_arguments(), f"-j{JOBS}", *(extra_arguments or [])]
+    if os.environ.get("WERROR"):
+        arguments.append("KCFLAGS=-Werror")
+
+    def make(folder: Path, sources: list[str], *argv: str | Path) -> None:
+        # kbuild takes seconds to find that there is nothing to do.
+        state = digest(argv, arguments, (kernel.tree / "Module.symvers").stat().st_mtime,
+                       [(path, path.read_bytes()) for path in files_under(sources)])
+        stamp = folder / "built"
+        if not stamp.exists() or stamp.read_text() != state:
+            progress(f"building {folder.relative_to(TOP)}")
+            stamp.unlink(missing_ok=True)
+            call(*argv, *arguments)
+            stamp.write_text(state)
+
+    built = []
+    with locked(out):
+        exports = []
+        if (TOP / "Kbuild").exists() and kernel.option("TASKPMU") != "y":
+            make(product, PRODUCT, TOP / "user/packaging/build-module", kernel.tree, product)
+            built.append(product / "taskpmu.ko")
+            exports.append(f"KBUILD_EXTRA_SYMBOLS={product}/Module.symvers")
+        if names := prepare_others(kernel.arch, others):
+            symbols = [str(product / "Module.symvers")] if exports else []
+            make(others, [*OTHER_MODULES, "include", *symbols], "make", "-C", kernel.tree,
+                 f"M={others}", *exports, "modules")
+    return built + [others / f"{name}.ko" for name in names]

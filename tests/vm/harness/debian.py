@@ -1,0 +1,101 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Unpack Debian packages of any release and architecture, without root or multiarch."""
+
+import os
+import re
+import tempfile
+import time
+from pathlib import Path
+
+from .host import CACHE, Arch, Failure, call, locked
+
+KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
+LISTS_MAX_AGE = 3600
+
+
+def mirrors() -> dict[str, str]:
+    """Map the suites in the host's apt configuration to their addresses."""
+    found: dict[str, str] = {}
+    for line in call("apt-get", "indextargets", "--no-release-info", "--format",
+                     "$(RELEASE) $(REPO_URI) $(COMPONENT)").splitlines():
+        match line.split():
+            case [suite, uri, "main"]:
+                found.setdefault(re.sub("^(old)*stable", "bookworm", suite), uri)
+    if "bookworm" not in found:
+        raise Failure("apt has no source for Debian 12 (bookworm); the tests need that release")
+    return found
+
+
+class Archive:
+    """One release for one architecture, with apt's state kept in the cache."""
+
+    def __init__(self, arch: Arch, release: str = "bookworm") -> None:
+        self.state = CACHE / "apt" / f"{release}-{arch.debian}"
+        self.config = self.state / "apt.conf"
+        stamp = self.state / "updated"
+        with locked(self.state):
+            if not stamp.exists() or time.time() - stamp.stat().st_mtime > LISTS_MAX_AGE:
+                self._configure(arch, release)
+                self._apt("apt-get", "-qq", "--error-on=any", "update")
+                stamp.touch()
+
+    def _configure(self, arch: Arch, release: str) -> None:
+        known = mirrors()
+        if release == "bookworm":
+            suites = [s for s in (release, "bookworm-updates", "bookworm-security") if s in known]
+        else:
+            suites = [release, f"{release}-backports"]
+        for folder in ("lists/partial", "empty"):
+            (self.state / folder).mkdir(parents=True, exist_ok=True)
+        (self.state / "sources.list").write_text("".join(
+            f"deb [signed-by={KEYRING}] {known.get(suite, known['bookworm'])} {suite} main\n"
+            for suite in suites))
+        self.config.write_text(f"""
+            #clear APT::Architectures;
+            #clear APT::Update;
+            APT::Architecture "{arch.debian}";
+            APT::Architectures {{ "{arch.debian}"; }};
+            APT::Install-Recommends "false";
+            Acquire::Languages "none";
+            Acquire::Retries "3";
+            Debug::NoLocking "true";
+            Dir::State "{self.state}";
+            Dir::State::status "/dev/null";
+            Dir::Cache "{self.state}";
+            Dir::Cache::pkgcache "pkgcache.bin";
+            Dir::Etc::sourcelist "{self.state}/sources.list";
+            Dir::Etc::sourceparts "{self.state}/empty";
+            Dir::Etc::preferences "/dev/null";
+            Dir::Etc::preferencesparts "{self.state}/empty";
+            """)
+
+    def _apt(self, tool: str, *argv: str, cwd: Path | None = None) -> str:
+        return call(tool, "-c", self.config, *argv, cwd=cwd)
+
+    def depends(self, package: str, pattern: str) -> list[str]:
+        """The direct dependencies that match a pattern, such as a meta-package's kernel."""
+        record = self._apt("apt-cache", "show", "--no-all-versions", package)
+        line = re.search("^Depends: (.*)", record, re.M)
+        names = [item.split()[0] for item in re.split("[,|]", line[1])] if line else []
+        return [name for name in names if re.match(pattern, name)]
+
+    def closure(self, packages: list[str]) -> list[str]:
+        """The packages and all that they depend on."""
+        plan = self._apt("apt-get", "--simulate", "install", *packages)
+        return re.findall(r"^Inst (\S+)", plan, re.M)
+
+    def unpack(self, packages: list[str], root: Path) -> None:
+        """Unpack into root, which gets a merged /usr and links that stay inside it."""
+        for name in ("bin", "sbin", "lib", "lib64"):
+            (root / "usr" / name).mkdir(parents=True, exist_ok=True)
+            if not (root / name).is_symlink():
+                (root / name).symlink_to(f"usr/{name}")
+        with tempfile.TemporaryDirectory(dir=CACHE) as debs:
+            self._apt("apt-get", "-qq", "download", *packages, cwd=Path(debs))
+            for deb in sorted(Path(debs).glob("*.deb")):
+                call("bash", "-o", "pipefail", "-c", 'dpkg-deb --fsys-tarfile "$0" | '
+                     'tar -x --keep-directory-symlink --no-same-owner -C "$1"', deb, root)
+        for link in call("find", root, "-lname", "/*", "-print0").split("\0")[:-1]:
+            target = os.path.relpath(f"{root}{os.readlink(link)}", os.path.dirname(link))
+            os.unlink(link)
+            os.symlink(target, link)

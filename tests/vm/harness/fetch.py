@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Put something into the download cache and print where it is."""
+
+import argparse
+
+from . import host, kernel
+
+
+def fetch() -> int:
+    parser = argparse.ArgumentParser(prog="tests/vm/fetch", description=__doc__)
+    parser.add_argument("what", choices=["kernel-tools", "source", *kernel.NAMES],
+                        help="for a kernel, the folder to use as KERNELDIR is printed")
+    parser.add_argument("--arch", choices=host.ARCHES, default="arm64")
+    options = parser.parse_args()
+    if options.what == "kernel-tools":
+        print(kernel.tools())
+    elif options.what == "source":
+        print(kernel.source())
+    else:
+        host.install("vm")
+        print(kernel.find(options.what, host.ARCHES[options.arch]).tree)
+    return 0
+
+
+if __name__ == "__main__":
+    host.main(fetch)

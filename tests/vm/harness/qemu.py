@@ -1,0 +1,143 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Boot a guest, pass its output on, and judge how it ended."""
+
+import contextlib
+import re
+import shlex
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+from .guest import Guest
+from .host import BUILD, Failure, call
+
+# Virtio ports 1 to 4; guest/init has the other end.
+PORTS = ["stdout", "stderr", "status", "files"]
+COMPLAINT = re.compile(
+    r"WARNING:|BUG:|kernel BUG|Oops|Internal error|Kernel panic|UBSAN:|general protection fault"
+    r"|INFO: (task .* blocked|rcu_|trying to register)|detected stalls?|self-detected stall"
+    r"|kmemleak: \d+ new suspected|unchecked MSR access|NMI received for unknown reason")
+BAD_TAINT = 1 << 5 | 1 << 7 | 1 << 9 | 1 << 14  # bad page, oops, warning, soft lockup
+
+
+def complaint(console: str) -> str | None:
+    """The console from the kernel's first complaint on."""
+    found = COMPLAINT.search(console)
+    if not found:
+        return None
+    return "\n".join(console[console.rfind("\n", 0, found.start()) + 1:].splitlines()[:100])
+
+
+def tail(console: str) -> str:
+    return "\n".join(console.splitlines()[-30:])
+
+
+@dataclass
+class Outcome:
+    status: int | None  # None unless the command ran to its end
+    problem: str | None  # what went wrong with the guest itself
+    console: str
+
+
+def command_line(guest: Guest, folder: Path, interactive: bool) -> list[str]:
+    config = guest.config
+    # The host's load must not look like a stuck CPU to the guest: the host times a run instead.
+    append = ["loglevel=5", "panic=-1", "oops=panic", "nokaslr", "cryptomgr.notests",
+              "nosoftlockup", "rcupdate.rcu_cpu_stall_timeout=300", "printk.devkmsg=on"]
+    if config.arch == "arm64":
+        argv = ["-M", "virt,gic-version=3", "-cpu", config.cpu or "cortex-a72"]
+        append.append("console=ttyAMA0")
+    else:
+        argv = ["-M", "pc", "-cpu", config.cpu or "qemu64"]
+        append += ["console=ttyS0,115200", "tsc=reliable", "no_timer_check", "i8042.nokbd",
+                   "i8042.noaux", "mitigations=off"]
+    if config.icount:
+        argv += ["-icount", f"shift=0,sleep={'on' if interactive else 'off'}", "-rtc", "clock=vm"]
+    argv += ["-accel", "tcg", "-smp", str(config.smp), "-m", str(config.memory), "-nodefaults",
+             "-no-user-config", "-display", "none", "-no-reboot",
+             "-kernel", str(guest.kernel.image), "-initrd", str(folder / "initramfs"),
+             "-append", " ".join([*append, *config.append]),
+             "-device", "virtio-serial-pci,ioeventfd=off,max_ports=5,vectors=2"]
+
+    def file(name: str) -> str:
+        return f"file,id={name},path={str(folder / name).replace(',', ',,')}"
+
+    for number, name in enumerate(PORTS, 1):
+        argv += ["-chardev", file(name), "-device", f"virtserialport,chardev={name},nr={number}"]
+    argv += ["-chardev", "stdio,id=console,signal=off" if interactive else file("console"),
+             "-serial", "chardev:console"]
+    return [f"qemu-system-{guest.kernel.arch.machine}", *argv,
+            *(word for words in config.qemu for word in shlex.split(words))]
+
+
+class Boot:
+    """One run of a guest. Callbacks may call allow() to move the deadline."""
+
+    def __init__(self, guest: Guest, timeout: int) -> None:
+        self.guest = guest
+        self.allow(timeout)
+
+    def allow(self, seconds: int) -> None:
+        self.timeout = seconds
+        self.deadline = time.monotonic() + seconds
+
+    def run(self, command: str, files: dict[str, Path], stdout: Callable[[bytes], object],
+            stderr: Callable[[bytes], object], out: Path | None = None) -> Outcome:
+        """Run a shell command; an empty one gives a shell on the terminal."""
+        with tempfile.TemporaryDirectory(prefix="boot-", dir=BUILD / "guest") as name:
+            folder = Path(name)
+            self.guest.write_initramfs(folder / "initramfs", command, files)
+            for port in [*PORTS, "console"]:
+                (folder / port).touch()
+            argv = command_line(self.guest, folder, not command)
+            if command:
+                in_time = self._watch(argv, folder, {"stdout": stdout, "stderr": stderr})
+            else:
+                in_time = not subprocess.run(argv, check=False).returncode
+            if out and (folder / "files").stat().st_size:
+                out.mkdir(parents=True, exist_ok=True)
+                call("tar", "-x", "--no-same-owner", "--no-same-permissions", "--touch",
+                     "--no-overwrite-dir", "-f", folder / "files", "-C", out)
+            return self._judge(folder, in_time)
+
+    def _watch(self, argv: list[str], folder: Path,
+               sinks: dict[str, Callable[[bytes], object]]) -> bool:
+        self.allow(self.timeout)
+        with contextlib.ExitStack() as stack:
+            streams = [(stack.enter_context(open(folder / name, "rb")), sink)
+                       for name, sink in sinks.items()]
+            log = stack.enter_context(open(folder / "qemu", "wb"))
+            qemu = stack.enter_context(subprocess.Popen(
+                ["setpriv", "--pdeathsig", "KILL", *argv], stdin=subprocess.DEVNULL, stdout=log,
+                stderr=log))
+            stack.callback(qemu.kill)
+            while True:
+                status = qemu.poll()
+                for stream, sink in streams:
+                    if data := stream.read():
+                        sink(data)
+                if status is not None:
+                    break
+                if time.monotonic() > self.deadline:
+                    return False
+                time.sleep(0.05)
+        if status:
+            raise Failure(f"QEMU ended with status {status}:\n{(folder / 'qemu').read_text()}")
+        return True
+
+    def _judge(self, folder: Path, in_time: bool) -> Outcome:
+        console = (folder / "console").read_text(errors="replace")
+        end = re.fullmatch(r"(\d+) (\d+)\n", (folder / "status").read_text())
+        problem = None
+        if text := complaint(console):
+            problem = f"the kernel reported a problem:\n{text}"
+        elif not in_time:
+            problem = f"the guest hung, or needs more than {self.timeout} s:\n{tail(console)}"
+        elif not end:
+            problem = f"the guest stopped early:\n{tail(console)}"
+        elif int(end[2]) & BAD_TAINT:
+            problem = f"the kernel warned, and is tainted {end[2]}:\n{tail(console)}"
+        return Outcome(int(end[1]) if end else None, problem and problem.rstrip(":\n"), console)

@@ -1,0 +1,107 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Debian's part of a guest: the sysroot, the base image and the optional extras."""
+
+import re
+import shutil
+import sys
+from pathlib import Path
+
+from . import kernel
+from .cpio import Writer
+from .debian import Archive
+from .host import Arch, Failure, cached, call, digest
+
+# Development packages come without their dependencies: the C library is the compiler's own.
+HEADERS = """libmnl-dev libpfm4-dev libcsv-dev libsmartcols-dev libjson-c-dev libncurses-dev
+    libdw-dev libelf-dev libbpf-dev zlib1g-dev""".split()
+PACKAGES = """busybox linux-perf gzip xz-utils util-linux libc-bin ncurses-base libmnl0 libpfm4
+    libcsv3 libsmartcols1 libjson-c5 libncursesw6 libdw1 libbpf1""".split()
+
+# What the base image takes from those, with the libraries that each needs.
+PROGRAMS = "busybox perf gzip xz setpriv unshare nsenter taskset chrt prlimit".split()
+LIBRARIES = """libmnl.so.0 libpfm.so.4 libcsv.so.3 libsmartcols.so.1 libjson-c.so.5 libncursesw.so.6
+    libdw.so.1 libbpf.so.1 libm.so.6 libgcc_s.so.1 libstdc++.so.6""".split()
+DATA = ["usr/lib/terminfo", "usr/lib/locale/C.utf8"]
+
+# Any other name is taken as a Debian package.
+EXTRAS = {
+    "python": ["python3"],
+    "notebook": ["ipython3", "python3-pandas"],
+    "ynl": ["python3-yaml", "python3-jsonschema"],
+    "german": ["locales"],
+}
+UNUSED = ["share/doc", "share/man", "share/info", "share/locale", "share/i18n", "lib/*/gconv",
+          "lib/python3/dist-packages/*/tests", "lib/python3/dist-packages/numpy/*/tests",
+          "lib/python3/dist-packages/jedi/third_party"]
+
+
+def sysroot(arch: Arch) -> Path:
+    def fill(root: Path) -> None:
+        archive = Archive(arch)
+        archive.unpack(archive.closure(PACKAGES) + HEADERS, root)
+
+    return cached(f"sysroot-{arch.name}-{digest(PACKAGES, HEADERS)}", fill)
+
+
+def base(arch: Arch) -> Path:
+    root = sysroot(arch)
+    libraries = f"usr/lib/{arch.triplet}"
+
+    def add(image: Writer, name: str) -> None:
+        if name not in image.names:
+            image.copy(name, root / name)
+            for needed in re.findall(r"NEEDED.*\[(.*)\]", call("readelf", "-d", root / name)):
+                add(image, f"{libraries}/{needed}")
+
+    def fill(out: Path) -> None:
+        with open(out / "image.cpio", "wb") as file:
+            image = Writer(file)
+            for name in ("bin", "sbin", "lib", "lib64"):
+                image.folder(f"usr/{name}")
+                image.link(name, f"usr/{name}")
+            for name in PROGRAMS:
+                add(image, f"usr/bin/{name}")
+            for name in LIBRARIES:
+                add(image, f"{libraries}/{name}")
+            for loader in root.glob("usr/lib*/ld-linux-*"):
+                image.link(str(loader.relative_to(root)), f"/{libraries}/{loader.name}")
+            for name in DATA:
+                image.copy(name, root / name)
+
+    return cached(f"base-{arch.name}-{digest(root.name, PROGRAMS, LIBRARIES, DATA)}",
+                  fill) / "image.cpio"
+
+
+def configure(root: Path, name: str) -> None:
+    """Do the little that is needed of the packages' installation scripts."""
+    if name == "german":
+        (root / "usr/lib/locale").mkdir(exist_ok=True)
+        call("localedef", "-i", "de_DE", "-f", "UTF-8", root / "usr/lib/locale/de_DE.utf8",
+             env={"I18NPATH": f"{root}/usr/share/i18n"})
+    if name == "ynl":
+        shutil.copytree(kernel.tools(), root / "usr/share/linux",
+                        ignore=shutil.ignore_patterns("perf", "scripts", "testing"))
+    for library in [*root.glob("usr/lib/*/blas/*.so.3"), *root.glob("usr/lib/*/lapack/*.so.3")]:
+        (library.parents[1] / library.name).symlink_to(f"{library.parent.name}/{library.name}")
+    for pattern in UNUSED:
+        for folder in list(root.glob(f"usr/{pattern}")):
+            shutil.rmtree(folder)
+    if sources := list(root.glob("usr/lib/python3*")):
+        call(sys.executable, "-m", "compileall", "-qq", "--invalidation-mode=unchecked-hash",
+             "-x", "sitecustomize", "-s", root, "-p", "/", *sources)
+
+
+def extra(arch: Arch, name: str) -> Path:
+    if not re.fullmatch("[a-z0-9][a-z0-9+.-]+", name):
+        raise Failure(f"--extra takes {', '.join(EXTRAS)} or a Debian package, not '{name}'")
+    packages = EXTRAS.get(name, [name])
+
+    def fill(out: Path) -> None:
+        archive = Archive(arch)
+        archive.unpack(archive.closure(packages), out / "root")
+        configure(out / "root", name)
+        with open(out / "image.cpio", "wb") as file:
+            Writer(file).copy("usr", out / "root/usr")
+        shutil.rmtree(out / "root")
+
+    return cached(f"extra-{name}-{arch.name}-{digest(packages, UNUSED)}", fill) / "image.cpio"
