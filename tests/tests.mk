@@ -47,20 +47,35 @@ $(O)/bin/%: $(O)/obj/tests/workloads/%.o $(O)/libtaskpmu.a
 
 # Fragments add their own programs to "guest", as $(O)/bin/NAME.
 .PHONY: guest
-guest: $(if $(wildcard user/cli/main.c),$(O)/taskpmu) $(O)/libtaskpmu.so \
+guest: $(O)/taskpmu $(O)/libtaskpmu.so \
 	$(patsubst %,$(O)/bin/%,$(notdir $(basename $(WORKLOAD_SRCS))))
 
 T ?= *
 UNIT_C := $(patsubst tests/unit/%.c,$(O)/san/unit/%,$(wildcard $(T:%=tests/unit/%_test.c)))
 UNIT_PY := $(wildcard $(T:%=tests/unit/%_test.py))
 
-.PHONY: sanitized unit
-sanitized: ## build/san/taskpmu and the unit tests, with ASan and UBSan
-	$(Q)tests/vm/setup build
-	+$(Q)$(SUBMAKE) O=$(O)/san SANITIZE=1 CFLAGS='-O1 -g' $(UNIT_C) $(O)/san/libtaskpmu.so \
-		$(if $(wildcard user/cli/main.c),$(O)/san/taskpmu)
+RUN_TESTS = TASKPMU=$(abspath $(O)/san/taskpmu) \
+	TASKPMU_PMU_EVENTS=$(KERNEL_TOOLS)/tools/perf/pmu-events/arch tests/run $(if $(V),-v)
+RUN_GUESTS = WERROR=1 $(RUN_TESTS) $(if $(KERNEL),--kernel '$(KERNEL)') $(if $(ARCH),--arch $(ARCH))
 
-unit: sanitized | $(KERNEL_TOOLS)/.done ## the host's tests; T=NAME picks tests/unit/NAME_test.*
-	$(Q)TASKPMU=$(abspath $(O)/san/taskpmu) \
-		TASKPMU_PMU_EVENTS=$(KERNEL_TOOLS)/tools/perf/pmu-events/arch \
-		tests/unit/run $(UNIT_C) $(UNIT_PY)
+.PHONY: sanitized unit test stress test-debug demo
+sanitized: ## build/san/taskpmu and the unit tests, with ASan and UBSan
+	$(Q)tests/vm/setup build unit
+	+$(Q)$(SUBMAKE) O=$(O)/san SANITIZE=1 CFLAGS='-O1 -g' $(KERNEL_TOOLS)/.done $(UNIT_C) \
+		$(O)/san/libtaskpmu.so $(O)/san/taskpmu
+
+unit: sanitized ## the host's tests; T=NAME picks tests/unit/NAME_test.*
+	$(Q)$(RUN_TESTS) --tier none --host $(UNIT_C) $(UNIT_PY)
+
+test: sanitized ## the host's tests and the selftests; takes KERNEL= and ARCH=
+	$(Q)$(RUN_GUESTS) --host $(UNIT_C) $(UNIT_PY)
+
+stress: ## the long selftests; takes KERNEL= and ARCH=
+	$(Q)$(RUN_GUESTS) --tier stress
+
+test-debug: KERNEL := debug
+test-debug: ## the selftests on a kernel with KASAN, lockdep and other checkers
+	$(Q)$(RUN_GUESTS)
+
+demo: ## count a pipeline in an emulated arm64 machine
+	$(Q)TASKPMU_VERBOSE=1 tests/vm/run --with tests/vm/guest/demo -- ./demo

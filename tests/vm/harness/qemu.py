@@ -78,33 +78,37 @@ class Boot:
 
     def __init__(self, guest: Guest, timeout: int) -> None:
         self.guest = guest
+        self.folder = Path()
         self.allow(timeout)
 
     def allow(self, seconds: int) -> None:
         self.timeout = seconds
         self.deadline = time.monotonic() + seconds
 
+    def console(self) -> str:
+        return (self.folder / "console").read_text(errors="replace")
+
     def run(self, command: str, files: dict[str, Path], stdout: Callable[[bytes], object],
             stderr: Callable[[bytes], object], out: Path | None = None) -> Outcome:
         """Run a shell command; an empty one gives a shell on the terminal."""
         with tempfile.TemporaryDirectory(prefix="boot-", dir=BUILD / "guest") as name:
-            folder = Path(name)
+            self.folder = folder = Path(name)
             self.guest.write_initramfs(folder / "initramfs", command, files)
             for port in [*PORTS, "console"]:
                 (folder / port).touch()
             argv = command_line(self.guest, folder, not command)
             if command:
-                in_time = self._watch(argv, folder, {"stdout": stdout, "stderr": stderr})
+                in_time = self._watch(argv, {"stdout": stdout, "stderr": stderr})
             else:
                 in_time = not subprocess.run(argv, check=False).returncode
             if out and (folder / "files").stat().st_size:
                 out.mkdir(parents=True, exist_ok=True)
                 call("tar", "-x", "--no-same-owner", "--no-same-permissions", "--touch",
                      "--no-overwrite-dir", "-f", folder / "files", "-C", out)
-            return self._judge(folder, in_time)
+            return self._judge(in_time)
 
-    def _watch(self, argv: list[str], folder: Path,
-               sinks: dict[str, Callable[[bytes], object]]) -> bool:
+    def _watch(self, argv: list[str], sinks: dict[str, Callable[[bytes], object]]) -> bool:
+        folder = self.folder
         self.allow(self.timeout)
         with contextlib.ExitStack() as stack:
             streams = [(stack.enter_context(open(folder / name, "rb")), sink)
@@ -128,9 +132,9 @@ class Boot:
             raise Failure(f"QEMU ended with status {status}:\n{(folder / 'qemu').read_text()}")
         return True
 
-    def _judge(self, folder: Path, in_time: bool) -> Outcome:
-        console = (folder / "console").read_text(errors="replace")
-        end = re.fullmatch(r"(\d+) (\d+)\n", (folder / "status").read_text())
+    def _judge(self, in_time: bool) -> Outcome:
+        console = self.console()
+        end = re.fullmatch(r"(\d+) (\d+)\n", (self.folder / "status").read_text())
         problem = None
         if text := complaint(console):
             problem = f"the kernel reported a problem:\n{text}"
