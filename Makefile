@@ -22,13 +22,19 @@ Q := @
 say = $(if $(findstring s,$(firstword -$(MAKEFLAGS))),@:,@printf '  %-7s %s\n' $(1) $(2))
 endif
 
-.PHONY: all module clean distclean help FORCE
+.PHONY: all module lint format clean distclean help FORCE
 
 all: user module ## the command, the library, and the module for KERNELDIR
 
 module: ## only the module: build/module/taskpmu.ko
 	+$(Q)user/packaging/build-module '$(KERNELDIR)' $(O)/module \
 		$(if $(CROSS_COMPILE),CROSS_COMPILE=$(CROSS_COMPILE) ARCH=$(TARGET))
+
+lint: ## check the style of the whole tree; .ci/lint FILE checks one file
+	$(Q).ci/lint
+
+format: ## lay the C files out
+	$(Q).ci/lint --format
 
 clean: ## remove what was built, but keep the downloads
 	$(Q)rm -rf $(filter-out $(O)/cache,$(wildcard $(O)/*))

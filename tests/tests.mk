@@ -59,9 +59,9 @@ RUN_TESTS = TASKPMU=$(abspath $(O)/san/taskpmu) \
 RUN_GUESTS = WERROR=1 $(RUN_TESTS) $(if $(KERNEL),--kernel '$(KERNEL)') $(if $(ARCH),--arch $(ARCH))
 
 .PHONY: sanitized unit test stress test-debug demo
-sanitized: ## build/san/taskpmu and the unit tests, with ASan and UBSan
+sanitized: | $(KERNEL_TOOLS)/.done ## build/san/taskpmu and the unit tests, with ASan and UBSan
 	$(Q)tests/vm/setup build unit
-	+$(Q)$(SUBMAKE) O=$(O)/san SANITIZE=1 CFLAGS='-O1 -g' $(KERNEL_TOOLS)/.done $(UNIT_C) \
+	+$(Q)$(SUBMAKE) O=$(O)/san SANITIZE=1 CFLAGS='-O1 -g' $(UNIT_C) \
 		$(O)/san/libtaskpmu.so $(O)/san/taskpmu
 
 unit: sanitized ## the host's tests; T=NAME picks tests/unit/NAME_test.*

@@ -64,11 +64,11 @@ def prepare_others(arch: Arch, out: Path) -> list[str]:
     return names
 
 
-def modules(kernel: Kernel, extra_arguments: list[str] | None = None) -> list[Path]:
+def modules(kernel: Kernel) -> list[Path]:
     """Build taskpmu.ko, the test modules and the example modules."""
     out = BUILD / "guest" / f"linux-{kernel.name}-{kernel.arch.name}"
     product, others = out / "taskpmu", out / "others"
-    arguments = [*kernel.make_arguments(), f"-j{JOBS}", *(extra_arguments or [])]
+    arguments = [*kernel.make_arguments(), f"-j{JOBS}"]
     if os.environ.get("WERROR"):
         arguments.append("KCFLAGS=-Werror")
 

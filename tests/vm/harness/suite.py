@@ -41,7 +41,7 @@ class Test:
 
     @property
     def timeout(self) -> int:
-        return int((build.directives(self.source, "timeout") or [TIMEOUT])[0])
+        return int((build.directives(self.source, "timeout") or [str(TIMEOUT)])[0])
 
 
 class Report:
@@ -216,7 +216,8 @@ def suite() -> int:
         *(functools.partial(run_in_guest, config, tests, report) for config, tests in groups),
         *(functools.partial(run_on_host, path, report) for path in options.host)]
     try:
-        for future in list(map(ThreadPoolExecutor(options.jobs).submit, jobs)):
+        pool = ThreadPoolExecutor(options.jobs)
+        for future in [pool.submit(job) for job in jobs]:
             future.result()
     except KeyboardInterrupt:
         os._exit(130)  # the guests die with this process
