@@ -1,0 +1,124 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The module as a source of tables. For a whole run:
+ *
+ *	struct count_options options = {};
+ *
+ *	while ((option = option_next(argc, argv, "+" COUNT_SHORT_OPTIONS, longs)) != -1)
+ *		if (!count_option(&options, option, optarg))
+ *			...
+ *	options.command = argv + optind;
+ *	table = count_run(&options);
+ *
+ * For intervals: count_begin(), then count_wait() and count_read() in turn, then count_end().
+ *
+ * Whatever keeps counting from starting ends the program with its cause and fix, before
+ * the command runs. Use atexit() for what must be undone then.
+ */
+#ifndef CLI_COUNT_H
+#define CLI_COUNT_H
+
+#include <taskpmu/taskpmu.h>
+
+#include "table/table.h"
+
+enum { OPTION_NO_IPI = 0x1100, OPTION_CORRECT, OPTION_PASSES };
+
+#define COUNT_SHORT_OPTIONS "e:m:ap:t:C:"
+
+/* clang-format off */
+#define COUNT_LONG_OPTIONS						\
+	{ "events", required_argument, NULL, 'e' },			\
+	{ "metrics", required_argument, NULL, 'm' },			\
+	{ "all", no_argument, NULL, 'a' },				\
+	{ "pid", required_argument, NULL, 'p' },			\
+	{ "tid", required_argument, NULL, 't' },			\
+	{ "cpus", required_argument, NULL, 'C' },			\
+	{ "no-ipi", no_argument, NULL, OPTION_NO_IPI },			\
+	{ "correct", no_argument, NULL, OPTION_CORRECT },		\
+	{ "passes", no_argument, NULL, OPTION_PASSES }
+/* clang-format on */
+
+/* Their lines for --help. Descriptions start in column 25. */
+extern const char count_help[];
+
+/* Lets another part of the tool take part in each run of the command. Any may be NULL. */
+struct count_hook {
+	/* Before the fork. @set has the counted events, in the order of their columns. */
+	void (*prepare)(void *context, const struct taskpmu_info *set);
+	/* In the child, before its exec: the place for setenv() and descriptors. */
+	void (*in_child)(void *context);
+	/* In the parent, while the child waits to exec. The child ends if we die here. */
+	void (*attach)(void *context, pid_t child);
+	/* The command has ended and @table holds its rows. */
+	void (*finish)(void *context, struct table *table, const struct taskpmu_info *set);
+	void *context;
+};
+
+struct count_options {
+	/* From the flags. With no events: those of a running set, or else the default set. */
+	char *events; /* comma-separated */
+	char *metrics; /* the same */
+	bool all;
+	pid_t *ids; /* processes, or threads if @threads */
+	size_t nr_ids;
+	bool threads;
+	unsigned int *cpus;
+	size_t nr_cpus;
+	bool no_ipi, correct, passes;
+
+	/* From the caller. */
+	char **command; /* NULL or empty for none; with @all or @ids it only sets the duration */
+	enum grouping by; /* what the table will be grouped by */
+	bool stdout_to_stderr; /* the command's; see output_takes_stdout() */
+	bool keep_idle; /* with @all, also list tasks that did not run */
+	bool keep_signals; /* without a command: the caller handles SIGINT and SIGTERM itself */
+	const struct count_hook *hook;
+};
+
+/* Returns false if @option is not one of ours. Dies on a bad value. */
+bool count_option(struct count_options *options, int option, const char *value);
+void count_options_free(struct count_options *options);
+
+/*
+ * Counts until the command or the chosen tasks end, or until Ctrl-C; with --passes, once
+ * for each group of events. The table is sorted and not grouped, and its meta.exit_status
+ * is the command's. A command that cannot be executed is reported, and gives status 126 or
+ * 127 and no rows.
+ */
+struct table *count_run(const struct count_options *options);
+
+/* Whether a signal has asked us to stop, so that no further run should begin. */
+bool count_interrupted(void);
+
+struct count;
+
+enum count_wake {
+	COUNT_TIMEOUT,
+	COUNT_INPUT, /* @fd is readable, or one of the caller's signals was handled */
+	COUNT_ENDED, /* the command or the chosen tasks ended, or Ctrl-C */
+};
+
+#define COUNT_FOREVER UINT64_MAX
+
+/* Starts counting, and the command. @options must outlive the result. */
+struct count *count_begin(const struct count_options *options);
+/* Collects exited tasks until @deadline_ns on count_now()'s clock. @fd may be -1. */
+enum count_wake count_wait(struct count *count, uint64_t deadline_ns, int fd);
+/*
+ * A new table of what happened since the last call, or since the beginning; meta.wall_ns
+ * is that long. All tables of one count have the same columns.
+ */
+struct table *count_read(struct count *count);
+/* Returns the command's status as a shell gives it, or 0 without a command. */
+int count_end(struct count *count);
+
+/* CLOCK_MONOTONIC in nanoseconds. */
+uint64_t count_now(void);
+
+/* A new handle, or death. */
+struct taskpmu *count_connect(void);
+/* Ends the program with the cause and fix of @handle's latest failure. */
+void count_die(const struct taskpmu *handle) __noreturn;
+
+#endif
