@@ -127,6 +127,66 @@ int taskpmu_event_set_name(struct taskpmu_event *event, const char *name);
 /* Whether two events have the same modes and encodings, whatever their names. */
 bool taskpmu_event_equal(const struct taskpmu_event *a, const struct taskpmu_event *b);
 
+/**
+ * struct taskpmu_core - one type of core; the library owns it and may append fields
+ * @pmu: the name of its PMU: "cpu", "cpu_atom", "armv8_pmuv3"
+ * @model: the CPU in the tables that describes it; "any" if none does
+ * @cpuid: what the tables' match lines see; empty for a machine opened by model
+ * @cpus: its CPUs as a list, "0-3,8"; NULL unless it is in this machine
+ * @type: the PMU's perf type
+ * @counters: its general counters according to the tables, or 0 if unknown
+ */
+struct taskpmu_core {
+	const char *pmu;
+	const char *model;
+	const char *cpuid;
+	const char *cpus;
+	uint32_t type;
+	uint32_t counters;
+};
+
+/* The core types of an open machine; NULL after the last. */
+const struct taskpmu_core *taskpmu_machine_core(const struct taskpmu_machine *machine,
+						size_t index);
+
+/* The encoding that @event has on @core, or NULL if it has none there. */
+const struct taskpmu_event_encoding *taskpmu_core_encoding(const struct taskpmu_core *core,
+							   const struct taskpmu_event *event);
+
+/*
+ * The general counters that the tables let an encoding use, one bit each. @fixed
+ * receives whether the event also has a counter that serves no other.
+ */
+uint64_t taskpmu_core_counters(const struct taskpmu_core *core,
+			       const struct taskpmu_event_encoding *encoding, bool *fixed);
+
+/* The formula that the tables give a metric or a definition on @core, or NULL. */
+const char *taskpmu_core_formula(const struct taskpmu_core *core, const char *name);
+
+enum taskpmu_list {
+	TASKPMU_LIST_EVENTS,	/* detail: the source of the name */
+	TASKPMU_LIST_CPUS,	/* detail: empty */
+	TASKPMU_LIST_SETS,	/* detail: empty */
+	TASKPMU_LIST_METRICS,	/* name: the column; detail: its set */
+	TASKPMU_LIST_NOTES,	/* name: a set; description: a caveat on this machine */
+};
+
+/* The strings last until the callback returns. */
+struct taskpmu_list_item {
+	const char *name;
+	const char *detail;
+	const char *description;
+};
+
+/*
+ * Call @visit for each item of one kind, until it returns other than 0, and
+ * return that value. Listed events are names that the machine knows: parse one
+ * to learn whether it can be counted. An item may come more than once.
+ */
+int taskpmu_machine_list(const struct taskpmu_machine *machine, enum taskpmu_list what,
+			 int (*visit)(const struct taskpmu_list_item *item, void *data),
+			 void *data);
+
 #ifdef __cplusplus
 }
 #endif

@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Lists the names that a machine knows, and finds the nearest to a mistyped one. */
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#include "event.h"
+
+struct lister {
+	const struct taskpmu_machine *machine;
+	event_visit_fn visit;
+	void *data;
+	int ret;		/* once it is not 0, nothing more is visited */
+};
+
+static void emit(struct lister *lister, const char *name, const char *detail,
+		 const char *description)
+{
+	struct taskpmu_list_item item = { name, detail, description ? description : "" };
+
+	if (!lister->ret)
+		lister->ret = lister->visit(&item, lister->data);
+}
+
+static bool of_any(const struct cpu_line *line)
+{
+	return !strcasecmp(line->cpu, CPU_ANY);
+}
+
+static bool names_event(const struct cpu_line *line)
+{
+	return line->kind == CPU_LINE_EVENT || line->kind == CPU_LINE_ALIAS;
+}
+
+static const char *describe(const struct taskpmu_machine *machine, const char *name)
+{
+	for (size_t i = 0; i < machine->tables.nr_lines; i++) {
+		const struct cpu_line *line = &machine->tables.lines[i];
+
+		if (of_any(line) && names_event(line) && !strcasecmp(line->word[0], name))
+			return line->text;
+	}
+	return NULL;
+}
+
+static void list_portable_events(struct lister *lister)
+{
+	const struct cpu_tables *tables = &lister->machine->tables;
+	const struct taskpmu_event_key *key;
+	struct event_generic generic;
+	char text[128];
+
+	for (size_t i = 0; (key = taskpmu_event_key(i)); i++) {
+		const char *description = describe(lister->machine, key->event);
+
+		if (event_generic_find(key->event, &generic))
+			description = generic.description;
+		snprintf(text, sizeof(text), "%s: %s", key->event, description ? description : "");
+		emit(lister, key->key, "key", text);
+	}
+	for (size_t i = 0; i < tables->nr_lines; i++) {
+		const struct cpu_line *line = &tables->lines[i];
+
+		if (of_any(line) && names_event(line))
+			emit(lister, line->word[0], "alias", line->text);
+	}
+	for (size_t i = 0; event_generic_at(i, &generic); i++)
+		emit(lister, generic.name, "generic", generic.description);
+}
+
+static void list_core_events(struct lister *lister, const struct event_core *core)
+{
+	for (size_t i = 0; i < core->events.count; i++) {
+		const char *name = core->events.files[i].name;
+		const struct cpu_line *line = event_core_line(core, CPU_LINE_EVENT, name);
+
+		if (!strchr(name, '.'))
+			emit(lister, name, "sysfs", line ? line->text : NULL);
+	}
+	for (size_t i = 0; i < core->nr_lines; i++) {
+		const struct cpu_line *line = core->lines[i];
+
+		if (names_event(line) && !of_any(line) &&
+		    line == event_core_line(core, line->kind, line->word[0]))
+			emit(lister, line->word[0], "table", line->text);
+	}
+	if (!lister->ret)
+		lister->ret = event_pfm_list(core, lister->visit, lister->data);
+}
+
+static void list_line(struct lister *lister, enum taskpmu_list what, const struct cpu_line *line)
+{
+	if (what == TASKPMU_LIST_SETS && line->kind == CPU_LINE_SET)
+		emit(lister, line->word[0], "", line->text);
+	else if (what == TASKPMU_LIST_METRICS && line->kind == CPU_LINE_METRIC)
+		emit(lister, line->word[1], line->word[0], NULL);
+}
+
+static void list_core(struct lister *lister, enum taskpmu_list what,
+		      const struct event_core *core)
+{
+	if (what == TASKPMU_LIST_EVENTS)
+		list_core_events(lister, core);
+	for (size_t i = 0; i < core->nr_lines; i++) {
+		const struct cpu_line *line = core->lines[i];
+
+		if (!of_any(line))
+			list_line(lister, what, line);
+		if (what == TASKPMU_LIST_NOTES && line->kind == CPU_LINE_NOTE && *line->text &&
+		    line == event_core_line(core, CPU_LINE_NOTE, line->word[0]))
+			emit(lister, line->word[0], "", line->text);
+	}
+}
+
+int taskpmu_machine_list(const struct taskpmu_machine *machine, enum taskpmu_list what,
+			 int (*visit)(const struct taskpmu_list_item *item, void *data),
+			 void *data)
+{
+	struct lister lister = { machine, visit, data, 0 };
+	struct taskpmu_machine *own = NULL;
+
+	if (what > TASKPMU_LIST_NOTES)
+		return -EINVAL;
+	if (!machine) {
+		lister.ret = taskpmu_machine_open(&own, NULL, NULL, 0);
+		if (lister.ret)
+			return lister.ret;
+		machine = own;
+		lister.machine = own;
+	}
+
+	if (what == TASKPMU_LIST_EVENTS)
+		list_portable_events(&lister);
+	for (size_t i = 0; i < machine->tables.nr_lines; i++) {
+		const struct cpu_line *line = &machine->tables.lines[i];
+
+		if (of_any(line))
+			list_line(&lister, what, line);
+		else if (what == TASKPMU_LIST_CPUS && line->kind == CPU_LINE_CPU)
+			emit(&lister, line->word[0], "", line->text);
+	}
+	for (size_t i = 0; i < machine->nr_cores; i++)
+		list_core(&lister, what, &machine->cores[i]);
+
+	taskpmu_machine_close(own);
+	return lister.ret;
+}
+
+/* Insertions, deletions, changes and swaps of neighbours, in any letter case. */
+static size_t edit_distance(const char *a, const char *b)
+{
+	size_t len_a = strnlen(a, EVENT_SPEC_SIZE - 1), len_b = strnlen(b, EVENT_SPEC_SIZE - 1);
+	size_t rows[3][EVENT_SPEC_SIZE] = {};
+
+	for (size_t j = 0; j <= len_b; j++)
+		rows[0][j] = j;
+	for (size_t i = 1; i <= len_a; i++) {
+		size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *before = rows[(i + 1) % 3];
+
+		row[0] = i;
+		for (size_t j = 1; j <= len_b; j++) {
+			size_t best = above[j - 1] + (strncasecmp(a + i - 1, b + j - 1, 1) != 0);
+
+			if (above[j] + 1 < best)
+				best = above[j] + 1;
+			if (row[j - 1] + 1 < best)
+				best = row[j - 1] + 1;
+			if (i > 1 && j > 1 && before[j - 2] + 1 < best &&
+			    !strncasecmp(a + i - 1, b + j - 2, 1) &&
+			    !strncasecmp(a + i - 2, b + j - 1, 1))
+				best = before[j - 2] + 1;
+			row[j] = best;
+		}
+	}
+	return rows[len_a % 3][len_b];
+}
+
+struct nearest {
+	const char *name;
+	char *best;
+	size_t score;
+};
+
+static int consider(const struct taskpmu_list_item *item, void *data)
+{
+	struct nearest *nearest = data;
+	/* Between a key and an event that are equally near, the event's name wins. */
+	size_t score = 2 * edit_distance(nearest->name, item->name) + !strcmp(item->detail, "key");
+
+	if (score < nearest->score) {
+		nearest->score = score;
+		snprintf(nearest->best, EVENT_SPEC_SIZE, "%s", item->name);
+	}
+	return 0;
+}
+
+/* Find a listed name that differs from @name in at most about a third of its letters. */
+bool event_nearest(const struct taskpmu_machine *machine, enum taskpmu_list what,
+		   const char *name, char nearest[EVENT_SPEC_SIZE])
+{
+	struct nearest search = { name, nearest, 2 * (strlen(name) / 3 + 2) };
+
+	nearest[0] = '\0';
+	taskpmu_machine_list(machine, what, consider, &search);
+	return nearest[0];
+}

@@ -1,0 +1,409 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Finds a machine's core PMUs in sysfs, and gives each the lines of its CPU's table. */
+#include <dirent.h>
+#include <errno.h>
+#include <limits.h>
+#include <linux/perf_event.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "event.h"
+
+#define PMUS		"/sys/bus/event_source/devices"
+#define CPUS		"/sys/devices/system/cpu"
+
+/* The first line of a file in memory to free, or NULL. */
+__attribute__((format(printf, 2, 3)))
+static char *read_line(const struct taskpmu_machine *machine, const char *fmt, ...)
+{
+	char path[PATH_MAX], *line = NULL;
+	size_t len, size = 0;
+	va_list args;
+	FILE *file;
+
+	len = strlen(machine->root);
+	if (len >= sizeof(path))
+		return NULL;
+	memcpy(path, machine->root, len);
+	va_start(args, fmt);
+	vsnprintf(path + len, sizeof(path) - len, fmt, args);
+	va_end(args);
+
+	file = fopen(path, "re");
+	if (!file)
+		return NULL;
+	if (getline(&line, &size, file) < 0) {
+		free(line);
+		line = NULL;
+	} else {
+		line[strcspn(line, "\n")] = '\0';
+	}
+	fclose(file);
+	return line;
+}
+
+/* The value of the first line of /proc/cpuinfo with this key, in memory to free, or NULL. */
+static char *read_cpuinfo(const struct taskpmu_machine *machine, const char *key)
+{
+	char path[PATH_MAX], *line = NULL, *value = NULL;
+	size_t len = strlen(key), size = 0;
+	FILE *file;
+
+	snprintf(path, sizeof(path), "%s/proc/cpuinfo", machine->root);
+	file = fopen(path, "re");
+	if (!file)
+		return NULL;
+	while (!value && getline(&line, &size, file) > 0) {
+		const char *rest;
+
+		if (strncmp(line, key, len))
+			continue;
+		rest = line + len + strspn(line + len, "\t ");
+		if (*rest != ':')
+			continue;
+		rest += strspn(rest, ": ");
+		value = strndup(rest, strcspn(rest, "\n"));
+	}
+	free(line);
+	fclose(file);
+	return value;
+}
+
+static unsigned long take_number(char *text, int base)
+{
+	unsigned long number = text ? strtoul(text, NULL, base) : 0;
+
+	free(text);
+	return number;
+}
+
+/* MIDR_EL1 on arm64; vendor, family, model and stepping on x86, as perf writes them. */
+static void read_cpuid(const struct taskpmu_machine *machine, struct event_core *core)
+{
+	unsigned long cpu = core->cpus ? strtoul(core->cpus, NULL, 10) : 0;
+	char *midr = read_line(machine, CPUS "/cpu%lu/regs/identification/midr_el1", cpu);
+	char *vendor;
+
+	if (midr) {
+		snprintf(core->cpuid, sizeof(core->cpuid), "0x%08lx", take_number(midr, 16));
+		return;
+	}
+	vendor = read_cpuinfo(machine, "vendor_id");
+	if (vendor)
+		snprintf(core->cpuid, sizeof(core->cpuid), "%.16s-%u-%X-%X", vendor,
+			 (unsigned int)take_number(read_cpuinfo(machine, "cpu family"), 10),
+			 (unsigned int)take_number(read_cpuinfo(machine, "model"), 10),
+			 (unsigned int)take_number(read_cpuinfo(machine, "stepping"), 10));
+	free(vendor);
+}
+
+static int is_visible(const struct dirent *entry)
+{
+	return entry->d_name[0] != '.';
+}
+
+static int read_folder(const struct event_core *core, const char *name,
+		       struct pmu_folder *folder)
+{
+	struct dirent **entries;
+	char path[PATH_MAX];
+	int count, ret;
+
+	snprintf(path, sizeof(path), "%s" PMUS "/%s/%s", core->machine->root, core->pmu, name);
+	count = scandir(path, &entries, is_visible, versionsort);
+	if (count < 0)
+		return errno == ENOENT ? 0 : -errno;
+
+	folder->files = calloc(count + 1, sizeof(*folder->files));
+	ret = folder->files ? 0 : -ENOMEM;
+	for (int i = 0; i < count; i++) {
+		if (!ret) {
+			struct pmu_file *file = &folder->files[folder->count++];
+
+			file->name = strdup(entries[i]->d_name);
+			file->value = read_line(core->machine, PMUS "/%s/%s/%s", core->pmu, name,
+						entries[i]->d_name);
+			if (!file->value)
+				file->value = strdup("");
+			if (!file->name || !file->value)
+				ret = -ENOMEM;
+		}
+		free(entries[i]);
+	}
+	free(entries);
+	return ret;
+}
+
+static void free_folder(struct pmu_folder *folder)
+{
+	for (size_t i = 0; i < folder->count; i++) {
+		free(folder->files[i].name);
+		free(folder->files[i].value);
+	}
+	free(folder->files);
+}
+
+const char *pmu_folder_find(const struct pmu_folder *folder, const char *name)
+{
+	for (size_t i = 0; i < folder->count; i++) {
+		if (!strcasecmp(folder->files[i].name, name))
+			return folder->files[i].value;
+	}
+	return NULL;
+}
+
+/* The line of one kind that is in force for @name, or for any name if that is NULL. */
+const struct cpu_line *event_core_line(const struct event_core *core,
+				       enum cpu_line_kind kind, const char *name)
+{
+	for (size_t i = core->nr_lines; i--;) {
+		const struct cpu_line *line = core->lines[i];
+
+		if (line->kind == kind && (!name || !strcasecmp(line->word[0], name)))
+			return line;
+	}
+	return NULL;
+}
+
+/* Append the lines of @cpu's ancestors, the oldest first, then its own. */
+static void inherit(struct event_core *core, const char *cpu)
+{
+	const struct cpu_tables *tables = &core->machine->tables;
+	size_t free_from = tables->nr_lines;
+
+	for (;;) {
+		const struct cpu_line *like = cpu_tables_find(tables, cpu, CPU_LINE_LIKE);
+
+		for (size_t i = tables->nr_lines; i--;) {
+			if (!strcasecmp(tables->lines[i].cpu, cpu))
+				core->lines[--free_from] = &tables->lines[i];
+		}
+		if (!strcasecmp(cpu, CPU_ANY))
+			break;
+		cpu = like ? like->word[0] : CPU_ANY;
+	}
+	core->nr_lines = tables->nr_lines - free_from;
+	for (size_t i = 0; i < core->nr_lines; i++)
+		core->lines[i] = core->lines[free_from + i];
+}
+
+static int check_terms(const struct event_core *core, const struct cpu_line *line,
+		       const struct event_error *err)
+{
+	char reason[TASKPMU_EVENT_ERROR_SIZE];
+	struct event_error inner = { reason, sizeof(reason) };
+	struct taskpmu_event_encoding encoding = {};
+	int ret = 0;
+
+	if (line->kind == CPU_LINE_EVENT || line->kind == CPU_LINE_FIXED)
+		ret = event_terms_encode(core, line->word[line->kind == CPU_LINE_EVENT],
+					 &encoding, &inner);
+	else if (line->kind == CPU_LINE_RESTRICT || line->kind == CPU_LINE_REFUSE)
+		ret = event_terms_match(core, line->word[0], &encoding, &inner);
+	return ret < 0 ? cpu_line_fail(line, err, "%s", reason) : 0;
+}
+
+static int describe(struct event_core *core, const char *cpu, bool smt,
+		    const struct event_error *err)
+{
+	const struct cpu_line *counters;
+	int ret = 0;
+
+	core->lines = calloc(core->machine->tables.nr_lines, sizeof(const struct cpu_line *));
+	if (!core->lines)
+		return event_fail(err, -ENOMEM, "out of memory");
+	inherit(core, cpu);
+
+	core->info.model = cpu;
+	core->info.cpuid = core->cpuid;
+	core->pmuv3 = event_core_line(core, CPU_LINE_CPU, "pmuv3");
+	counters = event_core_line(core, CPU_LINE_COUNTERS, NULL);
+	if (counters)
+		core->info.counters = strtoul(counters->word[!smt && counters->word[1]], NULL, 10);
+	for (size_t i = 0; !ret && i < core->nr_lines; i++)
+		ret = check_terms(core, core->lines[i], err);
+	return ret;
+}
+
+/* A core PMU is named "cpu" or lists its CPUs in "cpus"; others have a "cpumask". */
+static int add_pmu(struct taskpmu_machine *machine, const char *name,
+		   const struct event_error *err)
+{
+	char *cpus = read_line(machine, PMUS "/%s/cpus", name);
+	struct event_core *core;
+	char *smt;
+	int ret;
+
+	if (cpus ? !*cpus : strcmp(name, "cpu") != 0) {
+		free(cpus);
+		return 0;
+	}
+	if (machine->nr_cores == TASKPMU_EVENT_ENCODINGS) {
+		free(cpus);
+		return event_fail(err, -E2BIG, "this machine has more than %d types of core",
+				  TASKPMU_EVENT_ENCODINGS);
+	}
+
+	core = &machine->cores[machine->nr_cores++];
+	core->machine = machine;
+	core->cpus = cpus ? cpus : read_line(machine, CPUS "/online");
+	core->pmu = strdup(name);
+	if (!core->pmu)
+		return event_fail(err, -ENOMEM, "out of memory");
+	core->width = read_line(machine, PMUS "/%s/caps/slots", name);
+	core->info.pmu = core->pmu;
+	core->info.cpus = machine->local ? core->cpus : NULL;
+	core->info.type = take_number(read_line(machine, PMUS "/%s/type", name), 10);
+	ret = read_folder(core, "events", &core->events);
+	if (!ret)
+		ret = read_folder(core, "format", &core->formats);
+	if (ret)
+		return event_fail(err, ret, "cannot read " PMUS "/%s: %s", name, strerror(-ret));
+
+	read_cpuid(machine, core);
+	smt = read_line(machine, CPUS "/smt/active");
+	ret = describe(core, cpu_tables_match(&machine->tables, core->cpuid, name),
+		       !smt || strcmp(smt, "0") != 0, err);
+	free(smt);
+	return ret;
+}
+
+static int add_pmus(struct taskpmu_machine *machine, const struct event_error *err)
+{
+	struct dirent **entries;
+	char path[PATH_MAX];
+	int count, ret = 0;
+
+	snprintf(path, sizeof(path), "%s" PMUS, machine->root);
+	count = scandir(path, &entries, is_visible, versionsort);
+	if (count < 0)
+		return 0;
+	for (int i = 0; i < count; i++) {
+		if (!ret)
+			ret = add_pmu(machine, entries[i]->d_name, err);
+		free(entries[i]);
+	}
+	free(entries);
+	return ret;
+}
+
+static int add_model(struct taskpmu_machine *machine, const char *model,
+		     const struct event_error *err)
+{
+	const struct cpu_line *cpu = cpu_tables_find(&machine->tables, model, CPU_LINE_CPU);
+	const struct cpu_line *cores = cpu_tables_find(&machine->tables, model, CPU_LINE_CORES);
+	char nearest[EVENT_SPEC_SIZE];
+	int ret = 0;
+
+	if (!cpu && event_nearest(machine, TASKPMU_LIST_CPUS, model, nearest))
+		return event_fail(err, -ENOENT, "unknown CPU '%.64s'; did you mean '%s'?", model,
+				  nearest);
+	if (!cpu)
+		return event_fail(err, -ENOENT,
+				  "unknown CPU '%.64s'; 'taskpmu list --cpus' shows the known ones",
+				  model);
+
+	for (size_t i = 0; !ret && (cores ? cores : cpu)->word[i]; i++) {
+		struct event_core *core = &machine->cores[machine->nr_cores++];
+		const char *name = (cores ? cores : cpu)->word[i];
+
+		/* Real types are assigned at boot; these only tell the core types apart. */
+		core->machine = machine;
+		core->info.type = i ? PERF_TYPE_MAX + i : PERF_TYPE_RAW;
+		core->info.pmu = machine->nr_cores > 1 || (cores && cores->word[1]) ? name : "cpu";
+		ret = describe(core, name, true, err);
+	}
+	return ret;
+}
+
+int taskpmu_machine_open(struct taskpmu_machine **machine, const char *model, char *err,
+			 size_t size)
+{
+	const char *root = secure_getenv("TASKPMU_SYSROOT");
+	struct taskpmu_machine *new = calloc(1, sizeof(*new));
+	struct event_error error = { err, size };
+	int ret;
+
+	*machine = NULL;
+	if (!new)
+		return event_fail(&error, -ENOMEM, "out of memory");
+	new->root = strdup(root ? root : "");
+	if (!new->root) {
+		free(new);
+		return event_fail(&error, -ENOMEM, "out of memory");
+	}
+	new->modelled = model;
+	new->local = !model && !*new->root;
+
+	ret = cpu_tables_load(&new->tables, &error);
+	if (!ret)
+		ret = model ? add_model(new, model, &error) : add_pmus(new, &error);
+	if (ret)
+		taskpmu_machine_close(new);
+	else
+		*machine = new;
+	return ret;
+}
+
+void taskpmu_machine_close(struct taskpmu_machine *machine)
+{
+	if (!machine)
+		return;
+	for (size_t i = 0; i < machine->nr_cores; i++) {
+		struct event_core *core = &machine->cores[i];
+
+		free_folder(&core->events);
+		free_folder(&core->formats);
+		free(core->lines);
+		free(core->width);
+		free(core->cpus);
+		free(core->pmu);
+	}
+	cpu_tables_free(&machine->tables);
+	free(machine->root);
+	free(machine);
+}
+
+static const char *why_no_pmu(const struct taskpmu_machine *machine)
+{
+	char *software = read_line(machine, PMUS "/software/type");
+	char *flags = read_cpuinfo(machine, "flags");
+	const char *why;
+
+	if (!software)
+		why = "no PMU is visible in " PMUS "; mount sysfs, or use a kernel with CONFIG_PERF_EVENTS";
+	else if (flags && strstr(flags, " hypervisor"))
+		why = "this virtual machine has no PMU; enable the hypervisor's virtual PMU (KVM: -cpu host), or use bare metal";
+	else
+		why = "the kernel found no PMU; in a virtual machine enable the virtual PMU, otherwise see 'dmesg | grep -i pmu'";
+	free(software);
+	free(flags);
+	return why;
+}
+
+bool taskpmu_machine_has_pmu(const struct taskpmu_machine *machine, char *why, size_t size)
+{
+	struct event_error error = { why, size };
+	struct taskpmu_machine *own = NULL;
+	bool found;
+
+	if (!machine) {
+		if (taskpmu_machine_open(&own, NULL, why, size))
+			return false;
+		machine = own;
+	}
+	found = machine->nr_cores;
+	if (!found)
+		event_fail(&error, -ENODEV, "%s", why_no_pmu(machine));
+	taskpmu_machine_close(own);
+	return found;
+}
+
+const struct taskpmu_core *taskpmu_machine_core(const struct taskpmu_machine *machine,
+						size_t index)
+{
+	return machine && index < machine->nr_cores ? &machine->cores[index].info : NULL;
+}
