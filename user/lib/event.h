@@ -6,7 +6,7 @@
 #include <taskpmu/events.h>
 
 /* The longest spelling of one event, before it is shortened to a name. */
-#define EVENT_SPEC_SIZE	256
+#define EVENT_SPEC_SIZE 256
 
 /* Where a function leaves the reason for its failure. */
 struct event_error {
@@ -38,6 +38,7 @@ enum cpu_line_kind {
 	CPU_LINE_LIKE,
 	CPU_LINE_CORES,
 	CPU_LINE_MATCH,
+	CPU_LINE_PMU,
 	CPU_LINE_COUNTERS,
 	CPU_LINE_FIXED,
 	CPU_LINE_FORMAT,
@@ -52,7 +53,7 @@ enum cpu_line_kind {
 	CPU_LINE_METRIC,
 };
 
-#define CPU_LINE_WORDS	5
+#define CPU_LINE_WORDS 5
 
 /* One line of a table: its words after the keyword, and its quoted text or formula. */
 struct cpu_line {
@@ -67,12 +68,12 @@ struct cpu_line {
 struct cpu_tables {
 	struct cpu_line *lines;
 	size_t nr_lines;
-	char **buffers;		/* the memory that the lines point into */
+	char **buffers; /* the memory that the lines point into */
 	size_t nr_buffers;
 };
 
 /* The CPU that all others are like. */
-#define CPU_ANY		"any"
+#define CPU_ANY "any"
 
 extern const char cpu_tables_builtin[];
 
@@ -80,10 +81,9 @@ int cpu_tables_load(struct cpu_tables *tables, const struct event_error *err);
 void cpu_tables_free(struct cpu_tables *tables);
 const struct cpu_line *cpu_tables_find(const struct cpu_tables *tables, const char *cpu,
 				       enum cpu_line_kind kind);
-const char *cpu_tables_match(const struct cpu_tables *tables, const char *cpuid,
-			     const char *pmu);
-int cpu_line_fail(const struct cpu_line *line, const struct event_error *err,
-		  const char *fmt, ...) __attribute__((format(printf, 3, 4)));
+const char *cpu_tables_match(const struct cpu_tables *tables, const char *cpuid, const char *pmu);
+int cpu_line_fail(const struct cpu_line *line, const struct event_error *err, const char *fmt, ...)
+	__attribute__((format(printf, 3, 4)));
 
 /* event_machine.c: core types */
 
@@ -99,16 +99,16 @@ struct pmu_folder {
 };
 
 struct event_core {
-	struct taskpmu_core info;	/* first: callers hold pointers to it */
+	struct taskpmu_core info; /* first: callers hold pointers to it */
 	const struct taskpmu_machine *machine;
 	char *pmu;
 	char *cpus;
-	char *width;			/* caps/slots */
+	char *width; /* caps/slots */
 	char cpuid[64];
 	bool pmuv3;
 	struct pmu_folder events;
 	struct pmu_folder formats;
-	const struct cpu_line **lines;	/* of its CPU; a later line overrides */
+	const struct cpu_line **lines; /* of its CPU; a later line overrides */
 	size_t nr_lines;
 };
 
@@ -116,14 +116,14 @@ struct taskpmu_machine {
 	struct cpu_tables tables;
 	struct event_core cores[TASKPMU_EVENT_ENCODINGS];
 	size_t nr_cores;
-	char *root;			/* in front of /sys and /proc */
-	bool modelled;			/* known from the tables alone */
+	char *root;    /* in front of /sys and /proc */
+	bool modelled; /* known from the tables alone */
 	bool local;
 };
 
 const char *pmu_folder_find(const struct pmu_folder *folder, const char *name);
-const struct cpu_line *event_core_line(const struct event_core *core,
-				       enum cpu_line_kind kind, const char *name);
+const struct cpu_line *event_core_line(const struct event_core *core, enum cpu_line_kind kind,
+				       const char *name);
 
 /* event_terms.c: "event=0x24,umask=0x3f" */
 
@@ -133,8 +133,7 @@ uint64_t event_config_mask(const struct event_core *core);
 int event_terms_encode(const struct event_core *core, const char *terms,
 		       struct taskpmu_event_encoding *encoding, const struct event_error *err);
 int event_terms_match(const struct event_core *core, const char *terms,
-		      const struct taskpmu_event_encoding *encoding,
-		      const struct event_error *err);
+		      const struct taskpmu_event_encoding *encoding, const struct event_error *err);
 
 /* event_resolve.c: a name on one core type */
 
@@ -147,8 +146,8 @@ int event_resolve_terms(const struct event_core *core, const char *terms,
 
 typedef int (*event_visit_fn)(const struct taskpmu_list_item *item, void *data);
 
-bool event_nearest(const struct taskpmu_machine *machine, enum taskpmu_list what,
-		   const char *name, char nearest[EVENT_SPEC_SIZE]);
+bool event_nearest(const struct taskpmu_machine *machine, enum taskpmu_list what, const char *name,
+		   char nearest[EVENT_SPEC_SIZE]);
 
 /* event_pfm.c: vendors' names */
 

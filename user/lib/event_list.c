@@ -11,7 +11,7 @@ struct lister {
 	const struct taskpmu_machine *machine;
 	event_visit_fn visit;
 	void *data;
-	int ret;		/* once it is not 0, nothing more is visited */
+	int ret; /* once it is not 0, nothing more is visited */
 };
 
 static void emit(struct lister *lister, const char *name, const char *detail,
@@ -97,8 +97,7 @@ static void list_line(struct lister *lister, enum taskpmu_list what, const struc
 		emit(lister, line->word[1], line->word[0], NULL);
 }
 
-static void list_core(struct lister *lister, enum taskpmu_list what,
-		      const struct event_core *core)
+static void list_core(struct lister *lister, enum taskpmu_list what, const struct event_core *core)
 {
 	if (what == TASKPMU_LIST_EVENTS)
 		list_core_events(lister, core);
@@ -114,8 +113,7 @@ static void list_core(struct lister *lister, enum taskpmu_list what,
 }
 
 int taskpmu_machine_list(const struct taskpmu_machine *machine, enum taskpmu_list what,
-			 int (*visit)(const struct taskpmu_list_item *item, void *data),
-			 void *data)
+			 int (*visit)(const struct taskpmu_list_item *item, void *data), void *data)
 {
 	struct lister lister = { machine, visit, data, 0 };
 	struct taskpmu_machine *own = NULL;
@@ -196,8 +194,8 @@ static int consider(const struct taskpmu_list_item *item, void *data)
 }
 
 /* Find a listed name that differs from @name in at most about a third of its letters. */
-bool event_nearest(const struct taskpmu_machine *machine, enum taskpmu_list what,
-		   const char *name, char nearest[EVENT_SPEC_SIZE])
+bool event_nearest(const struct taskpmu_machine *machine, enum taskpmu_list what, const char *name,
+		   char nearest[EVENT_SPEC_SIZE])
 {
 	struct nearest search = { name, nearest, 2 * (strlen(name) / 3 + 2) };
 

@@ -12,12 +12,12 @@
 
 #include "event.h"
 
-#define PMUS		"/sys/bus/event_source/devices"
-#define CPUS		"/sys/devices/system/cpu"
+#define PMUS "/sys/bus/event_source/devices"
+#define CPUS "/sys/devices/system/cpu"
 
 /* The first line of a file in memory to free, or NULL. */
-__attribute__((format(printf, 2, 3)))
-static char *read_line(const struct taskpmu_machine *machine, const char *fmt, ...)
+__attribute__((format(printf, 2, 3))) static char *read_line(const struct taskpmu_machine *machine,
+							     const char *fmt, ...)
 {
 	char path[PATH_MAX], *line = NULL;
 	size_t len, size = 0;
@@ -105,8 +105,7 @@ static int is_visible(const struct dirent *entry)
 	return entry->d_name[0] != '.';
 }
 
-static int read_folder(const struct event_core *core, const char *name,
-		       struct pmu_folder *folder)
+static int read_folder(const struct event_core *core, const char *name, struct pmu_folder *folder)
 {
 	struct dirent **entries;
 	char path[PATH_MAX];
@@ -156,8 +155,8 @@ const char *pmu_folder_find(const struct pmu_folder *folder, const char *name)
 }
 
 /* The line of one kind that is in force for @name, or for any name if that is NULL. */
-const struct cpu_line *event_core_line(const struct event_core *core,
-				       enum cpu_line_kind kind, const char *name)
+const struct cpu_line *event_core_line(const struct event_core *core, enum cpu_line_kind kind,
+				       const char *name)
 {
 	for (size_t i = core->nr_lines; i--;) {
 		const struct cpu_line *line = core->lines[i];
@@ -199,8 +198,8 @@ static int check_terms(const struct event_core *core, const struct cpu_line *lin
 	int ret = 0;
 
 	if (line->kind == CPU_LINE_EVENT || line->kind == CPU_LINE_FIXED)
-		ret = event_terms_encode(core, line->word[line->kind == CPU_LINE_EVENT],
-					 &encoding, &inner);
+		ret = event_terms_encode(core, line->word[line->kind == CPU_LINE_EVENT], &encoding,
+					 &inner);
 	else if (line->kind == CPU_LINE_RESTRICT || line->kind == CPU_LINE_REFUSE)
 		ret = event_terms_match(core, line->word[0], &encoding, &inner);
 	return ret < 0 ? cpu_line_fail(line, err, "%s", reason) : 0;
@@ -229,8 +228,7 @@ static int describe(struct event_core *core, const char *cpu, bool smt,
 }
 
 /* A core PMU is named "cpu" or lists its CPUs in "cpus"; others have a "cpumask". */
-static int add_pmu(struct taskpmu_machine *machine, const char *name,
-		   const struct event_error *err)
+static int add_pmu(struct taskpmu_machine *machine, const char *name, const struct event_error *err)
 {
 	char *cpus = read_line(machine, PMUS "/%s/cpus", name);
 	struct event_core *core;
@@ -313,8 +311,13 @@ static int add_model(struct taskpmu_machine *machine, const char *model,
 		/* Real types are assigned at boot; these only tell the core types apart. */
 		core->machine = machine;
 		core->info.type = i ? PERF_TYPE_MAX + i : PERF_TYPE_RAW;
-		core->info.pmu = machine->nr_cores > 1 || (cores && cores->word[1]) ? name : "cpu";
+		core->info.pmu = "cpu";
 		ret = describe(core, name, true, err);
+		if (cores) {
+			const struct cpu_line *pmu = event_core_line(core, CPU_LINE_PMU, NULL);
+
+			core->info.pmu = pmu ? pmu->word[0] : name;
+		}
 	}
 	return ret;
 }
@@ -374,7 +377,8 @@ static const char *why_no_pmu(const struct taskpmu_machine *machine)
 	const char *why;
 
 	if (!software)
-		why = "no PMU is visible in " PMUS "; mount sysfs, or use a kernel with CONFIG_PERF_EVENTS";
+		why = "no PMU is visible in " PMUS
+		      "; mount sysfs, or use a kernel with CONFIG_PERF_EVENTS";
 	else if (flags && strstr(flags, " hypervisor"))
 		why = "this virtual machine has no PMU; enable the hypervisor's virtual PMU (KVM: -cpu host), or use bare metal";
 	else
@@ -402,8 +406,7 @@ bool taskpmu_machine_has_pmu(const struct taskpmu_machine *machine, char *why, s
 	return found;
 }
 
-const struct taskpmu_core *taskpmu_machine_core(const struct taskpmu_machine *machine,
-						size_t index)
+const struct taskpmu_core *taskpmu_machine_core(const struct taskpmu_machine *machine, size_t index)
 {
 	return machine && index < machine->nr_cores ? &machine->cores[index].info : NULL;
 }

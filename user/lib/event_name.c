@@ -9,24 +9,24 @@
 
 #include "event.h"
 
-#define COUNT_OF(array)	(sizeof(array) / sizeof((array)[0]))
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
 /* Keys 2n and 2n + 1 are the two sides of a ratio. */
 static const struct taskpmu_event_key keys[TASKPMU_EVENT_KEYS] = {
-	{ "CYCLES",		"cycles" },
-	{ "INSTR",		"instructions" },
-	{ "CACHE_LOADS",	"cache-references" },
-	{ "CACHE_MISS",		"cache-misses" },
-	{ "L1_LOADS",		"L1-dcache-loads" },
-	{ "L1_MISSES",		"L1-dcache-load-misses" },
-	{ "L2_LOADS",		"l2-accesses" },
-	{ "L2_MISSES",		"l2-misses" },
-	{ "L3_LOADS",		"l3-accesses" },
-	{ "L3_MISSES",		"l3-misses" },
-	{ "TLB_LOADS",		"dTLB-loads" },
-	{ "TLB_MISSES",		"dTLB-load-misses" },
-	{ "BRANCH_INSTR",	"branch-instructions" },
-	{ "BRANCH_MISSES",	"branch-misses" },
+	{ "CYCLES", "cycles" },
+	{ "INSTR", "instructions" },
+	{ "CACHE_LOADS", "cache-references" },
+	{ "CACHE_MISS", "cache-misses" },
+	{ "L1_LOADS", "L1-dcache-loads" },
+	{ "L1_MISSES", "L1-dcache-load-misses" },
+	{ "L2_LOADS", "l2-accesses" },
+	{ "L2_MISSES", "l2-misses" },
+	{ "L3_LOADS", "l3-accesses" },
+	{ "L3_MISSES", "l3-misses" },
+	{ "TLB_LOADS", "dTLB-loads" },
+	{ "TLB_MISSES", "dTLB-load-misses" },
+	{ "BRANCH_INSTR", "branch-instructions" },
+	{ "BRANCH_MISSES", "branch-misses" },
 };
 
 static const struct {
@@ -36,19 +36,20 @@ static const struct {
 } hardware[] = {
 	[PERF_COUNT_HW_CPU_CYCLES] = { "cycles", "cpu-cycles", "Core clock cycles" },
 	[PERF_COUNT_HW_INSTRUCTIONS] = { "instructions", NULL, "Retired instructions" },
-	[PERF_COUNT_HW_CACHE_REFERENCES] = {
-		"cache-references", NULL, "Cache accesses: L3 on Intel, L2 on AMD, L1D on Arm" },
-	[PERF_COUNT_HW_CACHE_MISSES] = {
-		"cache-misses", NULL, "Cache misses: L3 on Intel, L2 on AMD, L1D on Arm" },
-	[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = {
-		"branch-instructions", "branches", "Retired branches" },
-	[PERF_COUNT_HW_BRANCH_MISSES] = {
-		"branch-misses", NULL, "Mispredicted branches; on Arm also speculative ones" },
+	[PERF_COUNT_HW_CACHE_REFERENCES] = { "cache-references", NULL,
+					     "Cache accesses: L3 on Intel, L2 on AMD, L1D on Arm" },
+	[PERF_COUNT_HW_CACHE_MISSES] = { "cache-misses", NULL,
+					 "Cache misses: L3 on Intel, L2 on AMD, L1D on Arm" },
+	[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = { "branch-instructions", "branches",
+						"Retired branches" },
+	[PERF_COUNT_HW_BRANCH_MISSES] = { "branch-misses", NULL,
+					  "Mispredicted branches; on Arm also speculative ones" },
 	[PERF_COUNT_HW_BUS_CYCLES] = { "bus-cycles", NULL, "Bus clock cycles" },
-	[PERF_COUNT_HW_STALLED_CYCLES_FRONTEND] = {
-		"stalled-cycles-frontend", "idle-cycles-frontend", "Front-end stall cycles" },
-	[PERF_COUNT_HW_STALLED_CYCLES_BACKEND] = {
-		"stalled-cycles-backend", "idle-cycles-backend", "Back-end stall cycles" },
+	[PERF_COUNT_HW_STALLED_CYCLES_FRONTEND] = { "stalled-cycles-frontend",
+						    "idle-cycles-frontend",
+						    "Front-end stall cycles" },
+	[PERF_COUNT_HW_STALLED_CYCLES_BACKEND] = { "stalled-cycles-backend", "idle-cycles-backend",
+						   "Back-end stall cycles" },
 	[PERF_COUNT_HW_REF_CPU_CYCLES] = { "ref-cycles", NULL, "Cycles at the nominal frequency" },
 };
 
@@ -56,13 +57,13 @@ static const struct {
 	const char *name;
 	const char *description;
 } caches[] = {
-	[PERF_COUNT_HW_CACHE_L1D]	= { "L1-dcache", "Level 1 data cache" },
-	[PERF_COUNT_HW_CACHE_L1I]	= { "L1-icache", "Level 1 instruction cache" },
-	[PERF_COUNT_HW_CACHE_LL]	= { "LLC", "Last-level cache" },
-	[PERF_COUNT_HW_CACHE_DTLB]	= { "dTLB", "Data TLB" },
-	[PERF_COUNT_HW_CACHE_ITLB]	= { "iTLB", "Instruction TLB" },
-	[PERF_COUNT_HW_CACHE_BPU]	= { "branch", "Branch predictor" },
-	[PERF_COUNT_HW_CACHE_NODE]	= { "node", "Local memory" },
+	[PERF_COUNT_HW_CACHE_L1D] = { "L1-dcache", "Level 1 data cache" },
+	[PERF_COUNT_HW_CACHE_L1I] = { "L1-icache", "Level 1 instruction cache" },
+	[PERF_COUNT_HW_CACHE_LL] = { "LLC", "Last-level cache" },
+	[PERF_COUNT_HW_CACHE_DTLB] = { "dTLB", "Data TLB" },
+	[PERF_COUNT_HW_CACHE_ITLB] = { "iTLB", "Instruction TLB" },
+	[PERF_COUNT_HW_CACHE_BPU] = { "branch", "Branch predictor" },
+	[PERF_COUNT_HW_CACHE_NODE] = { "node", "Local memory" },
 };
 
 /* Indexed by 2 * operation + result. */
@@ -211,8 +212,8 @@ void event_name_set(struct taskpmu_event *event, const char *base, uint32_t mode
 	memset(event->name, 0, sizeof(event->name));
 	event->modes = modes;
 	/* Some vendor names do not fit. The hash keeps two of those apart. */
-	if (snprintf(event->name, sizeof(event->name), "%s%s%s", base, colon,
-		     modifiers[modes]) >= (int)sizeof(event->name))
+	if (snprintf(event->name, sizeof(event->name), "%s%s%s", base, colon, modifiers[modes]) >=
+	    (int)sizeof(event->name))
 		snprintf(event->name, sizeof(event->name), "%.51s~%08x:%s", base, fnv1a(base),
 			 modifiers[modes]);
 

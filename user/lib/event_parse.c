@@ -7,8 +7,8 @@
 
 #include "event.h"
 
-#define DEFAULT_EVENTS	"cycles:u,instructions:u,cycles:k,instructions:k"
-#define BLANKS		" \t\r\n"
+#define DEFAULT_EVENTS "cycles:u,instructions:u,cycles:k,instructions:k"
+#define BLANKS	       " \t\r\n"
 
 struct parser {
 	const struct taskpmu_machine *machine;
@@ -22,12 +22,9 @@ static const struct {
 	const char *name;
 	const char *column;
 } always_counted[] = {
-	{ "task-clock", "TIME_NS" },
-	{ "cpu-clock", "TIME_NS" },
-	{ "context-switches", "SWITCHES" },
-	{ "cs", "SWITCHES" },
-	{ "page-faults", "FAULTS" },
-	{ "faults", "FAULTS" },
+	{ "task-clock", "TIME_NS" },	    { "cpu-clock", "TIME_NS" },
+	{ "context-switches", "SWITCHES" }, { "cs", "SWITCHES" },
+	{ "page-faults", "FAULTS" },	    { "faults", "FAULTS" },
 };
 
 /* Whether a name is an event on some machine, for one that has no PMU to ask. */
@@ -59,9 +56,10 @@ static int fail_unknown(const struct parser *parser, const char *spec, const cha
 				  spec);
 	for (size_t i = 0; i < sizeof(always_counted) / sizeof(always_counted[0]); i++) {
 		if (!strcmp(base, always_counted[i].name))
-			return event_fail(&parser->err, -ENOENT,
-					  "'%s' is no PMU event; leave it out, the column %s is always there",
-					  spec, always_counted[i].column);
+			return event_fail(
+				&parser->err, -ENOENT,
+				"'%s' is no PMU event; leave it out, the column %s is always there",
+				spec, always_counted[i].column);
 	}
 	if (event_nearest(parser->machine, TASKPMU_LIST_EVENTS, base, nearest))
 		return event_fail(&parser->err, -ENOENT, "unknown event '%s'; did you mean '%s'?",
@@ -145,8 +143,8 @@ static void cut_label(char *terms, char label[EVENT_SPEC_SIZE])
 }
 
 /* Encode "pmu/terms/", and replace @base by the label if there is one. */
-static int encode_slashed(const struct parser *parser, const char *spec,
-			  char base[EVENT_SPEC_SIZE], struct taskpmu_event *event)
+static int encode_slashed(const struct parser *parser, const char *spec, char base[EVENT_SPEC_SIZE],
+			  struct taskpmu_event *event)
 {
 	char pmu[EVENT_SPEC_SIZE], *terms, *end;
 
@@ -159,9 +157,10 @@ static int encode_slashed(const struct parser *parser, const char *spec,
 		cut_label(terms, base);
 	}
 	if (!end || *end || !*terms || !*base)
-		return event_fail(&parser->err, -EINVAL,
-				  "bad event '%s'; write PMU/TERMS/ and then u, k or uk, as in cpu/event=0x11/k",
-				  spec);
+		return event_fail(
+			&parser->err, -EINVAL,
+			"bad event '%s'; write PMU/TERMS/ and then u, k or uk, as in cpu/event=0x11/k",
+			spec);
 	/* A label is spelled as it will be when read back from a running set. */
 	if (event_name_split(base))
 		return event_fail(&parser->err, -EINVAL,
@@ -176,13 +175,15 @@ static int append(struct parser *parser, const char *spec, const struct taskpmu_
 			continue;
 		if (taskpmu_event_equal(&parser->events[i], event))
 			return 0;
-		return event_fail(&parser->err, -EINVAL,
-				  "'%s' and a different event would share the column %s; rename one",
-				  spec, event->column);
+		return event_fail(
+			&parser->err, -EINVAL,
+			"'%s' and a different event would share the column %s; rename one", spec,
+			event->column);
 	}
 	if (parser->count >= parser->max)
 		return event_fail(&parser->err, -E2BIG,
-				  "too many events at '%s'; ask for at most %zu", spec, parser->max);
+				  "too many events at '%s'; ask for at most %zu", spec,
+				  parser->max);
 	parser->events[parser->count++] = *event;
 	return 0;
 }
@@ -204,9 +205,10 @@ static int parse_event(struct parser *parser, const char *text, size_t len, uint
 				  sizeof(spec) - 1);
 	for (size_t i = 0; i < len; i++) {
 		if (text[i] <= ' ' || text[i] > '~')
-			return event_fail(&parser->err, -EINVAL,
-					  "space or non-ASCII character after '%.*s'; separate events with commas",
-					  (int)i, text);
+			return event_fail(
+				&parser->err, -EINVAL,
+				"space or non-ASCII character after '%.*s'; separate events with commas",
+				(int)i, text);
 	}
 	snprintf(spec, sizeof(spec), "%.*s", (int)len, text);
 	snprintf(base, sizeof(base), "%s", spec);
@@ -288,8 +290,8 @@ static int parse_list(struct parser *parser, const char *list)
 }
 
 int taskpmu_events_parse(const struct taskpmu_machine *machine, const char *list,
-			 struct taskpmu_event *events, size_t max, size_t *count,
-			 char *err, size_t size)
+			 struct taskpmu_event *events, size_t max, size_t *count, char *err,
+			 size_t size)
 {
 	struct parser parser = { machine, events, max, *count, { err, size } };
 	struct taskpmu_machine *own = NULL;
@@ -308,9 +310,8 @@ int taskpmu_events_parse(const struct taskpmu_machine *machine, const char *list
 	return ret;
 }
 
-int taskpmu_events_default(const struct taskpmu_machine *machine,
-			   struct taskpmu_event *events, size_t max, size_t *count,
-			   char *err, size_t size)
+int taskpmu_events_default(const struct taskpmu_machine *machine, struct taskpmu_event *events,
+			   size_t max, size_t *count, char *err, size_t size)
 {
 	int ret = taskpmu_events_parse(machine, DEFAULT_EVENTS, events, max, count, err, size);
 

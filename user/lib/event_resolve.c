@@ -13,15 +13,15 @@
 
 #include "event.h"
 
-#define MAX_ALIAS_DEPTH		8
+#define MAX_ALIAS_DEPTH 8
 
 /* USR, OS, INT and EN, which manuals include in x86 codes and perf sets itself. */
-#define X86_CONTROL_BITS	0x530000ULL
+#define X86_CONTROL_BITS 0x530000ULL
 
-#define PMUV3_EVENT_MASK	0xffffULL
-#define PMUV3_SW_INCR		0x00
-#define PMUV3_L1D_CACHE_REFILL	0x03
-#define PMUV3_LONG_AND_RDPMC	0x3ULL
+#define PMUV3_EVENT_MASK       0xffffULL
+#define PMUV3_SW_INCR	       0x00
+#define PMUV3_L1D_CACHE_REFILL 0x03
+#define PMUV3_LONG_AND_RDPMC   0x3ULL
 
 static const struct event_core *to_core(const struct taskpmu_core *info)
 {
@@ -72,7 +72,7 @@ static int finish(const struct event_core *core, struct taskpmu_event_encoding *
 				  "bits 0x%" PRIx64 " of its code are in no field of the PMU %s",
 				  stray, core->info.pmu);
 	if (core->pmuv3 && !pmuv3_implements(core, encoding->config & PMUV3_EVENT_MASK))
-		return event_fail(err, -EOPNOTSUPP, "this CPU does not implement it");
+		return event_fail(err, -EOPNOTSUPP, "this CPU has no such event");
 
 	for (size_t i = core->nr_lines; i--;) {
 		const struct cpu_line *line = core->lines[i];
@@ -123,9 +123,10 @@ static int resolve_sysfs(const struct event_core *core, const char *name,
 		return -ENOENT;
 	snprintf(scale, sizeof(scale), "%s.scale", name);
 	if (pmu_folder_find(&core->events, scale))
-		return event_fail(err, -EOPNOTSUPP,
-				  "perf scales it, so it is no count; use -m topdown or its terms, %s/%s/",
-				  core->info.pmu, terms);
+		return event_fail(
+			err, -EOPNOTSUPP,
+			"perf scales it, so it is no count; use -m topdown or its terms, %s/%s/",
+			core->info.pmu, terms);
 	return encode(core, terms, encoding, err);
 }
 
@@ -173,8 +174,9 @@ static int resolve_alias(const struct event_core *core, const struct cpu_line *l
 			break;
 		ret = resolve(core, target, depth + 1, encoding, err);
 		if (ret == -ENOENT)
-			ret = event_fail(err, -EOPNOTSUPP, "%s:%u makes it '%s', which is unknown here",
-					 line->file, line->number, line->word[i]);
+			ret = event_fail(err, -EOPNOTSUPP,
+					 "%s:%u makes it '%s', which is unknown here", line->file,
+					 line->number, line->word[i]);
 	}
 	return ret;
 }

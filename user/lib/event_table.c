@@ -13,7 +13,7 @@
 #include "event.h"
 
 #define TABLE_VERSION	"1"
-#define TABLE_MAX_BYTES	(4 << 20)
+#define TABLE_MAX_BYTES (4 << 20)
 #define TABLE_SUFFIX	".cpus"
 #define BLANKS		" \t"
 #define NAME_CHARS	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_"
@@ -21,6 +21,7 @@
 /* What follows a line's words. */
 enum tail { TAIL_NONE, TAIL_OPTIONAL, TAIL_TEXT, TAIL_FORMULA };
 
+/* clang-format off */
 static const struct syntax {
 	const char *keyword;
 	unsigned int min_words, max_words;
@@ -31,6 +32,7 @@ static const struct syntax {
 	[CPU_LINE_LIKE]	    = { "like", 1, 1, TAIL_NONE, "CPU" },
 	[CPU_LINE_CORES]    = { "cores", 1, TASKPMU_EVENT_ENCODINGS, TAIL_NONE, "CPU..." },
 	[CPU_LINE_MATCH]    = { "match", 1, 2, TAIL_NONE, "CPUID-REGEX [PMU-REGEX]" },
+	[CPU_LINE_PMU]	    = { "pmu", 1, 1, TAIL_NONE, "NAME" },
 	[CPU_LINE_COUNTERS] = { "counters", 1, 2, TAIL_NONE, "NUMBER [NUMBER-WITHOUT-SMT]" },
 	[CPU_LINE_FIXED]    = { "fixed", 1, 1, TAIL_NONE, "TERMS" },
 	[CPU_LINE_FORMAT]   = { "format", 2, 2, TAIL_NONE, "FIELD config:BITS" },
@@ -46,9 +48,9 @@ static const struct syntax {
 	[CPU_LINE_DEFINE]   = { "define", 1, 1, TAIL_FORMULA, "NAME FORMULA" },
 	[CPU_LINE_METRIC]   = { "metric", 2, 2, TAIL_FORMULA, "SET COLUMN FORMULA" },
 };
+/* clang-format on */
 
-int cpu_line_fail(const struct cpu_line *line, const struct event_error *err,
-		  const char *fmt, ...)
+int cpu_line_fail(const struct cpu_line *line, const struct event_error *err, const char *fmt, ...)
 {
 	char reason[TASKPMU_EVENT_ERROR_SIZE];
 	va_list args;
@@ -87,8 +89,7 @@ static int matches(const char *pattern, const char *text)
 }
 
 /* The CPU of the last match line that fits. A pattern may leave out x86's stepping. */
-const char *cpu_tables_match(const struct cpu_tables *tables, const char *cpuid,
-			     const char *pmu)
+const char *cpu_tables_match(const struct cpu_tables *tables, const char *cpuid, const char *pmu)
 {
 	const char *dash = strrchr(cpuid, '-');
 	char model[EVENT_SPEC_SIZE];
@@ -193,9 +194,10 @@ static int check_counters(const struct cpu_line *line, const char *list,
 	uint64_t bits;
 
 	if (list && !event_bits_parse(list, &bits))
-		return cpu_line_fail(line, err,
-				     "'%.40s' is no list of counters such as 0-3,6 or none (a description goes in \"quotes\")",
-				     list);
+		return cpu_line_fail(
+			line, err,
+			"'%.40s' is no list of counters such as 0-3,6 or none (a description goes in \"quotes\")",
+			list);
 	return 0;
 }
 
@@ -260,6 +262,7 @@ static int check_line(const struct cpu_tables *tables, const struct cpu_line *li
 		ret = check_name(line, line->word[0], ".-", err);
 		return ret ? ret : check_counters(line, line->word[2], err);
 	case CPU_LINE_CPU:
+	case CPU_LINE_PMU:
 	case CPU_LINE_ALIAS:
 	case CPU_LINE_SET:
 		return check_name(line, line->word[0], ".-", err);
@@ -307,8 +310,7 @@ static char *next_line(char **text)
 	return line;
 }
 
-static int check_version(const struct cpu_line *line, char *rest,
-			 const struct event_error *err)
+static int check_version(const struct cpu_line *line, char *rest, const struct event_error *err)
 {
 	const char *version = next_word(&rest);
 
@@ -355,9 +357,10 @@ static int parse(struct cpu_tables *tables, const char *file, char *text, bool b
 			continue;
 		}
 		if (!versioned)
-			return cpu_line_fail(&line, err,
-					     "a table starts with 'version %s', not '%.40s'; a comment starts with #",
-					     TABLE_VERSION, keyword);
+			return cpu_line_fail(
+				&line, err,
+				"a table starts with 'version %s', not '%.40s'; a comment starts with #",
+				TABLE_VERSION, keyword);
 
 		ret = split_line(&line, keyword, rest, err);
 		if (ret)

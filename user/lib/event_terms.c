@@ -23,7 +23,7 @@ struct term {
 
 static const char *const word_names[] = { "config", "config1", "config2" };
 
-#define WORDS	(sizeof(word_names) / sizeof(word_names[0]))
+#define WORDS (sizeof(word_names) / sizeof(word_names[0]))
 
 /* Decimal, or hexadecimal after 0x. As in perf, a leading zero is not octal. */
 static bool parse_number(const char **text, uint64_t *value)
@@ -148,13 +148,15 @@ static int next_term(const struct event_core *core, const char **terms, struct t
 	}
 
 	if (!find_field(core, name, &term->field))
-		return event_fail(err, -EINVAL,
-				  "the PMU %s has no field '%.40s'; its fields are in /sys/bus/event_source/devices/%s/format",
-				  core->info.pmu, name, core->info.pmu);
+		return event_fail(
+			err, -EINVAL,
+			"the PMU %s has no field '%.40s'; its fields are in /sys/bus/event_source/devices/%s/format",
+			core->info.pmu, name, core->info.pmu);
 	if (!parse_range(&value, &term->low, &term->high) || (*value && *value != ','))
-		return event_fail(err, -EINVAL,
-				  "bad number in '%.*s'; write it in decimal, or in hexadecimal after 0x",
-				  len, start);
+		return event_fail(
+			err, -EINVAL,
+			"bad number in '%.*s'; write it in decimal, or in hexadecimal after 0x",
+			len, start);
 	width = __builtin_popcountll(term->field.bits);
 	if (width < 64 && term->high >> width)
 		return event_fail(err, -EINVAL, "'%.*s' does not fit the field's %d bits", len,
@@ -185,8 +187,7 @@ int event_terms_encode(const struct event_core *core, const char *terms,
 
 /* 1 if every field that @terms name has its value in @encoding, 0 if not, or an error. */
 int event_terms_match(const struct event_core *core, const char *terms,
-		      const struct taskpmu_event_encoding *encoding,
-		      const struct event_error *err)
+		      const struct taskpmu_event_encoding *encoding, const struct event_error *err)
 {
 	const uint64_t words[] = { encoding->config, encoding->config1, encoding->config2 };
 	bool match = encoding->type == core->info.type;

@@ -17,13 +17,13 @@
 extern "C" {
 #endif
 
-#define TASKPMU_EVENT_NAME_SIZE		64
-#define TASKPMU_EVENT_ENCODINGS		4
-#define TASKPMU_EVENT_ERROR_SIZE	512
+#define TASKPMU_EVENT_NAME_SIZE	 64
+#define TASKPMU_EVENT_ENCODINGS	 4
+#define TASKPMU_EVENT_ERROR_SIZE 512
 
 /* Bits of taskpmu_event.modes. */
-#define TASKPMU_COUNT_USER		1U
-#define TASKPMU_COUNT_KERNEL		2U
+#define TASKPMU_COUNT_USER   1U
+#define TASKPMU_COUNT_KERNEL 2U
 
 /* What perf_event_attr needs to select an event on one type of core. */
 struct taskpmu_event_encoding {
@@ -56,11 +56,11 @@ struct taskpmu_event {
 
 /* A key of the schema that is the count of one event. */
 struct taskpmu_event_key {
-	const char *key;	/* "CYCLES" */
-	const char *event;	/* "cycles" */
+	const char *key;   /* "CYCLES" */
+	const char *event; /* "cycles" */
 };
 
-#define TASKPMU_EVENT_KEYS		14
+#define TASKPMU_EVENT_KEYS 14
 
 /* The keys in the schema's order; NULL from TASKPMU_EVENT_KEYS on. */
 const struct taskpmu_event_key *taskpmu_event_key(size_t index);
@@ -80,13 +80,12 @@ struct taskpmu_machine;
  *
  * A machine without a PMU is no failure; a faulty table file is.
  */
-int taskpmu_machine_open(struct taskpmu_machine **machine, const char *model,
-			 char *err, size_t size);
+int taskpmu_machine_open(struct taskpmu_machine **machine, const char *model, char *err,
+			 size_t size);
 void taskpmu_machine_close(struct taskpmu_machine *machine);
 
 /* Whether the machine has a core PMU. If not, @why says why and what to do. */
-bool taskpmu_machine_has_pmu(const struct taskpmu_machine *machine, char *why,
-			     size_t size);
+bool taskpmu_machine_has_pmu(const struct taskpmu_machine *machine, char *why, size_t size);
 
 /**
  * taskpmu_events_parse() - append a comma-separated list of events to an array
@@ -105,17 +104,16 @@ bool taskpmu_machine_has_pmu(const struct taskpmu_machine *machine, char *why,
  * -E2BIG when the array is full.
  */
 int taskpmu_events_parse(const struct taskpmu_machine *machine, const char *list,
-			 struct taskpmu_event *events, size_t max, size_t *count,
-			 char *err, size_t size);
+			 struct taskpmu_event *events, size_t max, size_t *count, char *err,
+			 size_t size);
 
 /*
  * Append the default set: cycles and instructions, each in user and in kernel
  * mode. Returns as taskpmu_events_parse() does; after -ENODEV a caller can go
  * on with no events and show @err as a note.
  */
-int taskpmu_events_default(const struct taskpmu_machine *machine,
-			   struct taskpmu_event *events, size_t max, size_t *count,
-			   char *err, size_t size);
+int taskpmu_events_default(const struct taskpmu_machine *machine, struct taskpmu_event *events,
+			   size_t max, size_t *count, char *err, size_t size);
 
 /*
  * Set the name, column and modes of @event from one @name, and leave its
@@ -164,11 +162,11 @@ uint64_t taskpmu_core_counters(const struct taskpmu_core *core,
 const char *taskpmu_core_formula(const struct taskpmu_core *core, const char *name);
 
 enum taskpmu_list {
-	TASKPMU_LIST_EVENTS,	/* detail: the source of the name */
-	TASKPMU_LIST_CPUS,	/* detail: empty */
-	TASKPMU_LIST_SETS,	/* detail: empty */
-	TASKPMU_LIST_METRICS,	/* name: the column; detail: its set */
-	TASKPMU_LIST_NOTES,	/* name: a set; description: a caveat on this machine */
+	TASKPMU_LIST_EVENTS,  /* detail: the source of the name */
+	TASKPMU_LIST_CPUS,    /* detail: empty */
+	TASKPMU_LIST_SETS,    /* detail: empty */
+	TASKPMU_LIST_METRICS, /* name: the column; detail: its set */
+	TASKPMU_LIST_NOTES,   /* name: a set; description: a caveat on this machine */
 };
 
 /* The strings last until the callback returns. */

@@ -1,0 +1,223 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ *	sum     = product { ("+" | "-") product }
+ *	product = factor { ("*" | "/") factor }
+ *	factor  = NUMBER | "{" EVENT "}" | "seconds" | NAME | "-" factor | "(" sum ")"
+ *		| ("max" | "min") "(" sum "," sum ")"
+ */
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "events/formula.h"
+
+#define MAX_DEPTH 64
+
+struct compiler {
+	const struct taskpmu_core *core;
+	struct formula *formula;
+	const char *name; /* of the metric or definition that @text belongs to */
+	const char *text;
+	unsigned int depth;
+	bool incomplete;
+};
+
+static struct formula *all_formulas;
+
+static void __noreturn fail(const struct compiler *compiler, const char *problem)
+{
+	die("correct it in your CPU table; see taskpmu-list(1)", "the formula of %s %s, at '%.20s'",
+	    compiler->name, problem, compiler->text);
+}
+
+static void emit(struct compiler *compiler, struct step step)
+{
+	struct formula *formula = compiler->formula;
+
+	if (formula->nr_steps == FORMULA_STEPS)
+		fail(compiler, "is too long");
+	formula->steps[formula->nr_steps++] = step;
+}
+
+static bool accept(struct compiler *compiler, char symbol)
+{
+	compiler->text += strspn(compiler->text, " \t");
+	if (*compiler->text != symbol)
+		return false;
+	compiler->text += symbol != '\0';
+	return true;
+}
+
+static void expect(struct compiler *compiler, char symbol, const char *problem)
+{
+	if (!accept(compiler, symbol))
+		fail(compiler, problem);
+}
+
+static void sum(struct compiler *compiler);
+
+static void definition(struct compiler *compiler, const char *name)
+{
+	struct compiler inner = *compiler;
+
+	inner.name = name;
+	inner.text = taskpmu_core_formula(compiler->core, name);
+	if (!inner.text) {
+		compiler->incomplete = true;
+		return;
+	}
+	sum(&inner);
+	expect(&inner, '\0', "lacks an operator");
+	compiler->incomplete = inner.incomplete;
+}
+
+static void word(struct compiler *compiler)
+{
+	char name[TASKPMU_EVENT_NAME_SIZE] = "";
+
+	for (size_t i = 0; isalnum((unsigned char)*compiler->text) || *compiler->text == '_'; i++) {
+		if (i == sizeof(name) - 1)
+			fail(compiler, "has too long a name");
+		name[i] = *compiler->text++;
+	}
+	if (!*name)
+		fail(compiler, "lacks a number, an {event} or a name");
+
+	if (!strcasecmp(name, "max") || !strcasecmp(name, "min")) {
+		expect(compiler, '(', "lacks a '('");
+		sum(compiler);
+		expect(compiler, ',', "lacks a ','");
+		sum(compiler);
+		expect(compiler, ')', "lacks a ')'");
+		emit(compiler, (struct step){ strcasecmp(name, "max") ? STEP_MIN : STEP_MAX });
+	} else if (!strcasecmp(name, "seconds")) {
+		emit(compiler, (struct step){ STEP_SECONDS });
+	} else {
+		definition(compiler, name);
+	}
+}
+
+static void factor(struct compiler *compiler)
+{
+	if (++compiler->depth > MAX_DEPTH)
+		fail(compiler, "refers to itself or nests too deeply");
+
+	if (accept(compiler, '(')) {
+		sum(compiler);
+		expect(compiler, ')', "lacks a ')'");
+	} else if (accept(compiler, '-')) {
+		emit(compiler, (struct step){ STEP_NUMBER });
+		factor(compiler);
+		emit(compiler, (struct step){ STEP_SUBTRACT });
+	} else if (accept(compiler, '{')) {
+		size_t length = strcspn(compiler->text, "}");
+
+		emit(compiler,
+		     (struct step){ STEP_EVENT, .event = xstrndup(compiler->text, length) });
+		compiler->text += length;
+		expect(compiler, '}', "lacks a '}'");
+	} else if (isdigit((unsigned char)*compiler->text)) {
+		char *end;
+
+		emit(compiler, (struct step){ STEP_NUMBER, strtod(compiler->text, &end) });
+		compiler->text = end;
+	} else {
+		word(compiler);
+	}
+	compiler->depth--;
+}
+
+static void product(struct compiler *compiler)
+{
+	factor(compiler);
+	for (;;) {
+		bool multiply = accept(compiler, '*');
+
+		if (!multiply && !accept(compiler, '/'))
+			return;
+		factor(compiler);
+		emit(compiler, (struct step){ multiply ? STEP_MULTIPLY : STEP_DIVIDE });
+	}
+}
+
+static void sum(struct compiler *compiler)
+{
+	product(compiler);
+	for (;;) {
+		bool add = accept(compiler, '+');
+
+		if (!add && !accept(compiler, '-'))
+			return;
+		product(compiler);
+		emit(compiler, (struct step){ add ? STEP_ADD : STEP_SUBTRACT });
+	}
+}
+
+struct formula *formula_compile(const struct taskpmu_core *core, const char *name)
+{
+	struct compiler compiler = { .core = core, .formula = xcalloc(1, sizeof(struct formula)) };
+
+	compiler.formula->next = all_formulas;
+	all_formulas = compiler.formula;
+	definition(&compiler, name);
+	return compiler.incomplete ? NULL : compiler.formula;
+}
+
+bool formula_equal(const struct formula *a, const struct formula *b)
+{
+	if (!a || !b || a->nr_steps != b->nr_steps)
+		return a == b;
+	for (size_t i = 0; i < a->nr_steps; i++) {
+		const struct step *x = &a->steps[i], *y = &b->steps[i];
+
+		if (x->kind != y->kind || x->number != y->number ||
+		    (x->event && strcasecmp(x->event, y->event) != 0))
+			return false;
+	}
+	return true;
+}
+
+static double apply(enum step_kind kind, double a, double b)
+{
+	if (isnan(a) || isnan(b))
+		return NAN;
+	switch (kind) {
+	case STEP_ADD:
+		return a + b;
+	case STEP_SUBTRACT:
+		return a - b;
+	case STEP_MULTIPLY:
+		return a * b;
+	case STEP_DIVIDE:
+		return ratio_of(a, b);
+	case STEP_MAX:
+		return fmax(a, b);
+	default:
+		return fmin(a, b);
+	}
+}
+
+double formula_evaluate(const struct table *table, size_t row, const void *arg)
+{
+	const struct formula *formula = arg;
+	double stack[FORMULA_STEPS];
+	size_t top = 0;
+
+	for (size_t i = 0; i < formula->nr_steps; i++) {
+		const struct step *step = &formula->steps[i];
+
+		if (step->kind == STEP_NUMBER) {
+			stack[top++] = step->number;
+		} else if (step->kind == STEP_EVENT) {
+			stack[top++] = table_get_ratio(table, row,
+						       table_find_column(table, step->event));
+		} else if (step->kind == STEP_SECONDS) {
+			stack[top++] = table_get_ratio(table, row, COL_TIME_NS) / 1e9;
+		} else if (top >= 2) {
+			top--;
+			stack[top - 1] = apply(step->kind, stack[top - 1], stack[top]);
+		}
+	}
+	return top ? stack[0] : NAN;
+}

@@ -1,0 +1,46 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A metric's formula from the CPU tables, compiled for a stack machine. */
+#ifndef CLI_EVENTS_FORMULA_H
+#define CLI_EVENTS_FORMULA_H
+
+#include <taskpmu/events.h>
+
+#include "table/table.h"
+
+#define FORMULA_STEPS 256
+
+enum step_kind {
+	STEP_NUMBER,
+	STEP_EVENT,
+	STEP_SECONDS,
+	STEP_ADD,
+	STEP_SUBTRACT,
+	STEP_MULTIPLY,
+	STEP_DIVIDE,
+	STEP_MAX,
+	STEP_MIN,
+};
+
+struct step {
+	enum step_kind kind;
+	double number;
+	char *event; /* its name in the formula; the caller replaces that by its column */
+};
+
+struct formula {
+	struct step steps[FORMULA_STEPS];
+	size_t nr_steps;
+	struct formula *next;
+};
+
+/*
+ * Compiles the metric @name as @core's table has it, with the definitions that it uses.
+ * Returns NULL if the table has no formula for one of them. Dies on bad syntax.
+ * Tables of rows point at formulas, so these last until the program ends.
+ */
+struct formula *formula_compile(const struct taskpmu_core *core, const char *name);
+bool formula_equal(const struct formula *a, const struct formula *b);
+/* A table_formula whose @arg is a struct formula. */
+double formula_evaluate(const struct table *table, size_t row, const void *arg);
+
+#endif

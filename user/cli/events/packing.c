@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Bipartite matching says whether a group fits; branch and bound finds the fewest groups. */
+#include <string.h>
+
+#include "events/packing.h"
+
+#define SEARCH_STEPS 300000
+
+struct matching {
+	const uint64_t *allowed;
+	unsigned char owner[64];
+	uint64_t free, visited;
+};
+
+/* Gives @event a counter, moving other events along if it must. */
+static bool place(struct matching *matching, size_t event)
+{
+	uint64_t choices = matching->allowed[event] & matching->free;
+
+	if (choices) {
+		matching->owner[first_bit(choices)] = event;
+		matching->free &= ~bit_of(first_bit(choices));
+		return true;
+	}
+	while ((choices = matching->allowed[event] & ~matching->visited)) {
+		size_t counter = first_bit(choices);
+
+		matching->visited |= bit_of(counter);
+		if (place(matching, matching->owner[counter])) {
+			matching->owner[counter] = event;
+			return true;
+		}
+	}
+	return false;
+}
+
+bool packing_fits(const struct packing *packing, uint64_t events)
+{
+	if (count_bits(events) > PACKING_GROUP_MAX)
+		return false;
+	for (size_t i = 0; i < packing->nr_conflicts; i++) {
+		if (!(packing->conflicts[i] & ~events))
+			return false;
+	}
+	for (size_t core = 0; core < packing->nr_cores; core++) {
+		struct matching matching = { .allowed = packing->allowed[core],
+					     .free = UINT64_MAX };
+		uint64_t left = (events | packing->held) & packing->present[core];
+
+		for (; left; left &= left - 1) {
+			matching.visited = 0;
+			if (!place(&matching, first_bit(left)))
+				return false;
+		}
+	}
+	return true;
+}
+
+/* The events among @events that can use nothing but @counters. */
+static uint64_t confined(const struct packing *packing, size_t core, uint64_t events,
+			 uint64_t counters)
+{
+	uint64_t found = 0;
+
+	for (events &= packing->present[core]; events; events &= events - 1) {
+		if (!(packing->allowed[core][first_bit(events)] & ~counters))
+			found |= bit_of(first_bit(events));
+	}
+	return found;
+}
+
+static void consider_bottleneck(struct packing *packing, size_t core, uint64_t counters)
+{
+	uint64_t taken = confined(packing, core, packing->common | packing->held, counters);
+	struct bottleneck candidate = {
+		.core = core,
+		.events = confined(packing, core, packing->wanted & ~packing->common, counters),
+		.counters = counters,
+		.room = count_bits(counters) - count_bits(taken),
+	};
+
+	if (!candidate.room)
+		return;
+	candidate.groups = (count_bits(candidate.events) + candidate.room - 1) / candidate.room;
+	if (candidate.groups > packing->bottleneck.groups)
+		packing->bottleneck = candidate;
+}
+
+/* Hall's condition, on the sets of counters that single events have and on their union. */
+static void find_bottleneck(struct packing *packing)
+{
+	for (size_t core = 0; core < packing->nr_cores; core++) {
+		uint64_t left = packing->wanted & packing->present[core], all = 0;
+
+		for (; left; left &= left - 1) {
+			consider_bottleneck(packing, core, packing->allowed[core][first_bit(left)]);
+			all |= packing->allowed[core][first_bit(left)];
+		}
+		consider_bottleneck(packing, core, all);
+	}
+}
+
+struct search {
+	struct packing *packing;
+	uint64_t bundles[PACKING_MAX]; /* events that go into one group together */
+	size_t nr_bundles;
+	uint64_t groups[PACKING_MAX];
+	size_t lower_bound;
+	unsigned long steps;
+};
+
+static void tie_bundles(struct search *search, uint64_t tie)
+{
+	uint64_t merged = 0;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < search->nr_bundles; i++) {
+		if (search->bundles[i] & tie)
+			merged |= search->bundles[i];
+	}
+	if (!merged || !packing_fits(search->packing, merged | search->packing->common))
+		return;
+	for (size_t i = 0; i < search->nr_bundles; i++) {
+		if (!(search->bundles[i] & merged))
+			search->bundles[kept++] = search->bundles[i];
+	}
+	search->bundles[kept++] = merged;
+	search->nr_bundles = kept;
+}
+
+/* Large bundles of choosy events are the hardest to place. */
+static unsigned int difficulty(const struct packing *packing, uint64_t bundle)
+{
+	unsigned int sum = 0;
+
+	for (size_t core = 0; core < packing->nr_cores; core++) {
+		for (uint64_t left = bundle & packing->present[core]; left; left &= left - 1)
+			sum += 1000 / count_bits(packing->allowed[core][first_bit(left)]);
+	}
+	return sum;
+}
+
+static void sort_bundles(struct search *search)
+{
+	for (size_t i = 1; i < search->nr_bundles; i++) {
+		uint64_t bundle = search->bundles[i];
+		unsigned int own = difficulty(search->packing, bundle);
+		size_t j = i;
+
+		for (; j && difficulty(search->packing, search->bundles[j - 1]) < own; j--)
+			search->bundles[j] = search->bundles[j - 1];
+		search->bundles[j] = bundle;
+	}
+}
+
+static bool finished(const struct search *search)
+{
+	size_t best = search->packing->nr_groups;
+
+	return best && (best <= search->lower_bound || search->steps > SEARCH_STEPS);
+}
+
+/* Places bundle @next in each of the @used groups in turn, and then in a new one. */
+static void branch(struct search *search, size_t next, size_t used)
+{
+	struct packing *packing = search->packing;
+
+	if (next == search->nr_bundles) {
+		memcpy(packing->groups, search->groups, used * sizeof(search->groups[0]));
+		packing->nr_groups = used;
+		return;
+	}
+	for (size_t i = 0; i <= used && !finished(search); i++) {
+		uint64_t before = i < used ? search->groups[i] : packing->common;
+		size_t now_used = used + (i == used);
+
+		if (packing->nr_groups && now_used >= packing->nr_groups)
+			return;
+		search->steps++;
+		if (!packing_fits(packing, before | search->bundles[next]))
+			continue;
+		search->groups[i] = before | search->bundles[next];
+		branch(search, next + 1, now_used);
+		search->groups[i] = before;
+	}
+}
+
+/* In the order in which the user named their events. */
+static void sort_groups(struct packing *packing)
+{
+	for (size_t i = 1; i < packing->nr_groups; i++) {
+		uint64_t group = packing->groups[i];
+		size_t own = first_bit(group & ~packing->common), j = i;
+
+		for (; j && first_bit(packing->groups[j - 1] & ~packing->common) > own; j--)
+			packing->groups[j] = packing->groups[j - 1];
+		packing->groups[j] = group;
+	}
+}
+
+uint64_t packing_solve(struct packing *packing, const uint64_t *ties, size_t nr_ties)
+{
+	struct search search = { .packing = packing, .lower_bound = 2 };
+
+	packing->bottleneck = (struct bottleneck){};
+	packing->fewest = true;
+	packing->groups[0] = packing->wanted;
+	packing->nr_groups = 1;
+	if (!packing->wanted || packing_fits(packing, packing->wanted))
+		return 0;
+
+	packing->nr_groups = 0;
+	for (uint64_t left = packing->wanted; left; left &= left - 1) {
+		uint64_t event = bit_of(first_bit(left));
+
+		if (!packing_fits(packing, event | packing->common))
+			return event;
+		if (!(event & packing->common))
+			search.bundles[search.nr_bundles++] = event;
+	}
+	for (size_t i = 0; i < nr_ties; i++)
+		tie_bundles(&search, ties[i]);
+	sort_bundles(&search);
+
+	find_bottleneck(packing);
+	if (packing->bottleneck.groups > search.lower_bound)
+		search.lower_bound = packing->bottleneck.groups;
+	branch(&search, 0, 0);
+	packing->fewest = packing->nr_groups <= search.lower_bound || search.steps <= SEARCH_STEPS;
+	sort_groups(packing);
+	return 0;
+}

@@ -1,0 +1,300 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Turns a selection into a packing problem. The counters come from the CPU tables, narrowed
+ * by what trials find free. A group that then fails its trial becomes a conflict, and the
+ * events are packed again.
+ */
+#include <stdlib.h>
+#include <string.h>
+
+#include "events/plan.h"
+#include "events/trial.h"
+
+#define FIX_FREE_COUNTERS \
+	"end other users of the counters: 'taskpmu status' names ours; the NMI watchdog ends with 'sysctl kernel.nmi_watchdog=0'"
+
+struct planner {
+	struct plan *plan;
+	const struct taskpmu_machine *machine;
+	size_t nr_events;
+	bool trials;
+	int cpu[PACKING_CORES];	   /* where each type of core is measured */
+	bool moved[PACKING_CORES]; /* it has been measured again, on a busier CPU */
+};
+
+static uint64_t add_event(struct planner *planner, const struct taskpmu_event *event)
+{
+	if (planner->nr_events == PACKING_MAX)
+		die("ask for fewer at a time", "cannot plan more than %d events", PACKING_MAX);
+	planner->plan->events[planner->nr_events] = *event;
+	return bit_of(planner->nr_events++);
+}
+
+static bool find_event(const struct planner *planner, const char *name, struct taskpmu_event *event)
+{
+	size_t count = 0;
+
+	return !taskpmu_events_parse(planner->machine, name, event, 1, &count, NULL, 0);
+}
+
+static uint64_t add_instructions(struct planner *planner)
+{
+	struct taskpmu_event event;
+
+	if (!find_event(planner, "instructions:u", &event))
+		return 0;
+	for (size_t i = 0; i < planner->nr_events; i++) {
+		if (taskpmu_event_equal(&planner->plan->events[i], &event))
+			return bit_of(i);
+	}
+	return add_event(planner, &event);
+}
+
+static uint64_t add_held(struct planner *planner, const char *list)
+{
+	struct taskpmu_event events[PACKING_GROUP_MAX];
+	char error[TASKPMU_EVENT_ERROR_SIZE];
+	uint64_t held = 0;
+	size_t count = 0;
+
+	if (taskpmu_events_parse(planner->machine, list, events, ARRAY_SIZE(events), &count, error,
+				 sizeof(error)))
+		die(NULL, "%s", error);
+	for (size_t i = 0; i < count; i++)
+		held |= add_event(planner, &events[i]);
+	return held;
+}
+
+static bool same_on(const struct taskpmu_core *core, const struct taskpmu_event *a,
+		    const struct taskpmu_event *b)
+{
+	const struct taskpmu_event_encoding *first = taskpmu_core_encoding(core, a);
+	const struct taskpmu_event_encoding *second = taskpmu_core_encoding(core, b);
+
+	return first && second && !memcmp(first, second, sizeof(*first));
+}
+
+/* Whether some PMU without a table could have a fixed counter for @event. */
+static bool may_be_fixed(const struct planner *planner, const struct taskpmu_core *core,
+			 const struct taskpmu_event *event)
+{
+	static const char *const names[] = { "cycles", "instructions", "ref-cycles" };
+	struct taskpmu_event other;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (find_event(planner, names[i], &other) && same_on(core, event, &other))
+			return true;
+	}
+	return false;
+}
+
+/* The fixed counter of event @index, which it shares with the same event in other modes. */
+static uint64_t fixed_counter(const struct planner *planner, size_t type, size_t index)
+{
+	const struct taskpmu_core *core = taskpmu_machine_core(planner->machine, type);
+	const struct plan *plan = planner->plan;
+	uint64_t taken = GENERAL_COUNTERS;
+
+	for (size_t i = 0; i < index; i++) {
+		uint64_t fixed = plan->packing.allowed[type][i] & ~GENERAL_COUNTERS;
+
+		if (fixed && same_on(core, &plan->events[i], &plan->events[index]))
+			return fixed;
+		taken |= fixed;
+	}
+	return ~taken & (taken + 1);
+}
+
+static uint64_t lowest_bits(uint64_t mask, unsigned int count)
+{
+	while (count_bits(mask) > count)
+		mask &= ~bit_of(63 - __builtin_clzll(mask));
+	return mask;
+}
+
+static uint64_t allowed_counters(const struct planner *planner, size_t type, size_t index)
+{
+	const struct taskpmu_core *core = taskpmu_machine_core(planner->machine, type);
+	const struct taskpmu_event *event = &planner->plan->events[index];
+	unsigned int general = planner->plan->general[type], copies;
+	uint64_t counters;
+	bool fixed;
+
+	counters = taskpmu_core_counters(core, taskpmu_core_encoding(core, event), &fixed);
+	if (!planner->trials)
+		return (counters & lowest_bits(GENERAL_COUNTERS, general)) |
+		       (fixed ? fixed_counter(planner, type, index) : 0);
+
+	/* A trial gives only their number. Vendors restrict events to the first counters. */
+	copies = trial_copies(core, planner->cpu[type], event);
+	counters &= lowest_bits(GENERAL_COUNTERS, general);
+	if (copies == 1 && general > 1 && may_be_fixed(planner, core, event))
+		counters = 0;
+	fixed = copies > count_bits(counters) && (fixed || may_be_fixed(planner, core, event));
+	if (!fixed && !counters)
+		counters = GENERAL_COUNTERS;
+	return lowest_bits(counters, copies) | (fixed ? fixed_counter(planner, type, index) : 0);
+}
+
+static void describe_core(struct planner *planner, size_t type)
+{
+	const struct taskpmu_core *core = taskpmu_machine_core(planner->machine, type);
+	struct plan *plan = planner->plan;
+
+	/* A type of core that is all offline limits nothing. */
+	if (planner->trials && planner->cpu[type] < 0)
+		return;
+	if (planner->trials)
+		plan->general[type] = trial_general(planner->machine, core, planner->cpu[type]);
+	else if (core->counters)
+		plan->general[type] = core->counters;
+	else
+		die(core->cpus ? "run as root, so that a trial can find out" :
+				 "name a CPU that has a 'counters' line; see 'taskpmu list --cpus'",
+		    "the CPU tables do not say how many counters '%s' has", core->model);
+
+	plan->packing.present[type] = 0;
+	for (size_t i = 0; i < planner->nr_events; i++) {
+		plan->packing.allowed[type][i] = 0;
+		if (!trial_has(core, &plan->events[i]))
+			continue;
+		plan->packing.present[type] |= bit_of(i);
+		plan->packing.allowed[type][i] = allowed_counters(planner, type, i);
+	}
+}
+
+/* The first events of @group that do not run together on @cpu, or 0 if all do. */
+static uint64_t try_events(const struct planner *planner, size_t type, int cpu, uint64_t group)
+{
+	const struct taskpmu_event *events[PACKING_MAX];
+	size_t count = 0, fitted;
+
+	for (uint64_t left = group; left; left &= left - 1)
+		events[count++] = &planner->plan->events[first_bit(left)];
+	fitted = trial_run(taskpmu_machine_core(planner->machine, type), cpu, events, count);
+	return fitted == count ? 0 : lowest_bits(group, fitted + 1);
+}
+
+static void learn(struct planner *planner, size_t type, int cpu, uint64_t conflict)
+{
+	struct packing *packing = &planner->plan->packing;
+
+	if (cpu != planner->cpu[type] && !planner->moved[type]) {
+		planner->cpu[type] = cpu;
+		planner->moved[type] = true;
+		describe_core(planner, type);
+		return;
+	}
+	if (packing->nr_conflicts == PACKING_CONFLICTS)
+		die(FIX_FREE_COUNTERS, "%d plans in a row failed their trial, the last on CPU %d",
+		    PACKING_CONFLICTS, cpu);
+
+	/* The smaller the conflict, the more groups it rules out. */
+	for (uint64_t left = conflict; left; left &= left - 1) {
+		uint64_t without = conflict & ~bit_of(first_bit(left));
+
+		if (try_events(planner, type, cpu, without))
+			conflict = without;
+	}
+	packing->conflicts[packing->nr_conflicts++] = conflict;
+}
+
+/* Tries every group on every CPU, and learns from the first that fails. */
+static bool confirm(struct planner *planner)
+{
+	const struct packing *packing = &planner->plan->packing;
+	uint64_t conflict = 0;
+
+	for (size_t type = 0; !conflict && type < packing->nr_cores; type++) {
+		const char *list = taskpmu_machine_core(planner->machine, type)->cpus;
+		unsigned int *cpus;
+		size_t nr_cpus;
+
+		if (!parse_cpu_list(list, &cpus, &nr_cpus))
+			die(NULL, "cannot read the PMU's list of CPUs, '%s'", list);
+		for (size_t i = 0; !conflict && i < nr_cpus * packing->nr_groups; i++) {
+			int cpu = (int)cpus[i % nr_cpus];
+
+			if (!trial_online(cpu))
+				continue;
+			conflict = try_events(planner, type, cpu, packing->groups[i / nr_cpus]);
+			if (conflict)
+				learn(planner, type, cpu, conflict);
+		}
+		free(cpus);
+	}
+	return !conflict;
+}
+
+static void solve(struct plan *plan)
+{
+	const struct selection *selection = plan->selection;
+	uint64_t *ties = xcalloc(selection->nr_ties + 1, sizeof(*ties)), misfit;
+	const char *name;
+
+	for (size_t i = 0; i < selection->nr_ties; i++)
+		ties[i] = selection->ties[i].events;
+	misfit = packing_solve(&plan->packing, ties, selection->nr_ties);
+	free(ties);
+	if (!misfit)
+		return;
+
+	name = plan->events[first_bit(misfit)].name;
+	if (packing_fits(&plan->packing, misfit))
+		die(FIX_FREE_COUNTERS,
+		    "no counter is free for '%s' beside instructions, which every pass counts",
+		    name);
+	die(FIX_FREE_COUNTERS, "no counter is free for '%s'", name);
+}
+
+static void list_groups(struct plan *plan)
+{
+	const struct packing *packing = &plan->packing;
+
+	plan->nr_groups = packing->nr_groups;
+	plan->groups = xcalloc(plan->nr_groups, sizeof(*plan->groups));
+	for (size_t i = 0; i < plan->nr_groups; i++) {
+		struct plan_group *group = &plan->groups[i];
+
+		for (uint64_t left = packing->groups[i]; left; left &= left - 1)
+			group->events[group->nr_events++] = plan->events[first_bit(left)];
+	}
+	if (plan->nr_groups > 1 && packing->common)
+		plan->instructions = plan->events[first_bit(packing->common)].column;
+}
+
+struct plan *plan_new(const struct selection *selection, const char *held)
+{
+	struct plan *plan = xcalloc(1, sizeof(*plan));
+	struct planner planner = { .plan = plan, .machine = selection->machine };
+	struct packing *packing = &plan->packing;
+	const struct taskpmu_core *core = taskpmu_machine_core(selection->machine, 0);
+
+	plan->selection = selection;
+	planner.trials = trial_allowed(selection->machine);
+	plan->watchdog = !held && !planner.trials && core && core->cpus && nmi_watchdog_on();
+
+	for (size_t i = 0; i < selection->nr_events; i++)
+		packing->wanted |= add_event(&planner, &selection->events[i]);
+	packing->common = add_instructions(&planner);
+	if (held || plan->watchdog)
+		packing->held = add_held(&planner, held ? held : "cycles");
+	while ((core = taskpmu_machine_core(selection->machine, packing->nr_cores))) {
+		planner.cpu[packing->nr_cores] = trial_cpu(core);
+		describe_core(&planner, packing->nr_cores++);
+	}
+
+	do
+		solve(plan);
+	while (planner.trials && !confirm(&planner));
+	plan->confirmed = planner.trials;
+	list_groups(plan);
+	return plan;
+}
+
+void plan_free(struct plan *plan)
+{
+	if (plan)
+		free(plan->groups);
+	free(plan);
+}

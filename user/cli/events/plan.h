@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The fewest groups of a selection's events that each fit the counters. */
+#ifndef CLI_EVENTS_PLAN_H
+#define CLI_EVENTS_PLAN_H
+
+#include <stdio.h>
+
+#include "events/packing.h"
+#include "events/selection.h"
+
+struct plan_group {
+	struct taskpmu_event events[PACKING_GROUP_MAX]; /* in the selection's order */
+	size_t nr_events;
+};
+
+struct plan {
+	struct plan_group *groups; /* if there are several, each has INSTR or its twin */
+	size_t nr_groups;
+	const char *instructions; /* that event's column; NULL with one group */
+
+	/* The reasoning, for plan_print(). */
+	const struct selection *selection;
+	struct taskpmu_event events[PACKING_MAX]; /* the selection's, INSTR, then held ones */
+	struct packing packing;
+	unsigned int general[PACKING_CORES]; /* general counters that we may use */
+	bool confirmed;			     /* by a trial on this machine */
+	bool watchdog;			     /* taken to hold a counter, for want of a trial */
+};
+
+/*
+ * @held is NULL, or events that others are taken to be counting. On this machine the plan
+ * is measured and confirmed by trials, which occupy the counters for a moment and see a
+ * running set as taken counters: try to start or join the whole selection first.
+ * Dies if some event fits in no group. @selection must outlive the plan.
+ */
+struct plan *plan_new(const struct selection *selection, const char *held);
+void plan_free(struct plan *plan);
+void plan_print(const struct plan *plan, FILE *stream);
+/* Notes the ratios whose events are in different groups. */
+void plan_annotate(const struct plan *plan, struct table *table);
+
+#endif

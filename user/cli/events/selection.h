@@ -1,0 +1,87 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What -e and -m ask for: events to count, and metrics to derive from them. */
+#ifndef CLI_EVENTS_SELECTION_H
+#define CLI_EVENTS_SELECTION_H
+
+#include <taskpmu/events.h>
+
+#include "table/table.h"
+
+/* A set of events is a mask of indexes into selection.events. */
+#define SELECTION_MAX 64
+
+/* A column that has the same event as another, and so takes no counter. */
+struct twin {
+	struct taskpmu_event event;
+	size_t of;
+};
+
+/* Events that should be counted in one pass, and the ratio or braces that say so. */
+struct tie {
+	char *name;
+	uint64_t events;
+};
+
+struct metric {
+	char *column;
+	const struct formula *formula; /* NULL if this machine cannot give it */
+};
+
+/* The columns that are NA for one reason. */
+struct absence {
+	char *columns;
+	char *reason;
+};
+
+struct selection {
+	struct taskpmu_machine *machine;
+	struct taskpmu_event events[SELECTION_MAX]; /* what to count; no two are equal */
+	size_t nr_events;
+	struct twin *twins;
+	size_t nr_twins;
+	struct tie *ties;
+	size_t nr_ties;
+	struct metric *metrics;
+	size_t nr_metrics;
+	struct absence *absences;
+	size_t nr_absences;
+	char **notes;
+	size_t nr_notes;
+};
+
+/* Opens this machine, or the CPU @model of the tables, or dies. */
+struct taskpmu_machine *machine_open(const char *model);
+/* Whether some type of core has @event. */
+bool machine_has(const struct taskpmu_machine *machine, const struct taskpmu_event *event);
+
+/*
+ * @events and @sets are comma-separated; any argument may be NULL. Dies on a name that is
+ * unknown, or an event of @events that cannot be counted. What a set lacks becomes a note,
+ * so there may be no events at all. This takes no counter.
+ */
+struct selection *selection_new(const char *events, const char *sets, const char *model);
+void selection_free(struct selection *selection);
+
+/*
+ * Completes a table that has a column for each of selection.events: fills the twins, and
+ * adds the metrics and notes. The table may outlive @selection.
+ */
+void selection_apply(const struct selection *selection, struct table *table);
+
+/* For building a selection. */
+
+/* Parses one event. Returns NULL, or why it cannot be counted here, to be freed. */
+char *selection_resolve(const struct selection *selection, const char *name,
+			struct taskpmu_event *event);
+/* Returns the bit of the event that will be counted for it. */
+uint64_t selection_add_event(struct selection *selection, const struct taskpmu_event *event);
+void selection_add_tie(struct selection *selection, const char *name, uint64_t events);
+void selection_add_absence(struct selection *selection, const char *column, const char *reason);
+void selection_add_note(struct selection *selection, const char *fmt, ...) __printf(2, 3);
+/* Adds @name to @list, which may be NULL, after a comma. Returns the list, to be freed. */
+char *append_name(char *list, const char *name);
+
+/* metric_sets.c */
+void selection_add_sets(struct selection *selection, const char *sets);
+
+#endif
