@@ -22,6 +22,7 @@ class Config:
     kernel: str
     smp: int
     icount: bool
+    s3: bool
     cpu: str | None
     memory: int
     pmu_model: str | None
@@ -36,7 +37,7 @@ class Config:
             words.append("icount" if self.icount else "no-icount")
         if self.pmu_model is not None:
             words += ["model", self.pmu_model]
-        return " ".join(filter(None, [*words, self.cpu, *self.append]))
+        return " ".join(filter(None, [*words, self.cpu, "s3" * self.s3, *self.append]))
 
 
 def exact_by_default(arch: str, smp: int) -> bool:
@@ -57,6 +58,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--smp", type=positive, default=1, metavar="N", help="CPUs; default: 1")
     add("--icount", action=argparse.BooleanOptionalAction,
         help="count instructions exactly; on by default for arm64 with one CPU")
+    add("--s3", action="store_true", help="x86: allow suspend to RAM, for a slower boot")
     add("--cpu", metavar="MODEL", help="QEMU's -cpu, such as cortex-a72,pmu=off")
     add("--memory", type=positive, default=2048, metavar="MIB", help="default: 2048")
     add("--pmu-model", nargs="?", const="", metavar="PARAMS",

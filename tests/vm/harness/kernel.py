@@ -32,7 +32,8 @@ TOOLS = ["scripts/checkpatch.pl", "scripts/spelling.txt", "scripts/const_structs
 class Kernel:
     name: str
     arch: Arch
-    image: Path
+    vmlinuz: Path
+    image: Path  # the same, uncompressed if that can be had
     tree: Path  # what KERNELDIR would be
     modules: Path  # the folder that the paths in modules.order start from
     toolchain: Path | None = None
@@ -134,6 +135,10 @@ def debian_kernel(name: str, arch: Arch) -> Kernel:
     release, meta = DEBIAN[name]
     toolchain = None if release == "bookworm" else foreign_toolchain(arch, release)
 
+    def vmlinuz(root: Path) -> Path:
+        return next(path for pattern in ("boot/vmlinuz-*", "usr/lib/modules/*/vmlinuz*")
+                    for path in root.glob(pattern))
+
     def fill(root: Path) -> None:
         archive = Archive(arch, release)
         packages = [p for kind in ("image", "headers")
@@ -146,11 +151,14 @@ def debian_kernel(name: str, arch: Arch) -> Kernel:
         if toolchain:
             use_libraries(next(root.glob("usr/lib/linux-kbuild-*")), toolchain)
         makefile = next(root.glob(f"usr/src/linux-headers-*{arch.debian}/Makefile"))
-        makefile.write_text(makefile.read_text().replace(" /usr/src/", f" {root}/usr/src/"))
-        unpack_image(next(p for p in root.rglob("vmlinuz*") if p.is_file()), root / "image")
+        makefile.write_text(makefile.read_text().replace("/usr/src/", f"{root}/usr/src/"))
+        # Debian would choose the compiler by its name on PATH.
+        variables = makefile.with_name(".kernelvariables")
+        variables.write_text(variables.read_text().replace("override CROSS_", "CROSS_"))
+        unpack_image(vmlinuz(root), root / "image")
 
     root = cached(f"linux-{name}-{arch.name}", fill)
-    return Kernel(name, arch, root / "image",
+    return Kernel(name, arch, vmlinuz(root), root / "image",
                   next(root.glob(f"usr/src/linux-headers-*{arch.debian}")),
                   next(root.glob("usr/lib/modules/*")), toolchain)
 
@@ -194,7 +202,7 @@ def own_kernel(tree: Path, name: str) -> Kernel:
         raise Failure(f"'{tree}' is neither a built kernel tree nor one of {', '.join(NAMES)}")
     arm64 = "\nCONFIG_ARM64=y" in (tree / ".config").read_text()
     image = tree / ("arch/arm64/boot/Image" if arm64 else "arch/x86/boot/bzImage")
-    kernel = Kernel(name, ARCHES["arm64" if arm64 else "x86"], image, tree, tree)
+    kernel = Kernel(name, ARCHES["arm64" if arm64 else "x86"], image, image, tree, tree)
     if not image.exists() or not (tree / "Module.symvers").exists():
         raise Failure(f"{tree} is not built: run 'make {image.name} modules' there")
     console = "SERIAL_AMBA_PL011_CONSOLE" if arm64 else "SERIAL_8250_CONSOLE"

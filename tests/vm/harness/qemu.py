@@ -44,6 +44,8 @@ class Outcome:
 
 def command_line(guest: Guest, folder: Path, interactive: bool) -> list[str]:
     config = guest.config
+    # QEMU would load an uncompressed kernel over the running one when it wakes from S3.
+    image = guest.kernel.vmlinuz if config.s3 and config.arch == "x86" else guest.kernel.image
     # The host's load must not look like a stuck CPU to the guest: the host times a run instead.
     append = ["loglevel=5", "panic=-1", "oops=panic", "nokaslr", "cryptomgr.notests",
               "nosoftlockup", "rcupdate.rcu_cpu_stall_timeout=300", "printk.devkmsg=on"]
@@ -51,14 +53,15 @@ def command_line(guest: Guest, folder: Path, interactive: bool) -> list[str]:
         argv = ["-M", "virt,gic-version=3", "-cpu", config.cpu or "cortex-a72"]
         append.append("console=ttyAMA0")
     else:
-        argv = ["-M", "pc", "-cpu", config.cpu or "qemu64"]
+        argv = ["-M", "pc", "-cpu", config.cpu or "qemu64",
+                "-global", f"PIIX4_PM.disable_s3={int(not config.s3)}"]
         append += ["console=ttyS0,115200", "tsc=reliable", "no_timer_check", "i8042.nokbd",
                    "i8042.noaux", "mitigations=off"]
     if config.icount:
         argv += ["-icount", f"shift=0,sleep={'on' if interactive else 'off'}", "-rtc", "clock=vm"]
     argv += ["-accel", "tcg", "-smp", str(config.smp), "-m", str(config.memory), "-nodefaults",
              "-no-user-config", "-display", "none", "-no-reboot",
-             "-kernel", str(guest.kernel.image), "-initrd", str(folder / "initramfs"),
+             "-kernel", str(image), "-initrd", str(folder / "initramfs"),
              "-append", " ".join([*append, *config.append]),
              "-device", "virtio-serial-pci,ioeventfd=off,max_ports=5,vectors=2"]
 
