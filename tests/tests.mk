@@ -40,9 +40,11 @@ $(O)/selftests/%: $(O)/obj/tests/selftests/%.o $(call objects,$(SELFTEST_HELPERS
 		$(O)/libtaskpmu.so
 	$(call link,-L$(O) -ltaskpmu $(LIB_LIBS) -lm $(call directive,libs,tests/selftests/$*.c))
 
-# A workload that defines _start runs without the C library.
-workload_flags = -static $(if $(shell grep -lw _start $(1)),-nostdlib,$(LIB_LIBS) -lm)
-$(O)/bin/%: $(O)/obj/tests/workloads/%.o $(O)/libtaskpmu.a
+# A workload is static unless it uses libtaskpmu, since Debian has no static libmnl.
+# One that defines _start runs without the C library.
+workload_flags = $(if $(shell grep -lE '<taskpmu/|<libmnl/|-finstrument-functions' $(1)), \
+	-L$(O) -ltaskpmu $(LIB_LIBS),-static) $(if $(shell grep -lw _start $(1)),-nostdlib,-lm)
+$(O)/bin/%: $(O)/obj/tests/workloads/%.o | $(O)/libtaskpmu.so
 	$(call link,$(call workload_flags,$(wildcard tests/workloads/$*.[cS])))
 
 # Fragments add their own programs to "guest", as $(O)/bin/NAME.
