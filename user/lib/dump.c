@@ -1,0 +1,353 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Reading rows from the module. */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#include "client.h"
+
+/* The pauses of TASKPMU_DUMP_SETTLE double from the first to the last: 4 s in all. */
+#define FIRST_PAUSE_NS 500000LL
+#define LAST_PAUSE_NS  (4096 * FIRST_PAUSE_NS)
+
+/* Beside TASKPMU_DUMP_*. */
+#define DUMP_EXITED_ONLY 0x80000000U
+
+struct reader {
+	const struct taskpmu_info *set;
+	struct taskpmu_snapshot *header;
+	struct row_list *finals, *others;
+};
+
+static uint32_t reorder_mask(const struct taskpmu_info *set, uint32_t mask)
+{
+	uint32_t ours = mask & TASKPMU_GAP_TIME;
+
+	for (uint32_t i = 0; i < set->nr_events; i++)
+		ours |= (mask >> set->index[i] % TASKPMU_MAX_EVENTS & 1) << i;
+	return ours;
+}
+
+static void parse_counts(const struct taskpmu_info *set, const struct nlattr *attr,
+			 struct taskpmu_tally *tally)
+{
+	size_t sent = mnl_attr_get_payload_len(attr) / sizeof(uint64_t);
+	const char *counts = mnl_attr_get_payload(attr);
+
+	for (uint32_t i = 0; i < set->nr_events; i++) {
+		if (set->index[i] < sent)
+			memcpy(&tally->count[i], counts + set->index[i] * sizeof(uint64_t),
+			       sizeof(uint64_t));
+		else
+			tally->gap |= 1U << i;
+	}
+}
+
+static void parse_tally(const struct taskpmu_info *set, const struct nlattr *nest,
+			struct taskpmu_tally *tally)
+{
+	const struct nlattr *attr;
+
+	mnl_attr_for_each_nested(attr, nest) {
+		switch (mnl_attr_get_type(attr)) {
+		case TASKPMU_A_TALLY_TIME_NS:
+			tally->time_ns = client_u64(attr);
+			break;
+		case TASKPMU_A_TALLY_CALLS:
+			tally->calls = client_u64(attr);
+			break;
+		case TASKPMU_A_TALLY_COUNTS:
+			parse_counts(set, attr, tally);
+			break;
+		case TASKPMU_A_TALLY_GAP:
+			tally->gap |= reorder_mask(set, client_u32(attr));
+			break;
+		case TASKPMU_A_TALLY_PARTIAL:
+			tally->partial = reorder_mask(set, client_u32(attr));
+			break;
+		}
+	}
+}
+
+static void parse_field(const struct taskpmu_info *set, const struct nlattr *attr,
+			struct taskpmu_row *row)
+{
+	switch (mnl_attr_get_type(attr)) {
+	case TASKPMU_A_ROW_KIND:
+		row->kind = client_u32(attr);
+		break;
+	case TASKPMU_A_ROW_ID:
+		row->id = client_u64(attr);
+		break;
+	case TASKPMU_A_ROW_PARENT:
+		row->parent = client_u64(attr);
+		break;
+	case TASKPMU_A_ROW_PID:
+		row->pid = client_u32(attr);
+		break;
+	case TASKPMU_A_ROW_TID:
+		row->tid = client_u32(attr);
+		break;
+	case TASKPMU_A_ROW_PPID:
+		row->ppid = client_u32(attr);
+		break;
+	case TASKPMU_A_ROW_CPU:
+		row->cpu = client_u32(attr);
+		break;
+	case TASKPMU_A_ROW_STATE:
+		row->state = client_u32(attr);
+		break;
+	case TASKPMU_A_ROW_FLAGS:
+		row->flags = client_u32(attr);
+		break;
+	case TASKPMU_A_ROW_FAULTS:
+		row->faults = client_u64(attr);
+		break;
+	case TASKPMU_A_ROW_OWN:
+		parse_tally(set, attr, &row->own);
+		break;
+	case TASKPMU_A_ROW_HARDIRQ:
+		parse_tally(set, attr, &row->hit[TASKPMU_CLASS_HARDIRQ]);
+		break;
+	case TASKPMU_A_ROW_SOFTIRQ:
+		parse_tally(set, attr, &row->hit[TASKPMU_CLASS_SOFTIRQ]);
+		break;
+	case TASKPMU_A_ROW_NMI:
+		parse_tally(set, attr, &row->hit[TASKPMU_CLASS_NMI]);
+		break;
+	}
+}
+
+static int parse_row(const struct reader *reader, const struct nlattr *nest)
+{
+	const struct nlattr *attr;
+	struct taskpmu_row *row;
+	const char *name = "";
+
+	mnl_attr_for_each_nested(attr, nest) {
+		if (mnl_attr_get_type(attr) == TASKPMU_A_ROW_NAME)
+			name = client_string(attr);
+	}
+	row = client_new_row(reader->set->nr_events, name);
+	if (!row)
+		return -ENOMEM;
+	mnl_attr_for_each_nested(attr, nest)
+		parse_field(reader->set, attr, row);
+	return client_add_row(row->state == TASKPMU_STATE_EXITED ? reader->finals : reader->others,
+			      row);
+}
+
+static int parse_message(const struct nlmsghdr *message, void *context)
+{
+	const struct reader *reader = context;
+	const struct nlattr *attr;
+
+	mnl_attr_for_each(attr, message, GENL_HDRLEN) {
+		switch (mnl_attr_get_type(attr)) {
+		case TASKPMU_A_ROW:
+			return parse_row(reader, attr);
+		case TASKPMU_A_SET_ID:
+			reader->header->set_id = client_u64(attr);
+			break;
+		case TASKPMU_A_NOW_NS:
+			reader->header->end_ns = client_u64(attr);
+			break;
+		case TASKPMU_A_NR_UNTRACKED:
+			reader->header->nr_untracked = client_u64(attr);
+			break;
+		case TASKPMU_A_NR_WITHHELD:
+			reader->header->nr_withheld = client_u64(attr);
+			break;
+		}
+	}
+	return 0;
+}
+
+static int user_message(struct taskpmu *handle, enum taskpmu_cmd cmd, struct nlmsghdr **request)
+{
+	if (!handle->joined)
+		return client_fail(handle, -ENOTCONN, "call taskpmu_start() first",
+				   "not a user of a counter set");
+	return client_message(handle, cmd, 0, request);
+}
+
+static int explain_task(struct taskpmu *handle, pid_t pid, int err)
+{
+	switch (err) {
+	case -ESRCH:
+		return client_fail(handle, err, "check the number with 'ps -eL'",
+				   "there is no task %d", pid);
+	case -EPERM:
+		return client_fail(
+			handle, err, "run as root, or with CAP_PERFMON",
+			"no permission to count task %d: it is another user's, privileged, setuid or not dumpable",
+			pid);
+	case -ENOBUFS:
+		return client_fail(
+			handle, err,
+			"raise /sys/module/taskpmu/parameters/max_tasks, then start the set again",
+			"task %d is not counted: all %u task records were in use", pid,
+			handle->joined->max_tasks);
+	case -EALREADY:
+		return client_fail(handle, err, "use a handle for each kind of watch",
+				   "the handle already watches tasks in another way");
+	}
+	return err;
+}
+
+int taskpmu_watch(struct taskpmu *handle, enum taskpmu_scope scope, pid_t pid)
+{
+	struct nlmsghdr *request = NULL;
+	int err = user_message(handle, TASKPMU_CMD_WATCH, &request);
+
+	if (err)
+		return err;
+	mnl_attr_put_u32(request, TASKPMU_A_SCOPE, scope);
+	if (scope != TASKPMU_SCOPE_ALL)
+		mnl_attr_put_u32(request, TASKPMU_A_PID, pid);
+	return explain_task(handle, pid, client_exchange(handle, request, NULL, NULL));
+}
+
+int taskpmu_get(struct taskpmu *handle, pid_t tid, struct taskpmu_row **row)
+{
+	struct taskpmu_snapshot header = {};
+	struct row_list list = {};
+	struct reader reader = { handle->joined, &header, &list, &list };
+	struct nlmsghdr *request = NULL;
+	int err = user_message(handle, TASKPMU_CMD_GET, &request);
+
+	*row = NULL;
+	if (err)
+		return err;
+	mnl_attr_put_u32(request, TASKPMU_A_PID, tid);
+	err = client_exchange(handle, request, parse_message, &reader);
+	if (!err && list.count)
+		*row = list.rows[--list.count];
+	else if (!err)
+		err = -ESRCH;
+	client_free_rows(&list);
+	return explain_task(handle, tid, err);
+}
+
+/* Final rows go to the handle, where they survive a failure; @others is replaced. */
+static int read_rows(struct taskpmu *handle, unsigned int flags, struct taskpmu_snapshot *header,
+		     struct row_list *others)
+{
+	struct reader reader = { handle->joined, header, &handle->finals, others };
+	struct nlmsghdr *request = NULL;
+	int err = user_message(handle, TASKPMU_CMD_DUMP, &request);
+
+	client_free_rows(others);
+	if (err)
+		return err;
+	if (flags & TASKPMU_DUMP_NO_IPI)
+		mnl_attr_put(request, TASKPMU_A_NO_IPI, 0, "");
+	if (flags & DUMP_EXITED_ONLY)
+		mnl_attr_put(request, TASKPMU_A_EXITED_ONLY, 0, "");
+	return client_exchange(handle, request, parse_message, &reader);
+}
+
+int taskpmu_drain(struct taskpmu *handle)
+{
+	struct taskpmu_snapshot header = {};
+	struct row_list others = {};
+	int err = read_rows(handle, DUMP_EXITED_ONLY, &header, &others);
+
+	client_free_rows(&others);
+	return err;
+}
+
+/* The youngest task in exit() whose ID is at most @limit, or TASKPMU_NONE. */
+static uint64_t last_exiting(const struct row_list *list, uint64_t limit)
+{
+	uint64_t last = TASKPMU_NONE;
+
+	for (size_t i = 0; i < list->count; i++) {
+		const struct taskpmu_row *row = list->rows[i];
+
+		if (row->state == TASKPMU_STATE_EXITING && row->id <= limit &&
+		    (last == TASKPMU_NONE || row->id > last))
+			last = row->id;
+	}
+	return last;
+}
+
+/* Tasks born later do not prolong the wait: under fork churn some task is always exiting. */
+static int settle(struct taskpmu *handle, unsigned int flags, struct taskpmu_snapshot *header,
+		  struct row_list *others)
+{
+	uint64_t limit = TASKPMU_NONE;
+	int err = 0;
+
+	for (long long ns = FIRST_PAUSE_NS; ns <= LAST_PAUSE_NS && !err; ns *= 2) {
+		limit = last_exiting(others, limit);
+		if (limit == TASKPMU_NONE)
+			break;
+		nanosleep(&(struct timespec){ ns / 1000000000, ns % 1000000000 }, NULL);
+		err = read_rows(handle, flags, header, others);
+	}
+	return err;
+}
+
+/* Sorts @list. Without a watch, each dump repeats the rows that a kept set retains. */
+static void drop_repeats(struct row_list *list)
+{
+	size_t kept = 0;
+
+	client_sort_rows(list);
+	for (size_t i = 0; i < list->count; i++) {
+		if (kept && list->rows[kept - 1]->id == list->rows[i]->id)
+			taskpmu_row_free(list->rows[i]);
+		else
+			list->rows[kept++] = list->rows[i];
+	}
+	list->count = kept;
+}
+
+static int take_finals(struct taskpmu *handle, struct row_list *list)
+{
+	struct row_list *finals = &handle->finals;
+	struct taskpmu_row **rows;
+
+	drop_repeats(finals);
+	rows = reallocarray(list->rows, list->count + finals->count + 1, sizeof(void *));
+	if (!rows)
+		return client_no_memory(handle);
+	list->rows = rows;
+	while (finals->count)
+		rows[list->count++] = finals->rows[--finals->count];
+	client_sort_rows(list);
+	return 0;
+}
+
+int taskpmu_dump(struct taskpmu *handle, unsigned int flags, struct taskpmu_snapshot **result)
+{
+	struct taskpmu_snapshot *snapshot;
+	struct row_list list = {};
+	int err;
+
+	*result = NULL;
+	if (flags & ~(TASKPMU_DUMP_NO_IPI | TASKPMU_DUMP_SETTLE))
+		return client_fail(handle, -EINVAL, "use a newer libtaskpmu", "unknown flags %#x",
+				   flags);
+	snapshot = calloc(1, sizeof(*snapshot));
+	if (!snapshot)
+		return client_no_memory(handle);
+	err = read_rows(handle, flags, snapshot, &list);
+	if (!err && flags & TASKPMU_DUMP_SETTLE)
+		err = settle(handle, flags, snapshot, &list);
+	if (!err)
+		err = take_finals(handle, &list);
+	if (err) {
+		client_free_rows(&list);
+		free(snapshot);
+		return err;
+	}
+	snapshot->start_ns = handle->joined->start_ns;
+	snapshot->nr_events = handle->joined->nr_events;
+	snapshot->rows = list.rows;
+	snapshot->nr_rows = list.count;
+	*result = snapshot;
+	return 0;
+}

@@ -1,0 +1,247 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Reading the description of the module and its counter set. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "client.h"
+
+/* struct taskpmu_info with what it points to. */
+struct info {
+	struct taskpmu_info public;
+	char *version, *untraced;
+	uint32_t *cpus;
+	struct taskpmu_user *users;
+	const struct taskpmu_user **user_list;
+};
+
+void client_free_info(struct taskpmu_info *public)
+{
+	struct info *info = (struct info *)public;
+
+	if (!info)
+		return;
+	free(info->version);
+	free(info->untraced);
+	free(info->cpus);
+	free(info->users);
+	free(info->user_list);
+	free(info);
+}
+
+static void parse_encoding(const struct nlattr *nest, struct taskpmu_event_encoding *encoding)
+{
+	const struct nlattr *attr;
+
+	mnl_attr_for_each_nested(attr, nest) {
+		switch (mnl_attr_get_type(attr)) {
+		case TASKPMU_A_ENCODING_TYPE:
+			encoding->type = client_u32(attr);
+			break;
+		case TASKPMU_A_ENCODING_CONFIG:
+			encoding->config = client_u64(attr);
+			break;
+		case TASKPMU_A_ENCODING_CONFIG1:
+			encoding->config1 = client_u64(attr);
+			break;
+		case TASKPMU_A_ENCODING_CONFIG2:
+			encoding->config2 = client_u64(attr);
+			break;
+		}
+	}
+}
+
+static bool has_column(const struct taskpmu_info *info, const char *column)
+{
+	for (uint32_t i = 0; i < info->nr_events; i++) {
+		if (!strcmp(info->events[i].column, column))
+			return true;
+	}
+	return false;
+}
+
+/* Another client's label may be missing, repeated, or silent about the modes. */
+static void name_event(const struct taskpmu_info *info, struct taskpmu_event *event,
+		       const char *label, uint32_t modes)
+{
+	static const char *const modifiers[] = { "", "u", "k", "uk" };
+	char name[TASKPMU_EVENT_NAME_SIZE];
+
+	if (!taskpmu_event_set_name(event, label) && event->modes == modes &&
+	    !has_column(info, event->column))
+		return;
+	snprintf(name, sizeof(name), "%.*s:%s", (int)strcspn(label, ":"), label,
+		 modifiers[modes & 3]);
+	if (*name != ':' && !taskpmu_event_set_name(event, name) && event->modes == modes &&
+	    !has_column(info, event->column))
+		return;
+	snprintf(name, sizeof(name), "event%u:%s", info->nr_events, modifiers[modes & 3]);
+	taskpmu_event_set_name(event, name);
+	event->modes = modes;
+}
+
+static void parse_event(const struct nlattr *nest, struct taskpmu_info *info)
+{
+	struct taskpmu_event *event = &info->events[info->nr_events];
+	const struct nlattr *attr;
+	const char *label = "";
+	uint32_t modes = 0;
+
+	mnl_attr_for_each_nested(attr, nest) {
+		switch (mnl_attr_get_type(attr)) {
+		case TASKPMU_A_EVENT_NAME:
+			label = client_string(attr);
+			break;
+		case TASKPMU_A_EVENT_MODES:
+			modes = client_u32(attr);
+			break;
+		case TASKPMU_A_EVENT_ENCODING:
+			if (event->nr_encodings < TASKPMU_EVENT_ENCODINGS)
+				parse_encoding(attr, &event->encodings[event->nr_encodings++]);
+			break;
+		case TASKPMU_A_EVENT_INDEX:
+			info->index[info->nr_events] = client_u32(attr);
+			break;
+		case TASKPMU_A_EVENT_NR_MISSING:
+			info->nr_missing[info->nr_events] = client_u32(attr);
+			break;
+		}
+	}
+	name_event(info, event, label, modes);
+	info->nr_events++;
+}
+
+static void parse_user(const struct nlattr *nest, struct info *info)
+{
+	struct taskpmu_user *user = &info->users[info->public.nr_named_users];
+	const struct nlattr *attr;
+
+	user->pid = -1;
+	mnl_attr_for_each_nested(attr, nest) {
+		if (mnl_attr_get_type(attr) == TASKPMU_A_USER_PID)
+			user->pid = client_u32(attr);
+		else if (mnl_attr_get_type(attr) == TASKPMU_A_USER_NAME)
+			snprintf(user->name, sizeof(user->name), "%s", client_string(attr));
+	}
+	info->user_list[info->public.nr_named_users++] = user;
+}
+
+static void parse_attribute(const struct nlattr *attr, struct info *info)
+{
+	struct taskpmu_info *public = &info->public;
+
+	switch (mnl_attr_get_type(attr)) {
+	case TASKPMU_A_PRIVILEGED:
+		public
+		->privileged = true;
+		break;
+	case TASKPMU_A_SET_ID:
+		public
+		->set_id = client_u64(attr);
+		break;
+	case TASKPMU_A_START_NS:
+		public
+		->start_ns = client_u64(attr);
+		break;
+	case TASKPMU_A_EVENT:
+		if (public->nr_events < TASKPMU_MAX_EVENTS)
+			parse_event(attr, public);
+		break;
+	case TASKPMU_A_CPU:
+		info->cpus[public->nr_cpus++] = client_u32(attr);
+		break;
+	case TASKPMU_A_KEEP:
+		public
+		->kept = true;
+		break;
+	case TASKPMU_A_SHARE:
+		public
+		->shared = true;
+		break;
+	case TASKPMU_A_DIRECT:
+		public
+		->direct = true;
+		break;
+	case TASKPMU_A_NR_USERS:
+		public
+		->nr_users = client_u32(attr);
+		break;
+	case TASKPMU_A_USER:
+		parse_user(attr, info);
+		break;
+	case TASKPMU_A_NR_TASKS:
+		public
+		->nr_tasks = client_u32(attr);
+		break;
+	case TASKPMU_A_MAX_TASKS:
+		public
+		->max_tasks = client_u32(attr);
+		break;
+	case TASKPMU_A_NR_EXITED:
+		public
+		->nr_exited = client_u32(attr);
+		break;
+	case TASKPMU_A_MAX_EXITED:
+		public
+		->max_exited = client_u32(attr);
+		break;
+	case TASKPMU_A_TASK_BYTES:
+		public
+		->task_bytes = client_u32(attr);
+		break;
+	case TASKPMU_A_NR_UNTRACKED:
+		public
+		->nr_untracked = client_u64(attr);
+		break;
+	}
+}
+
+static struct info *new_info(const struct nlmsghdr *message)
+{
+	struct info *info = calloc(1, sizeof(*info));
+	const char *version = "", *untraced = "";
+	size_t nr_cpus = 0, nr_users = 0;
+	const struct nlattr *attr;
+
+	if (!info)
+		return NULL;
+	mnl_attr_for_each(attr, message, GENL_HDRLEN) {
+		nr_cpus += mnl_attr_get_type(attr) == TASKPMU_A_CPU;
+		nr_users += mnl_attr_get_type(attr) == TASKPMU_A_USER;
+		if (mnl_attr_get_type(attr) == TASKPMU_A_VERSION)
+			version = client_string(attr);
+		else if (mnl_attr_get_type(attr) == TASKPMU_A_UNTRACED)
+			untraced = client_string(attr);
+	}
+	info->version = strdup(version);
+	info->untraced = strdup(untraced);
+	info->cpus = calloc(nr_cpus + 1, sizeof(*info->cpus));
+	info->users = calloc(nr_users + 1, sizeof(*info->users));
+	info->user_list = calloc(nr_users + 1, sizeof(void *));
+	if (!info->version || !info->untraced || !info->cpus || !info->users || !info->user_list) {
+		client_free_info(&info->public);
+		return NULL;
+	}
+	info->public.version = info->version;
+	info->public.untraced = info->untraced;
+	info->public.cpus = info->cpus;
+	info->public.users = info->user_list;
+	return info;
+}
+
+/* @result is a struct taskpmu_info **, whose earlier value is freed. */
+int client_parse_info(const struct nlmsghdr *message, void *result)
+{
+	struct taskpmu_info **public = result;
+	struct info *info = new_info(message);
+	const struct nlattr *attr;
+
+	if (!info)
+		return -ENOMEM;
+	mnl_attr_for_each(attr, message, GENL_HDRLEN)
+		parse_attribute(attr, info);
+	client_free_info(*public);
+	*public = &info->public;
+	return 0;
+}
