@@ -3,12 +3,12 @@
 
 import argparse
 
-from . import host, kernel
+from . import host, kernel, userland
 
 
 def fetch() -> int:
     parser = argparse.ArgumentParser(prog="tests/vm/fetch", description=__doc__)
-    parser.add_argument("what", choices=["kernel-tools", "source", *kernel.NAMES],
+    parser.add_argument("what", choices=["kernel-tools", "source", "sysroot", *kernel.NAMES],
                         help="for a kernel, the folder to use as KERNELDIR is printed")
     parser.add_argument("--arch", choices=host.ARCHES, default="arm64")
     options = parser.parse_args()
@@ -16,6 +16,8 @@ def fetch() -> int:
         print(kernel.tools())
     elif options.what == "source":
         print(kernel.source())
+    elif options.what == "sysroot":
+        print(userland.sysroot(host.ARCHES[options.arch]))
     else:
         host.install("vm")
         print(kernel.find(options.what, host.ARCHES[options.arch]).tree)
