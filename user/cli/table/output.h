@@ -60,15 +60,18 @@ struct output {
 	bool format_given, by_given;
 
 	/* Set before output_open(). */
-	bool has_command; /* the readable table then goes to stderr */
-	bool intervals; /* output_write() will be called for each interval */
+	bool has_command;	       /* the readable table then goes to stderr */
+	bool intervals;		       /* output_write() will be called for each interval */
+	struct json_object *json_runs; /* for -f json: the runs that the rows come from */
 
 	/* For the writers. */
 	struct sink *sink;
 	FILE *stream;
 	size_t nr_tables, nr_rows; /* written so far */
-	struct table *last; /* the latest table, without its rows */
-	struct table *sum; /* one row: the total of all tables */
+	struct table *sum;	   /* one row: the total of all intervals */
+	struct table *interrupts;  /* one row: the sum of their interrupt rows */
+	time_t batch_started;
+	bool rows_were_cut;
 };
 
 /* Returns false if @option is not an output flag. Dies on a bad value. */

@@ -75,20 +75,50 @@ struct table *table_new(void)
 	return table;
 }
 
+void table_copy_meta(struct table *table, const struct table *from)
+{
+	struct table_meta *meta = &table->meta;
+	const char **texts[] = { &meta->source, &meta->cpu_model, &meta->microcode, &meta->arch,
+				 &meta->kernel, &meta->governor,  &meta->smt,	    &meta->command,
+				 &meta->target, &meta->workload,  &meta->run_id };
+
+	*meta = from->meta;
+	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
+		*texts[i] = table_intern(table, *texts[i]);
+}
+
+void table_absorb(struct table *table, const struct table *from)
+{
+	struct map known = {};
+
+	for (int i = 0; i < from->nr_columns; i++)
+		table_adopt_column(table, from, i);
+	for (size_t i = 0; i < from->nr_notes; i++)
+		table_note(table, "%s", from->notes[i]);
+	for (size_t i = 0; i < table->nr_balances; i++)
+		map_put(&known, hash_u64(table->balances[i].column, table->balances[i].cpu), i);
+	for (size_t i = 0; i < from->nr_balances; i++) {
+		const struct balance *other = &from->balances[i];
+		int column = table_find_column(table, from->columns[other->column].name);
+		size_t own = map_get(&known, hash_u64(column, other->cpu));
+
+		if (own == MAP_NONE) {
+			table_add_balance(table, column, other->cpu, other->counter,
+					  other->buckets);
+		} else {
+			table->balances[own].counter += other->counter;
+			table->balances[own].buckets += other->buckets;
+		}
+	}
+	map_free(&known);
+}
+
 struct table *table_new_like(const struct table *model)
 {
 	struct table *table = new_empty(model->pool);
 
-	table->meta = model->meta;
-	for (int i = 0; i < model->nr_columns; i++)
-		table_adopt_column(table, model, i);
-	for (size_t i = 0; i < model->nr_notes; i++)
-		table_note(table, "%s", model->notes[i]);
-	for (size_t i = 0; i < model->nr_balances; i++) {
-		const struct balance *b = &model->balances[i];
-
-		table_add_balance(table, b->column, b->cpu, b->counter, b->buckets);
-	}
+	table_copy_meta(table, model);
+	table_absorb(table, model);
 	return table;
 }
 
@@ -153,8 +183,8 @@ int table_add_column(struct table *table, const char *name, enum column_type typ
 	if (column != NO_COLUMN)
 		return column;
 	column = table->nr_columns++;
-	table->columns =
-		xgrow(table->columns, &table->column_capacity, column, sizeof(*table->columns));
+	table->columns = xgrow(table->columns, &table->column_capacity, column,
+			       sizeof(*table->columns));
 	table->columns[column] = (struct column){
 		.name = table_intern(table, name),
 		.type = type,
@@ -224,7 +254,7 @@ void table_add_encoding(struct table *table, int column, const struct event_enco
 
 int table_add_interval_column(struct table *table)
 {
-	return table_add_column(table, "T_NS", COLUMN_COUNT, MERGE_KEY);
+	return table_add_column(table, INTERVAL_COLUMN, COLUMN_COUNT, MERGE_KEY);
 }
 
 static char *cost_name(const struct table *table, int column, enum interrupt_class class)
@@ -359,7 +389,8 @@ void table_select(struct table *table, const size_t *order, size_t count)
 		struct column *column = &table->columns[i];
 
 		if (column->cells)
-			column->cells = select_from(column->cells, sizeof(union cell), order, count);
+			column->cells = select_from(column->cells, sizeof(union cell), order,
+						    count);
 	}
 	table->nr_rows = count;
 	table->row_capacity = count;
@@ -395,7 +426,8 @@ bool table_is_na(const struct table *table, size_t row, int column)
 
 bool table_column_has_values(const struct table *table, int column)
 {
-	if (column == NO_COLUMN || !(table->columns[column].cells || table->columns[column].formula))
+	if (column == NO_COLUMN ||
+	    !(table->columns[column].cells || table->columns[column].formula))
 		return false;
 	for (size_t row = 0; row < table->nr_rows; row++) {
 		if (!table_is_na(table, row, column))

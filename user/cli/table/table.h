@@ -22,12 +22,18 @@
 #include "util/util.h"
 
 #define SCHEMA_VERSION 1
+#define OWN_SOURCE     "taskpmu"
+
+/* Appended columns that writers know. */
+#define INTERVAL_COLUMN "T_NS"
+#define RUNS_COLUMN	"RUNS"
+#define COVERAGE_COLUMN "COVERAGE"
 
 /* NA is COUNT_NA in a count, NAN in a ratio, NULL in text and ID_NA in a pid or CPU. */
-#define COUNT_NA UINT64_MAX
-#define ID_NA (-1)
+#define COUNT_NA  UINT64_MAX
+#define ID_NA	  (-1)
 #define NO_COLUMN (-1)
-#define NO_ROW MAP_NONE
+#define NO_ROW	  MAP_NONE
 
 /* schema.c */
 
@@ -65,7 +71,7 @@ enum row_flag {
 };
 
 #define NR_ROW_FLAGS 11
-#define FLAGS_SIZE 128
+#define FLAGS_SIZE   128
 
 /* Every table starts with these columns, which follow struct row's fields in the CSV. */
 enum schema_column {
@@ -97,7 +103,7 @@ enum schema_column {
 
 /* The 17 keys of the standard metric schema. */
 #define COL_FIRST_KEY COL_CYCLES
-#define COL_LAST_KEY COL_CYCLES_PER_TRIAL
+#define COL_LAST_KEY  COL_CYCLES_PER_TRIAL
 
 enum row_field {
 	FIELD_KIND,
@@ -153,13 +159,13 @@ static inline bool row_kind_is_interrupt(enum row_kind kind)
 /* table.c */
 
 struct row {
-	uint64_t id; /* a task's serial, an interrupt's line or vector, or COUNT_NA */
-	uint64_t parent; /* serial of the task that created this one, or COUNT_NA */
+	uint64_t id;	  /* a task's serial, an interrupt's line or vector, or COUNT_NA */
+	uint64_t parent;  /* serial of the task that created this one, or COUNT_NA */
 	uint64_t process; /* a serial that all threads of a process share, or COUNT_NA */
 	const char *name; /* raw bytes from table_intern(), or NULL; writers escape them */
 	int pid, tid, ppid, cpu;
 	unsigned int flags;
-	unsigned char kind; /* enum row_kind */
+	unsigned char kind;  /* enum row_kind */
 	unsigned char state; /* enum row_state */
 };
 
@@ -171,7 +177,7 @@ enum column_merge {
 	MERGE_MIN,
 	MERGE_MAX,
 	MERGE_SAME, /* kept if all parts agree, otherwise NA */
-	MERGE_KEY, /* rows that differ here stay apart, as with T_NS */
+	MERGE_KEY,  /* rows that differ here stay apart, as with T_NS */
 };
 
 struct event_encoding {
@@ -184,7 +190,7 @@ struct column {
 	const char *name;
 	enum column_type type;
 	enum column_merge merge;
-	bool detail; /* written to JSON, and elsewhere only with --all-columns */
+	bool detail;  /* written to JSON, and elsewhere only with --all-columns */
 	bool percent; /* a ratio that the readable table shows as a percentage */
 	table_formula formula;
 	const void *formula_arg;
@@ -202,8 +208,8 @@ struct column {
 
 enum table_scope {
 	SCOPE_COMMAND, /* a command and its descendants; the total is the tasks alone */
-	SCOPE_TASKS, /* chosen tasks, or an imported file; the same */
-	SCOPE_SYSTEM, /* every bucket; the total is all of them */
+	SCOPE_TASKS,   /* chosen tasks, or an imported file; the same */
+	SCOPE_SYSTEM,  /* every bucket; the total is all of them */
 };
 
 /* What is known of the run. Text comes from table_intern(); NULL or 0 is unknown. */
@@ -211,8 +217,8 @@ struct table_meta {
 	enum table_scope scope;
 	const char *source; /* "taskpmu", "gem5", ... */
 	const char *cpu_model, *microcode, *arch, *kernel, *governor, *smt;
-	const char *command; /* see text_command() */
-	const char *target; /* without a command: "process 42", "CPUs 0-3" */
+	const char *command;	       /* see text_command() */
+	const char *target;	       /* without a command: "process 42", "CPUs 0-3" */
 	const char *workload, *run_id; /* of a dataset's run */
 	time_t started;
 	uint64_t wall_ns;
@@ -251,6 +257,10 @@ void table_free(struct table *table);
 /* The same columns, metadata, notes and balances, and no rows. */
 struct table *table_new_like(const struct table *model);
 struct table *table_copy(const struct table *table);
+/* Replaces the metadata by that of @from. */
+void table_copy_meta(struct table *table, const struct table *from);
+/* Takes over the columns and notes that @table lacks, and adds @from's balances to its own. */
+void table_absorb(struct table *table, const struct table *from);
 /* Drops rows and balances, ready for the next interval. */
 void table_clear(struct table *table);
 /* A copy of @text that lives as long as the table. NULL stays NULL. */
@@ -315,12 +325,12 @@ void table_describe_machine(struct table *table);
 /* group.c */
 
 enum grouping {
-	BY_THREAD, /* the rows as they are */
-	BY_PROCESS, /* tasks by process, and each other bucket summed over CPUs */
-	BY_NAME, /* tasks by name, the same */
-	BY_TOTAL, /* one row; see enum table_scope */
-	BY_CPU, /* what the total holds, by the CPU field */
-	BY_REGION, /* only region rows, by name */
+	BY_THREAD,   /* the rows as they are */
+	BY_PROCESS,  /* tasks by process, and each other bucket summed over CPUs */
+	BY_NAME,     /* tasks by name, the same */
+	BY_TOTAL,    /* one row; see enum table_scope */
+	BY_CPU,	     /* what the total holds, by the CPU field */
+	BY_REGION,   /* only region rows, by name */
 	BY_FUNCTION, /* only function rows, by name */
 	NR_GROUPINGS
 };
@@ -333,7 +343,11 @@ struct table *table_group(const struct table *table, enum grouping by);
 struct table *table_total(const struct table *table);
 /* Adds @from's row to @row, cell by cell. Columns are as for table_copy_row(). */
 void table_merge_row(struct table *table, size_t row, const struct table *from, size_t from_row);
-/* Tasks by serial, then overflow, interrupts and idle, each by ID and CPU. */
+/* Key columns: whether two rows agree in them, and where the rows that agree with @row end. */
+bool table_same_keys(const struct table *table, size_t a, size_t b);
+size_t table_key_run_end(const struct table *table, size_t row);
+uint64_t table_hash_keys(const struct table *table, size_t row, uint64_t hash);
+/* Within each interval, tasks by serial, then overflow, interrupts and idle, each by ID and CPU. */
 void table_sort(struct table *table);
 
 /*
@@ -342,8 +356,14 @@ void table_sort(struct table *table);
  * n-th child of matching parents. Other rows match by kind, ID, name and CPU.
  */
 size_t *table_match(const struct table *base, const struct table *other);
+/* A number for each row, equal where rows match; to be freed. */
+uint64_t *table_fingerprints(const struct table *table);
 
 /* repeat.c: medians over @count grouped runs, with _MIN and _MAX columns and RUNS. */
 struct table *table_summarize(struct table *const *runs, size_t count);
+/* @column's _MIN or _MAX column, for MERGE_MIN or MERGE_MAX. */
+int table_find_bound_column(const struct table *table, int column, enum column_merge bound);
+/* Whether a count was the same in every run. */
+bool table_is_steady(const struct table *summary, size_t row, int column);
 
 #endif

@@ -64,3 +64,12 @@ char *number_ratio(char buffer[NUMBER_SIZE], double value)
 		snprintf(buffer, NUMBER_SIZE, "0.0");
 	return buffer;
 }
+
+char *number_percent(double fraction)
+{
+	double percent = 100 * fraction;
+
+	if (percent > 0 && percent < 0.005)
+		return xstrdup("<0.01%");
+	return xasprintf("%.*f%%", percent != 0 && fabs(percent) < 1 ? 2 : 1, percent);
+}

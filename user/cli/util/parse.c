@@ -5,8 +5,8 @@
 
 #include "util/util.h"
 
-#define DIGITS "0123456789"
-#define CPU_LIMIT 65536
+#define DIGITS	       "0123456789"
+#define CPU_LIMIT      65536
 #define EXPONENT_LIMIT 40
 
 /* Appends the digits at *@text to *@value. Fails if there are none, or too many. */

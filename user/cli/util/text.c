@@ -9,7 +9,7 @@
 #include "util/util.h"
 
 #define ESCAPE_LENGTH 4
-#define SHELL_SAFE "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=@%:,./"
+#define SHELL_SAFE    "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=@%:,./"
 
 /* The length of the UTF-8 sequence at @text, or 0 if it is invalid. */
 static size_t decode(const char *text, uint32_t *code)
@@ -90,6 +90,30 @@ void text_unescape(char *text)
 		text += byte ? ESCAPE_LENGTH : 1;
 	}
 	*end = '\0';
+}
+
+/* Apostrophes are looked through, so that text which starts with one comes back whole. */
+static bool is_formula(const char *text)
+{
+	return strspn(text + strspn(text, "'"), "=+-@");
+}
+
+char *text_to_cell(const char *text)
+{
+	char *escaped = text_escape(text), *guarded;
+
+	if (!is_formula(escaped))
+		return escaped;
+	guarded = xasprintf("'%s", escaped);
+	free(escaped);
+	return guarded;
+}
+
+void text_from_cell(char *text)
+{
+	if (*text == '\'' && is_formula(text))
+		memmove(text, text + 1, strlen(text));
+	text_unescape(text);
 }
 
 /* The cells that the first character takes; advances *@text past it. */

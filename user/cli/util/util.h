@@ -12,6 +12,9 @@
 #ifndef ARRAY_SIZE
 #define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
 #endif
+/* -1, 0 or 1, for qsort(). */
+#define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+#define NS_PER_SECOND UINT64_C(1000000000)
 #ifndef __printf
 #define __printf(a, b) __attribute__((__format__(printf, a, b)))
 #endif
@@ -54,9 +57,9 @@ char *xasprintf(const char *fmt, ...) __printf(1, 2);
 char *xvasprintf(const char *fmt, va_list args) __printf(1, 0);
 
 /* parse.c: the whole text must be the value. Nothing is printed. */
-bool parse_u64(const char *text, uint64_t *value); /* decimal digits */
+bool parse_u64(const char *text, uint64_t *value);   /* decimal digits */
 bool parse_count(const char *text, uint64_t *value); /* also 1e6 and 2.5e3, if whole */
-bool parse_double(const char *text, double *value); /* finite and decimal */
+bool parse_double(const char *text, double *value);  /* finite and decimal */
 /* "0,2-4" as a sorted array without repeats, to be freed. */
 bool parse_cpu_list(const char *text, unsigned int **cpus, size_t *count);
 /* Splits at every @separator. The array ends with NULL; one free() releases all. */
@@ -85,6 +88,9 @@ void nearest_offer(struct nearest *nearest, const char *candidate);
  */
 char *text_escape(const char *text);
 void text_unescape(char *text);
+/* The same pair for CSV, with an apostrophe before what a spreadsheet would run as a formula. */
+char *text_to_cell(const char *text);
+void text_from_cell(char *text);
 /* As text_escape(), for this locale's terminal, cut to @width cells (0: any width). */
 char *text_display(const char *text, size_t width);
 size_t text_width(const char *text);
@@ -95,9 +101,11 @@ char *text_command(char *const *argv);
 #define NUMBER_SIZE 48
 
 char *number_grouped(char buffer[NUMBER_SIZE], uint64_t value); /* 1,234,567 */
-char *number_short(char buffer[NUMBER_SIZE], double value); /* 1.23M */
-char *number_ratio(char buffer[NUMBER_SIZE], double value); /* 3.5808, 1.0, NA */
-char *number_duration(char buffer[NUMBER_SIZE], uint64_t ns); /* 12.3 ms */
+char *number_short(char buffer[NUMBER_SIZE], double value);	/* 1.23M */
+char *number_ratio(char buffer[NUMBER_SIZE], double value);	/* 3.5808, 1.0, NA */
+char *number_duration(char buffer[NUMBER_SIZE], uint64_t ns);	/* 12.3 ms */
+/* 0.123 as "12.3%", to be freed. */
+char *number_percent(double fraction);
 
 /* map.c: a hash map from 64-bit keys to indexes. All zeroes is an empty map. */
 #define MAP_NONE SIZE_MAX

@@ -1,0 +1,333 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Grouping, totals and order. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "table/table.h"
+
+const char *const grouping_names[NR_GROUPINGS] = {
+	"thread", "process", "name", "total", "cpu", "region", "function",
+};
+
+/* Rows with equal identities and equal key columns become one row. */
+struct identity {
+	enum row_kind kind;
+	uint64_t id;
+	int number;
+	const char *name;
+};
+
+struct grouper {
+	const struct table *from;
+	enum grouping by;
+	bool keep_keys;
+	bool only_code; /* the table has nothing but regions or functions */
+	bool has_interrupts;
+};
+
+static bool is_code(enum row_kind kind)
+{
+	return kind == ROW_REGION || kind == ROW_FUNCTION;
+}
+
+static bool in_total(const struct grouper *grouper, enum row_kind kind)
+{
+	/* Regions and functions are parts of tasks, which would count twice. */
+	if (is_code(kind))
+		return grouper->only_code;
+	return grouper->from->meta.scope == SCOPE_SYSTEM ||
+	       !(row_kind_is_interrupt(kind) || kind == ROW_IDLE);
+}
+
+/* Returns false for a row that the grouping leaves out. */
+static bool identify(const struct grouper *grouper, size_t index, struct identity *identity)
+{
+	const struct row *row = &grouper->from->rows[index];
+	bool is_task = row->kind == ROW_TASK || row->kind == ROW_PROCESS;
+
+	*identity = (struct identity){ row->kind, COUNT_NA, ID_NA, NULL };
+	if (grouper->by == BY_TOTAL || grouper->by == BY_CPU) {
+		identity->kind = grouper->by == BY_CPU ? ROW_CPU : ROW_TOTAL;
+		identity->number = grouper->by == BY_CPU ? row->cpu : ID_NA;
+		return in_total(grouper, row->kind);
+	}
+	if (grouper->by == BY_REGION || grouper->by == BY_FUNCTION) {
+		identity->name = row->name;
+		return row->kind == (grouper->by == BY_REGION ? ROW_REGION : ROW_FUNCTION);
+	}
+	if (!is_task) {
+		identity->id = row->id;
+		identity->name = row->name;
+		identity->number = row->kind == ROW_CPU ? row->cpu : ID_NA;
+		return !is_code(row->kind) || grouper->only_code;
+	}
+	if (grouper->by == BY_NAME) {
+		identity->kind = ROW_NAME;
+		identity->name = row->name;
+		return true;
+	}
+	identity->kind = ROW_PROCESS;
+	identity->id = row->kind == ROW_PROCESS ? row->id : row->process;
+	if (identity->id != COUNT_NA)
+		return true;
+	identity->number = row->pid;
+	/* With no process known, as outside our pid namespace, a task stands alone. */
+	if (row->pid == ID_NA)
+		*identity = (struct identity){ ROW_PROCESS, row->id, row->tid, row->name };
+	return true;
+}
+
+static bool same_cell(const struct table *a, size_t a_row, const struct table *b, size_t b_row,
+		      int column)
+{
+	const char *a_text = table_get_text(a, a_row, column);
+	const char *b_text = table_get_text(b, b_row, column);
+
+	if (table_is_na(a, a_row, column) || table_is_na(b, b_row, column))
+		return table_is_na(a, a_row, column) && table_is_na(b, b_row, column);
+	if (a_text)
+		return !strcmp(a_text, b_text);
+	return table_get(a, a_row, column) == table_get(b, b_row, column) &&
+	       table_get_ratio(a, a_row, column) == table_get_ratio(b, b_row, column);
+}
+
+bool table_same_keys(const struct table *table, size_t a, size_t b)
+{
+	for (int column = 0; column < table->nr_columns; column++) {
+		if (table->columns[column].merge == MERGE_KEY &&
+		    !same_cell(table, a, table, b, column))
+			return false;
+	}
+	return true;
+}
+
+size_t table_key_run_end(const struct table *table, size_t row)
+{
+	size_t end = row + 1;
+
+	while (end < table->nr_rows && table_same_keys(table, row, end))
+		end++;
+	return end;
+}
+
+uint64_t table_hash_keys(const struct table *table, size_t row, uint64_t hash)
+{
+	for (int column = 0; column < table->nr_columns; column++) {
+		if (table->columns[column].merge != MERGE_KEY)
+			continue;
+		hash = hash_u64(hash, table_get(table, row, column));
+		hash = hash_text(hash, table_get_text(table, row, column));
+	}
+	return hash;
+}
+
+static bool same_group(const struct grouper *grouper, const struct identity *identity, size_t row,
+		       size_t other_row)
+{
+	struct identity other;
+
+	identify(grouper, other_row, &other);
+	return identity->kind == other.kind && identity->id == other.id &&
+	       identity->number == other.number &&
+	       (identity->name && other.name ? !strcmp(identity->name, other.name) :
+					       identity->name == other.name) &&
+	       (!grouper->keep_keys || table_same_keys(grouper->from, row, other_row));
+}
+
+static void merge_cell(struct table *table, size_t row, const struct table *from, size_t from_row,
+		       int column)
+{
+	const struct column *own = &table->columns[column];
+	double value = table_get_ratio(table, row, column);
+	double other = table_get_ratio(from, from_row, column);
+
+	if (own->merge == MERGE_SAME || own->merge == MERGE_KEY || own->type == COLUMN_TEXT) {
+		if (!same_cell(table, row, from, from_row, column))
+			table_copy_cell(table, row, column, from, from_row, NO_COLUMN);
+		return;
+	}
+	if (own->event && isnan(value) != isnan(other))
+		table->rows[row].flags |= FLAG_PARTIAL;
+	if (isnan(other))
+		return;
+	if (own->merge == MERGE_SUM && own->type == COLUMN_COUNT)
+		table_add(table, row, column, table_get(from, from_row, column));
+	else if (own->merge == MERGE_SUM)
+		table_set_ratio(table, row, column, isnan(value) ? other : value + other);
+	else if (isnan(value) || (own->merge == MERGE_MIN ? other < value : other > value))
+		table_copy_cell(table, row, column, from, from_row, column);
+}
+
+void table_merge_row(struct table *table, size_t row, const struct table *from, size_t from_row)
+{
+	table->rows[row].flags |= from->rows[from_row].flags;
+	for (int column = 0; column < from->nr_columns; column++) {
+		if (table->columns[column].formula)
+			table_set_ratio(table, row, column, NAN);
+		else if (table->columns[column].cells || from->columns[column].cells)
+			merge_cell(table, row, from, from_row, column);
+	}
+}
+
+/* Turns a copy of a group's first row into the group's row. */
+static void relabel(struct row *row, const struct identity *identity)
+{
+	struct row first = *row;
+
+	row->kind = identity->kind;
+	row->id = identity->id;
+	row->tid = ID_NA;
+	row->cpu = identity->kind == ROW_CPU ? identity->number : ID_NA;
+	if (identity->kind == ROW_PROCESS)
+		return;
+	row->name = identity->name ? first.name : NULL;
+	row->pid = ID_NA;
+	row->ppid = ID_NA;
+	row->parent = COUNT_NA;
+	row->process = COUNT_NA;
+	row->state = STATE_NA;
+}
+
+static void join_process(struct row *process, const struct row *thread)
+{
+	if (thread->state == STATE_LIVE)
+		process->state = STATE_LIVE;
+	if (thread->tid == thread->pid && thread->name) {
+		process->name = thread->name;
+		process->ppid = thread->ppid;
+	}
+}
+
+/* A process's parent is so far the thread that created it: make it that thread's process. */
+static void link_processes(struct table *table, const struct table *threads)
+{
+	struct map by_serial = {};
+
+	for (size_t i = 0; i < threads->nr_rows; i++) {
+		if (threads->rows[i].kind == ROW_TASK && threads->rows[i].id != COUNT_NA)
+			map_put(&by_serial, threads->rows[i].id, i);
+	}
+	for (struct row *row = table->rows; row < table->rows + table->nr_rows; row++) {
+		size_t parent = map_get(&by_serial, row->parent);
+
+		if (parent != MAP_NONE)
+			row->parent = threads->rows[parent].process;
+	}
+	map_free(&by_serial);
+}
+
+/* Where interrupt rows are summed with the tasks that they hit, each call counts once. */
+static void uncount_hits(const struct grouper *grouper, struct table *table, size_t group,
+			 size_t row)
+{
+	uint64_t hits = table_get(grouper->from, row, COL_INTERRUPTS);
+
+	if ((grouper->by == BY_TOTAL || grouper->by == BY_CPU) && grouper->has_interrupts &&
+	    grouper->from->meta.scope == SCOPE_SYSTEM && hits != COUNT_NA &&
+	    !row_kind_is_interrupt(grouper->from->rows[row].kind))
+		table_set(table, group, COL_INTERRUPTS,
+			  table_get(table, group, COL_INTERRUPTS) - hits);
+}
+
+static struct table *group_rows(const struct table *from, enum grouping by, bool keep_keys)
+{
+	struct grouper grouper = { from, by, keep_keys, .only_code = true };
+	struct table *table = table_new_like(from);
+	size_t *first_rows = xcalloc(from->nr_rows, sizeof(*first_rows));
+	struct map groups = {};
+
+	for (size_t row = 0; row < from->nr_rows; row++) {
+		grouper.only_code &= is_code(from->rows[row].kind);
+		grouper.has_interrupts |= row_kind_is_interrupt(from->rows[row].kind);
+	}
+	for (size_t row = 0; row < from->nr_rows; row++) {
+		struct identity identity;
+		uint64_t hash;
+		size_t group;
+
+		if (!identify(&grouper, row, &identity))
+			continue;
+		hash = hash_u64(hash_u64(identity.kind, identity.id), identity.number);
+		hash = hash_text(hash, identity.name);
+		if (keep_keys)
+			hash = table_hash_keys(from, row, hash);
+		while ((group = map_get(&groups, hash)) != MAP_NONE &&
+		       !same_group(&grouper, &identity, row, first_rows[group]))
+			hash++;
+		if (group == MAP_NONE) {
+			group = table_copy_row(table, from, row);
+			relabel(&table->rows[group], &identity);
+			first_rows[group] = row;
+			map_put(&groups, hash, group);
+		} else {
+			table_merge_row(table, group, from, row);
+		}
+		if (identity.kind == ROW_PROCESS)
+			join_process(&table->rows[group], &from->rows[row]);
+		uncount_hits(&grouper, table, group, row);
+	}
+	map_free(&groups);
+	free(first_rows);
+	return table;
+}
+
+struct table *table_total(const struct table *table)
+{
+	struct table *total = group_rows(table, BY_TOTAL, false);
+
+	if (!total->nr_rows)
+		table_add_row(total, ROW_TOTAL, NULL);
+	return total;
+}
+
+struct table *table_group(const struct table *table, enum grouping by)
+{
+	struct table *grouped = by == BY_THREAD ? table_copy(table) : group_rows(table, by, true);
+
+	if (by == BY_PROCESS)
+		link_processes(grouped, table);
+	if (by == BY_CPU)
+		table_sort(grouped);
+	return grouped;
+}
+
+static int rank(enum row_kind kind)
+{
+	if (kind == ROW_OVERFLOW)
+		return 1;
+	return kind >= ROW_IRQ && kind <= ROW_IDLE ? 1 + kind : 0;
+}
+
+struct sorter {
+	const struct table *table;
+	int time;
+};
+
+static int compare_rows(const void *left, const void *right, void *context)
+{
+	const struct sorter *sorter = context;
+	size_t i = *(const size_t *)left, j = *(const size_t *)right;
+	const struct row *a = &sorter->table->rows[i], *b = &sorter->table->rows[j];
+	int order = COMPARE(table_get(sorter->table, i, sorter->time),
+			    table_get(sorter->table, j, sorter->time));
+
+	if (!order)
+		order = COMPARE(rank(a->kind), rank(b->kind));
+	if (!order)
+		order = COMPARE(a->id, b->id);
+	if (!order)
+		order = COMPARE((unsigned int)a->cpu, (unsigned int)b->cpu);
+	return order ? order : COMPARE(i, j);
+}
+
+void table_sort(struct table *table)
+{
+	struct sorter sorter = { table, table_find_column(table, INTERVAL_COLUMN) };
+	size_t *order = xcalloc(table->nr_rows, sizeof(*order));
+
+	for (size_t row = 0; row < table->nr_rows; row++)
+		order[row] = row;
+	qsort_r(order, table->nr_rows, sizeof(*order), compare_rows, &sorter);
+	table_select(table, order, table->nr_rows);
+	free(order);
+}

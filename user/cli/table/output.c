@@ -1,0 +1,257 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "table/sink.h"
+#include "table/writer.h"
+
+#define MESSAGE_PREFIX "taskpmu: "
+
+const char output_help[] =
+	"  -f, --format FORMAT   table, csv, json, shell, perf or runs\n"
+	"  -o, --output FILE     write to FILE, which is replaced only by a whole result\n"
+	"  -x, --separator SEP   between fields of csv, perf and runs; alone, means -f perf\n"
+	"      --by WHAT         a row per thread, process, name, total, cpu, region or function\n"
+	"      --trials N        the divisor of MISS_PER_TRIAL and CYCLES_PER_TRIAL\n"
+	"      --rows N|all      how many of the largest rows the table shows (default 25)\n"
+	"      --all-columns     add what interrupts consumed in each task, by class\n";
+
+static const char *const format_names[NR_FORMATS] = {
+	"table", "csv", "json", "shell", "perf", "runs",
+};
+
+static const struct writer *const writers[NR_FORMATS] = {
+	&text_writer, &csv_writer, &json_writer, &shell_writer, &perf_writer, &runs_writer,
+};
+
+static const char *parse_separator(const char *text)
+{
+	if (!strcmp(text, "\\t"))
+		return "\t";
+	if (!*text || text[1] ||
+	    !(ispunct((unsigned char)*text) || isblank((unsigned char)*text)) ||
+	    strchr("\"'.-_\\", *text))
+		die_usage(
+			"-x needs one character that no number or quoting uses, such as ';' or '\\t', not '%s'",
+			text);
+	return text;
+}
+
+bool output_option(struct output *output, int option, const char *value)
+{
+	switch (option) {
+	case 'f':
+		output->format = option_choice("-f", value, format_names, NR_FORMATS);
+		output->format_given = true;
+		return true;
+	case 'o':
+		output->path = value;
+		return true;
+	case 'x':
+		output->separator = parse_separator(value);
+		return true;
+	case OPTION_BY:
+		output->by = option_choice("--by", value, grouping_names, NR_GROUPINGS);
+		output->by_given = true;
+		return true;
+	case OPTION_TRIALS:
+		output->trials = option_count("--trials", value, 1, COUNT_NA - 1);
+		return true;
+	case OPTION_ROWS:
+		output->max_rows = strcmp(value, "all") ?
+					   option_count("--rows", value, 1, SIZE_MAX) :
+					   SIZE_MAX;
+		return true;
+	case OPTION_ALL_COLUMNS:
+		output->all_columns = true;
+		return true;
+	default:
+		return false;
+	}
+}
+
+static void settle_flags(struct output *output)
+{
+	if (output->separator && !output->format_given && output->format == FORMAT_TABLE)
+		output->format = FORMAT_PERF;
+	if (output->separator && !writers[output->format]->takes_separator)
+		die_usage("-x applies to -f csv, perf and runs, not to -f %s",
+			  format_names[output->format]);
+	if (!output->separator)
+		output->separator = ",";
+	if (writers[output->format]->shows_flags ||
+	    (output->format == FORMAT_PERF && output->by == BY_CPU))
+		return;
+	if (output->by_given && output->by != BY_TOTAL)
+		die_usage("-f %s holds only the total; for --by %s use -f csv or -f json",
+			  format_names[output->format], grouping_names[output->by]);
+	output->by = BY_TOTAL;
+}
+
+void output_open(struct output *output)
+{
+	settle_flags(output);
+	if (output->path && strcmp(output->path, "-"))
+		output->sink = sink_open(output->path);
+	else if (!output->path && output->has_command && output->format == FORMAT_TABLE)
+		output->sink = sink_open_fd(STDERR_FILENO);
+	else
+		output->sink = sink_open_fd(STDOUT_FILENO);
+	if (!output->sink)
+		exit(diag_failure_status());
+	output->stream = sink_stream(output->sink);
+}
+
+bool output_takes_stdout(const struct output *output)
+{
+	return output->format != FORMAT_TABLE && sink_fd(output->sink) == STDOUT_FILENO;
+}
+
+/* Keeps the running total, with the latest metadata and every note and balance. */
+static void accumulate(struct output *output, const struct table *total)
+{
+	size_t known_notes = output->sum ? output->sum->nr_notes : 0;
+
+	if (!output->sum) {
+		output->sum = table_copy(total);
+	} else {
+		table_absorb(output->sum, total);
+		table_copy_meta(output->sum, total);
+		if (output->intervals)
+			table_merge_row(output->sum, 0, total, 0);
+		else
+			output->sum->rows[0].flags |= total->rows[0].flags;
+	}
+	if (output->format != FORMAT_TABLE)
+		remark_notes(stderr, MESSAGE_PREFIX, output->sum, known_notes);
+}
+
+static void emit(struct output *output, const struct result *result)
+{
+	const struct writer *writer = writers[output->format];
+
+	accumulate(output, result->total);
+	if (writer->write)
+		writer->write(output, result);
+	output->nr_tables++;
+	output->nr_rows += result->rows->nr_rows;
+	fflush(output->stream);
+}
+
+/* @table with --trials applied. It shares its storage, so it is only to be read. */
+static struct table with_trials(const struct output *output, const struct table *table)
+{
+	struct table view = *table;
+
+	if (output->trials)
+		view.meta.trials = output->trials;
+	return view;
+}
+
+void output_write(struct output *output, const struct table *table)
+{
+	struct table source = with_trials(output, table);
+	struct table *grouped = output->by == BY_THREAD ? NULL : table_group(&source, output->by);
+	struct table *total = table_total(&source);
+
+	emit(output, &(struct result){ &source, grouped ? grouped : &source, total });
+	table_free(total);
+	table_free(grouped);
+}
+
+static struct table *summarize(const struct output *output, struct table *const *runs, size_t count,
+			       enum grouping by)
+{
+	struct table **grouped = xcalloc(count, sizeof(struct table *));
+	struct table *summary;
+
+	for (size_t i = 0; i < count; i++) {
+		struct table run = with_trials(output, runs[i]);
+
+		grouped[i] = by == BY_TOTAL ? table_total(&run) : table_group(&run, by);
+	}
+	summary = table_summarize(grouped, count);
+	for (size_t i = 0; i < count; i++)
+		table_free(grouped[i]);
+	free(grouped);
+	return summary;
+}
+
+/* Names the events whose total was the same in every run, or those where it was not. */
+static void note_steadiness(struct table *total, bool identical)
+{
+	char *names = NULL;
+
+	for (int column = 0; column < total->nr_columns; column++) {
+		char *longer;
+
+		if (!total->columns[column].event || table_is_na(total, 0, column) ||
+		    table_is_steady(total, 0, column) != identical)
+			continue;
+		longer = xasprintf("%s%s%s", names ? names : "", names ? ", " : "",
+				   total->columns[column].name);
+		free(names);
+		names = longer;
+	}
+	if (names)
+		table_note(total, "%s %u runs: %s", identical ? "identical in all" : "varied over",
+			   total->meta.repeats, names);
+	free(names);
+}
+
+void output_write_repeats(struct output *output, struct table *const *runs, size_t count)
+{
+	struct table *rows, *total;
+
+	if (output->format == FORMAT_RUNS || count < 2) {
+		for (size_t i = 0; i < count; i++)
+			output_write(output, runs[i]);
+		return;
+	}
+	/* The median of the totals, which is not the total of the medians. */
+	total = summarize(output, runs, count, BY_TOTAL);
+	rows = summarize(output, runs, count, output->by);
+	if (output->format != FORMAT_TABLE) {
+		note_steadiness(total, true);
+		note_steadiness(total, false);
+	}
+	emit(output, &(struct result){ rows, rows, total });
+	table_free(rows);
+	table_free(total);
+}
+
+int output_close(struct output *output)
+{
+	const struct writer *writer = writers[output->format];
+	int status;
+
+	if (!output->sum) {
+		output_discard(output);
+		return 0;
+	}
+	if (writer->end)
+		writer->end(output);
+	status = sink_close(output->sink);
+	output->sink = NULL;
+	if (!writer->shows_flags)
+		remark_flags(stderr, MESSAGE_PREFIX "the result is flagged ",
+			     output->sum->rows[0].flags);
+	if (output->format != FORMAT_TABLE)
+		remark_balance(stderr, MESSAGE_PREFIX, output->sum);
+	output_discard(output);
+	return status;
+}
+
+void output_discard(struct output *output)
+{
+	if (output->sink)
+		sink_discard(output->sink);
+	table_free(output->sum);
+	table_free(output->interrupts);
+	output->interrupts = NULL;
+	output->sink = NULL;
+	output->stream = NULL;
+	output->sum = NULL;
+}

@@ -1,0 +1,339 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "table/view.h"
+
+#define NAME_WIDTH     40
+#define DEPTH_LIMIT    10
+#define INTERRUPT_ROWS 10
+
+/* The rows of one part of the table, such as the tasks or the interrupts. */
+struct section {
+	struct view *view;
+	const struct table *from;
+	size_t *rows; /* those shown come first */
+	size_t count, shown;
+	int weight; /* the column that says which rows are largest */
+};
+
+static bool is_work(enum row_kind kind)
+{
+	return !row_kind_is_interrupt(kind) && kind != ROW_IDLE && kind != ROW_TOTAL;
+}
+
+static bool is_idle(enum row_kind kind)
+{
+	return kind == ROW_IDLE;
+}
+
+static int weight_column(const struct table *table)
+{
+	static const int preferred[] = { COL_TIME_NS, COL_CYCLES, COL_INSTR };
+
+	for (size_t i = 0; i < ARRAY_SIZE(preferred); i++) {
+		if (table_column_has_values(table, preferred[i]))
+			return preferred[i];
+	}
+	for (int column = COL_FIRST_KEY; column < table->nr_columns; column++) {
+		if (table->columns[column].type == COLUMN_COUNT &&
+		    table->columns[column].merge == MERGE_SUM &&
+		    table_column_has_values(table, column))
+			return column;
+	}
+	return NO_COLUMN;
+}
+
+static int largest_first(const void *left, const void *right, void *context)
+{
+	const struct section *section = context;
+	size_t a = *(const size_t *)left, b = *(const size_t *)right;
+	/* Adding one wraps NA round to the smallest weight. */
+	int order = COMPARE(table_get(section->from, b, section->weight) + 1,
+			    table_get(section->from, a, section->weight) + 1);
+
+	return order ? order : COMPARE(a, b);
+}
+
+static int first_born_first(const void *left, const void *right)
+{
+	return COMPARE(*(const size_t *)left, *(const size_t *)right);
+}
+
+static struct section select_rows(struct view *view, const struct table *from,
+				  bool (*belongs)(enum row_kind kind), size_t max_rows)
+{
+	struct section section = { view, from, .weight = weight_column(from) };
+
+	section.rows = xcalloc(from->nr_rows, sizeof(*section.rows));
+	for (size_t row = 0; row < from->nr_rows; row++) {
+		if (belongs(from->rows[row].kind))
+			section.rows[section.count++] = row;
+	}
+	qsort_r(section.rows, section.count, sizeof(*section.rows), largest_first, &section);
+	/* A line that sums one row might as well name it. */
+	section.shown = section.count && section.count - 1 > max_rows ? max_rows : section.count;
+	return section;
+}
+
+static struct view_line *add_line(struct view *view, size_t row, char *label, char *id)
+{
+	view->lines = xgrow(view->lines, &view->capacity, view->nr_lines, sizeof(*view->lines));
+	view->lines[view->nr_lines] = (struct view_line){ row, NO_ROW, label, id };
+	return &view->lines[view->nr_lines++];
+}
+
+static bool is_extra_thread(const struct row *row)
+{
+	return row->kind == ROW_TASK && row->pid > 0 && row->tid > 0 && row->tid != row->pid;
+}
+
+static char *label_of(const struct row *row)
+{
+	char *name, *label;
+
+	if (row->kind == ROW_CPU && row->cpu != ID_NA)
+		return xasprintf("CPU %d", row->cpu);
+	if (!row->name)
+		return xstrdup(row_kind_names[row->kind]);
+	name = text_display(row->name, NAME_WIDTH);
+	if (!is_extra_thread(row))
+		return name;
+	label = xasprintf("{%s}", name);
+	free(name);
+	return label;
+}
+
+static char *id_of(const struct row *row)
+{
+	int id = row->kind == ROW_TASK ? row->tid : row->pid;
+
+	if (row->kind == ROW_IRQ && row->id != COUNT_NA)
+		return xasprintf("irq %" PRIu64, row->id);
+	if (row_kind_is_interrupt(row->kind))
+		return xstrdup(row->kind == ROW_SOFTIRQ ? "soft" : row_kind_names[row->kind]);
+	return id == ID_NA ? NULL : xasprintf("%d", id);
+}
+
+static void add_rows(const struct section *section)
+{
+	struct view *view = section->view;
+
+	for (size_t i = 0; i < section->shown; i++) {
+		const struct row *row = &section->from->rows[section->rows[i]];
+
+		add_line(view, table_copy_row(view->table, section->from, section->rows[i]),
+			 label_of(row), id_of(row));
+	}
+}
+
+/* A line that sums the section's rows from @first on. */
+static struct view_line *add_sum(const struct section *section, size_t first, char *label)
+{
+	struct table *table = section->view->table;
+	size_t sum = table_copy_row(table, section->from, section->rows[first]);
+
+	for (size_t i = first + 1; i < section->count; i++)
+		table_merge_row(table, sum, section->from, section->rows[i]);
+	return add_line(section->view, sum, label, NULL);
+}
+
+static void add_rest(const struct section *section)
+{
+	size_t rest = section->count - section->shown;
+	char number[NUMBER_SIZE];
+
+	if (rest)
+		add_sum(section, section->shown,
+			xasprintf("(%s more)", number_grouped(number, rest)));
+	section->view->nr_hidden += rest;
+}
+
+struct node {
+	size_t parent; /* a row */
+	size_t line;   /* its own line, then the line that its children hang from */
+	size_t depth;  /* of that line, plus one; 0 until known */
+	bool visiting;
+};
+
+/* Threads hang from their process, and processes from their creator. Files give only pids. */
+static void find_parents(const struct table *table, struct node *nodes)
+{
+	struct map by_serial = {}, by_pid = {};
+
+	for (size_t i = 0; i < table->nr_rows; i++) {
+		const struct row *row = &table->rows[i];
+
+		if (row->kind != ROW_TASK && row->kind != ROW_PROCESS)
+			continue;
+		if (row->id != COUNT_NA)
+			map_put(&by_serial, row->id, i);
+		if (row->pid > 0 && !is_extra_thread(row))
+			map_put(&by_pid, row->pid, i);
+	}
+	for (size_t i = 0; i < table->nr_rows; i++) {
+		const struct row *row = &table->rows[i];
+		bool is_thread = is_extra_thread(row);
+		uint64_t serial = is_thread ? row->process : row->parent;
+
+		nodes[i] = (struct node){ .line = NO_ROW };
+		if (serial != COUNT_NA)
+			nodes[i].parent = map_get(&by_serial, serial);
+		else
+			nodes[i].parent = map_get(&by_pid, is_thread ? row->pid : row->ppid);
+	}
+	map_free(&by_pid);
+	map_free(&by_serial);
+}
+
+/* Hangs @row from its nearest shown ancestor. A cycle, which reused pids can form, is cut. */
+static void hang(struct view *view, struct node *nodes, size_t *stack, size_t row)
+{
+	struct node above = { .line = NO_ROW, .depth = 1 };
+	size_t height = 0;
+
+	for (; row != NO_ROW && !nodes[row].visiting; row = nodes[row].parent) {
+		nodes[row].visiting = true;
+		stack[height++] = row;
+	}
+	if (row != NO_ROW && nodes[row].depth)
+		above = nodes[row];
+	while (height) {
+		struct node *node = &nodes[stack[--height]];
+
+		if (node->line != NO_ROW) {
+			view->lines[node->line].parent = above.line;
+			if (above.depth <= DEPTH_LIMIT)
+				above = (struct node){ .line = node->line,
+						       .depth = above.depth + 1 };
+		}
+		node->line = above.line;
+		node->depth = above.depth;
+	}
+}
+
+static void add_tree(struct section *section)
+{
+	struct node *nodes = xcalloc(section->from->nr_rows, sizeof(*nodes));
+	size_t *stack = xcalloc(section->from->nr_rows, sizeof(*stack));
+	size_t first_line = section->view->nr_lines;
+
+	/* The first row is the root, which is worth a line however small it is. */
+	for (size_t i = section->shown; i < section->count && section->shown > 1; i++) {
+		if (!section->rows[i]) {
+			section->rows[i] = section->rows[section->shown - 1];
+			section->rows[section->shown - 1] = 0;
+		}
+	}
+	qsort(section->rows, section->shown, sizeof(*section->rows), first_born_first);
+	add_rows(section);
+	find_parents(section->from, nodes);
+	for (size_t i = 0; i < section->shown; i++)
+		nodes[section->rows[i]].line = first_line + i;
+	for (size_t i = 0; i < section->shown; i++)
+		hang(section->view, nodes, stack, section->rows[i]);
+	free(stack);
+	free(nodes);
+}
+
+static const char *heading_of(enum row_kind kind)
+{
+	static const char *const headings[NR_ROW_KINDS] = {
+		[ROW_PROCESS] = "PROCESS", [ROW_NAME] = "NAME",		[ROW_CPU] = "CPU",
+		[ROW_REGION] = "REGION",   [ROW_FUNCTION] = "FUNCTION",
+	};
+
+	return headings[kind] ? headings[kind] : "TASK";
+}
+
+static void add_work(struct section *section)
+{
+	enum row_kind kind = section->from->rows[0].kind;
+	bool is_tree = kind == ROW_TASK || kind == ROW_PROCESS;
+
+	add_line(section->view, NO_ROW, xstrdup(heading_of(kind)),
+		 is_tree ? xstrdup(kind == ROW_TASK ? "TID" : "PID") : NULL);
+	if (kind == ROW_CPU) {
+		section->shown = section->count;
+		qsort(section->rows, section->count, sizeof(*section->rows), first_born_first);
+	}
+	if (is_tree && section->from->meta.scope != SCOPE_SYSTEM)
+		add_tree(section);
+	else
+		add_rows(section);
+	add_rest(section);
+}
+
+static void add_total(struct view *view, const struct table *total)
+{
+	size_t row = table_add_row(view->table, ROW_TOTAL, NULL);
+
+	view->table->rows[row].flags = total->rows[0].flags;
+	for (int column = 0; column < view->table->nr_columns; column++)
+		table_copy_cell(view->table, row, column, total, 0,
+				table_find_column(total, view->table->columns[column].name));
+	add_line(view, row, xstrdup("total"), NULL)->is_sum = true;
+}
+
+/* Interrupts and idle, each summed over the CPUs. */
+static struct table *merge_cpus(const struct table *rows)
+{
+	struct table *buckets = table_new_like(rows), *merged;
+
+	for (size_t row = 0; row < rows->nr_rows; row++) {
+		if (row_kind_is_interrupt(rows->rows[row].kind) || is_idle(rows->rows[row].kind))
+			table_copy_row(buckets, rows, row);
+	}
+	merged = table_group(buckets, BY_NAME);
+	table_free(buckets);
+	return merged;
+}
+
+void view_build(struct view *view, const struct table *rows, const struct table *total,
+		size_t max_rows)
+{
+	struct table *buckets = merge_cpus(rows);
+	bool total_is_last = rows->meta.scope == SCOPE_SYSTEM && buckets->nr_rows;
+	size_t max_interrupts = max_rows / 2 > INTERRUPT_ROWS ? max_rows / 2 : INTERRUPT_ROWS;
+	struct section work = select_rows(view, rows, is_work, max_rows);
+	struct section interrupts = select_rows(view, buckets, row_kind_is_interrupt,
+						max_interrupts);
+	struct section idle = select_rows(view, buckets, is_idle, SIZE_MAX);
+
+	*view = (struct view){ .table = table_new_like(rows) };
+	if (work.count)
+		add_work(&work);
+	else if (!interrupts.count)
+		add_line(view, NO_ROW, xstrdup(""), NULL);
+	if (!total_is_last && (work.count > 1 || !rows->nr_rows || rows->rows[0].kind != ROW_TASK))
+		add_total(view, total);
+	else if (work.count > 1)
+		add_sum(&work, 0, xstrdup("all tasks"))->is_sum = true;
+	if (interrupts.count) {
+		add_line(view, NO_ROW, xstrdup("INTERRUPT"), NULL);
+		add_rows(&interrupts);
+		add_rest(&interrupts);
+	}
+	if (interrupts.count > 1)
+		add_sum(&interrupts, 0, xstrdup("all interrupts"))->is_sum = true;
+	if (total_is_last && idle.count)
+		add_line(view, NO_ROW, xstrdup("MACHINE"), NULL);
+	add_rows(&idle);
+	if (total_is_last)
+		add_total(view, total);
+	free(idle.rows);
+	free(interrupts.rows);
+	free(work.rows);
+	table_free(buckets);
+}
+
+void view_free(struct view *view)
+{
+	for (size_t i = 0; i < view->nr_lines; i++) {
+		free(view->lines[i].label);
+		free(view->lines[i].id);
+	}
+	free(view->lines);
+	table_free(view->table);
+}

@@ -1,0 +1,90 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <csv.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "table/writer.h"
+
+static void put_field(const struct output *output, const char *text, bool first, bool quote)
+{
+	size_t length = strlen(text);
+
+	if (!first)
+		fputc_unlocked(*output->separator, output->stream);
+	if (quote || strchr(text, *output->separator) || strchr(text, '"'))
+		csv_fwrite(output->stream, text, length);
+	else
+		fwrite_unlocked(text, 1, length, output->stream);
+}
+
+void csv_put_plain(const struct output *output, const char *text, bool first)
+{
+	put_field(output, text ? text : "NA", first, false);
+}
+
+void csv_put_text(const struct output *output, const char *text, bool first)
+{
+	char *safe;
+
+	if (!text || !*text) {
+		csv_put_plain(output, text, first);
+		return;
+	}
+	safe = text_to_cell(text);
+	/* Also quoted: what a reader might trim, take for NA or split at another separator. */
+	put_field(output, safe, first,
+		  *safe == ' ' || safe[strlen(safe) - 1] == ' ' || !strcmp(safe, "NA") ||
+			  strpbrk(safe, ",;"));
+	free(safe);
+}
+
+static bool is_written(const struct output *output, const struct column *column)
+{
+	return !column->detail || output->all_columns;
+}
+
+static void write_header(const struct output *output, const struct table *table)
+{
+	for (int field = 0; field < NR_ROW_FIELDS; field++)
+		csv_put_plain(output, row_field_names[field], !field);
+	for (int column = 0; column < table->nr_columns; column++) {
+		if (is_written(output, &table->columns[column]))
+			csv_put_text(output, table->columns[column].name, false);
+	}
+	fputc('\n', output->stream);
+}
+
+static void write_row(const struct output *output, const struct table *table, size_t row)
+{
+	char buffer[FLAGS_SIZE];
+
+	for (int field = 0; field < NR_ROW_FIELDS; field++) {
+		if (field == FIELD_NAME)
+			csv_put_text(output, table->rows[row].name, false);
+		else
+			csv_put_plain(output, cell_field(buffer, &table->rows[row], field), !field);
+	}
+	for (int column = 0; column < table->nr_columns; column++) {
+		if (!is_written(output, &table->columns[column]))
+			continue;
+		if (table->columns[column].type == COLUMN_TEXT)
+			csv_put_text(output, table_get_text(table, row, column), false);
+		else
+			csv_put_plain(output, cell_number(buffer, table, row, column), false);
+	}
+	fputc_unlocked('\n', output->stream);
+}
+
+static void write_csv(struct output *output, const struct result *result)
+{
+	if (!output->nr_tables)
+		write_header(output, result->rows);
+	for (size_t row = 0; row < result->rows->nr_rows; row++)
+		write_row(output, result->rows, row);
+}
+
+const struct writer csv_writer = {
+	.write = write_csv,
+	.shows_flags = true,
+	.takes_separator = true,
+};

@@ -1,0 +1,94 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* As perf stat -x writes it: [time,][CPUn,]value,unit,event,runtime,percent,metric,unit. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <taskpmu/events.h>
+
+#include "table/writer.h"
+
+static const char *const modifiers[] = {
+	[MODE_USER] = ":u", [MODE_KERNEL] = ":k", [MODE_BOTH] = ""
+};
+
+/* Readers look for perf's generic names, whichever alias chose the event. NULL if no event. */
+static char *event_name(const struct column *column)
+{
+	enum event_mode mode;
+	int key = schema_key_of(column->name, &mode);
+
+	for (size_t i = 0; key != NO_COLUMN && i < TASKPMU_EVENT_KEYS; i++) {
+		if (!strcmp(taskpmu_event_key(i)->key, schema_columns[key].name))
+			return xasprintf("%s%s", taskpmu_event_key(i)->event, modifiers[mode]);
+	}
+	return column->event ? text_escape(column->event) : NULL;
+}
+
+static void put_prefix(const struct output *output, const struct table *table, size_t row)
+{
+	uint64_t time = table_get(table, row, table_find_column(table, INTERVAL_COLUMN));
+
+	if (time != COUNT_NA)
+		fprintf(output->stream, "%6" PRIu64 ".%09" PRIu64 "%s", time / NS_PER_SECOND,
+			time % NS_PER_SECOND, output->separator);
+	if (output->by == BY_CPU)
+		fprintf(output->stream, "CPU%d%s", table->rows[row].cpu, output->separator);
+}
+
+static void put_line(const struct output *output, const struct table *table, size_t row, int column,
+		     const char *name)
+{
+	double ipc = column == COL_INSTR ? table_get_ratio(table, row, COL_IPC) : NAN;
+	double coverage = table_get_ratio(table, row, table_find_column(table, COVERAGE_COLUMN));
+	uint64_t runtime = table_get(table, row, COL_TIME_NS);
+	char buffer[NUMBER_SIZE], separator = *output->separator;
+	const char *value = cell_number(buffer, table, row, column);
+
+	if (runtime == COUNT_NA)
+		runtime = table->meta.wall_ns;
+	if (table_is_na(table, row, column)) {
+		value = table->columns[column].event ? "<not counted>" : "<not supported>";
+		runtime = 0;
+	}
+	put_prefix(output, table, row);
+	fprintf(output->stream, "%s%c%c", value, separator, separator);
+	/* This format has no quoting, and its readers count the fields. */
+	for (; *name; name++)
+		fputc(*name == separator ? '_' : *name, output->stream);
+	fprintf(output->stream, "%c%" PRIu64 "%c%.2f%c", separator, runtime, separator,
+		isnan(coverage) ? 100 : 100 * coverage, separator);
+	if (isnan(ipc))
+		fprintf(output->stream, "%c\n", separator);
+	else
+		fprintf(output->stream, "%.2f%cinsn per cycle\n", ipc, separator);
+}
+
+static void write_perf(struct output *output, const struct result *result)
+{
+	const struct table *table = result->rows;
+	char **names = xcalloc(table->nr_columns, sizeof(*names));
+	bool any = false;
+
+	for (int column = 0; column < table->nr_columns; column++) {
+		if (table->columns[column].event || table_column_has_values(table, column))
+			names[column] = event_name(&table->columns[column]);
+		any |= !!names[column];
+	}
+	if (!any) {
+		names[COL_CYCLES] = event_name(&table->columns[COL_CYCLES]);
+		names[COL_INSTR] = event_name(&table->columns[COL_INSTR]);
+	}
+	/* Within an interval, perf lists each event's CPUs together. */
+	for (size_t first = 0, end; first < table->nr_rows; first = end) {
+		end = table_key_run_end(table, first);
+		for (int column = 0; column < table->nr_columns; column++) {
+			for (size_t row = first; names[column] && row < end; row++)
+				put_line(output, table, row, column, names[column]);
+		}
+	}
+	for (int column = 0; column < table->nr_columns; column++)
+		free(names[column]);
+	free(names);
+}
+
+const struct writer perf_writer = { .write = write_perf, .takes_separator = true };

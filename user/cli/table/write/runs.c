@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One line per run, as benchmark pipelines store them. */
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "table/writer.h"
+
+static const char *const leading_titles[] = {
+	"Timestamp",	"BatchID", "Method",	    "Trials",	      "Cycles",
+	"Instructions", "IPC",	   "Wall Time (s)", "Wall Time (ns)",
+};
+
+static const struct {
+	const char *titles[3];
+	int loads, misses;
+} miss_rates[] = {
+	{ { "Cache Loads", "Cache Misses", "Cache Miss %" }, COL_CACHE_LOADS, COL_CACHE_MISS },
+	{ { "L1 Loads", "L1 Misses", "L1 Miss %" }, COL_L1_LOADS, COL_L1_MISSES },
+	{ { "L2 Loads", "L2 Misses", "L2 Miss %" }, COL_L2_LOADS, COL_L2_MISSES },
+	{ { "L3 Loads", "L3 Misses", "L3 Miss %" }, COL_L3_LOADS, COL_L3_MISSES },
+	{ { "TLB Loads", "TLB Misses", "TLB Miss %" }, COL_TLB_LOADS, COL_TLB_MISSES },
+	{ { "Branch Instructions", "Branch Misses", "Branch Miss %" },
+	  COL_BRANCH_INSTR,
+	  COL_BRANCH_MISSES },
+};
+
+static void put_header(const struct output *output)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(leading_titles); i++)
+		csv_put_plain(output, leading_titles[i], !i);
+	for (size_t i = 0; i < ARRAY_SIZE(miss_rates); i++) {
+		for (size_t j = 0; j < ARRAY_SIZE(miss_rates[i].titles); j++)
+			csv_put_plain(output, miss_rates[i].titles[j], false);
+	}
+	csv_put_plain(output, "Misses/Trial", false);
+	csv_put_plain(output, "Cycles/Trial", false);
+	fputc('\n', output->stream);
+}
+
+static void put_cell(const struct output *output, const struct table *total, int column)
+{
+	char buffer[NUMBER_SIZE];
+
+	csv_put_plain(output, cell_number(buffer, total, 0, column), false);
+}
+
+/* Zero stands for unknown in a run's metadata. */
+static void put_known(const struct output *output, uint64_t value)
+{
+	char buffer[NUMBER_SIZE];
+
+	snprintf(buffer, sizeof(buffer), "%" PRIu64, value);
+	csv_put_plain(output, value ? buffer : NULL, false);
+}
+
+/* The runs of one invocation form a batch. */
+static void put_batch(struct output *output, const struct table_meta *meta)
+{
+	char buffer[NUMBER_SIZE];
+
+	if (!output->batch_started)
+		output->batch_started = meta->started;
+	snprintf(buffer, sizeof(buffer), "%llx-%x", (long long)output->batch_started, getpid());
+	if (meta->run_id || !meta->started)
+		csv_put_text(output, meta->run_id, false);
+	else
+		csv_put_text(output, buffer, false);
+}
+
+static void put_run(struct output *output, const struct table *total)
+{
+	const struct table_meta *meta = &total->meta;
+	const char *subject = meta->command ? meta->command : meta->target;
+	char buffer[NUMBER_SIZE];
+	struct tm date;
+	bool dated = meta->started && localtime_r(&meta->started, &date) &&
+		     strftime(buffer, sizeof(buffer), "%Y-%m-%d %H:%M:%S", &date);
+
+	csv_put_plain(output, dated ? buffer : NULL, true);
+	put_batch(output, meta);
+	csv_put_text(output, meta->workload ? meta->workload : subject, false);
+	put_known(output, meta->trials);
+	put_cell(output, total, COL_CYCLES);
+	put_cell(output, total, COL_INSTR);
+	put_cell(output, total, COL_IPC);
+	snprintf(buffer, sizeof(buffer), "%" PRIu64 ".%09" PRIu64, meta->wall_ns / NS_PER_SECOND,
+		 meta->wall_ns % NS_PER_SECOND);
+	csv_put_plain(output, meta->wall_ns ? buffer : NULL, false);
+	put_known(output, meta->wall_ns);
+	for (size_t i = 0; i < ARRAY_SIZE(miss_rates); i++) {
+		double rate = ratio_of(100 * table_get_ratio(total, 0, miss_rates[i].misses),
+				       table_get_ratio(total, 0, miss_rates[i].loads));
+
+		put_cell(output, total, miss_rates[i].loads);
+		put_cell(output, total, miss_rates[i].misses);
+		csv_put_plain(output, number_ratio(buffer, rate), false);
+	}
+	put_cell(output, total, COL_MISS_PER_TRIAL);
+	put_cell(output, total, COL_CYCLES_PER_TRIAL);
+	fputc('\n', output->stream);
+}
+
+static void write_runs(struct output *output, const struct result *result)
+{
+	if (!output->nr_tables)
+		put_header(output);
+	if (!output->intervals)
+		put_run(output, result->total);
+}
+
+static void end_runs(struct output *output)
+{
+	if (output->intervals)
+		put_run(output, output->sum);
+}
+
+const struct writer runs_writer = { .write = write_runs, .end = end_runs, .takes_separator = true };

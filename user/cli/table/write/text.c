@@ -1,0 +1,192 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The readable table: a title, the rows, and remarks on them. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "table/view.h"
+
+#define DEFAULT_ROWS 25
+#define TITLE_WIDTH  100
+#define SHARES_SHOWN 2
+
+static void put_title(const struct output *output, const struct table *table)
+{
+	const struct table_meta *meta = &table->meta;
+	const char *subject = meta->command ? meta->command : meta->target;
+	char buffer[NUMBER_SIZE], *shown;
+
+	if (meta->scope == SCOPE_SYSTEM)
+		subject = meta->target ? meta->target : "the whole machine";
+	shown = text_display(subject ? subject : meta->source ? meta->source : "", TITLE_WIDTH);
+	/* Set apart from whatever the command printed. */
+	if (output->has_command && !output->path)
+		fputc('\n', output->stream);
+	fprintf(output->stream, "Counts%s%s", subject ? " for " : *shown ? " from " : "", shown);
+	if (meta->wall_ns && !output->intervals)
+		fprintf(output->stream, ", over %s", number_duration(buffer, meta->wall_ns));
+	if (meta->passes > 1)
+		fprintf(output->stream, ", in %u passes", meta->passes);
+	if (meta->repeats > 1)
+		fprintf(output->stream, ", median of %u runs", meta->repeats);
+	if (meta->exit_status > 0)
+		fprintf(output->stream, ", exit status %d", meta->exit_status);
+	fputc('\n', output->stream);
+	free(shown);
+}
+
+/* Says which interval, or other key, the rows from @row on belong to. False if there is none. */
+static bool put_keys(FILE *stream, const struct table *table, size_t row)
+{
+	char buffer[NUMBER_SIZE];
+	bool any = false;
+
+	for (int column = 0; row < table->nr_rows && column < table->nr_columns; column++) {
+		const char *text = table_get_text(table, row, column);
+		char *name, *value;
+
+		if (table->columns[column].merge != MERGE_KEY || table_is_na(table, row, column))
+			continue;
+		name = text_display(table->columns[column].name, 0);
+		value = text_display(text ? text : cell_number(buffer, table, row, column), 0);
+		fputs(any ? ", " : "", stream);
+		if (!strcmp(name, INTERVAL_COLUMN))
+			fprintf(stream, "At %.3f s",
+				table_get_ratio(table, row, column) / NS_PER_SECOND);
+		else
+			fprintf(stream, "%s %s", name, value);
+		free(value);
+		free(name);
+		any = true;
+	}
+	fputs(any ? ":\n" : "", stream);
+	return any;
+}
+
+static void put_rows(struct output *output, const struct table *rows, const struct table *total)
+{
+	struct view view;
+	bool keyed;
+
+	fputc('\n', output->stream);
+	keyed = put_keys(output->stream, rows, 0);
+	if (!keyed && rows->nr_rows == 1 && rows->rows[0].kind == ROW_TOTAL) {
+		grid_print_total(output, total);
+		return;
+	}
+	view_build(&view, rows, total, output->max_rows ? output->max_rows : DEFAULT_ROWS);
+	grid_print(output, &view);
+	output->rows_were_cut |= !!view.nr_hidden;
+	view_free(&view);
+	if (total->meta.repeats > 1) {
+		fputc('\n', output->stream);
+		grid_print_total(output, total);
+	}
+}
+
+static void put_keyed_rows(struct output *output, const struct table *rows)
+{
+	for (size_t row = 0; row < rows->nr_rows;) {
+		struct table *part = table_new_like(rows), *total;
+
+		for (size_t end = table_key_run_end(rows, row); row < end; row++)
+			table_copy_row(part, rows, row);
+		total = table_total(part);
+		put_rows(output, part, total);
+		table_free(total);
+		table_free(part);
+	}
+}
+
+/* Sums the interrupt rows, over all intervals, for the closing remark. */
+static void tally_interrupts(struct output *output, const struct table *source)
+{
+	for (size_t row = 0; source->meta.scope != SCOPE_SYSTEM && row < source->nr_rows; row++) {
+		if (!row_kind_is_interrupt(source->rows[row].kind))
+			continue;
+		if (output->interrupts) {
+			table_merge_row(output->interrupts, 0, source, row);
+		} else {
+			output->interrupts = table_new_like(source);
+			table_copy_row(output->interrupts, source, row);
+		}
+	}
+}
+
+static void write_text(struct output *output, const struct result *result)
+{
+	const struct table *rows = result->rows;
+
+	if (!output->nr_tables)
+		put_title(output, rows);
+	if (rows->nr_rows && table_key_run_end(rows, 0) < rows->nr_rows)
+		put_keyed_rows(output, rows);
+	else if (rows->nr_rows || !output->intervals)
+		put_rows(output, rows, result->total);
+	tally_interrupts(output, result->source);
+	for (size_t row = 0; row < rows->nr_rows; row++)
+		output->sum->rows[0].flags |= rows->rows[row].flags;
+}
+
+/* Returns whether the column could tell. */
+static bool put_share(const struct output *output, int column, const char *before)
+{
+	const char *name = output->sum->columns[column].name;
+	double own = table_get_ratio(output->sum, 0, column);
+	double foreign = table_get_ratio(output->interrupts, 0,
+					 table_find_column(output->interrupts, name));
+	char *share, *shown;
+
+	if (isnan(ratio_of(foreign, own + foreign)))
+		return false;
+	share = number_percent(foreign / (own + foreign));
+	shown = text_display(column == COL_TIME_NS ? "the time" : name, 0);
+	fprintf(output->stream, "%s%s of %s", before, share, shown);
+	free(shown);
+	free(share);
+	return true;
+}
+
+/* perf leaves a task's counters running while interrupts hit it. */
+static void put_foreign_share(const struct output *output)
+{
+	char calls[NUMBER_SIZE];
+	uint64_t count = table_get(output->interrupts, 0, COL_INTERRUPTS);
+	int shares;
+
+	if (count == COUNT_NA)
+		return;
+	fprintf(output->stream, "Not your program: %s interrupt%s, which perf would charge to it",
+		number_grouped(calls, count), count == 1 ? "" : "s");
+	shares = put_share(output, COL_TIME_NS, " as\n");
+	for (int column = 0; column < output->sum->nr_columns && shares <= SHARES_SHOWN; column++) {
+		enum event_mode mode = output->sum->columns[column].mode;
+
+		schema_key_of(output->sum->columns[column].name, &mode);
+		if (mode & MODE_KERNEL)
+			shares += put_share(output, column, shares ? ", " : " as\n");
+	}
+	fputs(".\n", output->stream);
+}
+
+static void end_text(struct output *output)
+{
+	const struct table *sum = output->sum;
+
+	if (output->intervals) {
+		fputs("\nAll intervals:\n", output->stream);
+		grid_print_total(output, sum);
+	}
+	if (output->interrupts || output->rows_were_cut || sum->rows[0].flags || sum->nr_notes ||
+	    sum->nr_balances)
+		fputc('\n', output->stream);
+	if (output->interrupts)
+		put_foreign_share(output);
+	if (output->rows_were_cut)
+		fputs("Only the largest rows are listed; --rows all or -f csv gives every one.\n",
+		      output->stream);
+	remark_flags(output->stream, "", sum->rows[0].flags);
+	remark_notes(output->stream, "note: ", sum, 0);
+	remark_balance(output->stream, "", sum);
+}
+
+const struct writer text_writer = { .write = write_text, .end = end_text, .shows_flags = true };
