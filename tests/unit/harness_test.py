@@ -49,7 +49,7 @@ class Tap(unittest.TestCase):
 class Guests(unittest.TestCase):
     def test_streams_status_and_files(self):
         with tempfile.TemporaryDirectory() as folder:
-            data = bytes(range(256)) * 2048
+            data = bytes(range(256)) * 40000  # enough to go round the rings
             Path(folder, "a b").write_bytes(data)
             done = run("tests/vm/run", "--with", f"{folder}/a b", "--out", f"{folder}/out", "--",
                        "cat 'a b'; cp 'a b' /out/c; echo é >/dev/stderr; sleep 9999 & exit 7")
@@ -61,7 +61,7 @@ class Guests(unittest.TestCase):
         bodies = {"a_warns": "echo '<4>WARNING: made up' >/dev/kmsg; pass x",
                   "b_panics": "pass x; echo 1..1; echo c >/proc/sysrq-trigger",
                   "c_hangs": "# timeout: 1\npass x; while :; do :; done",
-                  "d_passes": "check x test -d /sys/module/virtio_console",
+                  "d_passes": "check x test -d /proc/1",
                   "e_fails": "check_eq x '' ''"}
         with tempfile.TemporaryDirectory() as folder:
             for name, body in bodies.items():

@@ -12,7 +12,6 @@ from . import build, kernel, userland
 from .cpio import Writer
 from .host import ARCHES, TOP, Failure
 
-DRIVERS = ["virtio_pci", "virtio_console"]
 SOURCES = ["README.md", "docs", "include", "user", "tests/bench"]
 
 
@@ -132,7 +131,7 @@ class Guest:
             for name, uid in users.items()))
         image.file("etc/group", "".join(f"{name}:x:{uid}:\n" for name, uid in users.items()))
         image.file("etc/hosts", "127.0.0.1 localhost guest\n")
-        drivers = self.kernel.drivers([*DRIVERS, *self.config.driver])
+        drivers = self.kernel.drivers(list(self.config.driver))
         add_modules(image, f"usr/lib/modules/{self.kernel.release}",
                     drivers | {path.stem: path.read_bytes() for path in self.modules})
         settings = {"drivers": " ".join(drivers), "pmu_model": self.config.pmu_model,

@@ -77,23 +77,28 @@ def locked(path: Path) -> Iterator[None]:
         yield
 
 
-def cached(name: str, fill: Callable[[Path], None]) -> Path:
-    """Return the cache's folder of that name, calling fill() if it is not complete."""
+def cached(name: str, fill: Callable[[Path], None], version: str = "") -> Path:
+    """Return the cache's folder of that name, calling fill() if it is not complete.
+
+    fill() gets an empty folder, unless there is a version: then it updates what is there.
+    """
     folder = CACHE / name
     done = folder / ".done"
 
     def complete() -> bool:
         # Entries hold absolute paths, so one that was moved is made again.
-        return done.exists() and done.read_text() == str(folder)
+        return done.exists() and done.read_text() == f"{folder}{version}"
 
     if not complete():
         with locked(folder):
             if not complete():
                 progress(f"preparing {folder}")
-                shutil.rmtree(folder, ignore_errors=True)
-                folder.mkdir()
+                done.unlink(missing_ok=True)
+                if not version:
+                    shutil.rmtree(folder, ignore_errors=True)
+                folder.mkdir(exist_ok=True)
                 fill(folder)
-                done.write_text(str(folder))
+                done.write_text(f"{folder}{version}")
     return folder
 
 

@@ -194,7 +194,7 @@ def debug_kernel(arch: Arch) -> Kernel:
             raise Failure(f"the debug kernel's configuration lost {' '.join(lost)}")
         call(*make, f"-j{JOBS}", "Image" if arch.name == "arm64" else "bzImage", "modules")
 
-    return own_kernel(cached(f"linux-debug-{arch.name}-{digest(lines)}", fill), "debug")
+    return own_kernel(cached(f"linux-debug-{arch.name}", fill, digest(lines)), "debug")
 
 
 def own_kernel(tree: Path, name: str) -> Kernel:
@@ -207,7 +207,7 @@ def own_kernel(tree: Path, name: str) -> Kernel:
         raise Failure(f"{tree} is not built: run 'make {image.name} modules' there")
     console = "SERIAL_AMBA_PL011_CONSOLE" if arm64 else "SERIAL_8250_CONSOLE"
     needed = ["MODULES", "BLK_DEV_INITRD", "DEVTMPFS", "BINFMT_ELF", "BINFMT_SCRIPT", "PROC_FS",
-              "SYSFS", "TMPFS", "VIRTIO_PCI", "VIRTIO_CONSOLE", console]
+              "SYSFS", "TMPFS", "PCI", console]
     if arm64:
         needed.append("PCI_HOST_GENERIC")
     if missing := [f"CONFIG_{option}" for option in needed if kernel.option(option) == "n"]:

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Boot a guest, pass its output on, and judge how it ended."""
 
-import contextlib
+import ctypes
+import mmap
 import re
 import shlex
 import subprocess
@@ -11,11 +12,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from .channel import Channels
 from .guest import Guest
-from .host import BUILD, Failure, call
+from .host import BUILD, HOST_ARCH, Failure, call
 
-# Virtio ports 1 to 4; guest/init has the other end.
-PORTS = ["stdout", "stderr", "status", "files"]
 COMPLAINT = re.compile(
     r"WARNING:|BUG:|kernel BUG|Oops|Internal error|Kernel panic|UBSAN:|general protection fault"
     r"|INFO: (task .* blocked|rcu_|trying to register)|detected stalls?|self-detected stall"
@@ -42,6 +42,25 @@ class Outcome:
     console: str
 
 
+def tsc_khz(icount: bool) -> int:
+    """The rate of an x86 guest's TSC, which it fails to measure by itself on a busy host."""
+    if icount or HOST_ARCH.name != "x86":
+        return 1_000_000
+    # The guest is given the host's TSC: rdtsc; shl $32,%rdx; or %rdx,%rax; ret
+    code = mmap.mmap(-1, mmap.PAGESIZE, prot=mmap.PROT_READ | mmap.PROT_WRITE | mmap.PROT_EXEC)
+    code.write(bytes.fromhex("0f31 48c1e220 4809d0 c3"))
+    rdtsc = ctypes.PYFUNCTYPE(ctypes.c_uint64)(ctypes.addressof(ctypes.c_char.from_buffer(code)))
+
+    def sample() -> tuple[int, int]:
+        tries = [(time.monotonic_ns(), rdtsc(), time.monotonic_ns()) for _ in range(20)]
+        return min(tries, key=lambda reads: reads[2] - reads[0])[:2]
+
+    first = sample()
+    time.sleep(0.05)
+    last = sample()
+    return (last[1] - first[1]) * 1_000_000 // (last[0] - first[0])
+
+
 def command_line(guest: Guest, folder: Path, interactive: bool) -> list[str]:
     config = guest.config
     # QEMU would load an uncompressed kernel over the running one when it wakes from S3.
@@ -56,22 +75,15 @@ def command_line(guest: Guest, folder: Path, interactive: bool) -> list[str]:
         argv = ["-M", "pc", "-cpu", config.cpu or "qemu64",
                 "-global", f"PIIX4_PM.disable_s3={int(not config.s3)}"]
         append += ["console=ttyS0,115200", "tsc=reliable", "no_timer_check", "i8042.nokbd",
-                   "i8042.noaux", "mitigations=off"]
+                   "i8042.noaux", "mitigations=off", f"tsc_early_khz={tsc_khz(config.icount)}"]
     if config.icount:
         argv += ["-icount", f"shift=0,sleep={'on' if interactive else 'off'}", "-rtc", "clock=vm"]
     argv += ["-accel", "tcg", "-smp", str(config.smp), "-m", str(config.memory), "-nodefaults",
              "-no-user-config", "-display", "none", "-no-reboot",
              "-kernel", str(image), "-initrd", str(folder / "initramfs"),
              "-append", " ".join([*append, *config.append]),
-             "-device", "virtio-serial-pci,ioeventfd=off,max_ports=5,vectors=2"]
-
-    def file(name: str) -> str:
-        return f"file,id={name},path={str(folder / name).replace(',', ',,')}"
-
-    for number, name in enumerate(PORTS, 1):
-        argv += ["-chardev", file(name), "-device", f"virtserialport,chardev={name},nr={number}"]
-    argv += ["-chardev", "stdio,id=console,signal=off" if interactive else file("console"),
-             "-serial", "chardev:console"]
+             "-serial", "chardev:console", "-chardev", "stdio,id=console,signal=off" if interactive
+             else f"file,id=console,path={str(folder / 'console').replace(',', ',,')}"]
     return [f"qemu-system-{guest.kernel.arch.machine}", *argv,
             *(word for words in config.qemu for word in shlex.split(words))]
 
@@ -97,47 +109,46 @@ class Boot:
         with tempfile.TemporaryDirectory(prefix="boot-", dir=BUILD / "guest") as name:
             self.folder = folder = Path(name)
             self.guest.write_initramfs(folder / "initramfs", command, files)
-            for port in [*PORTS, "console"]:
-                (folder / port).touch()
-            argv = command_line(self.guest, folder, not command)
-            if command:
-                in_time = self._watch(argv, {"stdout": stdout, "stderr": stderr})
-            else:
-                in_time = not subprocess.run(argv, check=False).returncode
-            if out and (folder / "files").stat().st_size:
+            (folder / "console").touch()
+            channels = Channels(folder / "rings")
+            argv = command_line(self.guest, folder, not command) + channels.qemu_arguments()
+            status = bytearray()
+            with open(folder / "out.tar", "wb") as archive:
+                in_time = self._watch(argv, not command, channels, {
+                    "stdout": stdout, "stderr": stderr, "status": status.extend,
+                    "files": archive.write})
+            if out and status and (folder / "out.tar").stat().st_size:
                 out.mkdir(parents=True, exist_ok=True)
                 call("tar", "-x", "--no-same-owner", "--no-same-permissions", "--touch",
-                     "--no-overwrite-dir", "-f", folder / "files", "-C", out)
-            return self._judge(in_time)
+                     "--no-overwrite-dir", "-f", folder / "out.tar", "-C", out)
+            return self._judge(status.decode(), in_time)
 
-    def _watch(self, argv: list[str], sinks: dict[str, Callable[[bytes], object]]) -> bool:
-        folder = self.folder
+    def _watch(self, argv: list[str], interactive: bool, channels: Channels,
+               sinks: dict[str, Callable[[bytes], object]]) -> bool:
         self.allow(self.timeout)
-        with contextlib.ExitStack() as stack:
-            streams = [(stack.enter_context(open(folder / name, "rb")), sink)
-                       for name, sink in sinks.items()]
-            log = stack.enter_context(open(folder / "qemu", "wb"))
-            qemu = stack.enter_context(subprocess.Popen(
-                ["setpriv", "--pdeathsig", "KILL", *argv], stdin=subprocess.DEVNULL, stdout=log,
-                stderr=log))
-            stack.callback(qemu.kill)
-            while True:
-                status = qemu.poll()
-                for stream, sink in streams:
-                    if data := stream.read():
-                        sink(data)
-                if status is not None:
-                    break
-                if time.monotonic() > self.deadline:
-                    return False
-                time.sleep(0.05)
+        with open(self.folder / "qemu", "wb") as log, subprocess.Popen(
+                ["setpriv", "--pdeathsig", "KILL", *argv], stderr=log,
+                stdin=None if interactive else subprocess.DEVNULL) as qemu:
+            try:
+                while True:
+                    status = qemu.poll()
+                    for name, sink in sinks.items():
+                        if data := channels.take(name):
+                            sink(data)
+                    if status is not None:
+                        break
+                    if time.monotonic() > self.deadline and not interactive:
+                        return False
+                    time.sleep(0.05)
+            finally:
+                qemu.kill()
         if status:
-            raise Failure(f"QEMU ended with status {status}:\n{(folder / 'qemu').read_text()}")
+            raise Failure(f"QEMU ended with status {status}:\n{(self.folder / 'qemu').read_text()}")
         return True
 
-    def _judge(self, in_time: bool) -> Outcome:
+    def _judge(self, status: str, in_time: bool) -> Outcome:
         console = self.console()
-        end = re.fullmatch(r"(\d+) (\d+)\n", (self.folder / "status").read_text())
+        end = re.fullmatch(r"(\d+) (\d+)\n", status)
         problem = None
         if text := complaint(console):
             problem = f"the kernel reported a problem:\n{text}"
