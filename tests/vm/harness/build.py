@@ -3,14 +3,17 @@
 
 import os
 import re
+import shutil
+import time
 from pathlib import Path
 
 from . import userland
-from .host import BUILD, JOBS, TOP, Arch, call, digest, locked, progress
+from .host import BUILD, CACHE, JOBS, TOP, Arch, cached, call, digest, locked, progress
 from .kernel import Kernel
 
 PRODUCT = ["Kbuild", "kmod", "arch", "include"]
 OTHER_MODULES = ["tests/vm/modules", "user/examples/kernel"]
+MODULES_MAX_AGE = 24 * 3600
 
 
 def directives(path: Path, key: str) -> list[str]:
@@ -64,6 +67,13 @@ def prepare_others(arch: Arch, out: Path) -> list[str]:
     return names
 
 
+def forget_old_modules() -> None:
+    for folder in CACHE.glob("modules/*/"):
+        if folder.is_dir() and time.time() - folder.stat().st_mtime > MODULES_MAX_AGE:
+            shutil.rmtree(folder, ignore_errors=True)
+            folder.with_suffix(".lock").unlink(missing_ok=True)
+
+
 def modules(kernel: Kernel) -> list[Path]:
     """Build taskpmu.ko, the test modules and the example modules."""
     out = BUILD / "guest" / f"linux-{kernel.name}-{kernel.arch.name}"
@@ -71,27 +81,36 @@ def modules(kernel: Kernel) -> list[Path]:
     arguments = [*kernel.make_arguments(), f"-j{JOBS}"]
     if os.environ.get("WERROR"):
         arguments.append("KCFLAGS=-Werror")
+    interface = ""  # the symbols that taskpmu.ko exports
 
-    def make(folder: Path, sources: list[str], *argv: str | Path) -> None:
-        # kbuild takes seconds to find that there is nothing to do.
-        state = digest(argv, arguments, (kernel.tree / "Module.symvers").stat().st_mtime,
-                       [(path, path.read_bytes()) for path in files_under(sources)])
-        stamp = folder / "built"
-        if not stamp.exists() or stamp.read_text() != state:
+    def make(folder: Path, names: list[str], sources: list[str], *argv: str | Path) -> list[Path]:
+        # kbuild takes seconds to find that there is nothing to do, so results are kept by content.
+        state = digest(names, arguments, interface, kernel.tree,
+                       (kernel.tree / "Module.symvers").stat().st_mtime,
+                       [(path.relative_to(TOP), path.read_bytes())
+                        for path in files_under(sources)])
+        files = [*(f"{name}.ko" for name in names), "Module.symvers"]
+
+        def fill(kept: Path) -> None:
             progress(f"building {folder.relative_to(TOP)}")
-            stamp.unlink(missing_ok=True)
+            forget_old_modules()
             call(*argv, *arguments)
-            stamp.write_text(state)
+            for name in files:
+                shutil.copy(folder / name, kept)
 
-    built = []
+        kept = cached(f"modules/{state}", fill)
+        kept.touch()
+        return [kept / name for name in files]
+
+    built: list[Path] = []
     with locked(out):
         exports = []
         if (TOP / "Kbuild").exists() and kernel.option("TASKPMU") != "y":
-            make(product, PRODUCT, TOP / "user/packaging/build-module", kernel.tree, product)
-            built.append(product / "taskpmu.ko")
-            exports.append(f"KBUILD_EXTRA_SYMBOLS={product}/Module.symvers")
+            *built, symbols = make(product, ["taskpmu"], PRODUCT,
+                                   TOP / "user/packaging/build-module", kernel.tree, product)
+            exports.append(f"KBUILD_EXTRA_SYMBOLS={symbols}")
+            interface = symbols.read_text()
         if names := prepare_others(kernel.arch, others):
-            symbols = [str(product / "Module.symvers")] if exports else []
-            make(others, [*OTHER_MODULES, "include", *symbols], "make", "-C", kernel.tree,
-                 f"M={others}", *exports, "modules")
-    return built + [others / f"{name}.ko" for name in names]
+            built += make(others, names, [*OTHER_MODULES, "include"], "make", "-C", kernel.tree,
+                          f"M={others}", *exports, "modules")[:-1]
+    return built
