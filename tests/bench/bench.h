@@ -1,0 +1,102 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The cost benchmark. Each figure is one load under one contender, measured in a
+ * process of its own, less the same load under none. docs/cost.md has the method.
+ */
+#ifndef BENCH_H
+#define BENCH_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <taskpmu/events.h>
+
+#define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
+#define MAX_EVENTS    6
+
+/* meter.c */
+
+/* Under exact emulation a nanosecond is an instruction, and only the clock is read. */
+enum unit { UNIT_NS, UNIT_CYCLES, UNIT_INSTRUCTIONS, NR_UNITS };
+
+struct reading {
+	double of[NR_UNITS];
+};
+
+void meter_open(int cpu, bool counters);
+struct reading meter_read(void);
+/* What was used since @start, for each of @operations. */
+struct reading meter_since(struct reading start, double operations);
+struct reading reading_less(struct reading a, struct reading b);
+struct reading reading_median(const struct reading *readings, size_t count);
+/* Opens @event as a perf counter. Returns the descriptor, or ends the program. */
+int counter_open(const struct taskpmu_event *event, int pid, int cpu, int group, bool pinned,
+		 uint64_t read_format);
+/* Executes two instructions for each of @turns, which must not be 0. */
+void spin(uint64_t turns);
+
+/* One measurement, as the process that makes it sees it. */
+struct trial {
+	int cpu;
+	bool emulated;
+	unsigned int tasks;
+	struct taskpmu_event events[MAX_EVENTS];
+	size_t nr_events;
+	const struct contender *contender;
+};
+
+/* loads.c: each returns the cost of one operation. */
+
+struct reading load_switch(const struct trial *trial);
+struct reading load_interrupt(const struct trial *trial);
+struct reading load_interrupt_switch(const struct trial *trial);
+struct reading load_fork(const struct trial *trial);
+struct reading load_read(const struct trial *trial);
+
+/* contenders.c */
+
+enum contender_id {
+	NOBODY,
+	FLOOR,
+	TASKPMU,
+	UNWATCHED,
+	DELIVERED,
+	NO_SET,
+	BPF,
+	PERF_READ,
+	PERF_STAT,
+	PERF_RECORD,
+	NR_CONTENDERS
+};
+
+/**
+ * struct contender - a way of counting; every member but @name is optional
+ * @name: its heading
+ * @module: the kernel module that it needs
+ * @wrapper: the command that runs the load; "-e EVENTS --" is appended
+ * @start: begin to count
+ * @collect: take the rows of exited tasks, within the measurement
+ * @discard: the same, between measurements
+ * @read: read the calling thread's counts once
+ * @check: end the program unless it really counted
+ */
+struct contender {
+	const char *name;
+	const char *module;
+	const char *const *wrapper;
+	void (*start)(const struct trial *trial);
+	void (*collect)(void);
+	void (*discard)(void);
+	void (*read)(void);
+	void (*check)(const struct trial *trial);
+};
+
+extern const struct contender contenders[NR_CONTENDERS];
+
+/* bpf.c */
+
+void totals_start(const struct trial *trial);
+void totals_check(const struct trial *trial);
+
+#endif

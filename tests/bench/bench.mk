@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# The cost benchmark; see docs/cost.md. ROWS picks rows, and GUEST holds further
+# flags for tests/vm/run, such as --kernel 6.12.
+
+CLANG ?= clang
+BENCH_SRCS := $(filter-out %.bpf.c,$(wildcard tests/bench/*.c))
+BENCH_GUEST := $(O)/guest/arm64
+
+# The binding is immediate, so that no first call pays for the dynamic linker.
+$(O)/bench/bench: $(call objects,$(BENCH_SRCS)) $(O)/libtaskpmu.a
+	$(call link,-z now -lbpf $(LIB_LIBS))
+
+$(O)/bench/totals.bpf.o: tests/bench/totals.bpf.c tests/bench/totals.h
+	$(call say,BPF,$@)
+	@mkdir -p $(@D)
+	$(Q)$(CLANG) -target bpf -mcpu=v3 -O2 -g -Wall $(if $(SYSROOT),-idirafter $(SYSROOT)/usr/include) \
+		-idirafter /usr/include/$(shell gcc -print-multiarch) -c $< -o $@
+
+.PHONY: bench bench-quick bench-programs bench-native
+bench-programs: $(O)/bench/bench $(O)/bench/totals.bpf.o
+
+define bench_in_guest
+$(Q)tests/vm/setup vm bench
++$(Q)$(SUBMAKE) O=$(BENCH_GUEST) CROSS_COMPILE=aarch64-linux-gnu- \
+	SYSROOT="$$(tests/vm/fetch sysroot --arch arm64)" \
+	'CC=$$(CCACHE) $$(CROSS_COMPILE)gcc' bench-programs
+$(Q)tests/vm/run --timeout 1800 $(GUEST) --with $(BENCH_GUEST)/bench -- \
+	'bench/bench --emulated --modules /modules $(1) $(ROWS)'
+endef
+
+bench: ## the cost of taskpmu and its peers, in a guest; ROWS='switch irq' picks rows
+	$(call bench_in_guest)
+
+bench-quick: ## the same for taskpmu alone
+	$(call bench_in_guest,--quick)
+
+bench-native: bench-programs module ## build/bench/bench for this machine; run it as root
+	$(Q)mkdir -p $(O)/bench/probe && cp tests/vm/modules/empty_probe.c $(O)/bench/probe
+	$(Q)echo 'obj-m := empty_probe.o' > $(O)/bench/probe/Kbuild
+	+$(Q)$(MAKE) -s -C '$(KERNELDIR)' M=$(abspath $(O)/bench/probe) modules
+	$(Q)cp $(O)/bench/probe/empty_probe.ko $(O)/module/taskpmu.ko $(O)/bench

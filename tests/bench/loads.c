@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The loads. They run on one CPU, and know nothing of who counts. */
+#include <err.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/timerfd.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "bench.h"
+
+/* A batch is far shorter than a timer tick, so the median batch holds none. */
+#define BATCHES		   41
+#define BATCH_SIZE	   50
+#define STACK_SIZE	   4096
+#define MANY_TASKS	   1000
+#define MANY_TASKS_BATCHES 5
+
+#define TIMER_NS    4000
+#define FORK_ROUNDS 5
+#define FORKS	    400
+
+static int timer;
+
+/* Turns of spin() that outlast the timer, and the kernel's deferred work. */
+static uint64_t timer_turns(const struct trial *trial)
+{
+	return trial->emulated ? 4000 : 60000;
+}
+
+static uint64_t settle_turns(const struct trial *trial)
+{
+	return trial->emulated ? 20000000 : 100000000;
+}
+
+/* With SCHED_FIFO nothing else runs, and sched_yield() goes round in a fixed order. */
+static void become_realtime(void)
+{
+	const struct sched_param param = { .sched_priority = 1 };
+
+	if (sched_setscheduler(0, SCHED_FIFO, &param))
+		err(1, "cannot use SCHED_FIFO");
+}
+
+static int yield_forever(void *unused)
+{
+	for (;;)
+		sched_yield();
+	return 0;
+}
+
+/* Bare threads, because 10,000 pthreads take long to make under emulation. */
+static void start_yielders(unsigned int count)
+{
+	const int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD;
+	char *stack = mmap(NULL, (size_t)count * STACK_SIZE, PROT_READ | PROT_WRITE,
+			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (stack == MAP_FAILED)
+		err(1, "mmap");
+	while (count--) {
+		stack += STACK_SIZE;
+		if (clone(yield_forever, stack, flags, NULL) < 0)
+			err(1, "cannot create a thread");
+	}
+}
+
+/* The median cost of @step, which is @weight operations. */
+static struct reading repeat(const struct trial *trial, void (*step)(const struct trial *),
+			     unsigned int weight)
+{
+	unsigned int batches = weight < MANY_TASKS ? BATCHES : MANY_TASKS_BATCHES;
+	unsigned int steps = (BATCH_SIZE + weight - 1) / weight, batch, i;
+	struct reading readings[BATCHES], start;
+
+	step(trial);
+	for (batch = 0; batch < batches; batch++) {
+		start = meter_read();
+		for (i = 0; i < steps; i++)
+			step(trial);
+		readings[batch] = meter_since(start, steps * weight);
+	}
+	return reading_median(readings, batches);
+}
+
+static void step_yield(const struct trial *trial)
+{
+	sched_yield();
+}
+
+struct reading load_switch(const struct trial *trial)
+{
+	become_realtime();
+	/* Bind the symbol here: the dynamic linker needs more stack than the threads have. */
+	sched_yield();
+	start_yielders(trial->tasks - 1);
+	return repeat(trial, step_yield, trial->tasks);
+}
+
+static uint64_t count_interrupts(void)
+{
+	FILE *file = fopen("/proc/stat", "re");
+	uint64_t count = 0;
+	char *line = NULL;
+	size_t size;
+
+	if (!file)
+		err(1, "/proc/stat");
+	while (getline(&line, &size, file) > 0)
+		if (!strncmp(line, "intr ", 5))
+			count = strtoull(line + 5, NULL, 10);
+	free(line);
+	fclose(file);
+	return count;
+}
+
+/* The timer interrupts the loop in user mode. It wakes nobody and raises no softirq. */
+static void step_interrupt(const struct trial *trial)
+{
+	static const struct itimerspec soon = { .it_value.tv_nsec = TIMER_NS };
+
+	timerfd_settime(timer, 0, &soon, NULL);
+	spin(timer_turns(trial));
+}
+
+static struct reading repeat_interrupts(const struct trial *trial,
+					void (*step)(const struct trial *))
+{
+	uint64_t count = count_interrupts();
+	struct reading cost;
+
+	timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+	if (timer < 0)
+		err(1, "timerfd_create");
+	cost = repeat(trial, step, 1);
+	count = count_interrupts() - count;
+	/* A timer that falls due with the tick shares its interrupt. */
+	if (count < BATCHES * BATCH_SIZE * 98 / 100)
+		errx(1, "%d timers gave only %llu interrupts", BATCHES * BATCH_SIZE,
+		     (unsigned long long)count);
+	return cost;
+}
+
+struct reading load_interrupt(const struct trial *trial)
+{
+	become_realtime();
+	return repeat_interrupts(trial, step_interrupt);
+}
+
+static void step_interrupt_yield(const struct trial *trial)
+{
+	step_interrupt(trial);
+	sched_yield();
+}
+
+/* An interrupt and two switches, less two switches. */
+struct reading load_interrupt_switch(const struct trial *trial)
+{
+	struct reading one_switch = load_switch(trial);
+	struct reading all = repeat_interrupts(trial, step_interrupt_yield);
+
+	return reading_less(reading_less(all, one_switch), one_switch);
+}
+
+/*
+ * After the last exit the task spins, so that workers and RCU callbacks run
+ * inside the measurement. Sleeping would stop the emulator's clock from
+ * counting instructions.
+ */
+static struct reading fork_round(const struct trial *trial, unsigned int forks)
+{
+	struct reading start;
+	pid_t pid;
+
+	if (trial->contender->discard) {
+		trial->contender->discard();
+		spin(settle_turns(trial));
+	}
+	start = meter_read();
+	while (forks--) {
+		pid = fork();
+		if (!pid)
+			_exit(0);
+		if (pid < 0 || waitpid(pid, NULL, 0) != pid)
+			err(1, "fork");
+	}
+	if (trial->contender->collect)
+		trial->contender->collect();
+	spin(settle_turns(trial));
+	return meter_since(start, FORKS);
+}
+
+struct reading load_fork(const struct trial *trial)
+{
+	struct reading rounds[FORK_ROUNDS], none;
+	int i;
+
+	fork_round(trial, FORKS);
+	for (i = 0; i < FORK_ROUNDS; i++)
+		rounds[i] = fork_round(trial, FORKS);
+	none = fork_round(trial, 0);
+	return reading_less(reading_median(rounds, FORK_ROUNDS), none);
+}
+
+static void step_read(const struct trial *trial)
+{
+	if (trial->contender->read)
+		trial->contender->read();
+}
+
+struct reading load_read(const struct trial *trial)
+{
+	become_realtime();
+	return repeat(trial, step_read, 1);
+}

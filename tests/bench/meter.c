@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The instruments: the clock and, on hardware, two counters for the whole CPU. */
+#include <err.h>
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "bench.h"
+
+static int meters[NR_UNITS] = { -1, -1, -1 };
+
+int counter_open(const struct taskpmu_event *event, int pid, int cpu, int group, bool pinned,
+		 uint64_t read_format)
+{
+	unsigned int i;
+
+	/* A hybrid machine has an encoding for each type of core. */
+	for (i = 0; i < event->nr_encodings; i++) {
+		struct perf_event_attr attr = {
+			.size = sizeof(attr),
+			.type = event->encodings[i].type,
+			.config = event->encodings[i].config,
+			.config1 = event->encodings[i].config1,
+			.config2 = event->encodings[i].config2,
+			.exclude_user = !(event->modes & TASKPMU_COUNT_USER),
+			.exclude_kernel = !(event->modes & TASKPMU_COUNT_KERNEL),
+			.exclude_hv = 1,
+			.exclude_guest = 1,
+			.pinned = pinned,
+			.read_format = read_format,
+		};
+		int fd = syscall(SYS_perf_event_open, &attr, pid, cpu, group, PERF_FLAG_FD_CLOEXEC);
+
+		if (fd >= 0)
+			return fd;
+	}
+	err(1, "cannot open a counter for %s", event->name);
+}
+
+void meter_open(int cpu, bool counters)
+{
+	char why[TASKPMU_EVENT_ERROR_SIZE];
+	struct taskpmu_event events[2];
+	size_t count = 0;
+
+	if (!counters)
+		return;
+	if (taskpmu_events_parse(NULL, "cycles:uk,instructions:uk", events, ARRAY_SIZE(events),
+				 &count, why, sizeof(why)))
+		errx(1, "%s", why);
+	meters[UNIT_CYCLES] = counter_open(&events[0], -1, cpu, -1, true, 0);
+	meters[UNIT_INSTRUCTIONS] = counter_open(&events[1], -1, cpu, -1, true, 0);
+}
+
+struct reading meter_read(void)
+{
+	struct reading reading = {};
+	struct timespec now;
+	uint64_t count;
+	int unit;
+
+	for (unit = 0; unit < NR_UNITS; unit++) {
+		if (meters[unit] < 0)
+			continue;
+		if (read(meters[unit], &count, sizeof(count)) != sizeof(count))
+			errx(1, "no counter is free for the meter");
+		reading.of[unit] = count;
+	}
+	clock_gettime(CLOCK_MONOTONIC_RAW, &now);
+	reading.of[UNIT_NS] = now.tv_sec * 1e9 + now.tv_nsec;
+	return reading;
+}
+
+struct reading reading_less(struct reading a, struct reading b)
+{
+	int unit;
+
+	for (unit = 0; unit < NR_UNITS; unit++)
+		a.of[unit] -= b.of[unit];
+	return a;
+}
+
+struct reading meter_since(struct reading start, double operations)
+{
+	struct reading used = reading_less(meter_read(), start);
+	int unit;
+
+	for (unit = 0; unit < NR_UNITS; unit++)
+		used.of[unit] /= operations;
+	return used;
+}
+
+static int compare(const void *a, const void *b)
+{
+	double x = *(const double *)a, y = *(const double *)b;
+
+	return (x > y) - (x < y);
+}
+
+struct reading reading_median(const struct reading *readings, size_t count)
+{
+	double *values = calloc(count, sizeof(*values));
+	struct reading median;
+	size_t i;
+	int unit;
+
+	if (!values)
+		err(1, "calloc");
+	for (unit = 0; unit < NR_UNITS; unit++) {
+		for (i = 0; i < count; i++)
+			values[i] = readings[i].of[unit];
+		qsort(values, count, sizeof(*values), compare);
+		median.of[unit] = values[count / 2];
+	}
+	free(values);
+	return median;
+}
+
+void spin(uint64_t turns)
+{
+#ifdef __aarch64__
+	asm volatile("1: subs %0, %0, #1; b.ne 1b" : "+r"(turns) : : "cc");
+#else
+	asm volatile("1: dec %0; jnz 1b" : "+r"(turns) : : "cc");
+#endif
+}
