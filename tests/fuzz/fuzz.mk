@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+FUZZ_SECONDS ?= 60
+
+$(O)/import_fuzz: $(O)/obj/tests/fuzz/import_fuzz.o \
+		$(filter $(addprefix $(O)/obj/user/cli/,import/% table/% util/%),$(CLI_OBJS)) \
+		$(O)/libtaskpmu.a
+	$(call link,-fsanitize=fuzzer $(CLI_LIBS))
+
+.PHONY: fuzz
+fuzz: ## libFuzzer on each importer for FUZZ_SECONDS; FORMATS picks some
+	$(Q)tests/vm/setup build fuzz
+	+$(Q)$(MAKE) O=$(O)/fuzz CC=clang SANITIZE=1 CFLAGS='-O1 -g -fsanitize=fuzzer-no-link' \
+		$(O)/fuzz/import_fuzz
+	$(Q)tests/fuzz/run $(O)/fuzz $(FUZZ_SECONDS) $(FORMATS)

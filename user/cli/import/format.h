@@ -1,0 +1,83 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * What the reader of one format works with. A new format is a file that defines a
+ * struct import_format, and its entry here and in import.c.
+ *
+ * A failure is recorded in the importer, and import_line() then gives no more lines.
+ * So a reader may carry on after one, with whatever row or value it was handed.
+ */
+#ifndef CLI_IMPORT_FORMAT_H
+#define CLI_IMPORT_FORMAT_H
+
+#include "import/import.h"
+#include "import/scan.h"
+#include "import/source.h"
+
+#define IMPORT_MAX_ROWS	      4000000
+#define IMPORT_MAX_COLUMNS    4096
+#define IMPORT_MAX_CELLS      256000000
+#define IMPORT_MAX_NAME_BYTES (512 << 20)
+
+struct importer {
+	struct import_options options;
+	struct table *table;
+	struct source source;
+	char decimal_mark; /* see numeral_parse() */
+	bool any_decimals; /* a count may have been given three decimals, so 1.000 is unclear */
+	uint64_t nr_dumps;
+
+	/* Private. */
+	struct import_error *error;
+	struct map row_index;
+	uint64_t *row_keys;
+	size_t key_capacity, name_bytes;
+};
+
+struct import_format {
+	const char *name;
+	/* Whether @line can only be this format's. Reading then starts with that line. */
+	bool (*probe)(const char *line);
+	void (*read)(struct importer *importer);
+};
+
+extern const struct import_format csv_format, json_format;
+extern const struct import_format perf_csv_format, perf_json_format, perf_text_format;
+extern const struct import_format perf_script_format, perf_report_format;
+extern const struct import_format gem5_format, valgrind_format, champsim_format;
+extern const struct import_format sniper_format, qemu_format;
+
+/* Our JSON may be one endless line, so it is recognised from the unread text. */
+bool json_starts(const char *text);
+
+/* importer.c */
+
+char *import_line(struct importer *importer);
+/* Blames the latest line. Only the first failure is kept; @fix may be NULL. */
+void import_fail(struct importer *importer, const char *fix, const char *fmt, ...) __printf(3, 4);
+bool import_failed(const struct importer *importer);
+
+/* @text as a number of @what. Both fail if it is none, and the count is then 0. */
+bool import_numeral(struct importer *importer, const char *text, const char *what,
+		    enum numeral_guess guess, struct numeral *numeral);
+uint64_t import_count(struct importer *importer, const char *text, const char *what);
+
+/* A row with every field NA. */
+struct row import_fields(enum row_kind kind, const char *name);
+/* Clears the fields that the caller's grouping ignores. False if it merges no such rows. */
+bool import_reduce(const struct importer *importer, struct row *fields);
+/* The row with these fields and this @key, such as an interval's time. Made on first use. */
+size_t import_row(struct importer *importer, struct row fields, uint64_t key);
+size_t import_new_row(struct importer *importer, const struct row *fields);
+int import_column(struct importer *importer, const char *name, enum column_type type,
+		  enum column_merge merge);
+/* As table_add(), but a sum beyond 64 bits is a failure. */
+void import_add(struct importer *importer, size_t row, int column, uint64_t value);
+/* Unless they are filled, CACHE_LOADS and CACHE_MISS take the L3's counts, or else the L2's. */
+void import_fill_last_level(struct importer *importer);
+
+/* Call at the start of each dump or part. Returns whether --dump lets it count. */
+bool import_next_dump(struct importer *importer);
+/* The same for separate runs in one file, which cannot be added up: --dump must choose. */
+bool import_next_run(struct importer *importer);
+
+#endif

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Named cells to rows, for our own CSV and JSON. */
+#ifndef CLI_IMPORT_OWN_H
+#define CLI_IMPORT_OWN_H
+
+#include "import/format.h"
+
+struct own_target {
+	enum { OWN_NONE, OWN_FIELD, OWN_FIXED, OWN_OPEN } kind;
+	int index; /* a field; or a column, whose type its name fixes or its values decide */
+};
+
+struct own_reader {
+	struct importer *importer;
+
+	/* Private. */
+	struct table *cells; /* the row being read */
+	struct row fields;
+	char *name;
+	bool has_keys, has_parts;
+};
+
+/* Whether @name is a field or a column of the schema, in any letter case. */
+bool own_is_standard(const char *name);
+bool own_is_na(const char *text);
+
+void own_start(struct own_reader *reader, struct importer *importer);
+struct own_target own_find_target(struct own_reader *reader, const char *name);
+/* Sets a cell that is not NA. @is_text says that it is no number, even if it looks like one. */
+void own_set(struct own_reader *reader, struct own_target target, const char *value, bool is_text);
+void own_end_row(struct own_reader *reader);
+void own_finish(struct own_reader *reader);
+
+#endif

@@ -1,0 +1,253 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* From perf's many spellings of an event to its column. */
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <taskpmu/events.h>
+
+#include "import/perf.h"
+
+#define MAX_NAME      512
+#define MAX_SPELLINGS (4 * IMPORT_MAX_COLUMNS)
+
+static const struct software_event {
+	const char *name;
+	int column;
+	enum event_mode needs; /* perf counts nothing, or only a part, without this mode */
+	bool is_clock;
+} software_events[] = {
+	{ "task-clock", COL_TIME_NS, 0, true },
+	{ "cpu-clock", NO_COLUMN, 0, true },
+	{ "context-switches", COL_SWITCHES, MODE_KERNEL },
+	{ "cs", COL_SWITCHES, MODE_KERNEL },
+	{ "page-faults", COL_FAULTS, MODE_USER },
+	{ "faults", COL_FAULTS, MODE_USER },
+	{ "cpu-migrations", NO_COLUMN },
+	{ "minor-faults", NO_COLUMN },
+	{ "major-faults", NO_COLUMN },
+	{ "duration_time", NO_COLUMN },
+};
+
+/* Other names for what a key counts. They fill it if the generic event is absent. */
+static const struct {
+	const char *name;
+	int key;
+} stand_ins[] = {
+	{ "cpu_cycles", COL_CYCLES },
+	{ "cpu_clk_unhalted.thread", COL_CYCLES },
+	{ "inst_retired", COL_INSTR },
+	{ "inst_retired.any", COL_INSTR },
+	{ "br_inst_retired.all_branches", COL_BRANCH_INSTR },
+	{ "br_misp_retired.all_branches", COL_BRANCH_MISSES },
+};
+
+static const char *const mode_names[] = {
+	[MODE_USER] = "u",
+	[MODE_KERNEL] = "k",
+	[MODE_BOTH] = "uk",
+};
+
+struct spelling {
+	char text[MAX_NAME];
+	const char *pmu, *name;
+	enum event_mode mode; /* 0 if it counts only a guest or the hypervisor */
+};
+
+bool perf_is_modifier(const char *text)
+{
+	return *text && !text[strspn(text, "ukhUKpPGHISDWebRX")];
+}
+
+bool perf_unit_is_real(const char *unit)
+{
+	return *unit && strcasecmp(unit, "msec") && strcasecmp(unit, "ns");
+}
+
+static bool is_core_pmu(const char *text)
+{
+	return after(text, "cpu/") || after(text, "cpu_core/") || after(text, "cpu_atom/") ||
+	       after(text, "cpu_lowpower/") || after(text, "armv") || after(text, "apple_");
+}
+
+/* Cuts off what follows the last @mark, if that is a modifier, and adds it to @letters. */
+static bool take_modifier(char *name, char mark, char *letters)
+{
+	char *at = strrchr(name, mark);
+
+	if (!at || !perf_is_modifier(at + 1))
+		return false;
+	strncat(letters, at + 1, 16);
+	at[mark == '/'] = '\0';
+	return true;
+}
+
+static bool take_apart(const char *text, struct spelling *spelling)
+{
+	char letters[64] = "", *name = spelling->text, *slash;
+
+	if (strlen(text) >= MAX_NAME)
+		return false;
+	strcpy(name, text);
+	spelling->pmu = "";
+	if (ends_with(name, " (msec)"))
+		name[strlen(name) - strlen(" (msec)")] = '\0';
+	if (!take_modifier(name, '/', letters))
+		take_modifier(name, ':', letters);
+
+	slash = strchr(name, '/');
+	if (slash && is_core_pmu(name) && slash[1] && ends_with(slash + 1, "/")) {
+		*slash = '\0';
+		spelling->pmu = name;
+		name = slash + 1;
+		name[strlen(name) - 1] = '\0';
+		take_modifier(name, ':', letters);
+		/* Terms mean something else on each core type, so such a name stays whole. */
+		if (strchr(name, '=')) {
+			*slash = '/';
+			name = strcat(spelling->text, "/");
+			spelling->pmu = "";
+		}
+	}
+	spelling->name = name;
+	spelling->mode = (strpbrk(letters, "uU") ? MODE_USER : 0) |
+			 (strpbrk(letters, "kK") ? MODE_KERNEL : 0);
+	if (!spelling->mode && !strchr(letters, 'h'))
+		spelling->mode = MODE_BOTH;
+	if (strchr(letters, 'G') && !strchr(letters, 'H'))
+		spelling->mode = 0;
+	return *name;
+}
+
+static const struct software_event *find_software(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(software_events); i++) {
+		if (!strcasecmp(name, software_events[i].name))
+			return &software_events[i];
+	}
+	return NULL;
+}
+
+/* Returns false if the name is too long for an event of ours. */
+static bool resolve(const struct spelling *spelling, struct taskpmu_event *event)
+{
+	char name[MAX_NAME + sizeof(":uk")];
+
+	snprintf(name, sizeof(name), "%s:%s", spelling->name, mode_names[spelling->mode]);
+	return !taskpmu_event_set_name(event, name);
+}
+
+bool perf_event_known(const char *name)
+{
+	struct taskpmu_event event;
+	struct spelling spelling;
+	enum event_mode mode;
+
+	if (!is_letter(*name) || !strcmp(name, "msec") || !take_apart(name, &spelling) ||
+	    !spelling.mode)
+		return false;
+	return find_software(spelling.name) ||
+	       (resolve(&spelling, &event) && schema_key_of(event.column, &mode) != NO_COLUMN);
+}
+
+static int add_column(struct importer *importer, const struct spelling *spelling, const char *whole,
+		      const char *unit)
+{
+	const struct software_event *software = find_software(spelling->name);
+	struct taskpmu_event event;
+	char *name;
+	int column;
+
+	if (software && software->column != NO_COLUMN && spelling->mode &&
+	    (spelling->mode & software->needs) == software->needs)
+		return software->column;
+	if (perf_unit_is_real(unit))
+		name = xasprintf("%s (micro-%s)", whole, unit);
+	else if (!spelling->mode)
+		name = xasprintf("perf:%s", whole);
+	else if (!software && resolve(spelling, &event))
+		name = NULL;
+	else
+		name = xasprintf("%s:%s", software ? software->name : spelling->name,
+				 mode_names[spelling->mode]);
+
+	column = import_column(importer, name ? name : event.column, COLUMN_COUNT, MERGE_SUM);
+	if (!import_failed(importer) && spelling->mode && !perf_unit_is_real(unit))
+		table_add_event(importer->table, name ? name : event.column,
+				name ? name : event.name, spelling->mode);
+	free(name);
+	return column;
+}
+
+const struct perf_event *perf_event_get(struct importer *importer, struct perf_events *events,
+					const char *name, const char *unit)
+{
+	uint64_t hash = hash_text(0, name);
+	struct spelling spelling;
+	struct perf_event *event;
+	size_t i;
+
+	for (; (i = map_get(&events->index, hash)) != MAP_NONE; hash++) {
+		event = &events->events[i];
+		if (!strcmp(event->name, name) && !strcmp(event->unit, unit))
+			return event;
+	}
+	if (events->count >= MAX_SPELLINGS)
+		import_fail(importer, NULL, "the limit is %d event names", MAX_SPELLINGS);
+	events->events = xgrow(events->events, &events->capacity, events->count, sizeof(*event));
+	map_put(&events->index, hash, events->count);
+	event = &events->events[events->count++];
+	*event = (struct perf_event){ xstrdup(name), xstrdup(unit), NO_COLUMN };
+	if (strlen(unit) >= MAX_NAME || !take_apart(name, &spelling)) {
+		import_fail(importer, NULL, "'%.60s' is no event name of 1 to %d bytes", name,
+			    MAX_NAME - 1);
+		return event;
+	}
+	event->column = add_column(importer, &spelling, name, unit);
+	event->pmu = hash_text(0, spelling.pmu);
+	event->is_clock = find_software(spelling.name) && find_software(spelling.name)->is_clock;
+	return event;
+}
+
+static void fill_column(struct table *table, const char *name, const char *from_name)
+{
+	int from = table_find_column(table, from_name), column;
+
+	if (!table_column_has_values(table, from) ||
+	    table_column_has_values(table, table_find_column(table, name)))
+		return;
+	column = table_add_column(table, name, COLUMN_COUNT, MERGE_SUM);
+	if (column != COL_TIME_NS)
+		table_add_event(table, name, from_name, table->columns[from].mode);
+	for (size_t row = 0; row < table->nr_rows; row++)
+		table_copy_cell(table, row, column, table, row, from);
+}
+
+void perf_events_finish(struct importer *importer, struct perf_events *events)
+{
+	struct table *table = importer->table;
+
+	fill_column(table, "TIME_NS", "cpu-clock:uk");
+	for (size_t i = 0; i < ARRAY_SIZE(stand_ins); i++) {
+		for (enum event_mode mode = MODE_USER; mode <= MODE_BOTH; mode++) {
+			char *key = schema_column_name(schema_columns[stand_ins[i].key].name, mode);
+			char *name = xasprintf("%s:%s", stand_ins[i].name, mode_names[mode]);
+
+			fill_column(table, key, name);
+			free(name);
+			free(key);
+		}
+	}
+	if (!table_column_has_values(table, COL_INSTR) &&
+	    !table_column_has_values(table, COL_CYCLES) &&
+	    (table_column_has_values(table, table_find_column(table, "INSTR_UK")) ||
+	     table_column_has_values(table, table_find_column(table, "CYCLES_UK"))))
+		table_note(
+			table,
+			"events without ':u' include kernel mode, so they are in the _UK columns");
+	for (size_t i = 0; i < events->count; i++) {
+		free(events->events[i].name);
+		free(events->events[i].unit);
+	}
+	free(events->events);
+	map_free(&events->index);
+}

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * perf stat -j: one flat object on each line. A JSON parser would refuse many real files:
+ * perf escapes nothing, writes the locale's decimal commas, and in some modes leaves out
+ * a comma or the closing brace. So each known key is looked up in the text.
+ */
+#include <inttypes.h>
+#include <string.h>
+
+#include "import/perf.h"
+
+#define MAX_VALUE 512
+
+/* Copies the value of @key, which comes with its quotes. */
+static bool find_value(const char *line, const char *key, char value[MAX_VALUE])
+{
+	const char *start = strstr(line, key), *end;
+
+	if (!start || *skip_blanks(start + strlen(key)) != ':')
+		return false;
+	start = skip_blanks(skip_blanks(start + strlen(key)) + 1);
+	if (*start == '"') {
+		for (end = ++start; (end = strchr(end, '"')); end++) {
+			if (strchr(",}\"", *skip_blanks(end + 1)))
+				break;
+		}
+		if (!end)
+			return false;
+	} else {
+		end = start + strspn(start, DIGITS ".+-eE");
+		if (*end == ',' && is_digit(end[1]))
+			end += 1 + strspn(end + 1, DIGITS);
+	}
+	snprintf(value, MAX_VALUE, "%.*s", (int)(end - start), start);
+	return true;
+}
+
+static bool perf_json_probe(const char *line)
+{
+	return *skip_blanks(line) == '{' && strstr(line, "\"counter-value\"");
+}
+
+static const char *find_place(const char *line, char place[MAX_VALUE])
+{
+	static const char *const keys[] = {
+		"\"thread\"",  "\"core\"",   "\"die\"",	 "\"cache\"",
+		"\"cluster\"", "\"socket\"", "\"node\"",
+	};
+	char cpu[MAX_VALUE];
+
+	if (find_value(line, "\"cpu\"", cpu)) {
+		snprintf(place, MAX_VALUE, "CPU%.20s", cpu);
+		return place;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		if (find_value(line, keys[i], place))
+			return place;
+	}
+	return NULL;
+}
+
+/* Counts have six decimals here, and a mean's are not all zero. */
+static void round_count(char value[MAX_VALUE])
+{
+	struct numeral numeral;
+	char mark = 0;
+
+	if (numeral_parse(value, GUESS_DECIMALS, &mark, &numeral) == NUMERAL_OK &&
+	    !numeral.negative && numeral.whole < COUNT_NA)
+		snprintf(value, MAX_VALUE, "%" PRIu64,
+			 numeral.whole + (numeral.billionths >= 500000000));
+}
+
+static void read_line(struct perf_stat *stat, const char *line)
+{
+	char value[MAX_VALUE], unit[MAX_VALUE] = "", event[MAX_VALUE], place[MAX_VALUE];
+	char cgroup[MAX_VALUE], text[MAX_VALUE];
+	struct perf_count count = PERF_COUNT_INIT;
+
+	if (!find_value(line, "\"counter-value\"", value) ||
+	    !find_value(line, "\"event\"", event) || !find_value(line, "\"pcnt-running\"", text) ||
+	    !numeral_decimal(text, &count.percent) ||
+	    (find_value(line, "\"interval\"", text) && !perf_parse_time(text, &count.time_ns))) {
+		import_fail(stat->importer, NULL, "'%.80s' is a damaged line of perf stat -j",
+			    line);
+		return;
+	}
+	if (find_value(line, "\"event-runtime\"", text))
+		count.running_ns = import_count(stat->importer, text, "event-runtime");
+	if (find_value(line, "\"cgroup\"", cgroup) && *cgroup)
+		count.cgroup = cgroup;
+	find_value(line, "\"unit\"", unit);
+	if (!*unit || !strcmp(unit, "ns"))
+		round_count(value);
+	count.is_mean = find_value(line, "\"variance\"", text);
+	count.place = find_place(line, place);
+	count.value = value;
+	count.unit = unit;
+	count.event = event;
+	perf_stat_add(stat, &count);
+}
+
+static void perf_json_read(struct importer *importer)
+{
+	struct perf_stat stat;
+	const char *line;
+
+	perf_stat_init(&stat, importer);
+	while ((line = import_line(importer))) {
+		if (!perf_stat_comment(&stat, line) && perf_json_probe(line))
+			read_line(&stat, line);
+	}
+	perf_stat_finish(&stat);
+}
+
+const struct import_format perf_json_format = { "perf-json", perf_json_probe, perf_json_read };

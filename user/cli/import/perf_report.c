@@ -1,0 +1,322 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * perf report --stdio: a section for each event or group. Its columns are marked by a line
+ * of dots, or by the separator that -t chose. The "Pid" is a thread's id.
+ */
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "import/perf.h"
+
+#define MAX_COLUMNS 24
+#define MAX_GROUP   16
+#define FIX_FIELDS  "write it with: perf report --stdio -n --show-total-period --sort pid"
+
+enum role { OTHER, SHARE, OVERHEAD, SAMPLES, PERIOD, THREAD, COMMAND, SYMBOL, CPU, NR_ROLES };
+
+static const struct {
+	const char *title;
+	enum role role;
+} titles[] = {
+	{ "Overhead", OVERHEAD },   { "Self", OVERHEAD },
+	{ "Children", SHARE },	    { "sys", SHARE },
+	{ "usr", SHARE },	    { "Latency", SHARE },
+	{ "Samples", SAMPLES },	    { "Period", PERIOD },
+	{ "Pid:Command", THREAD },  { "Tid:Command", THREAD },
+	{ "Command: Pid", THREAD }, { "Command", COMMAND },
+	{ "Symbol", SYMBOL },	    { "CPU", CPU },
+};
+
+/* A line of a report without periods, whose estimate must wait for the section's end. */
+struct share {
+	size_t row;
+	uint64_t samples;
+	double percent;
+};
+
+struct report {
+	struct importer *importer;
+	struct perf_events events;
+	int samples_column;
+
+	/* The present section. */
+	int columns[MAX_GROUP], nr_events;
+	uint64_t stated, listed;
+	char *header;
+	char separator;
+	enum role roles[MAX_COLUMNS];
+	size_t starts[MAX_COLUMNS];
+	int nr_roles;
+	struct share *shares;
+	size_t nr_shares, share_capacity;
+};
+
+static bool perf_report_probe(const char *line)
+{
+	return after(line, "# Samples: ") && strstr(line, " of event");
+}
+
+/* With a fixed period the samples give exact sums, where the rounded percentages do not. */
+static void add_shares(struct report *report)
+{
+	bool fixed_period = true;
+	long double samples = 0;
+
+	for (size_t i = 0; i < report->nr_shares; i++)
+		samples += report->shares[i].samples;
+	for (size_t i = 0; i < report->nr_shares && fixed_period; i++)
+		fixed_period = samples > 0 && fabsl(100 * (report->shares[i].samples / samples) -
+						    report->shares[i].percent) < 0.0051;
+	for (size_t i = 0; i < report->nr_shares; i++) {
+		const struct share *share = &report->shares[i];
+		long double part = fixed_period ? share->samples / samples : share->percent / 100;
+
+		import_add(report->importer, share->row, report->columns[0],
+			   (uint64_t)fminl(roundl(part * report->stated), COUNT_NA - 1));
+	}
+	if (!fixed_period)
+		table_note(
+			report->importer->table,
+			"the counts come from rounded percentages; --show-total-period gives the sums");
+}
+
+static void end_section(struct report *report)
+{
+	struct row rest = import_fields(ROW_OVERFLOW, "not listed");
+
+	rest.flags = FLAG_SAMPLED;
+	if (report->nr_shares)
+		add_shares(report);
+	else if (report->nr_events == 1 && report->stated != COUNT_NA && report->listed &&
+		 report->listed < report->stated)
+		import_add(report->importer, import_row(report->importer, rest, 0),
+			   report->columns[0], report->stated - report->listed);
+	report->nr_shares = 0;
+	report->nr_events = 0;
+	report->nr_roles = 0;
+	report->listed = 0;
+	report->stated = COUNT_NA;
+	report->separator = 0;
+	free(report->header);
+	report->header = NULL;
+}
+
+/* 'cycles:u', 'a, b' or 'anon group { a, b }' */
+static void start_section(struct report *report, char *line)
+{
+	char *names = strchr(line, '\''), *end = strrchr(line, '\'');
+
+	end_section(report);
+	if (names == end) {
+		import_fail(report->importer, NULL, "the event's name is missing");
+		return;
+	}
+	*end = '\0';
+	names++;
+	if (strchr(names, '{') && ends_with(names, "}")) {
+		names = strchr(names, '{') + 1;
+		end[-1] = '\0';
+	}
+	for (; names && report->nr_events < MAX_GROUP; names = end) {
+		end = strstr(names, ", ");
+		if (end)
+			*end++ = '\0';
+		report->columns[report->nr_events++] =
+			perf_event_get(report->importer, &report->events, trim(names), "")->column;
+	}
+}
+
+static void add_role(struct report *report, char *title, size_t start)
+{
+	enum role role = OTHER;
+
+	title = trim(title);
+	for (size_t i = 0; i < ARRAY_SIZE(titles); i++) {
+		if (!strcasecmp(title, titles[i].title))
+			role = titles[i].role;
+	}
+	if (report->nr_roles < MAX_COLUMNS) {
+		report->starts[report->nr_roles] = start;
+		report->roles[report->nr_roles++] = role;
+	}
+}
+
+static void read_dots(struct report *report, const char *dots)
+{
+	size_t length = strlen(report->header);
+
+	for (size_t at = strcspn(dots, "."); dots[at] && at < length;) {
+		size_t width = strspn(dots + at, ".");
+		char *title = xstrndup(report->header + at, width);
+
+		add_role(report, title, at);
+		free(title);
+		at += width + strcspn(dots + at + width, ".");
+	}
+}
+
+static void read_header(struct report *report, char *line)
+{
+	char *first = skip_blanks(line + 1), *rest = first;
+
+	while (is_letter(*rest))
+		rest++;
+	rest += strspn(rest, " ");
+	if (!*rest || is_letter(*rest)) {
+		report->header = xstrdup(line);
+		return;
+	}
+	report->separator = *rest;
+	for (rest = first; rest;)
+		add_role(report, strsep(&rest, (char[]){ report->separator, '\0' }), 0);
+}
+
+static void read_comment(struct report *report, char *line)
+{
+	const char *text = skip_blanks(line + 1);
+
+	if (perf_report_probe(line))
+		start_section(report, line);
+	else if (after(text, "Event count (approx.):"))
+		report->stated = import_count(report->importer, trim(strchr(line, ':') + 1),
+					      "Event count");
+	else if (report->nr_roles || !report->nr_events)
+		return;
+	else if (report->header && *text == '.')
+		read_dots(report, line);
+	else if (!report->header && (after(text, "Overhead") || after(text, "Children")))
+		read_header(report, line);
+}
+
+static void split_row(const struct report *report, char *line, char **cells)
+{
+	size_t length = strlen(line);
+	char *rest = line;
+
+	for (int i = 0; i < report->nr_roles && rest; i++) {
+		char *cell = rest;
+
+		if (i + 1 == report->nr_roles) {
+			rest = NULL;
+		} else if (report->separator) {
+			rest = strchr(rest, report->separator);
+			/* A decimal comma in a percentage. */
+			if (rest && *rest == ',' && is_digit(rest[1]) && is_digit(rest[2]) &&
+			    rest[3] == '%')
+				rest = strchr(rest + 1, ',');
+		} else {
+			rest = report->starts[i + 1] <= length ? line + report->starts[i + 1] - 1 :
+								 NULL;
+		}
+		if (rest)
+			*rest++ = '\0';
+		cells[report->roles[i]] = trim(cell);
+	}
+}
+
+static struct row row_fields(const struct importer *importer, char **cells)
+{
+	struct row fields = import_fields(ROW_TOTAL, NULL);
+	const char *text = cells[THREAD];
+
+	if (cells[SYMBOL] && (!text || importer->options.by == BY_FUNCTION)) {
+		text = cells[SYMBOL];
+		if (*text == '[' && strlen(text) > strlen("[.] "))
+			text += strlen("[.] ");
+		fields = import_fields(ROW_FUNCTION, text);
+	} else if (text) {
+		char *colon = strrchr(cells[THREAD], ':');
+
+		fields.kind = ROW_TASK;
+		if (scan_id(&text, &fields.tid) && *text == ':') {
+			fields.name = text + 1;
+		} else if (colon) {
+			*colon = '\0';
+			fields.name = cells[THREAD];
+			text = skip_blanks(colon + 1);
+			fields.tid = scan_id(&text, &fields.tid) ? fields.tid : ID_NA;
+		}
+	} else if (cells[COMMAND]) {
+		fields = import_fields(ROW_NAME, cells[COMMAND]);
+	} else if (cells[CPU]) {
+		fields.kind = ROW_CPU;
+	}
+	text = cells[CPU];
+	if (text)
+		scan_id(&text, &fields.cpu);
+	fields.flags = FLAG_SAMPLED;
+	return fields;
+}
+
+static void add_periods(struct report *report, size_t row, char *periods)
+{
+	for (int i = 0; i < report->nr_events; i++) {
+		const char *word = next_word(&periods);
+		uint64_t period = import_count(report->importer, word ? word : "", "Period");
+
+		import_add(report->importer, row, report->columns[i], period);
+		report->listed += period;
+	}
+}
+
+static void read_row(struct report *report, char *line)
+{
+	struct importer *importer = report->importer;
+	char *cells[NR_ROLES] = {}, *word;
+	struct share share = {};
+
+	split_row(report, line, cells);
+	share.row = import_row(importer, row_fields(importer, cells), 0);
+	while (cells[SAMPLES] && (word = next_word(&cells[SAMPLES]))) {
+		share.samples = import_count(importer, word, "Samples");
+		import_add(importer, share.row, report->samples_column, share.samples);
+	}
+	if (cells[PERIOD]) {
+		add_periods(report, share.row, cells[PERIOD]);
+	} else if (report->nr_events > 1 || report->stated == COUNT_NA || !cells[OVERHEAD] ||
+		   !numeral_decimal(strsep(&cells[OVERHEAD], "%"), &share.percent) ||
+		   report->nr_shares >= IMPORT_MAX_ROWS) {
+		import_fail(importer, FIX_FIELDS, "this report needs its Period column");
+	} else {
+		report->shares = xgrow(report->shares, &report->share_capacity, report->nr_shares,
+				       sizeof(share));
+		report->shares[report->nr_shares++] = share;
+	}
+}
+
+/* A call graph's lines also hold percentages, but further right or after dashes. */
+static bool is_row(const struct report *report, const char *line)
+{
+	const char *text = skip_blanks(line);
+	size_t length = strspn(text, DIGITS ".,");
+
+	if (!length || !report->nr_roles)
+		return false;
+	if (report->separator)
+		return strchr(text, report->separator);
+	return text[length] == '%' && text + length - line <= (ptrdiff_t)strlen("   100.00");
+}
+
+static void perf_report_read(struct importer *importer)
+{
+	struct report report = {
+		.importer = importer,
+		.samples_column = import_column(importer, SAMPLES_COLUMN, COLUMN_COUNT, MERGE_SUM),
+	};
+	char *line;
+
+	importer->table->meta.source = "perf report";
+	while ((line = import_line(importer))) {
+		if (*line == '#')
+			read_comment(&report, line);
+		else if (is_row(&report, line))
+			read_row(&report, line);
+	}
+	end_section(&report);
+	free(report.shares);
+	perf_events_finish(importer, &report.events);
+}
+
+const struct import_format perf_report_format = { "perf-report", perf_report_probe,
+						  perf_report_read };
