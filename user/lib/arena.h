@@ -1,0 +1,73 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The memory of a collection. Markers write it (marker*.c), and the collector,
+ * usually in another process, reads it (regions.c). Being shared, it outlives a
+ * crash, _exit() or exec. The two sides may be different builds of the library, so
+ * any change to this layout needs a new ARENA_VERSION.
+ */
+#ifndef LIB_ARENA_H
+#define LIB_ARENA_H
+
+#include <taskpmu/region.h>
+
+#define ARENA_VERSION 1
+
+/*
+ * "VERSION:FD:PID:INODE". Where a parent has closed the descriptor, the memory is
+ * still at /proc/PID/fd/FD.
+ */
+#define ARENA_VARIABLE "TASKPMU_REGIONS"
+
+#define ARENA_FAULTS 8
+
+/* A thread's counters as one vector. */
+enum { VALUE_TIME, VALUE_SWITCHES, VALUE_INTERRUPTS, VALUE_FAULTS, VALUE_EVENTS };
+
+#define MAX_VALUES (VALUE_EVENTS + TASKPMU_MAX_EVENTS)
+
+/* Offsets count bytes from the start of this header; 0 is none. */
+struct arena {
+	uint32_t flags; /* TASKPMU_REGIONS_* */
+	uint32_t nr_events;
+	uint32_t index[TASKPMU_MAX_EVENTS];
+	uint64_t set_id;
+	uint64_t size;
+
+	/* Changed atomically. */
+	uint64_t used;
+	uint64_t newest; /* a record; it is complete before it is linked in */
+	uint64_t faults[ARENA_FAULTS];
+};
+
+/* A region's name, or the file that holds a function. */
+struct arena_name {
+	uint64_t inode;
+	uint64_t mtime_ns;
+	char text[];
+};
+
+/* Only its own thread writes a record, so counting needs no atomic operation. */
+struct arena_record {
+	uint64_t older;
+	uint64_t name;
+	uint64_t address;
+	int32_t pid;
+	int32_t tid;
+	uint64_t calls;
+	uint32_t open_calls;
+	uint32_t gap;
+	uint32_t partial;
+	uint32_t hidden; /* events that the thread may not read */
+	/*
+	 * The exclusive values, then the inclusive ones. On hardware the markers' cost
+	 * varies, so a value can be a little below zero.
+	 */
+	int64_t values[];
+};
+
+static inline size_t arena_record_size(unsigned int nr_events)
+{
+	return sizeof(struct arena_record) + 2 * (VALUE_EVENTS + nr_events) * sizeof(int64_t);
+}
+
+#endif
