@@ -1,0 +1,196 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "regions/regions.h"
+#include "regions/symbols.h"
+
+struct source {
+	const char *noun;
+	unsigned int flags;
+	struct taskpmu_regions *regions; /* of the present run */
+};
+
+/* The columns of time and of each event. */
+struct columns {
+	int time;
+	int events[TASKPMU_MAX_EVENTS];
+};
+
+struct collector {
+	struct table *table;
+	const struct taskpmu_info *set;
+	struct symbols *symbols; /* NULL for regions */
+	struct columns exclusive, inclusive;
+	int calls;
+	size_t nr_rows;
+	uint64_t open_calls;
+};
+
+static const char *const fault_notes[] = {
+	[TASKPMU_REGION_NO_MEMORY] = "calls that found no memory and have no row",
+	[TASKPMU_REGION_NO_READ] =
+		"failed reads of /dev/taskpmu, which the program must be able to "
+		"open and must not close",
+	[TASKPMU_REGION_NO_BEGIN] = "ends without a beginning, which were ignored",
+	[TASKPMU_REGION_NO_END] =
+		"regions without an end, which were counted until their thread exited",
+	[TASKPMU_REGION_IN_MARKER] = "calls that are missing because their signal handler "
+				     "interrupted a marker",
+};
+
+static void prepare(void *context, const struct taskpmu_info *set)
+{
+	struct source *source = context;
+	int error = taskpmu_regions_open(&source->regions, set, source->flags);
+
+	if (error)
+		die("raise the limits on file size, memory and open files; see ulimit -a",
+		    "cannot make the memory for --by %s: %s", source->noun, strerror(-error));
+}
+
+static void in_child(void *context)
+{
+	struct source *source = context;
+	int error = taskpmu_regions_export(source->regions);
+
+	/* Otherwise the dynamic linker would find the exit hook inside the first function. */
+	if (!error && (source->flags & TASKPMU_REGIONS_FUNCTIONS) && setenv("LD_BIND_NOW", "1", 0))
+		error = -errno;
+	if (error)
+		diag_warn("cannot pass --by %s on to the command: %s", source->noun,
+			  strerror(-error));
+}
+
+static int add_inclusive_column(struct table *table, const char *name)
+{
+	char *inclusive = xasprintf("%s_INCL", name);
+	int column = table_add_column(table, inclusive, COLUMN_COUNT, MERGE_SUM);
+
+	free(inclusive);
+	return column;
+}
+
+static void add_columns(struct collector *collector)
+{
+	struct table *table = collector->table;
+	const char *name;
+	unsigned int i;
+
+	collector->calls = table_add_column(table, "CALLS", COLUMN_COUNT, MERGE_SUM);
+	collector->exclusive.time = COL_TIME_NS;
+	collector->inclusive.time = add_inclusive_column(table, schema_columns[COL_TIME_NS].name);
+	for (i = 0; i < collector->set->nr_events; i++) {
+		name = collector->set->events[i].column;
+		collector->exclusive.events[i] = table_find_column(table, name);
+		collector->inclusive.events[i] = add_inclusive_column(table, name);
+	}
+}
+
+static void set_sample(const struct collector *collector, size_t row, const struct columns *columns,
+		       const struct taskpmu_sample *sample)
+{
+	unsigned int i;
+
+	table_set(collector->table, row, columns->time, sample->time_ns);
+	for (i = 0; i < collector->set->nr_events; i++) {
+		if (sample->count[i] == TASKPMU_NONE)
+			collector->table->rows[row].flags |= FLAG_PARTIAL;
+		else if (columns->events[i] != NO_COLUMN)
+			table_set(collector->table, row, columns->events[i], sample->count[i]);
+	}
+}
+
+static int add_row(const struct taskpmu_region *region, void *arg)
+{
+	const struct taskpmu_sample *own = &region->exclusive;
+	struct collector *collector = arg;
+	struct table *table = collector->table;
+	size_t row;
+
+	if (collector->symbols)
+		row = table_add_row(table, ROW_FUNCTION, symbols_name(collector->symbols, region));
+	else
+		row = table_add_row(table, ROW_REGION, region->name);
+	table->rows[row].pid = region->pid;
+	table->rows[row].tid = region->tid;
+	if (own->gap || region->open_calls)
+		table->rows[row].flags |= FLAG_GAP;
+	if (own->partial || collector->set->nr_cpus)
+		table->rows[row].flags |= FLAG_PARTIAL;
+	table_set(table, row, COL_SWITCHES, own->switches);
+	table_set(table, row, COL_INTERRUPTS, own->interrupts);
+	if (!collector->set->nr_cpus)
+		table_set(table, row, COL_FAULTS, own->faults);
+	table_set(table, row, collector->calls, region->calls);
+	set_sample(collector, row, &collector->exclusive, own);
+	set_sample(collector, row, &collector->inclusive, &region->inclusive);
+	collector->open_calls += region->open_calls;
+	collector->nr_rows++;
+	return 0;
+}
+
+static void add_notes(const struct collector *collector, const struct taskpmu_regions *regions)
+{
+	struct table *table = collector->table;
+	uint64_t count;
+	size_t i;
+
+	for (i = 0; i < ARRAY_SIZE(fault_notes); i++) {
+		count = taskpmu_regions_faults(regions, i);
+		if (count)
+			table_note(table, "%s: %" PRIu64, fault_notes[i], count);
+	}
+	if (collector->open_calls)
+		table_note(table,
+			   "calls cut short by a signal, _exit(), exec or the run's end: %" PRIu64,
+			   collector->open_calls);
+	if (!collector->nr_rows && collector->symbols)
+		table_note(table, "no function was counted: compile with -finstrument-functions "
+				  "and link with -ltaskpmu");
+	else if (!collector->nr_rows)
+		table_note(table, "no region was counted: see taskpmu-region(3)");
+}
+
+static void finish(void *context, struct table *table, const struct taskpmu_info *set)
+{
+	struct collector collector = { .table = table, .set = set };
+	struct source *source = context;
+	int error;
+
+	if (source->flags & TASKPMU_REGIONS_FUNCTIONS)
+		collector.symbols = symbols_new(table);
+	add_columns(&collector);
+	error = taskpmu_regions_read(source->regions, add_row, &collector);
+	if (error == -EBADMSG)
+		die("look for a stray write in it, for example with -fsanitize=address",
+		    "the command wrote over the counts of its %ss", source->noun);
+	if (error)
+		die(NULL, "cannot read the %ss: %s", source->noun, strerror(-error));
+	add_notes(&collector, source->regions);
+	if (collector.symbols)
+		symbols_free(collector.symbols);
+	taskpmu_regions_close(source->regions);
+	source->regions = NULL;
+}
+
+const struct count_hook *regions_hook(enum grouping by)
+{
+	static struct source source;
+	static const struct count_hook hook = {
+		.prepare = prepare,
+		.in_child = in_child,
+		.finish = finish,
+		.context = &source,
+	};
+
+	if (by == BY_REGION)
+		source = (struct source){ "region", 0 };
+	else if (by == BY_FUNCTION)
+		source = (struct source){ "function", TASKPMU_REGIONS_FUNCTIONS };
+	else
+		return NULL;
+	return &hook;
+}
