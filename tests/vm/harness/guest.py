@@ -32,15 +32,15 @@ class Config:
 
     def __str__(self) -> str:
         words = [self.arch, self.kernel, f"smp={self.smp}"]
-        if self.icount != exact_by_default(self.arch, self.smp):
+        if self.icount != exact_by_default(self.arch, self.smp, self.pmu_model):
             words.append("icount" if self.icount else "no-icount")
         if self.pmu_model is not None:
             words += ["model", self.pmu_model]
         return " ".join(filter(None, [*words, self.cpu, "s3" * self.s3, *self.append]))
 
 
-def exact_by_default(arch: str, smp: int) -> bool:
-    return arch == "arm64" and smp == 1
+def exact_by_default(arch: str, smp: int, pmu_model: str | None) -> bool:
+    return (arch == "arm64" or pmu_model is not None) and smp == 1
 
 
 def positive(text: str) -> int:
@@ -56,7 +56,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         help=f"{', '.join(kernel.NAMES)} or a built kernel tree; default: 6.1")
     add("--smp", type=positive, default=1, metavar="N", help="CPUs; default: 1")
     add("--icount", action=argparse.BooleanOptionalAction,
-        help="count instructions exactly; on by default for arm64 with one CPU")
+        help="count instructions exactly; on by default with a PMU and one CPU")
     add("--s3", action="store_true", help="x86: allow suspend to RAM, for a slower boot")
     add("--cpu", metavar="MODEL", help="QEMU's -cpu, such as cortex-a72,pmu=off")
     add("--memory", type=positive, default=2048, metavar="MIB", help="default: 2048")
@@ -74,7 +74,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def configure(options: argparse.Namespace) -> Config:
     values = {field.name: getattr(options, field.name) for field in fields(Config)}
     if options.icount is None:
-        values["icount"] = exact_by_default(options.arch, options.smp)
+        values["icount"] = exact_by_default(options.arch, options.smp, options.pmu_model)
     if options.pmu_model is not None and options.arch != "x86":
         raise Failure("--pmu-model models an x86 PMU: add --arch x86")
     for key in ("append", "qemu", "extra", "driver"):
