@@ -20,11 +20,15 @@
 /* Under exact emulation a nanosecond is an instruction, and only the clock is read. */
 enum unit { UNIT_NS, UNIT_CYCLES, UNIT_INSTRUCTIONS, NR_UNITS };
 
+struct trial;
+
 struct reading {
 	double of[NR_UNITS];
 };
 
-void meter_open(int cpu, bool counters);
+/* How many units can be measured beside @trial's events; 0 if even those do not fit. */
+int meter_units(const struct trial *trial);
+void meter_open(const struct trial *trial);
 struct reading meter_read(void);
 /* What was used since @start, for each of @operations. */
 struct reading meter_since(struct reading start, double operations);
@@ -40,6 +44,7 @@ void spin(uint64_t turns);
 struct trial {
 	int cpu;
 	bool emulated;
+	int nr_units;
 	unsigned int tasks;
 	struct taskpmu_event events[MAX_EVENTS];
 	size_t nr_events;
@@ -63,6 +68,9 @@ enum contender_id {
 	UNWATCHED,
 	DELIVERED,
 	NO_SET,
+	METER,
+	REGION,
+	IDLE_REGION,
 	BPF,
 	PERF_READ,
 	PERF_STAT,
@@ -78,7 +86,7 @@ enum contender_id {
  * @start: begin to count
  * @collect: take the rows of exited tasks, within the measurement
  * @discard: the same, between measurements
- * @read: read the calling thread's counts once
+ * @read: read the calling thread's counts once, or mark one region
  * @check: end the program unless it really counted
  */
 struct contender {

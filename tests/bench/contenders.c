@@ -6,11 +6,13 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <taskpmu/taskpmu.h>
+#include <taskpmu/region.h>
 
 #include "bench.h"
 
 static struct taskpmu *handle;
+static struct taskpmu_meter *meter;
+static struct taskpmu_regions *regions;
 static int device, group;
 
 static void must(int error)
@@ -93,6 +95,45 @@ static void module_check(const struct trial *trial)
 		errx(1, "taskpmu did not count exactly");
 }
 
+static void library_start(const struct trial *trial)
+{
+	char why[TASKPMU_EVENT_ERROR_SIZE];
+
+	module_watch(trial);
+	if (taskpmu_meter_open(&meter, NULL, why, sizeof(why)))
+		errx(1, "%s", why);
+}
+
+static void library_read(void)
+{
+	struct taskpmu_sample sample;
+
+	if (taskpmu_meter_read(meter, &sample))
+		errx(1, "the self-read failed");
+}
+
+static void region_start(const struct trial *trial)
+{
+	module_watch(trial);
+	if (taskpmu_regions_open(&regions, taskpmu_joined(handle), 0) ||
+	    taskpmu_regions_attach(regions))
+		errx(1, "cannot collect regions");
+	taskpmu_region_begin("outer");
+}
+
+static void region_mark(void)
+{
+	taskpmu_region_begin("inner");
+	taskpmu_region_end();
+}
+
+static void region_check(const struct trial *trial)
+{
+	module_check(trial);
+	if (taskpmu_regions_faults(regions, TASKPMU_REGION_NO_READ))
+		errx(1, "the markers could not read the counters");
+}
+
 static void group_start(const struct trial *trial)
 {
 	size_t i;
@@ -143,6 +184,21 @@ const struct contender contenders[NR_CONTENDERS] = {
 		.check = module_check,
 	},
 	[NO_SET] = { .name = "taskpmu, no set running", .module = "taskpmu", .start = module_leave },
+	[METER] = {
+		.name = "taskpmu_meter_read()",
+		.module = "taskpmu",
+		.start = library_start,
+		.read = library_read,
+		.check = module_check,
+	},
+	[REGION] = {
+		.name = "taskpmu",
+		.module = "taskpmu",
+		.start = region_start,
+		.read = region_mark,
+		.check = region_check,
+	},
+	[IDLE_REGION] = { .name = "taskpmu, without the module", .read = region_mark },
 	[BPF] = { .name = "BPF", .start = totals_start, .check = totals_check },
 	[PERF_READ] = { .name = "perf's group read()", .start = group_start, .read = group_read },
 	[PERF_STAT] = { .name = "perf stat", .wrapper = perf_stat },

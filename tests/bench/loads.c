@@ -15,6 +15,7 @@
 
 /* A batch is far shorter than a timer tick, so the median batch holds none. */
 #define BATCHES		   41
+#define HARDWARE_BATCHES   401
 #define BATCH_SIZE	   50
 #define STACK_SIZE	   4096
 #define MANY_TASKS	   1000
@@ -69,13 +70,20 @@ static void start_yielders(unsigned int count)
 	}
 }
 
+static unsigned int nr_batches(const struct trial *trial, unsigned int weight)
+{
+	if (weight >= MANY_TASKS)
+		return trial->emulated ? MANY_TASKS_BATCHES : BATCHES;
+	return trial->emulated ? BATCHES : HARDWARE_BATCHES;
+}
+
 /* The median cost of @step, which is @weight operations. */
 static struct reading repeat(const struct trial *trial, void (*step)(const struct trial *),
 			     unsigned int weight)
 {
-	unsigned int batches = weight < MANY_TASKS ? BATCHES : MANY_TASKS_BATCHES;
+	unsigned int batches = nr_batches(trial, weight);
 	unsigned int steps = (BATCH_SIZE + weight - 1) / weight, batch, i;
-	struct reading readings[BATCHES], start;
+	struct reading readings[HARDWARE_BATCHES], start;
 
 	step(trial);
 	for (batch = 0; batch < batches; batch++) {
@@ -130,6 +138,7 @@ static void step_interrupt(const struct trial *trial)
 static struct reading repeat_interrupts(const struct trial *trial,
 					void (*step)(const struct trial *))
 {
+	unsigned int timers = nr_batches(trial, 1) * BATCH_SIZE;
 	uint64_t count = count_interrupts();
 	struct reading cost;
 
@@ -139,9 +148,8 @@ static struct reading repeat_interrupts(const struct trial *trial,
 	cost = repeat(trial, step, 1);
 	count = count_interrupts() - count;
 	/* A timer that falls due with the tick shares its interrupt. */
-	if (count < BATCHES * BATCH_SIZE * 98 / 100)
-		errx(1, "%d timers gave only %llu interrupts", BATCHES * BATCH_SIZE,
-		     (unsigned long long)count);
+	if (count < timers * 98 / 100)
+		errx(1, "%u timers gave only %llu interrupts", timers, (unsigned long long)count);
 	return cost;
 }
 

@@ -40,7 +40,7 @@ static const char *const sets[NR_SETS] = {
 };
 
 #define BIT(n) (1U << (n))
-#define OURS   (BIT(NOBODY) | BIT(TASKPMU) | BIT(UNWATCHED) | BIT(DELIVERED) | BIT(NO_SET))
+#define PEERS  (BIT(FLOOR) | BIT(BPF) | BIT(PERF_READ) | BIT(PERF_STAT) | BIT(PERF_RECORD))
 #define BASIC  (BIT(NOBODY) | BIT(FLOOR) | BIT(TASKPMU))
 #define ALL    (BASIC | BIT(BPF) | BIT(PERF_STAT) | BIT(PERF_RECORD))
 
@@ -64,9 +64,12 @@ static const struct bench_case {
 	  load_interrupt_switch, SET_KERNEL, 2, BASIC },
 	{ "irq-switch", "Per interrupt that a switch follows, user-mode events only",
 	  load_interrupt_switch, SET_USER, 2, BASIC },
-	{ "fork", "Per fork, exit and wait", load_fork, SET_DEFAULT, 1, ALL | OURS },
+	{ "fork", "Per fork, exit and wait", load_fork, SET_DEFAULT, 1,
+	  ALL | BIT(UNWATCHED) | BIT(DELIVERED) | BIT(NO_SET) },
 	{ "read", "Per self-read", load_read, SET_DEFAULT, 1,
-	  BIT(NOBODY) | BIT(TASKPMU) | BIT(PERF_READ) },
+	  BIT(NOBODY) | BIT(TASKPMU) | BIT(METER) | BIT(PERF_READ) },
+	{ "region", "Per region, begun and ended inside another", load_read, SET_DEFAULT, 1,
+	  BIT(NOBODY) | BIT(REGION) | BIT(IDLE_REGION) },
 	{ "scale", "Per context switch among 10 tasks", load_switch, SET_DEFAULT, 10,
 	  BASIC | BIT(BPF) },
 	{ "scale", "Per context switch among 10,000 tasks", load_switch, SET_DEFAULT, 10000,
@@ -79,7 +82,8 @@ static const char usage[] =
 	"Measure what taskpmu and its peers add to the kernel's work. Run it as root on\n"
 	"a quiet machine. It loads and unloads taskpmu.ko and empty_probe.ko.\n"
 	"\n"
-	"  ROW            switch, events, irq, irq-switch, fork, read or scale; default: all\n"
+	"  ROW            switch, events, irq, irq-switch, fork, read, region or scale;\n"
+	"                 default: all\n"
 	"  --quick        leave out the peers and the floor\n"
 	"  --emulated     a nanosecond is an instruction, as under QEMU's -icount\n"
 	"  --cpu N        the CPU to measure on; default: 0\n"
@@ -89,26 +93,36 @@ static char program[PATH_MAX];
 static const char *modules = ".";
 static bool quick, emulated;
 static int cpu;
+/* Of the present case. */
+static int nr_units;
 
 static struct reading results[ARRAY_SIZE(cases)][NR_CONTENDERS];
 static unsigned int measured[ARRAY_SIZE(cases)];
 
-/* The process that makes one measurement. */
-static void work(const struct bench_case *what, const struct contender *contender)
+static struct trial make_trial(const struct bench_case *what, const struct contender *contender)
 {
 	struct trial trial = {
 		.cpu = cpu,
 		.emulated = emulated,
+		.nr_units = nr_units,
 		.tasks = what->tasks,
 		.contender = contender,
 	};
 	char why[TASKPMU_EVENT_ERROR_SIZE];
-	struct reading cost;
 
 	if (taskpmu_events_parse(NULL, sets[what->set], trial.events, MAX_EVENTS, &trial.nr_events,
 				 why, sizeof(why)))
 		errx(1, "%s", why);
-	meter_open(cpu, !emulated);
+	return trial;
+}
+
+/* The process that makes one measurement. */
+static void work(const struct bench_case *what, const struct contender *contender)
+{
+	struct trial trial = make_trial(what, contender);
+	struct reading cost;
+
+	meter_open(&trial);
 	if (contender->start)
 		contender->start(&trial);
 	cost = what->load(&trial);
@@ -120,7 +134,7 @@ static void work(const struct bench_case *what, const struct contender *contende
 static void exec_worker(size_t index, enum contender_id who)
 {
 	const char *const *word = contenders[who].wrapper;
-	char job[64];
+	char job[64], units[64];
 	const char *argv[32];
 	size_t argc = 0;
 
@@ -132,8 +146,10 @@ static void exec_worker(size_t index, enum contender_id who)
 		argv[argc++] = "--";
 	}
 	snprintf(job, sizeof(job), "--worker=%zu", index * NR_CONTENDERS + who);
+	snprintf(units, sizeof(units), "--units=%d", nr_units);
 	argv[argc++] = program;
 	argv[argc++] = job;
+	argv[argc++] = units;
 	if (emulated)
 		argv[argc++] = "--emulated";
 	argv[argc] = NULL;
@@ -214,7 +230,7 @@ static void print_line(const char *name, struct reading reading, bool extra)
 	int unit;
 
 	printf("  %-36s", name);
-	for (unit = 0; unit < (emulated ? 1 : NR_UNITS); unit++)
+	for (unit = 0; unit < nr_units; unit++)
 		printf(extra ? " %+12.1f" : " %12.1f", reading.of[unit]);
 	putchar('\n');
 }
@@ -226,11 +242,17 @@ static struct reading extra(size_t index, enum contender_id who)
 
 static bool run_case(size_t index)
 {
-	unsigned int wanted = cases[index].contenders & (quick ? OURS : ~0U);
+	unsigned int wanted = cases[index].contenders & (quick ? ~PEERS : ~0U);
+	struct trial trial = make_trial(&cases[index], NULL);
 	enum contender_id who;
 	bool complete = true;
 
 	printf("\n%s (%s)\n", cases[index].title, sets[cases[index].set]);
+	nr_units = emulated ? 1 : meter_units(&trial);
+	if (!nr_units) {
+		puts("  too few counters are free; try sysctl kernel.nmi_watchdog=0");
+		return false;
+	}
 	for (who = 0; who < NR_CONTENDERS; who++) {
 		if (!(wanted & BIT(who)))
 			continue;
@@ -255,7 +277,7 @@ static void print_derived(size_t index)
 	enum contender_id who;
 	int unit;
 
-	if (!slope && cases[index].tasks != 10000)
+	if (!nr_units || (!slope && cases[index].tasks != 10000))
 		return;
 	puts(slope ? "\nEach further event, from 2 to 6" : "\n10,000 tasks against 10, in percent");
 	for (who = FLOOR; who < NR_CONTENDERS; who++) {
@@ -335,6 +357,7 @@ int main(int argc, char **argv)
 		{ "cpu", required_argument, NULL, 'c' },
 		{ "modules", required_argument, NULL, 'm' },
 		{ "worker", required_argument, NULL, 'w' },
+		{ "units", required_argument, NULL, 'u' },
 		{ "help", no_argument, NULL, 'h' },
 		{},
 	};
@@ -361,6 +384,9 @@ int main(int argc, char **argv)
 			break;
 		case 'w':
 			job = number(optarg, ARRAY_SIZE(cases) * NR_CONTENDERS);
+			break;
+		case 'u':
+			nr_units = number(optarg, NR_UNITS + 1);
 			break;
 		default:
 			fputs(usage, option == 'h' ? stdout : stderr);

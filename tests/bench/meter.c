@@ -39,19 +39,55 @@ int counter_open(const struct taskpmu_event *event, int pid, int cpu, int group,
 	err(1, "cannot open a counter for %s", event->name);
 }
 
-void meter_open(int cpu, bool counters)
+/* Where they do not fit, perf would take turns among the events, at another cost. */
+static bool events_fit(const struct trial *trial)
+{
+	int fds[MAX_EVENTS];
+	bool fit = true;
+	uint64_t count;
+	size_t i;
+
+	for (i = 0; i < trial->nr_events; i++)
+		fds[i] = counter_open(&trial->events[i], -1, trial->cpu, -1, true, 0);
+	for (i = 0; i < trial->nr_events; i++)
+		fit &= read(fds[i], &count, sizeof(count)) == sizeof(count);
+	for (i = 0; i < trial->nr_events; i++)
+		close(fds[i]);
+	return fit;
+}
+
+void meter_open(const struct trial *trial)
 {
 	char why[TASKPMU_EVENT_ERROR_SIZE];
 	struct taskpmu_event events[2];
 	size_t count = 0;
+	int unit;
 
-	if (!counters)
-		return;
 	if (taskpmu_events_parse(NULL, "cycles:uk,instructions:uk", events, ARRAY_SIZE(events),
 				 &count, why, sizeof(why)))
 		errx(1, "%s", why);
-	meters[UNIT_CYCLES] = counter_open(&events[0], -1, cpu, -1, true, 0);
-	meters[UNIT_INSTRUCTIONS] = counter_open(&events[1], -1, cpu, -1, true, 0);
+	for (unit = UNIT_CYCLES; unit < trial->nr_units; unit++)
+		meters[unit] = counter_open(&events[unit - UNIT_CYCLES], -1, trial->cpu, -1, true,
+					    0);
+}
+
+int meter_units(const struct trial *wanted)
+{
+	struct trial trial = *wanted;
+	bool fit;
+	int unit;
+
+	for (trial.nr_units = NR_UNITS; trial.nr_units; trial.nr_units--) {
+		meter_open(&trial);
+		fit = events_fit(&trial);
+		for (unit = UNIT_CYCLES; unit < trial.nr_units; unit++) {
+			close(meters[unit]);
+			meters[unit] = -1;
+		}
+		if (fit)
+			break;
+	}
+	return trial.nr_units;
 }
 
 struct reading meter_read(void)
