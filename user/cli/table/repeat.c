@@ -142,6 +142,7 @@ struct table *table_summarize(struct table *const *runs, size_t count)
 	summary->meta.wall_ns = sort_for_median(walls, count);
 	summary->meta.repeats = count;
 	nr_columns = summary->nr_columns;
+	lineup.rows = xgrow(NULL, &lineup.capacity, 0, count * sizeof(*lineup.rows));
 	line_up(&lineup, summary);
 	for (int column = 0; column < nr_columns; column++) {
 		if (summary->columns[column].type == COLUMN_COUNT &&

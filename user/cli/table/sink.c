@@ -88,7 +88,7 @@ static int create_temporary(struct sink *sink)
 		/* Only root may give a file away; others can still keep its group. */
 		if (fchown(sink->fd, earlier.st_uid, earlier.st_gid) &&
 		    fchown(sink->fd, -1, earlier.st_gid))
-			earlier.st_mode &= ~S_IRWXG | (earlier.st_mode & S_IRWXO) << 3;
+			earlier.st_mode &= ~0070 | (earlier.st_mode & 0007) << 3;
 		fchmod(sink->fd, earlier.st_mode & ACCESSPERMS);
 	}
 	return 0;
