@@ -7,10 +7,16 @@
 
 static const char *command;
 static int failure_status = EXIT_FAILURE;
+static void (*make_way)(void);
 
 void diag_set_command(const char *name)
 {
 	command = name;
+}
+
+void diag_before_message(void (*function)(void))
+{
+	make_way = function;
 }
 
 void diag_set_failure_status(int status)
@@ -28,6 +34,8 @@ static __printf(2, 0) void say(const char *prefix, const char *fmt, va_list args
 	char *message = xvasprintf(fmt, args);
 	char *rest = message;
 
+	if (make_way)
+		make_way();
 	do {
 		char *line = text_escape(strsep(&rest, "\n"));
 

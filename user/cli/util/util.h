@@ -40,6 +40,8 @@ void die(const char *fix, const char *fmt, ...) __printf(2, 3) __noreturn;
 /* An error, a pointer to --help, then exit with EXIT_USAGE. */
 void die_usage(const char *fmt, ...) __printf(1, 2) __noreturn;
 void diag_set_command(const char *name);
+/* Lets a full-screen view give up the terminal, so that a message is seen. */
+void diag_before_message(void (*function)(void));
 /* The status of die() is 1, unless a command gives 1 another meaning. */
 void diag_set_failure_status(int status);
 int diag_failure_status(void);

@@ -1,0 +1,321 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <curses.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "top/top.h"
+
+#define ID_WIDTH	7
+#define MIN_NAME_WIDTH	16
+#define MAX_NAME_WIDTH	32
+#define NUMBER_WIDTH	6
+#define TITLE_WIDTH	24
+#define FIRST_NUMBER	2 /* among the columns, after the ID and the name */
+#define ESCAPE_DELAY_MS 50
+#define INTERRUPT_PAIR	1
+
+enum { LINE_SUBJECT, LINE_SHARES, LINE_HEADING, LINE_TOTAL, LINE_FIRST_ROW };
+
+/* The columns from @first to @end fit beside the names. */
+struct layout {
+	int first, end;
+	int name_width;
+};
+
+static SCREEN *screen;
+
+static void leave_screen(void)
+{
+	if (screen && !isendwin())
+		endwin();
+}
+
+void top_open_screen(void)
+{
+	const char *terminal = getenv("TERM"), *plain = getenv("NO_COLOR");
+
+	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+		die("for a file or a pipe, use 'taskpmu stat -a -I 1000'", "top needs a terminal");
+	screen = newterm(NULL, stdout, stdin);
+	if (!screen || !tigetstr("cup")) {
+		leave_screen();
+		die("set TERM, for example to xterm, or use 'taskpmu stat -a -I 1000'",
+		    "terminal type '%s' is unknown or cannot move its cursor",
+		    terminal ? terminal : "");
+	}
+	diag_before_message(leave_screen);
+	atexit(top_close_screen);
+	cbreak();
+	noecho();
+	keypad(stdscr, true);
+	nodelay(stdscr, true);
+	set_escdelay(ESCAPE_DELAY_MS);
+	if (has_colors() && !(plain && *plain) && start_color() == OK && use_default_colors() == OK)
+		init_pair(INTERRUPT_PAIR, COLOR_CYAN, -1);
+}
+
+void top_close_screen(void)
+{
+	leave_screen();
+	if (screen)
+		delscreen(screen);
+	screen = NULL;
+}
+
+int top_next_key(void)
+{
+	return getch();
+}
+
+/* Writes @text in @width cells from @x, cut at the screen's edge. Frees @text. */
+static void put(int y, int x, int width, bool right, char *text)
+{
+	int room = MIN(width, COLS - x);
+
+	if (room > 0 && y < LINES) {
+		char *shown = text_display(text, room);
+
+		mvhline(y, x, ' ' | getattrs(stdscr), room);
+		mvaddstr(y, right ? x + room - (int)text_width(shown) : x, shown);
+		free(shown);
+	}
+	free(text);
+}
+
+static void put_line(int y, char *text)
+{
+	put(y, 0, COLS, false, text);
+}
+
+static bool is_rate(const struct top *top, int column)
+{
+	return !top->cumulative && top->rows->columns[column].type == COLUMN_COUNT;
+}
+
+static char *title_of(const struct top *top, int index)
+{
+	int column = top->columns[index];
+	const char *mark = "", *unit = "";
+
+	if (index == top->sort)
+		mark = top->reverse == (index < FIRST_NUMBER) ? "v" : "^";
+	if (index >= FIRST_NUMBER && is_rate(top, column))
+		unit = column == COL_TIME_NS ? "%" : "/s";
+	return xasprintf("%s%s%s", top_column_name(top, index), unit, mark);
+}
+
+/* With the space before it, and room for the mark of the sorted column. */
+static int width_of(const struct top *top, int index)
+{
+	char *title = title_of(top, index);
+	int width = (int)text_width(title) + (index != top->sort);
+
+	free(title);
+	return 1 +
+	       MAX(MIN(width, TITLE_WIDTH), NUMBER_WIDTH + (top->columns[index] == COL_TIME_NS));
+}
+
+/* The sorted column is always in view. */
+static struct layout lay_out(const struct top *top)
+{
+	struct layout layout = { FIRST_NUMBER, FIRST_NUMBER };
+	int room = COLS - ID_WIDTH - 2 - MIN_NAME_WIDTH;
+
+	for (; layout.end < top->nr_columns; layout.end++) {
+		int width = width_of(top, layout.end);
+
+		while (width > room && layout.end <= top->sort && layout.first < layout.end)
+			room += width_of(top, layout.first++);
+		if (width > room && layout.first < layout.end)
+			break;
+		room -= width;
+	}
+	/* On a narrow screen names give way: a number is never cut. */
+	layout.name_width = MIN(MIN_NAME_WIDTH + room, MAX_NAME_WIDTH);
+	if (layout.name_width < 1)
+		layout = (struct layout){ .name_width = MIN_NAME_WIDTH };
+	return layout;
+}
+
+static char *value_of(const struct top *top, const struct table *table, size_t row, int column)
+{
+	double value = table_get_ratio(table, row, column);
+	char buffer[NUMBER_SIZE];
+
+	if (is_rate(top, column))
+		value = ratio_of(value * NS_PER_SECOND, (double)table->meta.wall_ns);
+	if (isnan(value))
+		return xstrdup(column <= COL_FAULTS ? "" : "NA");
+	if (column == COL_TIME_NS && top->cumulative)
+		return xstrdup(number_duration(buffer, table_get(table, row, column)));
+	if (column == COL_TIME_NS)
+		return xasprintf("%.1f", 100 * value / NS_PER_SECOND);
+	if (table->columns[column].percent)
+		return xasprintf("%.1f%%", 100 * value);
+	if (table->columns[column].type == COLUMN_RATIO && fabs(value) < 100)
+		return xasprintf("%.2f", value);
+	if (value > 0 && value < 1)
+		return xasprintf("%.2g", MAX(value, 0.0001));
+	return xstrdup(number_short(buffer, value));
+}
+
+static char *id_of(const struct row *row)
+{
+	int id = row->kind == ROW_TASK ? row->tid : row->pid;
+
+	if (row->kind == ROW_IRQ && row->id < 1000)
+		return xasprintf("irq %" PRIu64, row->id);
+	if (row_kind_is_interrupt(row->kind))
+		return xstrdup(row_kind_names[row->kind]);
+	return id == ID_NA ? xstrdup("") : xasprintf("%d", id);
+}
+
+static void draw_row(const struct top *top, const struct layout *layout, int y,
+		     const struct table *table, size_t index)
+{
+	const struct row *row = &table->rows[index];
+	int x = ID_WIDTH + 2 + layout->name_width;
+
+	if (row->kind == ROW_TOTAL)
+		attrset(A_BOLD);
+	else if (row_kind_is_interrupt(row->kind))
+		attrset(COLOR_PAIR(INTERRUPT_PAIR));
+	else
+		attrset(row->kind == ROW_IDLE || row->state == STATE_EXITED ? A_DIM : A_NORMAL);
+	put(y, 0, ID_WIDTH, true, id_of(row));
+	put(y, ID_WIDTH, 1, false, xstrdup(row->flags ? "!" : ""));
+	put(y, ID_WIDTH + 2, layout->name_width, false,
+	    xstrdup(row->name ? row->name : row_kind_names[row->kind]));
+	for (int i = layout->first; i < layout->end; x += width_of(top, i++))
+		put(y, x, width_of(top, i), true, value_of(top, table, index, top->columns[i]));
+}
+
+static void draw_heading(const struct top *top, const struct layout *layout)
+{
+	int x = ID_WIDTH + 2 + layout->name_width;
+
+	attrset(A_REVERSE);
+	put_line(LINE_HEADING, xstrdup(""));
+	put(LINE_HEADING, 0, ID_WIDTH, true, title_of(top, 0));
+	put(LINE_HEADING, ID_WIDTH + 2, layout->name_width, false, title_of(top, 1));
+	for (int i = layout->first; i < layout->end; x += width_of(top, i++))
+		put(LINE_HEADING, x + 1, width_of(top, i) - 1, true, title_of(top, i));
+}
+
+static char *subject_of(const struct top *top)
+{
+	const struct table_meta *meta = &top->total->meta;
+	char span[NUMBER_SIZE], delay[NUMBER_SIZE];
+
+	return xasprintf("%s%s by %s, %s %s, every %s", top->paused ? "HELD: " : "",
+			 meta->target ? meta->target : "The whole machine", grouping_names[top->by],
+			 top->cumulative ? "counts over" : "rates over",
+			 number_duration(span, meta->wall_ns),
+			 number_duration(delay, top->delay_ns));
+}
+
+static const char *balance_of(const struct table *table)
+{
+	for (size_t i = 0; i < table->nr_balances; i++) {
+		if (table->balances[i].counter != table->balances[i].buckets)
+			return "; residual NOT 0";
+	}
+	return table->nr_balances ? "; residual 0" : "";
+}
+
+static char *shares_of(const struct top *top)
+{
+	const struct table *table = top->cumulative ? top->sum : top->latest;
+	double time[NR_ROW_KINDS] = {}, all = 0;
+
+	for (size_t row = 0; row < table->nr_rows; row++) {
+		if (table_is_na(table, row, COL_TIME_NS))
+			continue;
+		time[table->rows[row].kind] += table_get_ratio(table, row, COL_TIME_NS);
+		all += table_get_ratio(table, row, COL_TIME_NS);
+	}
+	if (all == 0)
+		return xstrdup("Nothing ran");
+	return xasprintf(
+		"Time: %.1f%% tasks, %.1f%% irq, %.1f%% softirq, %.1f%% nmi, %.1f%% idle%s",
+		100 * (time[ROW_TASK] + time[ROW_OVERFLOW]) / all, 100 * time[ROW_IRQ] / all,
+		100 * time[ROW_SOFTIRQ] / all, 100 * time[ROW_NMI] / all,
+		100 * time[ROW_IDLE] / all, balance_of(table));
+}
+
+static char *footer_of(const struct top *top, const struct layout *layout, size_t shown)
+{
+	int hidden = top->nr_columns - FIRST_NUMBER - (layout->end - layout->first);
+	char flags[FLAGS_SIZE], *text;
+	FILE *stream = xcheck(open_memstream(&text, &(size_t){ 0 }));
+
+	fprintf(stream, "Rows %zu-%zu of %zu", top->first_row + !!shown, top->first_row + shown,
+		top->rows->nr_rows);
+	if (*top->filter)
+		fprintf(stream, " with '%s'", top->filter);
+	if (hidden)
+		fprintf(stream, " | %d more column%s: < >", hidden, hidden > 1 ? "s" : "");
+	if (top->total->rows[0].flags)
+		fprintf(stream, " | ! %s", row_flags_text(flags, top->total->rows[0].flags));
+	fputs(" | ? keys, q quit", stream);
+	for (size_t i = 0; i < top->sum->nr_notes; i++)
+		fprintf(stream, " | %s", top->sum->notes[i]);
+	return xcheck(fclose(stream) ? NULL : text);
+}
+
+static void draw_table(struct top *top)
+{
+	struct layout layout = lay_out(top);
+	size_t shown;
+
+	top->page_rows = MAX(LINES - LINE_FIRST_ROW - 1, 0);
+	shown = MIN(top->page_rows, top->rows->nr_rows);
+	top->first_row = MIN(top->first_row, top->rows->nr_rows - shown);
+	put_line(LINE_SUBJECT, subject_of(top));
+	put_line(LINE_SHARES, shares_of(top));
+	draw_heading(top, &layout);
+	draw_row(top, &layout, LINE_TOTAL, top->total, 0);
+	for (size_t i = 0; i < shown; i++)
+		draw_row(top, &layout, LINE_FIRST_ROW + (int)i, top->rows, top->first_row + i);
+	attrset(top->typing ? A_NORMAL : A_REVERSE);
+	put_line(LINES - 1, top->typing ? xasprintf("Filter: %s", top->filter) :
+					  footer_of(top, &layout, shown));
+}
+
+static void draw_help(const struct top *top)
+{
+	char **keys = split_list(top_keys_help, '\n', &(size_t){ 0 });
+	int y = 0;
+
+	put_line(y++, xstrdup("Keys (any key returns):"));
+	for (char **line = keys; *line; line++)
+		put_line(y++, xstrdup(*line));
+	for (int bit = 0; bit < NR_ROW_FLAGS; bit++) {
+		if (top->total->rows[0].flags & 1U << bit)
+			put_line(y++, xasprintf("! %s: %s", row_flags[bit].name,
+						row_flags[bit].meaning));
+	}
+	for (size_t i = 0; i < top->sum->nr_notes && y < LINES; i++) {
+		char *note = text_display(top->sum->notes[i], 0);
+
+		mvaddstr(y, 0, note);
+		y = getcury(stdscr) + 1;
+		free(note);
+	}
+	free(keys);
+}
+
+void top_draw(struct top *top)
+{
+	attrset(A_NORMAL);
+	erase();
+	if (top->help)
+		draw_help(top);
+	else
+		draw_table(top);
+	curs_set(top->typing);
+	refresh();
+}
