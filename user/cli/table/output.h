@@ -89,4 +89,7 @@ int output_close(struct output *output);
 /* Instead, when there is no result: an earlier file stays as it is. */
 void output_discard(struct output *output);
 
+/* @table as CSV with all its columns, and nothing else. */
+void output_csv(FILE *stream, const struct table *table);
+
 #endif

@@ -83,6 +83,13 @@ static void write_csv(struct output *output, const struct result *result)
 		write_row(output, result->rows, row);
 }
 
+void output_csv(FILE *stream, const struct table *table)
+{
+	struct output output = { .separator = ",", .all_columns = true, .stream = stream };
+
+	write_csv(&output, &(struct result){ .rows = table });
+}
+
 const struct writer csv_writer = {
 	.write = write_csv,
 	.shows_flags = true,

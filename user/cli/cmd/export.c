@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands.h"
+#include "dataset/dataset.h"
+#include "table/output.h"
+
+#define TAG_PREFIX "TAG_"
+
+enum { OPTION_NAME = 256, OPTION_TAG };
+
+static const struct option options[] = {
+	{ "name", required_argument, NULL, OPTION_NAME },
+	{ "tag", required_argument, NULL, OPTION_TAG },
+	{ "help", no_argument, NULL, 'h' },
+	OUTPUT_LONG_OPTIONS,
+	{},
+};
+
+struct export
+{
+	struct output output;
+	enum grouping by;
+
+	struct table *counts; /* the rows of all runs */
+	struct table *labels; /* row for row, what run each is from */
+	size_t nr_failed;
+};
+
+static void usage(void)
+{
+	fputs("Usage: taskpmu export [OPTION]... DIR...\n"
+	      "Print the runs that 'taskpmu record' put in DIR as one table, oldest first.\n\n"
+	      "      --name WORKLOAD   only this workload's runs\n"
+	      "      --tag KEY=VALUE   only runs with this tag; one key may have several values\n"
+	      "  -f, --format FORMAT   csv (default), json or runs\n"
+	      "  -o, --output FILE     write to FILE, which is replaced only by a whole result\n"
+	      "  -x, --separator SEP   between fields of csv and runs\n"
+	      "      --by WHAT         within each run, a row per thread, process, name or total\n"
+	      "      --trials N        in place of the recorded number of trials\n"
+	      "      --all-columns     add what interrupts consumed in each task, by class\n\n"
+	      "Examples:\n"
+	      "  taskpmu export results --by total > results.csv\n"
+	      "  taskpmu export results --tag cflags=-O2 -f runs\n"
+	      "  taskpmu export laptop server -f json\n",
+	      stdout);
+}
+
+static void label_text(struct table *labels, size_t row, const char *name, const char *text)
+{
+	table_set_text(labels, row, table_add_column(labels, name, COLUMN_TEXT, MERGE_SAME), text);
+}
+
+static void label_count(struct table *labels, size_t row, const char *name, uint64_t value,
+			bool known)
+{
+	table_set(labels, row, table_add_column(labels, name, COLUMN_COUNT, MERGE_SAME),
+		  known ? value : COUNT_NA);
+}
+
+static size_t add_labels(struct table *labels, const struct dataset_run *run,
+			 const struct table_meta *meta)
+{
+	struct json_object *tags = json_object_object_get(run->description, "tags");
+	char *started = dataset_text(run->description, "started");
+	size_t row = table_add_row(labels, ROW_TOTAL, NULL);
+	struct json_object_iter tag;
+
+	label_text(labels, row, "WORKLOAD", meta->workload);
+	label_text(labels, row, "RUN", meta->run_id);
+	label_text(labels, row, "STARTED", started);
+	label_text(labels, row, "CPU_MODEL", meta->cpu_model);
+	label_text(labels, row, "KERNEL", meta->kernel);
+	label_count(labels, row, "WALL_NS", meta->wall_ns, meta->wall_ns);
+	label_count(labels, row, "EXIT_STATUS", meta->exit_status, meta->exit_status != ID_NA);
+	label_count(labels, row, "TRIALS", meta->trials, meta->trials);
+	json_object_object_foreachC(tags, tag) {
+		char *name = xasprintf(TAG_PREFIX "%s", tag.key),
+		     *value = dataset_text(tags, tag.key);
+
+		label_text(labels, row, name, value);
+		free(value);
+		free(name);
+	}
+	free(started);
+	return row;
+}
+
+/*
+ * Copies the cells of @from's @column to the rows from @first on. The column is no event
+ * here, and formulas become values: encodings and trials differ from run to run.
+ */
+static void copy_column(struct table *table, size_t first, const struct table *from, int column)
+{
+	const struct column *model = &from->columns[column];
+	int own = table_add_column(table, model->name, model->type, model->merge);
+
+	table->columns[own].detail = model->detail;
+	if (table->columns[own].type != model->type && table_column_has_values(from, column)) {
+		if (table_column_has_values(table, own))
+			die("export those runs apart, with --name or --tag",
+			    "column %s of run %s is of another type than in earlier runs",
+			    model->name, from->meta.run_id);
+		table->columns[own].type = model->type;
+	}
+	for (size_t row = 0; row < from->nr_rows; row++) {
+		if (model->formula)
+			table_set_ratio(table, first + row, own,
+					table_get_ratio(from, row, column));
+		else
+			table_copy_cell(table, first + row, own, from, row, column);
+	}
+}
+
+static void append_run(struct export *export, const struct dataset_run *run,
+		       const struct table *table)
+{
+	struct table *rows = table_group(table, export->by), *counts = export->counts;
+	size_t first = counts->nr_rows, label = NO_ROW;
+
+	for (size_t row = 0; row < rows->nr_rows; row++) {
+		table_add_row(counts, rows->rows[row].kind, NULL);
+		counts->rows[first + row] = rows->rows[row];
+		counts->rows[first + row].name = table_intern(counts, rows->rows[row].name);
+		if (label == NO_ROW)
+			label = add_labels(export->labels, run, &rows->meta);
+		else
+			table_copy_row(export->labels, export->labels, label);
+	}
+	for (int column = 0; column < rows->nr_columns; column++)
+		copy_column(counts, first, rows, column);
+	table_free(rows);
+}
+
+static void export_run(struct export *export, const struct dataset_run *run)
+{
+	struct table *table = dataset_read(run);
+
+	if (export->output.trials)
+		table->meta.trials = export->output.trials;
+	json_object_array_add(export->output.json_runs, json_object_get(run->description));
+	/* A run's notes and balance were reported when it was recorded, and stay in its JSON. */
+	table->nr_notes = 0;
+	table->nr_balances = 0;
+	if (export->output.format != FORMAT_RUNS)
+		append_run(export, run, table);
+	else if (table->meta.exit_status > 0)
+		export->nr_failed++;
+	else
+		output_write(&export->output, table);
+	table_free(table);
+}
+
+static void export_all(struct export *export, const struct dataset *dataset)
+{
+	for (size_t i = 0; i < dataset->nr_runs; i++)
+		export_run(export, &dataset->runs[i]);
+	if (export->nr_failed == dataset->nr_runs)
+		die("-f csv shows them, flagged", "every run's command failed");
+	if (export->nr_failed)
+		diag_warn("%zu failed run%s left out, since -f runs has no flags; -f csv has all",
+			  export->nr_failed, export->nr_failed == 1 ? " is" : "s are");
+	if (export->output.format == FORMAT_RUNS)
+		return;
+	for (int column = NR_SCHEMA_COLUMNS; column < export->labels->nr_columns; column++)
+		copy_column(export->counts, 0, export->labels, column);
+	output_write(&export->output, export->counts);
+}
+
+/* A failure half way through the runs must leave no file behind. */
+static struct output *open_output;
+
+static void discard_output(void)
+{
+	if (open_output)
+		output_discard(open_output);
+}
+
+int cmd_export(int argc, char **argv)
+{
+	struct export export = { .output = { .format = FORMAT_CSV } };
+	struct output *output = &export.output;
+	struct dataset dataset = {};
+	const char *workload = NULL;
+	struct tags tags = {};
+	int option, status;
+
+	while ((option = option_next(argc, argv, "h" OUTPUT_SHORT_OPTIONS, options)) != -1) {
+		if (option == 'h') {
+			usage();
+			return EXIT_SUCCESS;
+		}
+		if (option == OPTION_NAME)
+			workload = optarg;
+		else if (option == OPTION_TAG)
+			tags_add(&tags, optarg);
+		else
+			output_option(output, option, optarg);
+	}
+	if (optind == argc)
+		die_usage("name the folder of a dataset");
+	if (output->format != FORMAT_CSV && output->format != FORMAT_JSON &&
+	    output->format != FORMAT_RUNS)
+		die_usage("export writes -f csv, json or runs");
+
+	output_open(output);
+	open_output = output;
+	atexit(discard_output);
+	/* Each run is grouped by itself. */
+	export.by = output->by;
+	output->by = BY_THREAD;
+	for (int i = optind; i < argc; i++)
+		dataset_open(&dataset, argv[i]);
+	dataset_select(&dataset, workload, &tags);
+	export.counts = table_new();
+	export.counts->meta.source = OWN_SOURCE;
+	export.counts->meta.scope = SCOPE_TASKS;
+	export.labels = table_new();
+	output->json_runs = xcheck(json_object_new_array());
+	export_all(&export, &dataset);
+	status = output_close(output) ? EXIT_FAILURE : EXIT_SUCCESS;
+	open_output = NULL;
+	json_object_put(output->json_runs);
+	table_free(export.labels);
+	table_free(export.counts);
+	dataset_free(&dataset);
+	tags_free(&tags);
+	return status;
+}
