@@ -51,7 +51,7 @@ struct trial {
 	const struct contender *contender;
 };
 
-/* loads.c: each returns the cost of one operation. */
+/* loads.c: each returns the cost of one operation, or a time of NAN if it was disturbed. */
 
 struct reading load_switch(const struct trial *trial);
 struct reading load_interrupt(const struct trial *trial);

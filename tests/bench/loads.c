@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The loads. They run on one CPU, and know nothing of who counts. */
 #include <err.h>
+#include <glob.h>
+#include <math.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,6 +23,7 @@
 #define MANY_TASKS	   1000
 #define MANY_TASKS_BATCHES 5
 
+#define SETTLE_US   200000
 #define TIMER_NS    4000
 #define FORK_ROUNDS 5
 #define FORKS	    400
@@ -43,8 +46,33 @@ static void become_realtime(void)
 {
 	const struct sched_param param = { .sched_priority = 1 };
 
+	/* Let the kernel finish what this process's start has left for later. */
+	usleep(SETTLE_US);
 	if (sched_setscheduler(0, SCHED_FIFO, &param))
 		err(1, "cannot use SCHED_FIFO");
+}
+
+/* While ksoftirqd waits behind us, a softirq stays pending and lengthens every path. */
+static bool is_softirq_starved(int cpu)
+{
+	char wanted[32], line[128];
+	bool starved = false;
+	glob_t paths;
+	FILE *file;
+	size_t i;
+
+	snprintf(wanted, sizeof(wanted), " (ksoftirqd/%d) R ", cpu);
+	if (glob("/proc/[0-9]*/stat", GLOB_NOSORT, NULL, &paths))
+		errx(1, "cannot list /proc");
+	for (i = 0; i < paths.gl_pathc; i++) {
+		file = fopen(paths.gl_pathv[i], "re");
+		if (!file)
+			continue;
+		starved |= fgets(line, sizeof(line), file) && strstr(line, wanted);
+		fclose(file);
+	}
+	globfree(&paths);
+	return starved;
 }
 
 static int yield_forever(void *unused)
@@ -92,6 +120,8 @@ static struct reading repeat(const struct trial *trial, void (*step)(const struc
 			step(trial);
 		readings[batch] = meter_since(start, steps * weight);
 	}
+	if (is_softirq_starved(trial->cpu))
+		return (struct reading){ { NAN } };
 	return reading_median(readings, batches);
 }
 

@@ -6,6 +6,7 @@
 #include <getopt.h>
 #include <libgen.h>
 #include <limits.h>
+#include <math.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,6 +20,7 @@
 #include "bench.h"
 
 #define RESULT_FD 9
+#define ATTEMPTS  5
 /* perf's scheduler hooks stay on for a second after its last event closes. */
 #define PERF_LINGER_S 3
 
@@ -180,10 +182,7 @@ static bool measure(size_t index, enum contender_id who)
 	got = read(ends[0], result, sizeof(*result));
 	close(ends[0]);
 	waitpid(pid, NULL, 0);
-	if (got != sizeof(*result))
-		return false;
-	measured[index] |= BIT(who);
-	return true;
+	return got == sizeof(*result);
 }
 
 static void unload(const char *name)
@@ -212,17 +211,25 @@ static bool load(const char *name)
 static bool run(size_t index, enum contender_id who)
 {
 	const struct contender *contender = &contenders[who];
-	bool done;
+	bool done, disturbed;
+	int attempts = 0;
 
 	fflush(stdout);
 	if (contender->module && !load(contender->module))
 		return false;
-	done = measure(index, who);
-	/* This also lets the last process's deferred work finish. */
-	sleep(who >= PERF_READ ? PERF_LINGER_S : 1);
+	do {
+		done = measure(index, who);
+		disturbed = done && isnan(results[index][who].of[UNIT_NS]);
+		/* This also lets the last process's deferred work finish. */
+		sleep(who >= PERF_READ ? PERF_LINGER_S : 1);
+	} while (disturbed && ++attempts < ATTEMPTS);
+	if (disturbed)
+		warnx("softirqs keep disturbing CPU %d; choose another with --cpu", cpu);
+	else if (done)
+		measured[index] |= BIT(who);
 	if (contender->module)
 		unload(contender->module);
-	return done;
+	return measured[index] & BIT(who);
 }
 
 static void print_line(const char *name, struct reading reading, bool extra)

@@ -15,7 +15,7 @@ static const char *const names[] = {
 static struct tracepoint *attached[ARRAY_SIZE(names)];
 
 /* It reads no argument, so it serves every prototype, except in a kernel with CFI. */
-static void empty_probe(void *data)
+static notrace void empty_probe(void *data)
 {
 }
 
