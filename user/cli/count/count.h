@@ -22,7 +22,7 @@
 
 #include "table/table.h"
 
-enum { OPTION_NO_IPI = 0x1100, OPTION_CORRECT, OPTION_PASSES };
+enum { OPTION_NO_IPI = 0x1100, OPTION_CORRECT, OPTION_PASSES, OPTION_WINDOW };
 
 #define COUNT_SHORT_OPTIONS "e:m:ap:t:C:"
 
@@ -36,7 +36,8 @@ enum { OPTION_NO_IPI = 0x1100, OPTION_CORRECT, OPTION_PASSES };
 	{ "cpus", required_argument, NULL, 'C' },			\
 	{ "no-ipi", no_argument, NULL, OPTION_NO_IPI },			\
 	{ "correct", no_argument, NULL, OPTION_CORRECT },		\
-	{ "passes", no_argument, NULL, OPTION_PASSES }
+	{ "passes", no_argument, NULL, OPTION_PASSES },			\
+	{ "window", required_argument, NULL, OPTION_WINDOW }
 /* clang-format on */
 
 /* Their lines for --help. Descriptions start in column 25. */
@@ -57,7 +58,7 @@ struct count_hook {
 
 struct count_options {
 	/* From the flags. With no events: those of a running set, or else the default set. */
-	char *events; /* comma-separated */
+	char *events;  /* comma-separated */
 	char *metrics; /* the same */
 	bool all;
 	pid_t *ids; /* processes, or threads if @threads */
@@ -66,18 +67,22 @@ struct count_options {
 	unsigned int *cpus;
 	size_t nr_cpus;
 	bool no_ipi, correct, passes;
+	uint64_t window_ns; /* of each pass without a command; 0 for the default */
 
 	/* From the caller. */
-	char **command; /* NULL or empty for none; with @all or @ids it only sets the duration */
+	char **command;	  /* NULL or empty for none; with @all or @ids it only sets the duration */
 	enum grouping by; /* what the table will be grouped by */
 	bool stdout_to_stderr; /* the command's; see output_takes_stdout() */
-	bool keep_idle; /* with @all, also list tasks that did not run */
+	bool keep_idle;	       /* with @all, also list tasks that did not run */
+	bool or_own; /* with @all, an ordinary user gets their own tasks rather than a refusal */
 	bool keep_signals; /* without a command: the caller handles SIGINT and SIGTERM itself */
-	const struct count_hook *hook;
+	const struct count_hook *hook; /* NULL for the one that @by needs, if any */
 };
 
 /* Returns false if @option is not one of ours. Dies on a bad value. */
 bool count_option(struct count_options *options, int option, const char *value);
+/* Dies if the options contradict each other. count_run() and count_begin() call it too. */
+void count_options_check(const struct count_options *options);
 void count_options_free(struct count_options *options);
 
 /*
@@ -88,8 +93,27 @@ void count_options_free(struct count_options *options);
  */
 struct table *count_run(const struct count_options *options);
 
+/* Whether @table is that of a command that could not be executed. */
+bool count_never_ran(const struct table *table);
+
+/* Up to @wanted runs, as for -r. Returns their number; *@status is the first that is not 0. */
+size_t count_repeats(const struct count_options *options, struct table **runs, size_t wanted,
+		     int *status);
+
+typedef void (*count_consumer)(void *context, const struct table *table);
+
+/* Hands over a table with T_NS for each interval, as for -I. Returns as count_end() does. */
+int count_intervals(const struct count_options *options, uint64_t interval_ns,
+		    count_consumer consume, void *context);
+
 /* Whether a signal has asked us to stop, so that no further run should begin. */
 bool count_interrupted(void);
+
+/* Tells a terminal, at most once a second, that step @index (from 0) of @total begins. */
+void count_progress(const char *step, size_t index, size_t total, uint64_t began_ns);
+
+/* The totals of the set that 'taskpmu start' began. Reads @by, @no_ipi and @correct. */
+struct table *count_totals(const struct count_options *options);
 
 struct count;
 

@@ -1,0 +1,195 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands.h"
+#include "count/session.h"
+#include "table/describe.h"
+
+static const char help[] = "Usage: taskpmu status [-f table|json]\n"
+			   "Show what is being counted, and for whom.\n\n"
+			   "  -f, --format FORMAT   table or json\n"
+			   "  -h, --help            show this help\n\n"
+			   "Example:\n"
+			   "  taskpmu status -f json | jq .running\n";
+
+static const struct option longs[] = {
+	{ "format", required_argument, NULL, 'f' },
+	{ "help", no_argument, NULL, 'h' },
+	{},
+};
+
+static __printf(2, 3) void line(const char *label, const char *fmt, ...)
+{
+	char *text, *shown;
+	va_list args;
+
+	va_start(args, fmt);
+	text = xvasprintf(fmt, args);
+	va_end(args);
+	shown = text_display(text, 0);
+	printf("%-12s %s\n", label, shown);
+	free(shown);
+	free(text);
+}
+
+static uint64_t age_ns(const struct taskpmu_info *set)
+{
+	uint64_t now = count_now();
+
+	return now > set->start_ns ? now - set->start_ns : 0;
+}
+
+static void print_users(const struct taskpmu_info *set)
+{
+	line("Users:", "%u", set->nr_users);
+	for (uint32_t i = 0; i < set->nr_named_users; i++) {
+		if (set->users[i]->pid > 0)
+			line("", "%s (pid %d)", set->users[i]->name, set->users[i]->pid);
+		else
+			line("", "%s", set->users[i]->name);
+	}
+}
+
+static void print_set(const struct taskpmu_info *set)
+{
+	char *events = set_events_text(set), *cpus = set_cpus_text(set), age[NUMBER_SIZE];
+
+	line("Counter set:", "running for %s, until %s", number_duration(age, age_ns(set)),
+	     set->kept ? "'taskpmu stop'" : "its last user ends");
+	line("Events:", "%s", events);
+	for (uint32_t i = 0; i < set->nr_events; i++) {
+		if (set->nr_missing[i])
+			line("", "%s is not counted on %u of the CPUs", set->events[i].name,
+			     set->nr_missing[i]);
+	}
+	line("Counted on:", "%s", cpus);
+	if (set->nr_events)
+		line("Reads:", set->direct ? "direct" : "through perf, which is slower");
+	line("Shared:", set->shared ? "yes: users may count their own tasks in user mode" : "no");
+	print_users(set);
+	if (set->privileged) {
+		line("Tasks:", "%u of %u records in use, %u bytes each", set->nr_tasks,
+		     set->max_tasks, set->task_bytes);
+		if (set->kept)
+			line("Exited:", "%u of %u retained", set->nr_exited, set->max_exited);
+		if (set->nr_untracked)
+			line("Untracked:", "%" PRIu64 " tasks found no record", set->nr_untracked);
+	}
+	free(cpus);
+	free(events);
+}
+
+static void print_text(const struct taskpmu_info *set)
+{
+	char why[TASKPMU_EVENT_ERROR_SIZE];
+
+	if (strcmp(set->version, TOOL_VERSION) != 0)
+		line("Module:", "%s (this command is " TOOL_VERSION "; they work together)",
+		     set->version);
+	else
+		line("Module:", "%s", set->version);
+	if (!taskpmu_machine_has_pmu(NULL, why, sizeof(why)))
+		line("PMU:", "%s", why);
+	if (*set->untraced)
+		line("Interrupts:", "no hook for %s: these stay in tasks' counts", set->untraced);
+	else
+		line("Interrupts:", "all are set apart");
+	if (set->set_id)
+		print_set(set);
+	else
+		line("Counter set:", "none");
+}
+
+static void put_number(struct json_object *object, const char *key, uint64_t value)
+{
+	json_object_object_add(object, key, xcheck(json_object_new_uint64(value)));
+}
+
+static void put_bool(struct json_object *object, const char *key, bool value)
+{
+	json_object_object_add(object, key, xcheck(json_object_new_boolean(value)));
+}
+
+static struct json_object *put_array(struct json_object *object, const char *key)
+{
+	struct json_object *array = xcheck(json_object_new_array());
+
+	json_object_object_add(object, key, array);
+	return array;
+}
+
+static void put_set(struct json_object *root, const struct taskpmu_info *set)
+{
+	struct json_object *events = put_array(root, "events"), *cpus = put_array(root, "cpus");
+	struct json_object *users = put_array(root, "users");
+
+	for (uint32_t i = 0; i < set->nr_events; i++)
+		json_object_array_add(events, describe_text(set->events[i].name));
+	for (uint32_t i = 0; i < set->nr_cpus; i++)
+		json_object_array_add(cpus, xcheck(json_object_new_uint64(set->cpus[i])));
+	for (uint32_t i = 0; i < set->nr_named_users; i++) {
+		struct json_object *user = xcheck(json_object_new_object());
+
+		json_object_object_add(user, "name", describe_text(set->users[i]->name));
+		if (set->users[i]->pid > 0)
+			put_number(user, "pid", set->users[i]->pid);
+		json_object_array_add(users, user);
+	}
+	put_number(root, "nr_users", set->nr_users);
+	put_number(root, "age_ns", age_ns(set));
+	put_bool(root, "kept", set->kept);
+	put_bool(root, "shared", set->shared);
+	put_bool(root, "direct", set->direct);
+	if (!set->privileged)
+		return;
+	put_number(root, "nr_tasks", set->nr_tasks);
+	put_number(root, "nr_exited", set->nr_exited);
+	put_number(root, "nr_untracked", set->nr_untracked);
+	put_number(root, "task_bytes", set->task_bytes);
+}
+
+static void print_json(const struct taskpmu_info *set)
+{
+	struct json_object *root = xcheck(json_object_new_object());
+
+	json_object_object_add(root, "module", describe_text(set->version));
+	json_object_object_add(root, "untraced", describe_text(set->untraced));
+	put_number(root, "max_tasks", set->max_tasks);
+	put_number(root, "max_exited", set->max_exited);
+	put_bool(root, "privileged", set->privileged);
+	put_bool(root, "running", set->set_id);
+	if (set->set_id)
+		put_set(root, set);
+	puts(json_object_to_json_string_ext(root, DESCRIBE_FLAGS | JSON_C_TO_STRING_PRETTY));
+	json_object_put(root);
+}
+
+int cmd_status(int argc, char **argv)
+{
+	static const char *const formats[] = { "table", "json" };
+	const struct taskpmu_info *set;
+	struct taskpmu *handle;
+	bool json = false;
+	int option;
+
+	while ((option = option_next(argc, argv, "f:h", longs)) != -1) {
+		if (option == 'h') {
+			fputs(help, stdout);
+			return EXIT_SUCCESS;
+		}
+		json = option_choice("-f", optarg, formats, ARRAY_SIZE(formats));
+	}
+	if (optind < argc)
+		die_usage("unexpected '%s'", argv[optind]);
+	handle = count_connect();
+	if (taskpmu_status(handle, &set))
+		count_die(handle);
+	if (json)
+		print_json(set);
+	else
+		print_text(set);
+	taskpmu_free(handle);
+	return EXIT_SUCCESS;
+}

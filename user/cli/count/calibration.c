@@ -1,0 +1,255 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Stored calibrations: one JSON file for each combination of CPU, kernel and counter set. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#include "count/calibration.h"
+#include "table/describe.h"
+#include "table/sink.h"
+
+#define FORMAT_VERSION 1
+#define LARGEST_LEAK   1e9
+
+static const struct field {
+	const char *name;
+	size_t offset;
+} fields[] = {
+	{ "interrupt", offsetof(struct leak, hard) }, { "softirq", offsetof(struct leak, soft) },
+	{ "fault", offsetof(struct leak, fault) },    { "handler", offsetof(struct leak, handler) },
+	{ "noise", offsetof(struct leak, noise) },
+};
+
+struct store {
+	struct taskpmu *handle; /* has every event of the set that we may see */
+	const struct taskpmu_info *set;
+	char *key;  /* all that the figures depend on */
+	char *path; /* NULL if there is nowhere to store */
+};
+
+/* Mitigations, which the kernel's command line chooses, are a large part of the entry code. */
+static uint64_t hash_command_line(void)
+{
+	FILE *file = fopen("/proc/cmdline", "re");
+	uint64_t hash = 0;
+	char *line = NULL;
+	size_t size;
+
+	if (!file)
+		return 0;
+	if (getline(&line, &size, file) > 0)
+		hash = hash_text(0, line);
+	free(line);
+	fclose(file);
+	return hash;
+}
+
+/* The hooks read every event of the set in turn, so each one's leak depends on the others. */
+static uint64_t hash_events(const struct taskpmu_info *set)
+{
+	uint64_t hash = hash_u64(set->direct, set->privileged);
+
+	for (uint32_t i = 0; i < set->nr_events; i++) {
+		const struct taskpmu_event *event = &set->events[i];
+
+		hash = hash_u64(hash_u64(hash, set->index[i]), event->modes);
+		for (uint32_t j = 0; j < event->nr_encodings; j++) {
+			const struct taskpmu_event_encoding *encoding = &event->encodings[j];
+
+			hash = hash_u64(hash_u64(hash, encoding->type), encoding->config);
+			hash = hash_u64(hash_u64(hash, encoding->config1), encoding->config2);
+		}
+	}
+	return hash;
+}
+
+static char *make_key(const struct taskpmu_info *set)
+{
+	struct table *machine = table_new();
+	const struct table_meta *meta = &machine->meta;
+	struct utsname system;
+	char *key, *escaped;
+
+	table_describe_machine(machine);
+	uname(&system);
+	key = xasprintf("cpu %s; microcode %s; kernel %s %s; options %016" PRIx64
+			"; module %s; events %016" PRIx64,
+			meta->cpu_model ? meta->cpu_model : "unknown",
+			meta->microcode ? meta->microcode : "unknown", system.release,
+			system.version, hash_command_line(), set->version, hash_events(set));
+	escaped = text_escape(key);
+	free(key);
+	table_free(machine);
+	return escaped;
+}
+
+static char *make_path(const char *key)
+{
+	const char *base = getenv("XDG_CACHE_HOME"), *below = "";
+
+	if (!base || *base != '/') {
+		base = geteuid() ? getenv("HOME") : "/var/cache";
+		below = geteuid() ? "/.cache" : "";
+	}
+	if (!base || *base != '/')
+		return NULL;
+	return xasprintf("%s%s/taskpmu/calibration-%016" PRIx64 ".json", base, below,
+			 hash_text(0, key));
+}
+
+static void open_store(struct store *store)
+{
+	const struct taskpmu_info *whole;
+
+	store->handle = count_connect();
+	if (taskpmu_start(store->handle, NULL, 0, NULL, 0, TASKPMU_START_JOIN) ||
+	    taskpmu_status(store->handle, &whole))
+		count_die(store->handle);
+	store->set = taskpmu_joined(store->handle);
+	store->key = make_key(whole);
+	store->path = make_path(store->key);
+}
+
+static void close_store(struct store *store)
+{
+	taskpmu_free(store->handle);
+	free(store->key);
+	free(store->path);
+}
+
+static bool read_leak(struct json_object *object, struct leak *leak)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		double *value = (double *)((char *)leak + fields[i].offset);
+		struct json_object *member;
+
+		if (!json_object_object_get_ex(object, fields[i].name, &member))
+			return false;
+		*value = member ? json_object_get_double(member) : NAN;
+		if (member && !json_object_is_type(member, json_type_double) &&
+		    !json_object_is_type(member, json_type_int))
+			return false;
+		if (member && !(*value >= 0 && *value <= LARGEST_LEAK))
+			return false;
+	}
+	return true;
+}
+
+static bool read_document(const struct store *store, struct json_object *root,
+			  struct calibration *calibration)
+{
+	struct json_object *events = json_object_object_get(root, "events");
+	const char *key = json_object_get_string(json_object_object_get(root, "key"));
+
+	if (json_object_get_int(json_object_object_get(root, "version")) != FORMAT_VERSION ||
+	    !key || strcmp(key, store->key) != 0 || !json_object_is_type(events, json_type_array) ||
+	    json_object_array_length(events) != store->set->nr_events)
+		return false;
+	for (uint32_t i = 0; i < store->set->nr_events; i++) {
+		if (!read_leak(json_object_array_get_idx(events, i),
+			       &calibration->events[store->set->index[i]]))
+			return false;
+	}
+	return read_leak(json_object_object_get(root, "time"), &calibration->time);
+}
+
+static bool load(const struct store *store, struct calibration *calibration)
+{
+	struct json_object *root;
+	bool valid;
+
+	if (!store->path || access(store->path, F_OK))
+		return false;
+	root = json_object_from_file(store->path);
+	valid = read_document(store, root, calibration);
+	json_object_put(root);
+	if (!valid)
+		diag_warn("'%s' is damaged or of another version, and will be replaced",
+			  store->path);
+	return valid;
+}
+
+static struct json_object *describe_leak(const char *name, const struct leak *leak)
+{
+	struct json_object *object = xcheck(json_object_new_object());
+
+	json_object_object_add(object, "name", describe_text(name));
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		double value = *(const double *)((const char *)leak + fields[i].offset);
+
+		json_object_object_add(object, fields[i].name,
+				       isnan(value) ? NULL : xcheck(json_object_new_double(value)));
+	}
+	return object;
+}
+
+/* A failure shows when the file is opened. */
+static void make_folders(char *path)
+{
+	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
+		*slash = '\0';
+		mkdir(path, 0755);
+		*slash = '/';
+	}
+}
+
+static bool save(const struct store *store, const struct calibration *calibration)
+{
+	struct json_object *root, *events;
+	struct sink *sink;
+
+	if (!store->path) {
+		diag_warn("the calibration is not stored: set HOME or XDG_CACHE_HOME");
+		return false;
+	}
+	make_folders(store->path);
+	sink = sink_open(store->path);
+	if (!sink) {
+		diag_warn("the calibration is not stored; XDG_CACHE_HOME chooses another folder");
+		return false;
+	}
+	root = xcheck(json_object_new_object());
+	events = xcheck(json_object_new_array());
+	for (uint32_t i = 0; i < store->set->nr_events; i++)
+		json_object_array_add(events,
+				      describe_leak(store->set->events[i].name,
+						    &calibration->events[store->set->index[i]]));
+	json_object_object_add(root, "version", xcheck(json_object_new_int(FORMAT_VERSION)));
+	json_object_object_add(root, "key", xcheck(json_object_new_string(store->key)));
+	json_object_object_add(root, "time", describe_leak("time", &calibration->time));
+	json_object_object_add(root, "events", events);
+	fprintf(sink_stream(sink), "%s\n",
+		json_object_to_json_string_ext(root, DESCRIBE_FLAGS | JSON_C_TO_STRING_PRETTY));
+	json_object_put(root);
+	return !sink_close(sink);
+}
+
+void calibration_obtain(struct calibration *calibration)
+{
+	struct store store;
+
+	open_store(&store);
+	if (!load(&store, calibration)) {
+		diag_error(
+			"calibrating first: nothing is stored for this CPU, kernel and event set");
+		leak_measure(store.handle, calibration);
+		save(&store, calibration);
+	}
+	close_store(&store);
+}
+
+char *calibration_renew(struct calibration *calibration)
+{
+	struct store store;
+	char *path;
+
+	open_store(&store);
+	leak_measure(store.handle, calibration);
+	path = save(&store, calibration) ? xstrdup(store.path) : NULL;
+	close_store(&store);
+	return path;
+}

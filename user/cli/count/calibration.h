@@ -1,0 +1,40 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The leak: what an interrupt leaves in the counts of the task that it hits, because its
+ * entry and exit code lie outside the module's hooks, or because the CPU overcounts.
+ */
+#ifndef CLI_COUNT_CALIBRATION_H
+#define CLI_COUNT_CALIBRATION_H
+
+#include "count/count.h"
+
+/* Each is per occurrence, and NAN if it could not be measured. */
+struct leak {
+	double hard, soft, fault;
+	double handler; /* the rest of a timer interrupt, which lies inside the hooks */
+	double noise;	/* between equal stretches of work that nothing interrupted */
+};
+
+/* Of the running set. */
+struct calibration {
+	struct leak time;
+	struct leak events[TASKPMU_MAX_EVENTS]; /* by taskpmu_info.index */
+};
+
+/* leak.c: measures with @handle's events, or dies. It takes a fraction of a second. */
+void leak_measure(struct taskpmu *handle, struct calibration *calibration);
+/* What a whole timer interrupt costs according to perf, or NAN. It needs a free counter. */
+double leak_measure_bare(const struct taskpmu_event *event);
+
+/* calibration.c: the caller keeps a set running. */
+
+/* The stored calibration of this CPU, kernel and set; without one, it is measured and stored. */
+void calibration_obtain(struct calibration *calibration);
+/* Measures anew. Returns where it is stored, to be freed, or NULL after saying why it is not. */
+char *calibration_renew(struct calibration *calibration);
+
+/* correct.c: moves the leak from the tasks of @table, which counted @set, to its interrupts. */
+void calibration_apply(const struct calibration *calibration, const struct taskpmu_info *set,
+		       struct table *table);
+
+#endif

@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "count/child.h"
+#include "count/signals.h"
+
+#define STATUS_NOT_EXECUTABLE 126
+#define STATUS_NOT_FOUND      127
+#define STATUS_SIGNAL	      128
+
+/* Each pass or repeat reads a redirected file from where the first began. */
+static void rewind_input(void)
+{
+	static off_t start = -1;
+	struct stat input;
+
+	if (fstat(STDIN_FILENO, &input) || !S_ISREG(input.st_mode))
+		return;
+	if (start < 0)
+		start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+	else
+		lseek(STDIN_FILENO, start, SEEK_SET);
+}
+
+static __noreturn void run_child(const struct count_options *options, int channel)
+{
+	const struct count_hook *hook = options->hook;
+	int error;
+	char go;
+
+	if (options->stdout_to_stderr)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	if (hook && hook->in_child)
+		hook->in_child(hook->context);
+	if (read(channel, &go, 1) != 1)
+		_exit(EXIT_FAILURE);
+	execvp(options->command[0], options->command);
+	error = errno;
+	send(channel, &error, sizeof(error), MSG_NOSIGNAL);
+	_exit(error == ENOENT || error == ENOTDIR ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
+}
+
+void child_fork(struct child *child, const struct count_options *options)
+{
+	int ends[2];
+	sigset_t mask;
+
+	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
+		die("raise the limit on open files with 'ulimit -n'", "cannot start '%s': %s",
+		    options->command[0], strerror(errno));
+	rewind_input();
+	fflush(NULL);
+	signals_block(&mask);
+	*child = (struct child){ .name = options->command[0], .pid = fork(), .channel = ends[0] };
+	if (child->pid < 0)
+		die("end some processes, or raise 'ulimit -u'", "cannot start '%s': %s",
+		    child->name, strerror(errno));
+	if (!child->pid)
+		signals_restore();
+	else
+		signals_forward_to(child->pid);
+	sigprocmask(SIG_SETMASK, &mask, NULL);
+	close(ends[!!child->pid]);
+	if (!child->pid)
+		run_child(options, ends[1]);
+}
+
+void child_release(struct child *child)
+{
+	/* A child that a signal has killed meanwhile is reaped as usual. */
+	send(child->channel, "", 1, MSG_NOSIGNAL);
+}
+
+static void explain_exec(const char *name, int error)
+{
+	bool has_path = strchr(name, '/');
+
+	if (error == ENOENT && !has_path) {
+		diag_error("cannot run '%s': command not found", name);
+		diag_fix(access(name, X_OK) ? "check the name and PATH" :
+					      "write ./ before a program in this folder");
+		return;
+	}
+	diag_error("cannot run '%s': %s", name, strerror(error));
+	if (error == ENOENT)
+		diag_fix(access(name, F_OK) ? "check the path" :
+					      "install the interpreter or loader that it names");
+	else if (error == EACCES)
+		diag_fix("name a program that you may execute; 'chmod +x' makes a script one");
+}
+
+/* Call with our signals blocked: once reaped, the pid must not be signalled. */
+bool child_has_ended(struct child *child)
+{
+	int status, error;
+
+	if (child->ended || waitpid(child->pid, &status, WNOHANG) != child->pid)
+		return child->ended;
+	signals_forward_to(0);
+	child->ended = true;
+	child->status = WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNAL + WTERMSIG(status);
+	if (recv(child->channel, &error, sizeof(error), MSG_DONTWAIT) == sizeof(error)) {
+		child->never_ran = true;
+		explain_exec(child->name, error);
+	}
+	return true;
+}
+
+void child_close(struct child *child)
+{
+	signals_forward_to(0);
+	close(child->channel);
+}
+
+int child_status(const struct child *child)
+{
+	if (child->ended)
+		return child->status;
+	return signals_insisted() ? STATUS_SIGNAL + signals_insisted() : 0;
+}

@@ -1,0 +1,369 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Measuring the leak. A thread does the same short stretch of user-mode work many times,
+ * and reads its own counts around each. Stretches that an interrupt or page faults hit
+ * differ from the quiet ones by the leak. Medians keep stray events out.
+ */
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/timerfd.h>
+#include <unistd.h>
+
+#include "count/calibration.h"
+#include "events/trial.h"
+
+#define DEVICE "/dev/" TASKPMU_DEVICE_NAME
+
+#define STRETCH_NS     200000
+#define NR_STRETCHES   400 /* at least; more until there are enough of each kind */
+#define MAX_STRETCHES  4000
+#define BARE_STRETCHES 64
+#define ENOUGH	       9
+#define NR_PAGES       8
+
+/* After the events. */
+#define TIME_VALUE TASKPMU_MAX_EVENTS
+
+enum stretch_kind { QUIET, HARD, SOFT, FAULT, SPOILT };
+
+struct stretch {
+	enum stretch_kind kind;
+	bool timed; /* our timer was set to hit it */
+	uint64_t hard, soft, faults;
+	double own[TIME_VALUE + 1], handler[TIME_VALUE + 1];
+};
+
+struct bench {
+	struct taskpmu *handle;
+	int device;
+	uint64_t spins;
+	volatile char *pages;
+	size_t page_size;
+	struct stretch *stretches;
+	size_t count, of_kind[SPOILT + 1];
+};
+
+static __attribute__((noinline)) void spin(uint64_t count)
+{
+	while (count--)
+		__asm__ volatile("");
+}
+
+static uint64_t spins_per_stretch(void)
+{
+	const uint64_t trial = 100000;
+	uint64_t fastest = UINT64_MAX;
+
+	for (int i = 0; i < 8; i++) {
+		uint64_t began = count_now(), took;
+
+		spin(trial);
+		took = count_now() - began;
+		fastest = took < fastest ? took : fastest;
+	}
+	return trial * STRETCH_NS / (fastest + 1) + 1;
+}
+
+/*
+ * Nobody waits on the timer, so its interrupt wakes no task. A new one each time leaves
+ * work for RCU, which makes softirqs.
+ */
+static int open_timer(bool armed)
+{
+	struct itimerspec when = { .it_value.tv_nsec = armed ? STRETCH_NS / 2 : 0 };
+	int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
+
+	if (timer < 0 || timerfd_settime(timer, 0, &when, NULL))
+		die(NULL, "cannot set a timer to calibrate with: %s", strerror(errno));
+	return timer;
+}
+
+/* Not inlined, so that every stretch runs the very same instructions. */
+static __attribute__((noinline)) void work(const struct bench *bench, struct taskpmu_self self[2])
+{
+	int failed = ioctl(bench->device, TASKPMU_IOC_READ, &self[0]);
+
+	for (size_t page = 0; page < NR_PAGES; page++)
+		bench->pages[page * bench->page_size] = 1;
+	spin(bench->spins);
+	if (ioctl(bench->device, TASKPMU_IOC_READ, &self[1]) || failed)
+		die("'taskpmu doctor' checks this machine", "cannot read " DEVICE ": %s",
+		    strerror(errno));
+}
+
+static struct taskpmu_row *own_row(const struct bench *bench)
+{
+	struct taskpmu_row *row;
+
+	if (taskpmu_get(bench->handle, gettid(), &row))
+		count_die(bench->handle);
+	return row;
+}
+
+static uint64_t hits(struct taskpmu_row *const rows[2], enum taskpmu_class which)
+{
+	return rows[1]->hit[which].calls - rows[0]->hit[which].calls;
+}
+
+/* Only the rows tell interrupts by class, so none may have come between a row and its self-read. */
+static enum stretch_kind classify(const struct stretch *stretch, const struct taskpmu_self self[2])
+{
+	if (self[1].switches != self[0].switches ||
+	    self[1].interrupts - self[0].interrupts != stretch->hard + stretch->soft)
+		return SPOILT;
+	if (stretch->faults)
+		return stretch->hard || stretch->soft ? SPOILT : FAULT;
+	if (stretch->soft)
+		return SOFT;
+	return stretch->hard ? HARD : QUIET;
+}
+
+static void run_stretch(struct bench *bench, struct stretch *stretch, bool faulting)
+{
+	const struct taskpmu_info *set = taskpmu_joined(bench->handle);
+	const struct taskpmu_tally *before, *after;
+	struct taskpmu_self self[2] = {};
+	struct taskpmu_row *rows[2];
+	int timer;
+
+	if (faulting)
+		madvise((void *)bench->pages, NR_PAGES * bench->page_size, MADV_DONTNEED);
+	rows[0] = own_row(bench);
+	timer = open_timer(stretch->timed);
+	work(bench, self);
+	close(timer);
+	rows[1] = own_row(bench);
+
+	stretch->hard = hits(rows, TASKPMU_CLASS_HARDIRQ);
+	stretch->soft = hits(rows, TASKPMU_CLASS_SOFTIRQ);
+	/* A set on chosen CPUs does not count faults. */
+	stretch->faults = faulting ? NR_PAGES : self[1].faults - self[0].faults;
+	stretch->kind = hits(rows, TASKPMU_CLASS_NMI) ? SPOILT : classify(stretch, self);
+	before = &rows[0]->hit[TASKPMU_CLASS_HARDIRQ];
+	after = &rows[1]->hit[TASKPMU_CLASS_HARDIRQ];
+	stretch->own[TIME_VALUE] = (double)(self[1].time_ns - self[0].time_ns);
+	stretch->handler[TIME_VALUE] = (double)(after->time_ns - before->time_ns);
+	for (uint32_t i = 0; i < set->nr_events; i++) {
+		uint32_t at = set->index[i];
+
+		stretch->own[at] = (double)(self[1].count[at] - self[0].count[at]);
+		stretch->handler[at] = (double)(after->count[i] - before->count[i]);
+	}
+	taskpmu_row_free(rows[0]);
+	taskpmu_row_free(rows[1]);
+}
+
+static bool has_enough(const struct bench *bench)
+{
+	if (bench->count < NR_STRETCHES)
+		return false;
+	/* Softirqs may never come: PREEMPT_RT runs them in threads. */
+	return bench->of_kind[QUIET] >= ENOUGH && bench->of_kind[HARD] >= ENOUGH &&
+	       (bench->of_kind[SOFT] >= ENOUGH || bench->count >= 2 * NR_STRETCHES);
+}
+
+static void *run_stretches(void *context)
+{
+	struct bench *bench = context;
+
+	bench->spins = spins_per_stretch();
+	for (; bench->count < MAX_STRETCHES && !has_enough(bench); bench->count++) {
+		struct stretch *stretch = &bench->stretches[bench->count];
+
+		stretch->timed = bench->count % 4 == 1;
+		run_stretch(bench, stretch, bench->count % 8 == 0);
+		bench->of_kind[stretch->kind]++;
+	}
+	return NULL;
+}
+
+/* In a thread of its own, so that the command does not inherit the affinity. */
+static void run_on(int cpu, void *(*function)(void *), void *context)
+{
+	size_t size = CPU_ALLOC_SIZE(cpu + 1);
+	cpu_set_t *cpus = xcalloc(1, size);
+	pthread_attr_t attributes;
+	pthread_t thread;
+	int error;
+
+	CPU_SET_S(cpu, size, cpus);
+	pthread_attr_init(&attributes);
+	pthread_attr_setaffinity_np(&attributes, size, cpus);
+	error = pthread_create(&thread, &attributes, function, context);
+	if (error)
+		die("run where that CPU is online and allowed", "cannot calibrate on CPU %d: %s",
+		    cpu, strerror(error));
+	pthread_join(thread, NULL);
+	pthread_attr_destroy(&attributes);
+	free(cpus);
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+	return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+static double median(double *values, size_t count)
+{
+	if (!count)
+		return NAN;
+	qsort(values, count, sizeof(*values), compare_doubles);
+	return values[(count - 1) / 2];
+}
+
+/* The median excess over @quiet, per occurrence of what marks stretches of this @kind. */
+static double excess(const struct bench *bench, unsigned int value, enum stretch_kind kind,
+		     double quiet, double per_hard)
+{
+	double *values = xcalloc(bench->count, sizeof(*values)), result;
+	size_t count = 0;
+
+	for (const struct stretch *one = bench->stretches; one < bench->stretches + bench->count;
+	     one++) {
+		const uint64_t times[] = { 1, one->hard, one->soft, one->faults };
+
+		if (one->kind == kind)
+			values[count++] = (one->own[value] - quiet - per_hard * (double)one->hard) /
+					  (double)times[kind];
+	}
+	result = median(values, count);
+	free(values);
+	return result;
+}
+
+static void describe_spread(const struct bench *bench, unsigned int value, double quiet,
+			    struct leak *leak)
+{
+	double *values = xcalloc(bench->count, sizeof(*values));
+	size_t count = 0;
+
+	for (size_t i = 0; i < bench->count; i++) {
+		if (bench->stretches[i].kind == QUIET)
+			values[count++] = fabs(bench->stretches[i].own[value] - quiet);
+	}
+	leak->noise = median(values, count);
+	count = 0;
+	for (size_t i = 0; i < bench->count; i++) {
+		const struct stretch *stretch = &bench->stretches[i];
+
+		if (stretch->kind == HARD && stretch->timed && stretch->hard == 1)
+			values[count++] = stretch->handler[value];
+	}
+	leak->handler = median(values, count);
+	free(values);
+}
+
+/* An excess that the noise could explain is not taken from anyone. */
+static double significant(double leak, double noise)
+{
+	return leak <= noise ? 0 : leak;
+}
+
+static struct leak fit(const struct bench *bench, unsigned int value, uint32_t modes)
+{
+	double quiet = excess(bench, value, QUIET, 0, 0);
+	struct leak leak = {};
+
+	describe_spread(bench, value, quiet, &leak);
+	/*
+	 * In user mode, only an event that is otherwise exact shows an overcount. More misses
+	 * or cycles after an interrupt are the task's own work, as is a fault's kernel part.
+	 */
+	if (modes == TASKPMU_COUNT_USER && leak.noise)
+		return leak;
+	leak.hard = significant(excess(bench, value, HARD, quiet, 0), leak.noise);
+	if (modes == TASKPMU_COUNT_USER)
+		leak.fault = significant(excess(bench, value, FAULT, quiet, 0), 0);
+	else
+		leak.soft = significant(excess(bench, value, SOFT, quiet, leak.hard), leak.noise);
+	return leak;
+}
+
+static int counted_cpu(const struct taskpmu_info *set)
+{
+	int here = sched_getcpu();
+
+	for (uint32_t i = 0; i < set->nr_cpus; i++) {
+		if ((int)set->cpus[i] == here)
+			return here;
+	}
+	return set->nr_cpus ? (int)set->cpus[0] : here;
+}
+
+void leak_measure(struct taskpmu *handle, struct calibration *calibration)
+{
+	const struct taskpmu_info *set = taskpmu_joined(handle);
+	struct bench bench = { handle, open(DEVICE, O_RDONLY | O_CLOEXEC) };
+	void *pages;
+
+	if (bench.device < 0)
+		die("a container needs that device passed in",
+		    "cannot open " DEVICE " to calibrate: %s", strerror(errno));
+	bench.page_size = sysconf(_SC_PAGESIZE);
+	pages = mmap(NULL, NR_PAGES * bench.page_size, PROT_READ | PROT_WRITE,
+		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	bench.pages = xcheck(pages == MAP_FAILED ? NULL : pages);
+	madvise(pages, NR_PAGES * bench.page_size, MADV_NOHUGEPAGE);
+	bench.stretches = xcalloc(MAX_STRETCHES, sizeof(*bench.stretches));
+	run_on(counted_cpu(set), run_stretches, &bench);
+	if (bench.of_kind[QUIET] < ENOUGH || bench.of_kind[HARD] < ENOUGH)
+		die("run 'taskpmu calibrate' with the same events when the machine is quieter",
+		    "cannot calibrate: of %zu trials, only %zu were undisturbed and %zu hit by interrupts alone",
+		    bench.count, bench.of_kind[QUIET], bench.of_kind[HARD]);
+
+	*calibration = (struct calibration){
+		.time = fit(&bench, TIME_VALUE, TASKPMU_COUNT_USER | TASKPMU_COUNT_KERNEL),
+	};
+	for (uint32_t i = 0; i < set->nr_events; i++)
+		calibration->events[set->index[i]] = fit(&bench, set->index[i],
+							 set->events[i].modes);
+	free(bench.stretches);
+	munmap(pages, NR_PAGES * bench.page_size);
+	close(bench.device);
+}
+
+struct bare {
+	int counter;
+	double cost;
+};
+
+static void *run_bare(void *context)
+{
+	double totals[2][BARE_STRETCHES / 2];
+	uint64_t spins = spins_per_stretch(), before, after;
+	struct bare *bare = context;
+
+	for (size_t i = 0; i < BARE_STRETCHES; i++) {
+		int timer = open_timer(i % 2);
+		ssize_t size = read(bare->counter, &before, sizeof(before));
+
+		spin(spins);
+		size += read(bare->counter, &after, sizeof(after));
+		close(timer);
+		if (size != sizeof(before) + sizeof(after))
+			return NULL;
+		totals[i % 2][i / 2] = (double)(after - before);
+	}
+	bare->cost = median(totals[1], BARE_STRETCHES / 2) - median(totals[0], BARE_STRETCHES / 2);
+	return NULL;
+}
+
+double leak_measure_bare(const struct taskpmu_event *event)
+{
+	struct bare bare = { -1, NAN };
+	int cpu = sched_getcpu();
+
+	for (uint32_t i = 0; bare.counter < 0 && i < event->nr_encodings; i++)
+		bare.counter = trial_open(&event->encodings[i], event->modes, -1, cpu, true);
+	if (bare.counter < 0)
+		return NAN;
+	run_on(cpu, run_bare, &bare);
+	close(bare.counter);
+	return bare.cost;
+}

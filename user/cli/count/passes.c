@@ -1,0 +1,287 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Counting one group of events after another. A command's runs are joined row by row.
+ * Other tasks do not repeat their work, so each window keeps rows of its own.
+ */
+#include <stdlib.h>
+
+#include "count/session.h"
+
+#define DRIFT_COLUMN  "INSTR_DRIFT"
+#define WINDOW_COLUMN "WINDOW"
+
+/* Copies the counted cells of a row. @columns says where each goes, if anywhere. */
+static void copy_cells(struct table *table, size_t row, const struct table *from, size_t from_row,
+		       const int *columns)
+{
+	for (int column = 0; column < from->nr_columns; column++) {
+		if (columns[column] != NO_COLUMN && !from->columns[column].formula)
+			table_copy_cell(table, row, columns[column], from, from_row, column);
+	}
+}
+
+/* Gives @table the columns of @from, and returns where each is; to be freed. */
+static int *absorb(struct table *table, const struct table *from)
+{
+	int *columns = xcalloc(from->nr_columns, sizeof(*columns));
+
+	table_absorb(table, from);
+	for (int column = 0; column < from->nr_columns; column++)
+		columns[column] = table_find_column(table, from->columns[column].name);
+	return columns;
+}
+
+/* The same, but NO_COLUMN for those that @table has filled already. */
+static int *absorb_new(struct table *table, const struct table *from)
+{
+	bool *filled = xcalloc(from->nr_columns, sizeof(*filled));
+	int *columns;
+
+	for (int column = 0; column < from->nr_columns; column++) {
+		int own = table_find_column(table, from->columns[column].name);
+
+		filled[column] = own != NO_COLUMN && table_column_has_values(table, own);
+	}
+	columns = absorb(table, from);
+	for (int column = 0; column < from->nr_columns; column++)
+		columns[column] = filled[column] ? NO_COLUMN : columns[column];
+	free(filled);
+	return columns;
+}
+
+static size_t add_like(struct table *table, const struct row *model)
+{
+	size_t row = table_add_row(table, model->kind, NULL);
+
+	table->rows[row] = *model;
+	table->rows[row].name = table_intern(table, model->name);
+	return row;
+}
+
+/* The least and most that a row did in a pass: instructions, or an interrupt's calls. */
+struct work {
+	uint64_t least, most;
+	size_t passes;
+};
+
+struct join {
+	struct table *table;
+	const char *instructions;
+	struct work *work; /* of each row */
+	size_t capacity;
+};
+
+static void add_work(struct join *join, size_t row, const struct table *pass, size_t pass_row)
+{
+	int column = row_kind_is_interrupt(pass->rows[pass_row].kind) ? COL_INTERRUPTS :
+		     join->instructions ? table_find_column(pass, join->instructions) :
+					  NO_COLUMN;
+	uint64_t done = table_get(pass, pass_row, column);
+	struct work *work = &join->work[row];
+
+	if (!work->passes++ || done < work->least)
+		work->least = done;
+	if (done > work->most)
+		work->most = done;
+}
+
+/* A task that only @pass had goes under the rows that stand for its parent and process. */
+static uint64_t translate(const struct map *serials, const struct table *table, uint64_t serial)
+{
+	size_t row = map_get(serials, serial);
+
+	return row == MAP_NONE ? serial : table->rows[row].id;
+}
+
+static void join_pass(struct join *join, const struct table *pass)
+{
+	struct table *table = join->table;
+	size_t *matches = table_match(table, pass);
+	int *fresh = absorb_new(table, pass), *all = absorb(table, pass);
+	struct map serials = {};
+
+	for (size_t i = 0; i < pass->nr_rows; i++) {
+		const struct row *from = &pass->rows[i];
+		size_t row = matches[i];
+
+		if (row == NO_ROW) {
+			row = add_like(table, from);
+			table->rows[row].parent = translate(&serials, table, from->parent);
+			table->rows[row].process = translate(&serials, table, from->process);
+			join->work = xgrow(join->work, &join->capacity, row, sizeof(*join->work));
+			join->work[row] = (struct work){};
+		}
+		copy_cells(table, row, pass, i, matches[i] == NO_ROW ? all : fresh);
+		table->rows[row].flags |= from->flags;
+		add_work(join, row, pass, i);
+		if (from->kind == ROW_TASK)
+			map_put(&serials, from->id, row);
+	}
+	map_free(&serials);
+	free(all);
+	free(fresh);
+	free(matches);
+}
+
+static void flag_drift(const struct join *join, size_t nr_passes)
+{
+	struct table *table = join->table;
+	int column = table_add_column(table, DRIFT_COLUMN, COLUMN_COUNT, MERGE_SUM);
+	char number[NUMBER_SIZE];
+	uint64_t largest = 0;
+
+	for (size_t row = 0; row < table->nr_rows; row++) {
+		const struct work *work = &join->work[row];
+		bool everywhere = work->passes == nr_passes;
+		uint64_t drift = work->most - (everywhere ? work->least : 0);
+
+		if (!everywhere)
+			table->rows[row].flags |= FLAG_DRIFT | FLAG_PARTIAL;
+		if (work->most == COUNT_NA)
+			continue;
+		if (drift)
+			table->rows[row].flags |= FLAG_DRIFT;
+		if (row_kind_is_interrupt(table->rows[row].kind))
+			continue;
+		table_set(table, row, column, drift);
+		largest = drift > largest ? drift : largest;
+	}
+	if (!join->instructions)
+		table_note(table, "this CPU cannot count instructions, so drift was not measured");
+	else if (largest)
+		table_note(table, "a task's instructions differ by up to %s between passes (%s)",
+			   number_grouped(number, largest), DRIFT_COLUMN);
+}
+
+static void join_runs(struct table *table, struct table *const *passes, size_t count,
+		      const struct plan *plan)
+{
+	struct join join = { table, plan->instructions };
+
+	for (size_t i = 0; i < count; i++)
+		join_pass(&join, passes[i]);
+	flag_drift(&join, count);
+	free(join.work);
+	table_sort(table);
+	selection_apply(plan->selection, table);
+}
+
+static void list_windows(struct table *table, struct table *const *windows, size_t count,
+			 const struct plan *plan)
+{
+	int key;
+
+	for (size_t i = 0; i < count; i++) {
+		int *columns = absorb(table, windows[i]);
+
+		for (size_t from = 0; from < windows[i]->nr_rows; from++)
+			copy_cells(table, add_like(table, &windows[i]->rows[from]), windows[i],
+				   from, columns);
+		free(columns);
+	}
+	selection_apply(plan->selection, table);
+	key = table_add_column(table, WINDOW_COLUMN, COLUMN_COUNT, MERGE_KEY);
+	for (size_t i = 0, row = 0; i < count; i++) {
+		for (size_t end = row + windows[i]->nr_rows; row < end; row++) {
+			table_set(table, row, key, i + 1);
+			table->rows[row].flags |= FLAG_WINDOW;
+		}
+	}
+}
+
+/* One row. Each ratio comes from a window that has all of its events. */
+static void total_windows(struct table *table, struct table *const *windows, size_t count,
+			  const struct plan *plan)
+{
+	size_t row = table_add_row(table, ROW_TOTAL, NULL);
+
+	for (size_t i = 0; i < count; i++) {
+		struct table *total = table_total(windows[i]);
+		int *columns;
+
+		selection_apply(plan->selection, total);
+		columns = absorb_new(table, total);
+		copy_cells(table, row, total, 0, columns);
+		table->rows[row].flags |= total->rows[0].flags | FLAG_WINDOW;
+		for (int column = 0; column < total->nr_columns; column++) {
+			if (total->columns[column].formula && !table_is_na(total, 0, column))
+				table_set_ratio(table, row,
+						table_find_column(table,
+								  total->columns[column].name),
+						table_get_ratio(total, 0, column));
+		}
+		free(columns);
+		table_free(total);
+	}
+}
+
+static void label_events(struct table *pass, unsigned int number, uint64_t end_ns)
+{
+	for (struct column *column = pass->columns; column < pass->columns + pass->nr_columns;
+	     column++) {
+		if (!column->event)
+			continue;
+		column->pass = number;
+		if (pass->meta.scope == SCOPE_COMMAND)
+			continue;
+		column->window_start_ns = end_ns - pass->meta.wall_ns;
+		column->window_end_ns = end_ns;
+	}
+}
+
+/* Returns how many passes ran. */
+static size_t run_passes(const struct count_options *options, const struct plan *plan,
+			 struct table **passes)
+{
+	uint64_t began = count_now();
+	bool go_on = true, ended;
+	size_t count = 0;
+
+	while (go_on && count < plan->nr_groups) {
+		struct taskpmu *handle = setup_group(&plan->groups[count], options);
+		struct table *pass;
+
+		count_progress("pass", count, plan->nr_groups, began);
+		pass = session_run(session_begin(options, plan->selection, handle),
+				   options_window(options), &ended);
+		passes[count++] = pass;
+		label_events(pass, count, count_now() - began);
+		go_on = !count_interrupted() &&
+			(options_have_command(options) ? pass->nr_rows : !ended);
+	}
+	return count;
+}
+
+struct table *passes_run(const struct count_options *options, const struct setup *setup)
+{
+	const struct plan *plan = setup->plan;
+	struct table **passes = xcalloc(plan->nr_groups, sizeof(struct table *));
+	size_t count = run_passes(options, plan, passes);
+	struct table *table = table_new();
+
+	table_copy_meta(table, passes[0]);
+	table->meta.passes = count;
+	if (table->meta.scope == SCOPE_COMMAND)
+		join_runs(table, passes, count, plan);
+	else if (options->by == BY_TOTAL && passes[0]->nr_rows)
+		total_windows(table, passes, count, plan);
+	else
+		list_windows(table, passes, count, plan);
+	plan_annotate(plan, table);
+	if (count < plan->nr_groups)
+		table_note(table, "only %zu of %zu passes ran, and the others' events are missing",
+			   count, plan->nr_groups);
+	for (size_t i = 1; i < count; i++) {
+		int status = passes[i]->meta.exit_status;
+
+		if (status != passes[0]->meta.exit_status)
+			table_note(table, "pass %zu ended with status %d, and pass 1 with %d",
+				   i + 1, status, passes[0]->meta.exit_status);
+		if (!table->meta.exit_status)
+			table->meta.exit_status = status;
+	}
+	for (size_t i = 0; i < count; i++)
+		table_free(passes[i]);
+	free(passes);
+	return table;
+}

@@ -1,0 +1,368 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* One stretch of counting with one counter set: watch, wait, and read. */
+#include <errno.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "count/calibration.h"
+#include "count/child.h"
+#include "count/session.h"
+#include "count/signals.h"
+#include "regions/regions.h"
+
+/* How often to look for a thread, which has no pidfd to wait on. */
+#define LOOK_NS (50 * NS_PER_MS)
+
+enum { POLL_MODULE, POLL_CALLER, POLL_TARGET, NR_POLLS };
+
+struct count {
+	struct rows_source source;
+	struct setup setup; /* only if we apply and free its selection */
+	struct taskpmu *handle;
+	struct calibration calibration;
+	struct table *description; /* holds the metadata */
+	struct taskpmu_snapshot *last;
+	uint64_t read_ns, ended_ns;
+	struct child child; /* its pid is 0 without a command */
+	/* Without a command we wait for all chosen tasks, and so for one at a time. */
+	size_t nr_gone;
+	int *pidfds;
+};
+
+uint64_t count_now(void)
+{
+	struct timespec now;
+
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
+}
+
+static struct taskpmu_snapshot *dump(struct taskpmu *handle, const struct count_options *options,
+				     unsigned int flags)
+{
+	struct taskpmu_snapshot *snapshot;
+
+	if (taskpmu_dump(handle, flags | (options->no_ipi ? TASKPMU_DUMP_NO_IPI : 0), &snapshot))
+		count_die(handle);
+	return snapshot;
+}
+
+static const struct count_hook *hook_of(const struct count_options *options)
+{
+	return options->hook ? options->hook : regions_hook(options->by);
+}
+
+static void watch(struct count *count, enum taskpmu_scope scope, pid_t pid)
+{
+	if (taskpmu_watch(count->handle, scope, pid))
+		count_die(count->handle);
+}
+
+static void watch_tasks(struct count *count)
+{
+	const struct count_options *options = count->source.options;
+
+	for (size_t i = 0; i < options->nr_ids; i++)
+		watch(count, options->threads ? TASKPMU_SCOPE_THREAD : TASKPMU_SCOPE_PROCESS,
+		      options->ids[i]);
+	if (options_have_command(options))
+		return;
+	count->pidfds = xcalloc(options->nr_ids, sizeof(int));
+	for (size_t i = 0; i < options->nr_ids; i++)
+		count->pidfds[i] = (int)syscall(SYS_pidfd_open, options->ids[i], 0);
+}
+
+/* A command's rows begin at its exec. Only the machine-wide ones have a past to subtract. */
+static void keep_untracked(struct taskpmu_snapshot *snapshot)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		if (snapshot->rows[i]->kind == TASKPMU_KIND_UNTRACKED)
+			snapshot->rows[kept++] = snapshot->rows[i];
+		else
+			taskpmu_row_free(snapshot->rows[i]);
+	}
+	snapshot->nr_rows = kept;
+}
+
+static enum table_scope permitted_scope(const struct count_options *options,
+					const struct taskpmu_info *set)
+{
+	enum table_scope scope = options_scope(options);
+
+	if (scope != SCOPE_SYSTEM || set->privileged)
+		return scope;
+	if (!options->or_own || options->by == BY_CPU)
+		die("count a command or -p PID, or run as root or with CAP_PERFMON",
+		    "no permission to count the whole machine: a shared set shows only your own tasks");
+	return SCOPE_TASKS;
+}
+
+static struct count *new_count(const struct count_options *options,
+			       const struct taskpmu_machine *machine, struct taskpmu *handle)
+{
+	struct count *count = xcalloc(1, sizeof(*count));
+	const struct taskpmu_info *set = taskpmu_joined(handle);
+
+	count->handle = handle;
+	count->source = (struct rows_source){ options, set, machine };
+	count->source.scope = permitted_scope(options, set);
+	if (options->correct) {
+		calibration_obtain(&count->calibration);
+		count->source.calibration = &count->calibration;
+	}
+	count->description = table_new();
+	count->description->meta.scope = count->source.scope;
+	describe_run(count->description, options, set);
+	return count;
+}
+
+struct count *session_begin(const struct count_options *options, const struct selection *selection,
+			    struct taskpmu *handle)
+{
+	struct count *count = new_count(options, selection->machine, handle);
+	const struct count_hook *hook = hook_of(options);
+	bool has_command = options_have_command(options);
+
+	if (has_command || !options->keep_signals)
+		signals_catch();
+	if (options->nr_ids)
+		watch_tasks(count);
+	else if (count->source.scope != SCOPE_COMMAND)
+		watch(count, TASKPMU_SCOPE_ALL, 0);
+	if (has_command) {
+		if (hook && hook->prepare)
+			hook->prepare(hook->context, count->source.set);
+		child_fork(&count->child, options);
+		if (count->source.scope == SCOPE_COMMAND)
+			watch(count, TASKPMU_SCOPE_COMMAND, count->child.pid);
+		if (hook && hook->attach)
+			hook->attach(hook->context, count->child.pid);
+	}
+	count->last = dump(handle, options, 0);
+	if (count->source.scope == SCOPE_COMMAND)
+		keep_untracked(count->last);
+	count->read_ns = count_now();
+	if (has_command)
+		child_release(&count->child);
+	return count;
+}
+
+static struct count *begin_with(const struct count_options *options, struct setup *setup)
+{
+	struct count *count = session_begin(options, setup->selection, setup->handle);
+
+	count->setup.selection = setup->selection;
+	return count;
+}
+
+struct count *count_begin(const struct count_options *options)
+{
+	struct setup setup;
+
+	count_options_check(options);
+	if (options->passes)
+		die_usage("--passes cannot be used with -I, or in a live view");
+	setup_open(&setup, options, 0);
+	return begin_with(options, &setup);
+}
+
+static bool is_gone(pid_t id, int pidfd)
+{
+	if (pidfd >= 0)
+		return poll(&(struct pollfd){ .fd = pidfd, .events = POLLIN }, 1, 0) > 0;
+	return syscall(SYS_tkill, id, 0) && errno == ESRCH;
+}
+
+static bool has_ended(struct count *count)
+{
+	const struct count_options *options = count->source.options;
+
+	if (count->child.pid)
+		return child_has_ended(&count->child) || signals_insisted();
+	while (count->nr_gone < options->nr_ids &&
+	       is_gone(options->ids[count->nr_gone], count->pidfds[count->nr_gone]))
+		count->nr_gone++;
+	return count_interrupted() || (options->nr_ids && count->nr_gone == options->nr_ids);
+}
+
+/* Returns whether there is input for the caller. */
+static bool sleep_once(struct count *count, uint64_t ns, int fd, const sigset_t *mask)
+{
+	struct pollfd polls[NR_POLLS] = {
+		[POLL_MODULE] = { taskpmu_fd(count->handle), POLLIN },
+		[POLL_CALLER] = { fd, POLLIN },
+		[POLL_TARGET] = { count->pidfds ? count->pidfds[count->nr_gone] : -1, POLLIN },
+	};
+	struct timespec timeout;
+
+	if (count->pidfds && polls[POLL_TARGET].fd < 0 && ns > LOOK_NS)
+		ns = LOOK_NS;
+	timeout = (struct timespec){ (time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND) };
+	if (ppoll(polls, NR_POLLS, &timeout, mask) < 0) {
+		if (errno != EINTR)
+			die(NULL, "cannot wait: %s", strerror(errno));
+		return count->source.options->keep_signals || fd >= 0;
+	}
+	if (polls[POLL_MODULE].revents && taskpmu_drain(count->handle))
+		count_die(count->handle);
+	return polls[POLL_CALLER].revents;
+}
+
+enum count_wake count_wait(struct count *count, uint64_t deadline_ns, int fd)
+{
+	enum count_wake wake = COUNT_TIMEOUT;
+	sigset_t inherited, mask;
+
+	signals_block(&inherited);
+	mask = inherited;
+	sigdelset(&mask, SIGCHLD);
+	while (!count->ended_ns) {
+		uint64_t now = count_now();
+
+		if (has_ended(count))
+			count->ended_ns = now;
+		else if (wake == COUNT_INPUT || now >= deadline_ns)
+			break;
+		else if (sleep_once(count, deadline_ns - now, fd, &mask))
+			wake = COUNT_INPUT;
+	}
+	sigprocmask(SIG_SETMASK, &inherited, NULL);
+	return count->ended_ns ? COUNT_ENDED : wake;
+}
+
+static void note_survivors(struct table *table)
+{
+	size_t live = 0;
+
+	for (size_t row = 0; row < table->nr_rows; row++)
+		live += table->rows[row].kind == ROW_TASK && table->rows[row].state == STATE_LIVE;
+	if (live)
+		table_note(table, "%zu %s still running at the end, and counted until then", live,
+			   live == 1 ? "task was" : "tasks were");
+}
+
+static void finish_command(struct count *count, struct table *table)
+{
+	const struct count_hook *hook = hook_of(count->source.options);
+
+	if (count->child.never_ran) {
+		table_clear(table);
+		return;
+	}
+	if (count->source.scope == SCOPE_COMMAND)
+		note_survivors(table);
+	if (hook && hook->finish)
+		hook->finish(hook->context, table, count->source.set);
+}
+
+struct table *count_read(struct count *count)
+{
+	uint64_t now = count->ended_ns ? count->ended_ns : count_now();
+	bool settle = count->ended_ns && count->source.scope != SCOPE_SYSTEM;
+	struct taskpmu_snapshot *next, *window;
+	struct table *table;
+
+	next = dump(count->handle, count->source.options, settle ? TASKPMU_DUMP_SETTLE : 0);
+	if (taskpmu_window(count->last, next, &window))
+		xcheck(NULL);
+	taskpmu_snapshot_free(count->last);
+	count->last = next;
+
+	table = rows_table(&count->source, window);
+	table_copy_meta(table, count->description);
+	/* A command's time does not include our wait for its last rows. */
+	table->meta.wall_ns = count->source.scope == SCOPE_COMMAND ?
+				      now - count->read_ns :
+				      window->end_ns - window->start_ns;
+	count->read_ns = now;
+	taskpmu_snapshot_free(window);
+	if (count->ended_ns && count->child.pid) {
+		table->meta.exit_status = child_status(&count->child);
+		finish_command(count, table);
+	}
+	if (count->setup.selection)
+		selection_apply(count->setup.selection, table);
+	return table;
+}
+
+int count_end(struct count *count)
+{
+	int status = 0;
+
+	if (count->child.pid) {
+		status = child_status(&count->child);
+		child_close(&count->child);
+	}
+	for (size_t i = 0; count->pidfds && i < count->source.options->nr_ids; i++) {
+		if (count->pidfds[i] >= 0)
+			close(count->pidfds[i]);
+	}
+	free(count->pidfds);
+	taskpmu_snapshot_free(count->last);
+	taskpmu_free(count->handle);
+	table_free(count->description);
+	setup_close(&count->setup);
+	free(count);
+	return status;
+}
+
+struct table *session_run(struct count *count, uint64_t limit_ns, bool *ended)
+{
+	uint64_t deadline = limit_ns == COUNT_FOREVER ? limit_ns : count->read_ns + limit_ns;
+	struct table *table;
+
+	*ended = count_wait(count, deadline, -1) == COUNT_ENDED;
+	table = count_read(count);
+	count_end(count);
+	return table;
+}
+
+struct table *count_run(const struct count_options *options)
+{
+	struct table *table;
+	struct setup setup;
+	bool ended;
+
+	count_options_check(options);
+	setup_open(&setup, options, 0);
+	if (!setup.plan)
+		return session_run(begin_with(options, &setup),
+				   options->passes ? options_window(options) : COUNT_FOREVER,
+				   &ended);
+	table = passes_run(options, &setup);
+	setup_close(&setup);
+	return table;
+}
+
+struct table *count_totals(const struct count_options *options)
+{
+	struct count_options totals = *options;
+	struct taskpmu *handle = count_connect();
+	struct taskpmu_machine *machine = machine_open(NULL);
+	char why[TASKPMU_EVENT_ERROR_SIZE];
+	struct count *count;
+	struct table *table;
+
+	if (taskpmu_start(handle, NULL, 0, NULL, 0, TASKPMU_START_JOIN))
+		count_die(handle);
+	if (!taskpmu_joined(handle)->kept)
+		die("count beside it with 'taskpmu stat -a', or keep it with 'taskpmu start'",
+		    "the running counter set was not begun by 'taskpmu start', and keeps no totals");
+	totals.all = totals.or_own = totals.keep_idle = true;
+	count = new_count(&totals, machine, handle);
+	count->last = dump(handle, options, TASKPMU_DUMP_SETTLE);
+	table = rows_table(&count->source, count->last);
+	table_copy_meta(table, count->description);
+	table->meta.wall_ns = count->last->end_ns - count->last->start_ns;
+	table->meta.started -= (time_t)(table->meta.wall_ns / NS_PER_SECOND);
+	if (!taskpmu_machine_has_pmu(machine, why, sizeof(why)))
+		table_note(table, "%s", why);
+	count_end(count);
+	taskpmu_machine_close(machine);
+	return table;
+}

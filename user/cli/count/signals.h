@@ -1,0 +1,20 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The signals that end a count early, so that it is still reported. */
+#ifndef CLI_COUNT_SIGNALS_H
+#define CLI_COUNT_SIGNALS_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+/* Installs the handlers, once. */
+void signals_catch(void);
+/* Blocks the signals that we handle, and gives the earlier mask. */
+void signals_block(sigset_t *earlier);
+/* In a child: puts back what the program inherited. */
+void signals_restore(void);
+/* Passes requests to stop on to @child from now on, or with 0 to nobody. */
+void signals_forward_to(pid_t child);
+/* The signal that was repeated to say "do not wait for the command", or 0. */
+int signals_insisted(void);
+
+#endif
