@@ -26,9 +26,10 @@ endif
 
 all: user module ## the command, the library, and the module for KERNELDIR
 
+MODULE_FLAGS = $(if $(CROSS_COMPILE),CROSS_COMPILE=$(CROSS_COMPILE) ARCH=$(TARGET))
+
 module: ## only the module: build/module/taskpmu.ko
-	+$(Q)user/packaging/build-module '$(KERNELDIR)' $(O)/module \
-		$(if $(CROSS_COMPILE),CROSS_COMPILE=$(CROSS_COMPILE) ARCH=$(TARGET))
+	+$(Q)user/packaging/build-module '$(KERNELDIR)' $(O)/module $(MODULE_FLAGS)
 
 lint: ## check the style of the whole tree; .ci/lint FILE checks one file
 	$(Q).ci/lint

@@ -53,6 +53,10 @@ BUILD_FLAGS := $(CC) $(ALL_CPPFLAGS) $(filter-out -Werror,$(ALL_CFLAGS)) $(ALL_L
 $(O)/obj/flags: FORCE
 	$(call remember,$(BUILD_FLAGS))
 
+$(O)/obj/libraries:
+	$(Q)user/packaging/check-libraries $(CC) $(ALL_CPPFLAGS)
+	@mkdir -p $(@D) && touch $@
+
 $(O)/obj/sources: FORCE
 	$(call remember,$(LIB_SRCS) $(CLI_SRCS))
 
@@ -79,10 +83,10 @@ $(call say,LD,$@)
 $(Q)$(CC) $(ALL_LDFLAGS) -o $@ $(filter %.o %.a,$^) $(1)
 endef
 
-$(O)/obj/%.o: %.c $(O)/obj/flags
+$(O)/obj/%.o: %.c $(O)/obj/flags | $(O)/obj/libraries
 	$(compile)
 
-$(O)/obj/%.o: %.S $(O)/obj/flags
+$(O)/obj/%.o: %.S $(O)/obj/flags | $(O)/obj/libraries
 	$(compile)
 
 $(LIB_OBJS): FILE_CFLAGS += -fPIC -fno-semantic-interposition

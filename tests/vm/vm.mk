@@ -4,3 +4,10 @@ guest: $(O)/bin/relay
 
 $(O)/bin/relay: $(O)/obj/tests/vm/guest/relay.o
 	$(call link,-static)
+
+.PHONY: test-install test-fresh
+test-install: ## install, use and remove the last commit in a full Debian guest
+	$(Q)TASKPMU_VERBOSE=1 tests/vm/system install $(if $(V),-v)
+
+test-fresh: ## make demo and make test of the last commit, in minimal Debian systems
+	$(Q)TASKPMU_VERBOSE=1 tests/vm/system fresh $(if $(V),-v)

@@ -23,6 +23,8 @@ def mirrors() -> dict[str, str]:
                 found.setdefault(re.sub("^(old)*stable", "bookworm", suite), uri)
     if "bookworm" not in found:
         raise Failure("apt has no source for Debian 12 (bookworm); the tests need that release")
+    # Linux 6.12 is only there, and a minimal system does not list it.
+    found.setdefault("bookworm-security", found["bookworm"].rstrip("/") + "-security")
     return found
 
 

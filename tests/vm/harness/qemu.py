@@ -61,27 +61,31 @@ def tsc_khz(icount: bool) -> int:
     return (last[1] - first[1]) * 1_000_000 // (last[0] - first[0])
 
 
+def kernel_arguments(arch: str, icount: bool) -> list[str]:
+    # The host's load must not look like a stuck CPU to the guest: the host times a run instead.
+    common = ["loglevel=5", "panic=-1", "oops=panic", "nokaslr", "cryptomgr.notests",
+              "nosoftlockup", "rcupdate.rcu_cpu_stall_timeout=300", "printk.devkmsg=on"]
+    if arch == "arm64":
+        return [*common, "console=ttyAMA0"]
+    return [*common, "console=ttyS0,115200", "tsc=reliable", "no_timer_check", "i8042.nokbd",
+            "i8042.noaux", "mitigations=off", f"tsc_early_khz={tsc_khz(icount)}"]
+
+
 def command_line(guest: Guest, folder: Path, interactive: bool) -> list[str]:
     config = guest.config
     # QEMU would load an uncompressed kernel over the running one when it wakes from S3.
     image = guest.kernel.vmlinuz if config.s3 and config.arch == "x86" else guest.kernel.image
-    # The host's load must not look like a stuck CPU to the guest: the host times a run instead.
-    append = ["loglevel=5", "panic=-1", "oops=panic", "nokaslr", "cryptomgr.notests",
-              "nosoftlockup", "rcupdate.rcu_cpu_stall_timeout=300", "printk.devkmsg=on"]
     if config.arch == "arm64":
         argv = ["-M", "virt,gic-version=3", "-cpu", config.cpu or "cortex-a72"]
-        append.append("console=ttyAMA0")
     else:
         argv = ["-M", "pc", "-cpu", config.cpu or "qemu64",
                 "-global", f"PIIX4_PM.disable_s3={int(not config.s3)}"]
-        append += ["console=ttyS0,115200", "tsc=reliable", "no_timer_check", "i8042.nokbd",
-                   "i8042.noaux", "mitigations=off", f"tsc_early_khz={tsc_khz(config.icount)}"]
     if config.icount:
         argv += ["-icount", f"shift=0,sleep={'on' if interactive else 'off'}", "-rtc", "clock=vm"]
     argv += ["-accel", "tcg", "-smp", str(config.smp), "-m", str(config.memory), "-nodefaults",
              "-no-user-config", "-display", "none", "-no-reboot",
              "-kernel", str(image), "-initrd", str(folder / "initramfs"),
-             "-append", " ".join([*append, *config.append]),
+             "-append", " ".join([*kernel_arguments(config.arch, config.icount), *config.append]),
              "-serial", "chardev:console", "-chardev", "stdio,id=console,signal=off" if interactive
              else f"file,id=console,path={str(folder / 'console').replace(',', ',,')}"]
     return [f"qemu-system-{guest.kernel.arch.machine}", *argv,

@@ -1,0 +1,76 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""make install-user and uninstall, and what must agree between the packaged parts."""
+
+import os
+import re
+import shlex
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+TOP = Path(__file__).resolve().parents[2]
+VERSION = re.search(r"^VERSION := (.*)", (TOP / "Makefile").read_text(), re.M)[1]
+
+
+def run(*argv, check=True, **env):
+    outer = {k: v for k, v in os.environ.items() if not re.match("MAKE|MFLAGS|O$|ARCH$", k)}
+    done = subprocess.run(argv, cwd=TOP, env=outer | env, text=True, stdout=subprocess.PIPE,
+                          stderr=subprocess.STDOUT, check=False)
+    if check == bool(done.returncode):
+        raise AssertionError(f"status {done.returncode} from {argv}:\n{done.stdout}")
+    return done.stdout
+
+
+def files(root):
+    return sorted(str(p.relative_to(root)) for p in root.rglob("*") if not p.is_dir())
+
+
+class Install(unittest.TestCase):
+    def setUp(self):
+        self.root = Path(self.enterContext(tempfile.TemporaryDirectory(suffix=" it's $x")))
+
+    def make(self, *argv, **options):
+        return run("make", "-s", f"DESTDIR={self.root}".replace("$", "$$"), *argv, **options)
+
+    def test_install_use_and_uninstall(self):
+        prefix = self.root / "opt/t p"
+        (prefix / "bin").mkdir(parents=True)
+        (prefix / "bin/other").touch()
+        self.make("PREFIX=/opt/t p", "KERNELDIR=/nonexistent", "install-user", "dkms-source")
+
+        self.assertEqual(run(prefix / "bin/taskpmu", "--version"), f"taskpmu {VERSION}\n")
+        self.assertIn('ExecStart="/opt/t p/bin/taskpmu" start --share',
+                      (prefix / "lib/systemd/system/taskpmu.service").read_text())
+        self.assertIn("[libtaskpmu.so.0]", run("readelf", "-d", prefix / "lib/libtaskpmu.so"))
+        for command in re.findall(r"^  ([a-z]+)  ", run(prefix / "bin/taskpmu", "-h"), re.M):
+            with self.subTest(command):
+                self.assertTrue((prefix / f"share/man/man1/taskpmu-{command}.1").exists())
+
+        search = {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"}
+        self.assertEqual(shlex.split(run("pkg-config", "--cflags", "--libs", "taskpmu", **search)),
+                         ["-I/opt/t p/include", "-L/opt/t p/lib", "-ltaskpmu"])
+        for compiler, standard in [("gcc", "c99"), ("g++", "c++11")]:
+            run(compiler, f"-std={standard}", "-Wall", "-Wextra", "-Werror", f"-I{prefix}/include",
+                "tests/vm/install/client.c", f"-L{prefix}/lib", "-ltaskpmu", "-o", "/dev/null")
+        (modules,) = prefix.glob("lib/python3*/*-packages")
+        run("python3", "-c", "import taskpmu; taskpmu.count", PYTHONPATH=str(modules))
+
+        self.make("PREFIX=/opt/t p", "uninstall")
+        self.assertEqual(files(self.root), ["opt/t p/bin/other"])
+        self.assertEqual(list(self.root.rglob("*taskpmu*")), [])
+
+    def test_what_is_missing_is_named(self):
+        self.assertRegex(self.make("KERNELDIR=/nonexistent", "install-module", check=False),
+                         "no kernel headers in /nonexistent")
+        self.assertRegex(run("make", f"O={self.enterContext(tempfile.TemporaryDirectory())}",
+                             "CPPFLAGS=-nostdinc", "user", check=False),
+                         "needs these packages: .*libmnl-dev .*libdw-dev\n.*make deps")
+        self.assertEqual(files(self.root), [])
+
+
+class Agreement(unittest.TestCase):
+    def test_one_version(self):
+        for name, text in [("user/packaging/debian/changelog", f"taskpmu ({VERSION}) "),
+                           ("user/python/pyproject.toml", f'version = "{VERSION}"')]:
+            self.assertIn(text, (TOP / name).read_text())

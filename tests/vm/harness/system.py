@@ -1,0 +1,132 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Test the last commit on whole Debian 12 systems, made by debootstrap.
+
+  install  the packages, DKMS and "make install", in an x86-64 guest with systemd
+  fresh    "make demo" and "make test" where there is only git and make
+"""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from . import build, host, qemu, tap
+from .debian import mirrors
+from .host import TOP, Failure, call
+from .root import Root
+from .suite import Report
+
+SYSTEM = """systemd-sysv udev kmod tiny-initramfs dkms git make g++ pkgconf man-db bash-completion
+    python3-pip python3-setuptools python3-wheel""".split()
+KERNEL = ["linux-image-cloud-amd64", "linux-headers-cloud-amd64"]
+CLONE = "git clone -q file:///srv/origin.git"
+BOOT_TIMEOUT = 3600
+
+
+def step(report: Report, root: Root, name: str, script: str) -> bool:
+    host.progress(name)
+    started = time.monotonic()
+    status, output = root.run(script)
+    notes = "".join(f"# {line}\n" for line in output.splitlines())
+    result = tap.judge(name, f"{notes}1..1\n{'not ' if status else ''}ok 1 status {status}\n", 0)
+    result.seconds = time.monotonic() - started
+    report.add(result)
+    return not status
+
+
+def boot(report: Report, root: Root, disk: Path, series: str, name: str) -> None:
+    """Run a function of install/checks under systemd. The disk keeps none of its changes."""
+    host.progress(f"booting Linux {series} for {name}")
+    started = time.monotonic()
+    console, output = disk.with_name("console"), disk.with_name("output")
+    append = [*qemu.kernel_arguments("x86", icount=False), "root=/dev/nvme0n1", "rootwait", "rw",
+              "systemd.unit=checks.service", f"checks={name}"]
+    call("timeout", str(BOOT_TIMEOUT), "qemu-system-x86_64", "-accel", "tcg", "-m", "2048",
+         "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
+         "-kernel", next(root.path.glob(f"boot/vmlinuz-{series}.*")), "-append", " ".join(append),
+         "-drive", f"file={disk},format=raw,if=none,id=root,snapshot=on",
+         "-device", "nvme,drive=root,serial=root",
+         "-serial", f"file:{console}", "-serial", f"file:{output}")
+    log = console.read_text(errors="replace")
+    result = tap.judge(f"{name} [Linux {series}]",
+                       output.read_text(errors="replace") or qemu.tail(log), 0, qemu.complaint(log))
+    result.seconds = time.monotonic() - started
+    report.add(result)
+
+
+def install(report: Report, folder: Path) -> None:
+    if host.HOST_ARCH.name != "x86":
+        raise Failure("this test needs an x86-64 host")
+    root = Root(folder / "root")
+    host.progress("installing a kernel, systemd and compilers")
+    root.write("etc/apt/sources.list.d/security.list",
+               f"deb {mirrors()['bookworm-security']} bookworm-security main\n")
+    root.install(*SYSTEM, *KERNEL)
+    shutil.copytree(TOP / "tests/vm/install", root.path / "srv/checks")
+    shutil.copy(TOP / "tests/vm/install/checks.service", root.path / "etc/systemd/system")
+    build.prepare_others(host.HOST_ARCH, folder / "modules")
+    shutil.copytree(folder / "modules", root.path / "srv/modules")
+    root.call(f"{CLONE} /srv/source")
+
+    # Compiling takes ten times as long under emulation, so it is done before the boot.
+    for name in ("build_packages", "lintian_is_silent", "install_packages", "upgrade_kernel",
+                 "build_clone"):
+        if not step(report, root, name, f"/srv/checks/prepare {name}"):
+            return
+    disk = folder / "disk"
+    call("mkfs.ext4", "-q", "-d", root.path, disk, "8G")
+    boot(report, root, disk, "6.1", "packages_then_source")
+    boot(report, root, disk, "6.12", "after_upgrade")
+
+
+def fresh(report: Report, folder: Path, users: list[str], targets: list[str]) -> None:
+    for user in users:
+        root = Root(folder / user)
+        root.install("git", "make", *(["sudo"] if user == "user" else []))
+        if user == "user":
+            root.call("useradd -m user; echo 'user ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/user")
+        root.call(f"su - {user} -c '{CLONE} source'")
+        for target in targets:
+            step(report, root, f"make {target} [{user}]",
+                 f"su - {user} -c 'cd source && make {target}'")
+        shutil.rmtree(root.path)
+
+
+def system() -> int:
+    parser = argparse.ArgumentParser(prog="tests/vm/system", description=__doc__,
+                                     formatter_class=argparse.RawDescriptionHelpFormatter)
+    add = parser.add_argument
+    add("test", choices=["install", "fresh"])
+    add("--as", dest="users", action="append", choices=["root", "user"],
+        help="fresh: only as root, or as a user with sudo")
+    add("--make", dest="targets", action="append", metavar="TARGET",
+        help="fresh: run this in place of demo and test")
+    add("--keep", action="store_true", help="leave the system in /var/tmp")
+    add("-v", "--verbose", action="store_true", help="show the output of steps that pass")
+    options = parser.parse_args()
+    if os.geteuid():
+        return subprocess.call(["sudo", "env", "PYTHONDONTWRITEBYTECODE=1",
+                                TOP / "tests/vm/system", *sys.argv[1:]])
+
+    report = Report(options.verbose)
+    folder = Path(tempfile.mkdtemp(prefix="taskpmu-", dir="/var/tmp"))
+    try:
+        if options.test == "install":
+            install(report, folder)
+        else:
+            fresh(report, folder, options.users or ["root", "user"],
+                  options.targets or ["demo", "test"])
+    finally:
+        if options.keep:
+            print(f"The system is in {folder}.")
+        else:
+            shutil.rmtree(folder)
+    return report.close()
+
+
+if __name__ == "__main__":
+    host.main(system)
