@@ -43,9 +43,9 @@ class Install(unittest.TestCase):
         self.assertIn('ExecStart="/opt/t p/bin/taskpmu" start --share',
                       (prefix / "lib/systemd/system/taskpmu.service").read_text())
         self.assertIn("[libtaskpmu.so.0]", run("readelf", "-d", prefix / "lib/libtaskpmu.so"))
-        for command in re.findall(r"^  ([a-z]+)  ", run(prefix / "bin/taskpmu", "-h"), re.M):
-            with self.subTest(command):
-                self.assertTrue((prefix / f"share/man/man1/taskpmu-{command}.1").exists())
+        commands = re.findall(r"^  ([a-z]+)  ", run(prefix / "bin/taskpmu", "-h"), re.M)
+        pages = [page.stem for page in prefix.glob("share/man/man1/*.1")]
+        self.assertCountEqual(pages, ["taskpmu", *(f"taskpmu-{name}" for name in commands)])
 
         search = {"PKG_CONFIG_PATH": f"{prefix}/lib/pkgconfig"}
         self.assertEqual(shlex.split(run("pkg-config", "--cflags", "--libs", "taskpmu", **search)),

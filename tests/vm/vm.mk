@@ -11,3 +11,8 @@ test-install: ## install, use and remove the last commit in a full Debian guest
 
 test-fresh: ## make demo and make test of the last commit, in minimal Debian systems
 	$(Q)TASKPMU_VERBOSE=1 tests/vm/system fresh $(if $(V),-v)
+
+.PHONY: test-built-in
+test-built-in: ## add the module to Linux's source, link it in, and count with that kernel
+	$(Q)tree=$$(TASKPMU_VERBOSE=1 tests/vm/fetch built-in) && \
+		tests/run --guest="--kernel '$$tree'" --folder tests/vm/built-in

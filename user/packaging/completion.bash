@@ -70,17 +70,12 @@ _taskpmu() {
 	help=$("$program" help "$command" 2>/dev/null) || return
 
 	# What follows the options is the counted command, and has its own completion.
-	if grep -q '^Usage:.*COMMAND' <<<"$help"; then
-		for ((i = 2; i < cword; i++)); do
-			if [[ ${words[i]} == -- ]]; then
-				for ((i = 2; i < COMP_CWORD; i++)); do
-					[[ ${COMP_WORDS[i]} != -- ]] || break
-				done
-				_command_offset $((i + 1))
-				return
-			fi
-		done
-	fi
+	for ((i = 2; i < COMP_CWORD; i++)); do
+		if [[ ${COMP_WORDS[i]} == -- && ${help%%$'\n\n'*} == *COMMAND* ]]; then
+			_command_offset $((i + 1))
+			return
+		fi
+	done
 
 	if line=$(_taskpmu_takes_value "$prev"); then
 		_taskpmu_value "$line"

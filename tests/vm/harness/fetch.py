@@ -8,7 +8,8 @@ from . import host, kernel, userland
 
 def fetch() -> int:
     parser = argparse.ArgumentParser(prog="tests/vm/fetch", description=__doc__)
-    parser.add_argument("what", choices=["kernel-tools", "source", "sysroot", *kernel.NAMES],
+    parser.add_argument("what", choices=["kernel-tools", "source", "sysroot", "built-in",
+                                         *kernel.NAMES],
                         help="for a kernel, the folder to use as KERNELDIR is printed")
     parser.add_argument("--arch", choices=host.ARCHES, default="arm64")
     options = parser.parse_args()
@@ -18,6 +19,9 @@ def fetch() -> int:
         print(kernel.source())
     elif options.what == "sysroot":
         print(userland.sysroot(host.ARCHES[options.arch]))
+    elif options.what == "built-in":
+        host.install("vm")
+        print(kernel.built_in_kernel(host.ARCHES[options.arch]))
     else:
         host.install("vm")
         print(kernel.find(options.what, host.ARCHES[options.arch]).tree)

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .debian import Archive
-from .host import (ARCHES, HOST_ARCH, JOBS, TOP, Arch, Failure, cached, call, digest, install)
+from .host import (ARCHES, BUILD, HOST_ARCH, JOBS, TOP, Arch, Failure, cached, call, digest,
+                   install, locked, progress)
 
 # Debian's meta-packages, which follow each series' current version.
 DEBIAN = {
@@ -180,21 +181,42 @@ def source() -> Path:
     return cached(SOURCE, lambda out: unpack_source(out, []))
 
 
+def options(arch: Arch, *configs: str) -> list[str]:
+    return [line for name in configs for line in re.findall(
+        rf"^(CONFIG_\S+)(?: # {arch.name})?$", (TOP / f"tests/vm/{name}.config").read_text(), re.M)]
+
+
+def compile_kernel(arch: Arch, tree: Path, out: Path, lines: list[str]) -> None:
+    install("kernel")
+    (out / "wanted").write_text("\n".join(lines) + "\n")
+    make = ["make", "-s", "-C", str(tree), f"O={out}", *cross_arguments(arch)]
+    call(*make, f"KCONFIG_ALLCONFIG={out}/wanted", "allnoconfig")
+    got = (out / ".config").read_text().split("\n")
+    if lost := [line for line in lines if line not in got and not line.endswith("=n")]:
+        raise Failure(f"the configuration in {out} lost {' '.join(lost)}")
+    call(*make, f"-j{JOBS}", "Image" if arch.name == "arm64" else "bzImage", "modules")
+
+
 def debug_kernel(arch: Arch) -> Kernel:
-    lines = re.findall(rf"^(CONFIG_\S+)(?: # {arch.name})?$",
-                       (TOP / "tests/vm/debug.config").read_text(), re.M)
+    lines = options(arch, "small", "debug")
+    return own_kernel(cached(f"linux-debug-{arch.name}",
+                             lambda out: compile_kernel(arch, source(), out, lines),
+                             digest(sorted(lines))), "debug")
 
-    def fill(out: Path) -> None:
-        install("kernel")
-        (out / "wanted").write_text("\n".join(lines) + "\n")
-        make = ["make", "-s", "-C", str(source()), f"O={out}", *cross_arguments(arch)]
-        call(*make, f"KCONFIG_ALLCONFIG={out}/wanted", "allnoconfig")
-        got = (out / ".config").read_text().split("\n")
-        if lost := [line for line in lines if line not in got and not line.endswith("=n")]:
-            raise Failure(f"the debug kernel's configuration lost {' '.join(lost)}")
-        call(*make, f"-j{JOBS}", "Image" if arch.name == "arm64" else "bzImage", "modules")
 
-    return own_kernel(cached(f"linux-debug-{arch.name}", fill, digest(lines)), "debug")
+def built_in_kernel(arch: Arch) -> Path:
+    """A small kernel that has this tree's module in its source, and linked in."""
+    folder = BUILD / f"built-in-{arch.name}"
+    tree, out = folder / "source", folder / "out"
+    with locked(folder):
+        if not tree.exists():
+            progress(f"preparing {folder}")
+            out.mkdir(parents=True, exist_ok=True)
+            call("cp", "-Rsf", "-T", source(), folder / "links")
+            (folder / "links").rename(tree)
+        call(TOP / "user/packaging/add-to-kernel", tree)
+        compile_kernel(arch, tree, out, [*options(arch, "small"), "CONFIG_TASKPMU=y"])
+    return out
 
 
 def own_kernel(tree: Path, name: str) -> Kernel:

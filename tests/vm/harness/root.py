@@ -50,5 +50,5 @@ class Root:
         return done.returncode, done.stdout
 
     def install(self, *packages: str) -> None:
-        self.call("apt-get -qq update; "
-                  f"apt-get -qq install --no-install-recommends {' '.join(packages)}; apt-get clean")
+        self.call("apt-get -qq update; apt-get -qq install --no-install-recommends "
+                  f"{' '.join(packages)}; apt-get clean")
