@@ -108,6 +108,7 @@ uninstall-user:
 	$(if $(LIVE),$(Q)[ ! -e $(call staged,$(UNITDIR)/taskpmu.service) ] || \
 		systemctl --quiet disable --now taskpmu.service 2>/dev/null || :)
 	$(call each_file,remove)
+	$(if $(LIVE),$(Q)rm -rf /var/cache/taskpmu)
 	$(call remove,,$(LIBDIR),$(SONAME) libtaskpmu.so)
 	$(if $(PYTHONDIR),$(Q)rm -rf $(call staged,$(PYTHONDIR)/taskpmu/__pycache__))
 	$(Q)rmdir $(call staged,$(INCLUDEDIR)/taskpmu) $(call staged,$(DATADIR)/taskpmu) \

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
 # ci: --arch arm64
 # A kernel with CONFIG_TASKPMU=y counts with no module; "make test-built-in" runs this.
 . /tests/lib/tap.sh

@@ -64,8 +64,9 @@ class Report:
     def close(self) -> int:
         failures = [f"FAIL  {r.name}: {text}" for r in self.results for text in r.failures]
         print("", *failures, sep="\n")
-        print(f"{sum(r.passed for r in self.results)} passed, {len(failures)} failed, "
-              f"{sum(len(r.skips) for r in self.results)} skipped")
+        if skipped := sum(len(r.skips) for r in self.results):
+            print(f"{skipped} skipped")
+        print(f"{sum(r.passed for r in self.results)} passed, {len(failures)} failed")
         return int(bool(failures))
 
 

@@ -72,7 +72,7 @@ def install(report: Report, folder: Path) -> None:
     shutil.copytree(folder / "modules", root.path / "srv/modules")
     root.call(f"{CLONE} /srv/source")
 
-    # Compiling takes ten times as long under emulation, so it is done before the boot.
+    # Compiling is slow under emulation, so it is done before the boot.
     for name in ("build_packages", "lintian_is_silent", "install_packages", "upgrade_kernel",
                  "build_clone"):
         if not step(report, root, name, f"/srv/checks/prepare {name}"):
