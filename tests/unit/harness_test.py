@@ -11,7 +11,7 @@ from pathlib import Path
 TOP = Path(__file__).resolve().parents[2]
 sys.path.insert(0, str(TOP / "tests/vm"))
 
-from harness import qemu, tap  # noqa: E402
+from harness import host, qemu, tap  # noqa: E402
 
 
 def run(*argv):
@@ -56,6 +56,12 @@ class Guests(unittest.TestCase):
             self.assertEqual((done.stderr, done.returncode), ("é\n".encode(), 7))
             self.assertTrue(done.stdout == data)
             self.assertTrue(Path(folder, "out/c").read_bytes() == data)
+
+    def test_a_program_for_the_wrong_machine_is_named(self):
+        arch = "arm64" if host.HOST_ARCH.name == "x86" else "x86"
+        done = run("tests/vm/run", "--arch", arch, "--with", "/bin/true", "--", "./true")
+        self.assertNotEqual(done.returncode, 0)
+        self.assertIn(f"/bin/true is not a program for {arch}", done.stderr.decode())
 
     def test_a_crash_fails_its_own_test_and_the_rest_still_run(self):
         bodies = {"a_warns": "echo '<4>WARNING: made up' >/dev/kmsg; pass x",

@@ -94,8 +94,7 @@ DKMS_SOURCE = $(call staged,/usr/src/taskpmu-$(VERSION))
 
 dkms-source: $(O)/install/dkms.conf
 	$(Q)rm -rf $(DKMS_SOURCE) && install -D -m 644 -t $(DKMS_SOURCE) $<
-	$(Q)tar -c --owner=0 --group=0 --mode=u=rwX,go=rX Kbuild kmod arch include | \
-		tar -xp -C $(DKMS_SOURCE)
+	$(Q)cp -R Kbuild kmod arch include $(DKMS_SOURCE) && chmod -R u=rwX,go=rX $(DKMS_SOURCE)
 
 install-dkms: dkms-source ## hand the module to DKMS, which rebuilds it for each new kernel
 	$(Q)$(MODULE_TOOL) dkms $(VERSION)

@@ -29,13 +29,15 @@ class Arch:
     name: str  # as kbuild and --arch spell it
     debian: str
     machine: str
+    elf_machine: int
 
     @property
     def triplet(self) -> str:
         return f"{self.machine}-linux-gnu"
 
 
-ARCHES = {"arm64": Arch("arm64", "arm64", "aarch64"), "x86": Arch("x86", "amd64", "x86_64")}
+ARCHES = {"arm64": Arch("arm64", "arm64", "aarch64", 183),
+          "x86": Arch("x86", "amd64", "x86_64", 62)}
 HOST_ARCH = ARCHES["arm64" if platform.machine() == "aarch64" else "x86"]
 
 

@@ -40,6 +40,16 @@ def working_files(paths: list[Path]) -> dict[str, Path]:
     return files
 
 
+def explain_foreign_programs(paths: list[Path], arch: host.Arch) -> None:
+    """The guest's shell would only report a syntax error in such a file."""
+    for path in filter(Path.is_file, paths):
+        with path.open("rb") as file:
+            head = file.read(20)
+        if head.startswith(b"\x7fELF") and head[18:] != arch.elf_machine.to_bytes(2, "little"):
+            print(f"run: {path} is not a program for {arch.name}; build it with "
+                  f"{arch.triplet}-gcc, or choose another --arch", file=sys.stderr)
+
+
 def run() -> int:
     parser = argparse.ArgumentParser(prog="tests/vm/run", description=__doc__, allow_abbrev=False,
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
@@ -66,6 +76,8 @@ def run() -> int:
         options.console.write_text(outcome.console)
     if outcome.problem or outcome.status is None:
         raise host.Failure(outcome.problem)
+    if outcome.status in (2, 126, 127):
+        explain_foreign_programs(options.files, host.ARCHES[options.arch])
     return outcome.status
 
 

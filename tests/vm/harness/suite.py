@@ -14,6 +14,7 @@ import functools
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import threading
@@ -221,6 +222,8 @@ def suite() -> int:
         for future in [pool.submit(job) for job in jobs]:
             future.result()
     except KeyboardInterrupt:
+        for folder in host.BUILD.glob(f"guest/boot-{os.getpid()}-*"):
+            shutil.rmtree(folder, ignore_errors=True)
         os._exit(130)  # the guests die with this process
     return report.close()
 
