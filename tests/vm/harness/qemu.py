@@ -111,7 +111,8 @@ class Boot:
     def run(self, command: str, files: dict[str, Path], stdout: Callable[[bytes], object],
             stderr: Callable[[bytes], object], out: Path | None = None) -> Outcome:
         """Run a shell command; an empty one gives a shell on the terminal."""
-        with tempfile.TemporaryDirectory(prefix=f"boot-{os.getpid()}-", dir=BUILD / "guest") as name:
+        prefix = f"boot-{os.getpid()}-"
+        with tempfile.TemporaryDirectory(prefix=prefix, dir=BUILD / "guest") as name:
             self.folder = folder = Path(name)
             self.guest.write_initramfs(folder / "initramfs", command, files)
             (folder / "console").touch()
