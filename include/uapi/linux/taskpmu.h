@@ -33,7 +33,8 @@
  * ==========
  *
  * A caller is *privileged* with CAP_PERFMON or CAP_SYS_ADMIN in the initial
- * user namespace, both when it opened the socket and when it sends. Anyone may
+ * user namespace, as netlink_capable() sees it: both when it opened the socket
+ * and when it sends. A socket's view is fixed by its first START. Anyone may
  * ask for STATUS. Everything else fails with EPERM for others, unless the set
  * is *shared*. Then they may join it and use WATCH, GET, DUMP and the self-read
  * on their own tasks: those with their user ID that are dumpable, hold no
@@ -115,7 +116,7 @@
  *
  * TASKPMU_CMD_DUMP (dump, users)
  *	Request: NO_IPI, EXITED_ONLY.
- *	Reply: one message with SET_ID, NOW_NS, NR_UNTRACKED and NR_WITHHELD,
+ *	Reply: one message with SET_ID, NOW_NS, NR_UNTRACKED, NR_WITHHELD and GAP,
  *	then one message per ROW, in no particular order.
  *
  *	The rows are one consistent cut, taken when the request is sent, however
@@ -217,6 +218,12 @@ enum taskpmu_attr {
 	TASKPMU_A_EXITED_ONLY,
 	/* nest: enum taskpmu_row_attr */
 	TASKPMU_A_ROW,
+	/*
+	 * u32, absent means 0: bits of TASKPMU_A_TALLY_GAP that hold for every
+	 * row of this set, also for those sent earlier. A direct read of these
+	 * events has disagreed with perf's.
+	 */
+	TASKPMU_A_GAP,
 
 	__TASKPMU_A_MAX
 };
@@ -294,7 +301,11 @@ enum taskpmu_user_attr {
  *   over all:     the sum of CPU_TASKS = the sum of TASK + DROPPED
  *
  * where "interrupts" are the kinds IRQ to NMI, and only OWN tallies are summed.
- * Time balances but for rounding, by less than 1 ns a row.
+ * Time balances but for rounding, by less than 1 ns a row. With a watch, this
+ * holds for the difference of two dumps and the final rows between them.
+ *
+ * CPU_TASKS is what the CPU charged to no other row. So the first line fails
+ * only if a counter gave an impossible value, and the second checks the rest.
  */
 enum taskpmu_kind {
 	TASKPMU_KIND_TASK,
@@ -332,7 +343,7 @@ enum taskpmu_state {
 	TASKPMU_STATE_EXITED,
 };
 
-/* Read with NO_IPI from a running task or another CPU: the row may lag. */
+/* Read with NO_IPI from a running task or from a CPU: the row may lag. */
 #define TASKPMU_ROW_STALE 0x1
 /* The task is a kernel thread. */
 #define TASKPMU_ROW_KTHREAD 0x2
