@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Which events rdpmc lets us read. */
+#include "arch.h"
+
+#include <asm/cpufeature.h>
+#include <asm/perf_event.h>
+
+u64 taskpmu_arch_clock_hz(void)
+{
+	return (u64)tsc_khz * 1000;
+}
+
+/* Slots and the metrics are cleared on every read, and are fractions. */
+static bool is_topdown(u64 config)
+{
+	config &= INTEL_ARCH_EVENT_MASK;
+	return !(config & ARCH_PERFMON_EVENTSEL_EVENT) &&
+	       (config == INTEL_TD_SLOTS || config >= INTEL_TD_METRIC_RETIRING);
+}
+
+bool taskpmu_arch_prepare(struct perf_event_attr *attr)
+{
+	if (boot_cpu_data.x86_vendor != X86_VENDOR_INTEL ||
+	    attr->type == PERF_TYPE_HARDWARE ||
+	    attr->type == PERF_TYPE_HW_CACHE)
+		return true;
+
+	/* An aborted transaction winds a checkpointed counter back. */
+	return !is_topdown(attr->config) &&
+	       !(attr->config & HSW_IN_TX_CHECKPOINTED);
+}
+
+bool taskpmu_arch_direct(const struct perf_event *event)
+{
+	const char *name = event->pmu->name;
+
+	/* A paravirtualized Xen guest reads counters through the hypervisor. */
+	return name && str_has_prefix(name, "cpu") &&
+	       !cpu_feature_enabled(X86_FEATURE_XENPV);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reading the performance counters and the TSC. See kmod/arch.h. */
+#ifndef TASKPMU_X86_COUNTERS_H
+#define TASKPMU_X86_COUNTERS_H
+
+#include <asm/msr.h>
+#include <asm/tsc.h>
+
+#define TASKPMU_ARCH_NMI true
+/* A wrong read of a 48-bit counter is very likely to be further off. */
+#define TASKPMU_ARCH_MAX_STEP U32_MAX
+#define TASKPMU_ARCH_NR_VECTORS 32
+
+static __always_inline u64 taskpmu_arch_clock(void)
+{
+	return rdtsc_ordered();
+}
+
+static __always_inline int taskpmu_arch_index(const struct hw_perf_event *hw)
+{
+	return READ_ONCE(hw->event_base_rdpmc);
+}
+
+static __always_inline u64 taskpmu_arch_read(int index)
+{
+	return native_read_pmc(index);
+}
+
+#endif

@@ -1,0 +1,123 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* System vectors and NMIs, which bypass the generic interrupt tracepoints. */
+#include "arch.h"
+
+#include <asm/hypervisor.h>
+#include <asm/irq_vectors.h>
+#include <asm/nmi.h>
+#include <asm/trace/irq_vectors.h>
+#include <trace/events/nmi.h>
+
+#define NMI_NAME "taskpmu"
+
+static void *nmi_data;
+/* The NMI that nmi_open() last saw on this CPU. */
+static DEFINE_PER_CPU(unsigned int, open_nmi);
+
+static int nmi_open(unsigned int type, struct pt_regs *regs)
+{
+	this_cpu_write(open_nmi, taskpmu_compat_nmi_count());
+	taskpmu_hooks_nmi_entry(nmi_data);
+	return NMI_DONE;
+}
+
+/* Fires after every handler, also after one that got ahead of nmi_open(). */
+static void nmi_close(void *data, void *handler, s64 delta_ns, int handled)
+{
+	if (this_cpu_read(open_nmi) == taskpmu_compat_nmi_count())
+		taskpmu_hooks_nmi_exit(data);
+}
+
+#define VECTOR_HOOKS(name)                                      \
+	TASKPMU_HOOK(name##_entry, taskpmu_hooks_vector_entry), \
+		TASKPMU_HOOK(name##_exit, taskpmu_hooks_vector_exit)
+
+struct taskpmu_hook taskpmu_arch_hooks[] = {
+#ifdef CONFIG_X86_LOCAL_APIC
+	VECTOR_HOOKS(local_timer),
+	VECTOR_HOOKS(spurious_apic),
+	VECTOR_HOOKS(error_apic),
+	VECTOR_HOOKS(x86_platform_ipi),
+	VECTOR_HOOKS(irq_work),
+#ifdef CONFIG_SMP
+	VECTOR_HOOKS(reschedule),
+	VECTOR_HOOKS(call_function),
+	VECTOR_HOOKS(call_function_single),
+#endif
+#ifdef CONFIG_X86_MCE_THRESHOLD
+	VECTOR_HOOKS(threshold_apic),
+#endif
+#ifdef CONFIG_X86_MCE_AMD
+	VECTOR_HOOKS(deferred_error_apic),
+#endif
+#ifdef CONFIG_X86_THERMAL_VECTOR
+	VECTOR_HOOKS(thermal_apic),
+#endif
+#endif
+	TASKPMU_HOOK(nmi_handler, nmi_close),
+	{}
+};
+
+static const struct {
+	u8 vector;
+	bool ipi;
+	const char *name;
+} vectors[] = {
+	{ LOCAL_TIMER_VECTOR, false, "local_timer" },
+	{ SPURIOUS_APIC_VECTOR, false, "spurious_apic" },
+	{ ERROR_APIC_VECTOR, false, "error_apic" },
+	{ THRESHOLD_APIC_VECTOR, false, "threshold_apic" },
+	{ DEFERRED_ERROR_VECTOR, false, "deferred_error_apic" },
+	{ THERMAL_APIC_VECTOR, false, "thermal_apic" },
+	{ X86_PLATFORM_IPI_VECTOR, true, "x86_platform_ipi" },
+	{ IRQ_WORK_VECTOR, true, "irq_work" },
+	{ RESCHEDULE_VECTOR, true, "reschedule" },
+	{ CALL_FUNCTION_VECTOR, true, "call_function" },
+	{ CALL_FUNCTION_SINGLE_VECTOR, true, "call_function_single" },
+};
+
+const char *taskpmu_arch_vector(unsigned int vector, bool *ipi)
+{
+	unsigned int i;
+
+	for (i = 0; i < ARRAY_SIZE(vectors); i++) {
+		if (vectors[i].vector == vector) {
+			*ipi = vectors[i].ipi;
+			return vectors[i].name;
+		}
+	}
+	*ipi = false;
+	return "spurious_apic";
+}
+
+bool taskpmu_arch_pseudo_nmi(void)
+{
+	return false;
+}
+
+int taskpmu_arch_attach(void *data)
+{
+	int cpu;
+
+	for_each_possible_cpu(cpu)
+		per_cpu(open_nmi, cpu) = UINT_MAX;
+	nmi_data = data;
+	return register_nmi_handler(NMI_LOCAL, nmi_open, NMI_FLAG_FIRST,
+				    NMI_NAME);
+}
+
+void taskpmu_arch_detach(void)
+{
+	unregister_nmi_handler(NMI_LOCAL, NMI_NAME);
+}
+
+#define UNTRACED "machine checks, SMIs, IRQ migration and KVM posted interrupts"
+
+const char *taskpmu_arch_untraced(void)
+{
+	if (hypervisor_is_type(X86_HYPER_MS_HYPERV))
+		return "Hyper-V's timer and callback vectors, " UNTRACED;
+	if (!hypervisor_is_type(X86_HYPER_NATIVE))
+		return "the hypervisor's callback vector, " UNTRACED;
+	return UNTRACED;
+}

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * All that differs between kernels. HAVE_* come from the probes in compat/,
+ * since distributions backport too much for version numbers to tell.
+ */
+#ifndef TASKPMU_COMPAT_H
+#define TASKPMU_COMPAT_H
+
+#include <linux/version.h>
+
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#error "taskpmu needs Linux 6.1 or later; build it against a newer kernel"
+#endif
+#ifndef CONFIG_64BIT
+#error "taskpmu needs a 64-bit kernel"
+#endif
+#ifndef CONFIG_PERF_EVENTS
+#error "taskpmu reserves counters through perf; rebuild the kernel with CONFIG_PERF_EVENTS=y"
+#endif
+#ifndef CONFIG_TRACEPOINTS
+#error "taskpmu needs tracepoints; rebuild the kernel with CONFIG_FTRACE=y and CONFIG_ENABLE_DEFAULT_TRACERS=y"
+#endif
+#ifndef CONFIG_NET
+#error "taskpmu speaks netlink; rebuild the kernel with CONFIG_NET=y"
+#endif
+
+#include <linux/sched.h>
+#include <linux/sched/coredump.h>
+
+#include "taskpmu-have.h"
+
+#ifdef HAVE_U64_CLONE_FLAGS
+#define taskpmu_clone_flags_t u64
+#else
+#define taskpmu_clone_flags_t unsigned long
+#endif
+
+/*
+ * taskpmu_compat_dumpable() needs task_lock(), unless @task is current or has
+ * not run yet. Where the kernel cannot tell for an exited task, nobody can be
+ * shown its final row, and so sets cannot be shared.
+ */
+#ifdef HAVE_USER_DUMPABLE
+#define TASKPMU_CAN_SHARE true
+
+static inline bool taskpmu_compat_dumpable(struct task_struct *task)
+{
+	if (!task->mm)
+		return task->user_dumpable;
+	return get_dumpable(task->mm) == SUID_DUMP_USER;
+}
+#else
+#define TASKPMU_CAN_SHARE false
+
+static inline bool taskpmu_compat_dumpable(struct task_struct *task)
+{
+	return task->mm && get_dumpable(task->mm) == SUID_DUMP_USER;
+}
+#endif
+
+#ifdef CONFIG_X86
+#include <linux/hardirq.h>
+
+/* Differs between any two NMIs on this CPU. */
+static inline unsigned int taskpmu_compat_nmi_count(void)
+{
+	return this_cpu_read(irq_stat.__nmi_count);
+}
+#endif
+
+#ifdef CONFIG_ARM64
+#include <linux/perf/arm_pmu.h>
+#if __has_include(<linux/perf/arm_pmuv3.h>)
+#include <linux/perf/arm_pmuv3.h>
+#endif
+
+/* Whether hw.idx 0 is the cycle counter, and PMEVCNTR<n> is at n + 1. */
+#ifdef ARMV8_PMU_CYCLE_IDX
+#define TASKPMU_CYCLES_FIRST 0
+#else
+#define TASKPMU_CYCLES_FIRST 1
+#endif
+#endif
+
+#endif

@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The answer to a DUMP or GET. It owns its rows, and may outlive the set. */
+#ifndef TASKPMU_DUMP_H
+#define TASKPMU_DUMP_H
+
+#include "watch.h"
+
+struct taskpmu_dump {
+	struct list_head rows;
+	u64 set_id, now_ns, nr_untracked, nr_withheld;
+	u32 doubt; /* gap bits of every tally */
+	unsigned int nr_events; /* in a tally */
+	unsigned int nr_counts; /* that may be sent */
+	bool faults; /* they are meaningful */
+};
+
+enum taskpmu_dump_mode {
+	TASKPMU_DUMP_EXACT,
+	TASKPMU_DUMP_NO_IPI,
+	TASKPMU_DUMP_EXITED_ONLY,
+};
+
+/* These need taskpmu_mutex and a running set, and leave no row on failure. */
+int taskpmu_dump_all(struct taskpmu_dump *dump, const struct taskpmu_view *view,
+		     struct taskpmu_watch *watch, enum taskpmu_dump_mode mode);
+int taskpmu_dump_task(struct taskpmu_dump *dump,
+		      const struct taskpmu_view *view,
+		      struct task_struct *task);
+
+#endif

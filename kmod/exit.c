@@ -1,0 +1,137 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * The last switch of a task holds the runqueue lock, so it only queues the
+ * record. A worker reaps them in batches, and a dump reaps all that wait.
+ */
+#include "exit.h"
+
+#include <linux/cred.h>
+#include <linux/irq_work.h>
+#include <linux/workqueue.h>
+
+#include "access.h"
+
+#define MAX_BATCH 256U
+#define MAX_DELAY HZ
+
+struct taskpmu_history taskpmu_history = {
+	.kept = LIST_HEAD_INIT(taskpmu_history.kept),
+};
+
+static LLIST_HEAD(dead);
+static atomic_t nr_dead;
+static unsigned int batch;
+
+static void reap_work_fn(struct work_struct *work)
+{
+	mutex_lock(&taskpmu_mutex);
+	taskpmu_exit_reap(taskpmu_exit_take());
+	mutex_unlock(&taskpmu_mutex);
+}
+
+static DECLARE_DELAYED_WORK(reap_work, reap_work_fn);
+
+static void reap_later_fn(struct irq_work *work)
+{
+	queue_delayed_work(taskpmu_wq, &reap_work, MAX_DELAY);
+}
+
+static void reap_now_fn(struct irq_work *work)
+{
+	mod_delayed_work(taskpmu_wq, &reap_work, 0);
+}
+
+/* The lazy one waits for the tick, and so adds no interrupt of its own. */
+static struct irq_work reap_later = IRQ_WORK_INIT_LAZY(reap_later_fn);
+static struct irq_work reap_now = IRQ_WORK_INIT_HARD(reap_now_fn);
+
+void taskpmu_exit_queue(struct taskpmu_record *record)
+{
+	if (llist_add(&record->dead, &dead))
+		irq_work_queue(&reap_later);
+	if (atomic_inc_return(&nr_dead) == batch)
+		irq_work_queue(&reap_now);
+}
+
+struct llist_node *taskpmu_exit_take(void)
+{
+	atomic_set(&nr_dead, 0);
+	return llist_reverse_order(llist_del_all(&dead));
+}
+
+static void drop(struct taskpmu_record *record)
+{
+	taskpmu_sheet_add(&taskpmu_history.dropped.sheet, &record->sheet);
+	taskpmu_history.dropped.nr++;
+	taskpmu_record_free(record);
+}
+
+static void reap(struct taskpmu_record *record)
+{
+	struct taskpmu_history *history = &taskpmu_history;
+	kuid_t uid = task_uid(record->task);
+	unsigned int max = history->max_kept;
+
+	if (uid_valid(record->owner) &&
+	    !uid_eq(record->owner, taskpmu_access_owner(record->task)))
+		record->owner = INVALID_UID;
+	taskpmu_record_remove(record);
+	taskpmu_watch_deliver(record, uid);
+
+	/* The oldest stay, so that nobody can push out another's record. */
+	if (!uid_eq(uid, GLOBAL_ROOT_UID))
+		max = taskpmu_user_share(max);
+	if (history->nr_kept >= max) {
+		drop(record);
+		return;
+	}
+	list_add_tail(&record->link, &history->kept);
+	history->nr_kept++;
+}
+
+void taskpmu_exit_reap(struct llist_node *list)
+{
+	struct taskpmu_record *record, *next;
+
+	llist_for_each_entry_safe(record, next, list, dead) {
+		reap(record);
+		cond_resched();
+	}
+}
+
+void taskpmu_exit_keep(unsigned int max)
+{
+	struct taskpmu_history *history = &taskpmu_history;
+	struct taskpmu_record *record, *next;
+
+	history->max_kept = max;
+	if (max)
+		return;
+	list_for_each_entry_safe(record, next, &history->kept, link) {
+		drop(record);
+		cond_resched();
+	}
+	INIT_LIST_HEAD(&history->kept);
+	history->nr_kept = 0;
+}
+
+void taskpmu_exit_start(void)
+{
+	/* The dead hold their records, so they may take little of the limit. */
+	batch = clamp(taskpmu_records.max / 16, 1U, MAX_BATCH);
+	memset(&taskpmu_history.dropped, 0, sizeof(taskpmu_history.dropped));
+}
+
+/* No hook runs any more. The dead are still in the list of records. */
+void taskpmu_exit_stop(void)
+{
+	taskpmu_exit_take();
+	taskpmu_exit_keep(0);
+}
+
+void taskpmu_exit_sync(void)
+{
+	irq_work_sync(&reap_later);
+	irq_work_sync(&reap_now);
+	cancel_delayed_work_sync(&reap_work);
+}

@@ -1,0 +1,29 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Writing netlink messages. */
+#ifndef TASKPMU_MESSAGE_H
+#define TASKPMU_MESSAGE_H
+
+#include <net/genetlink.h>
+
+#include "dump.h"
+#include "set.h"
+
+extern struct genl_family taskpmu_family;
+
+/*
+ * These two need taskpmu_mutex. The size allows for one more user. @request is
+ * that of a START, or NULL.
+ */
+size_t taskpmu_message_status_size(void);
+int taskpmu_message_status(struct sk_buff *skb, bool privileged,
+			   const struct taskpmu_request *request);
+
+int taskpmu_message_header(struct sk_buff *skb,
+			   const struct taskpmu_dump *dump);
+int taskpmu_message_row(struct sk_buff *skb, const struct taskpmu_dump *dump,
+			const struct taskpmu_row *row);
+
+/* Send the EXITED notification. */
+int taskpmu_message_exited(struct net *net, u32 portid);
+
+#endif

@@ -1,0 +1,467 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reading requests. The UAPI header is the contract. */
+#include "client.h"
+
+#include <linux/sched/task.h>
+
+#include "message.h"
+#include "netlink.h"
+
+static const struct nla_policy encoding_policy[] = {
+	[TASKPMU_A_ENCODING_TYPE] = { .type = NLA_U32 },
+	[TASKPMU_A_ENCODING_CONFIG] = { .type = NLA_U64 },
+	[TASKPMU_A_ENCODING_CONFIG1] = { .type = NLA_U64 },
+	[TASKPMU_A_ENCODING_CONFIG2] = { .type = NLA_U64 },
+};
+
+static const struct nla_policy event_policy[] = {
+	[TASKPMU_A_EVENT_NAME] = { .type = NLA_NUL_STRING,
+				   .len = TASKPMU_EVENT_NAME_SIZE - 1 },
+	[TASKPMU_A_EVENT_MODES] = NLA_POLICY_RANGE(
+		NLA_U32, 1, TASKPMU_MODE_USER | TASKPMU_MODE_KERNEL),
+	[TASKPMU_A_EVENT_ENCODING] = NLA_POLICY_NESTED(encoding_policy),
+};
+
+static const struct nla_policy start_policy[] = {
+	[TASKPMU_A_EVENT] = NLA_POLICY_NESTED(event_policy),
+	[TASKPMU_A_CPU] = { .type = NLA_U32 },
+	[TASKPMU_A_JOIN] = { .type = NLA_FLAG },
+	[TASKPMU_A_KEEP] = { .type = NLA_FLAG },
+	[TASKPMU_A_SHARE] = { .type = NLA_FLAG },
+};
+
+static const struct nla_policy watch_policy[] = {
+	[TASKPMU_A_SCOPE] = NLA_POLICY_MAX(NLA_U32, TASKPMU_SCOPE_THREAD),
+	[TASKPMU_A_PID] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy get_policy[] = {
+	[TASKPMU_A_PID] = { .type = NLA_U32 },
+};
+
+static const struct nla_policy dump_policy[] = {
+	[TASKPMU_A_NO_IPI] = { .type = NLA_FLAG },
+	[TASKPMU_A_EXITED_ONLY] = { .type = NLA_FLAG },
+};
+
+/* @why is a string constant. */
+static int fail(struct netlink_ext_ack *extack, int err,
+		const struct nlattr *attr, const char *why)
+{
+	if (!why && err == -ENOMEM)
+		why = "the kernel is out of memory";
+	if (extack) {
+		extack->_msg = why;
+		extack->bad_attr = attr;
+	}
+	return err;
+}
+
+static int fail_on_task(struct genl_info *info, int err)
+{
+	const struct nlattr *pid = info->attrs[TASKPMU_A_PID];
+
+	switch (err) {
+	case -ESRCH:
+		return fail(info->extack, err, pid, "no such task");
+	case -EPERM:
+		return fail(info->extack, err, pid,
+			    "the task is another user's, privileged or not dumpable");
+	case -ENOBUFS:
+		return fail(info->extack, err, pid,
+			    "the task has no record; raise the parameter max_tasks");
+	case -EALREADY:
+		return fail(info->extack, err, NULL,
+			    "the socket already watches in another way");
+	default:
+		return fail(info->extack, err, NULL, NULL);
+	}
+}
+
+struct reply {
+	struct sk_buff *skb;
+	void *header;
+};
+
+static int reply_begin(struct reply *reply, struct genl_info *info, size_t size)
+{
+	reply->skb = genlmsg_new(size, GFP_KERNEL);
+	if (!reply->skb)
+		return fail(info->extack, -ENOMEM, NULL, NULL);
+	/* Cannot fail: genlmsg_new() has left room for it. */
+	reply->header = genlmsg_put_reply(reply->skb, info, &taskpmu_family, 0,
+					  info->genlhdr->cmd);
+	return 0;
+}
+
+static int reply_end(struct reply *reply, struct genl_info *info, int err)
+{
+	if (err) {
+		nlmsg_free(reply->skb);
+		return err;
+	}
+	genlmsg_end(reply->skb, reply->header);
+	return genlmsg_reply(reply->skb, info);
+}
+
+/* The policy has checked every attribute's type and size. */
+static void parse_encoding(struct taskpmu_encoding *encoding,
+			   const struct nlattr *nest)
+{
+	const struct nlattr *attr;
+	int left;
+
+	nla_for_each_nested(attr, nest, left) {
+		switch (nla_type(attr)) {
+		case TASKPMU_A_ENCODING_TYPE:
+			encoding->type = nla_get_u32(attr);
+			break;
+		case TASKPMU_A_ENCODING_CONFIG:
+			encoding->config = nla_get_u64(attr);
+			break;
+		case TASKPMU_A_ENCODING_CONFIG1:
+			encoding->config1 = nla_get_u64(attr);
+			break;
+		case TASKPMU_A_ENCODING_CONFIG2:
+			encoding->config2 = nla_get_u64(attr);
+			break;
+		}
+	}
+}
+
+static int parse_event(struct taskpmu_event *event, const struct nlattr *nest,
+		       struct netlink_ext_ack *extack)
+{
+	const struct nlattr *attr;
+	int left;
+
+	nla_for_each_nested(attr, nest, left) {
+		switch (nla_type(attr)) {
+		case TASKPMU_A_EVENT_NAME:
+			nla_strscpy(event->name, attr, sizeof(event->name));
+			break;
+		case TASKPMU_A_EVENT_MODES:
+			event->modes = nla_get_u32(attr);
+			break;
+		case TASKPMU_A_EVENT_ENCODING:
+			if (event->nr_encodings == TASKPMU_MAX_ENCODINGS)
+				return fail(extack, -EINVAL, attr,
+					    "an event has at most 4 encodings");
+			parse_encoding(&event->encoding[event->nr_encodings++],
+				       attr);
+			break;
+		}
+	}
+	if (!event->modes || !event->nr_encodings)
+		return fail(extack, -EINVAL, nest,
+			    "an event needs MODES and an ENCODING");
+	return 0;
+}
+
+/* @nests receives the attribute of each event. */
+static int parse_start(struct genl_info *info, struct taskpmu_request *request,
+		       const struct nlattr **nests)
+{
+	const struct nlattr *attr;
+	int left, err;
+	u32 cpu;
+
+	if (info->attrs[TASKPMU_A_SHARE] && !info->attrs[TASKPMU_A_KEEP])
+		return fail(info->extack, -EINVAL, info->attrs[TASKPMU_A_SHARE],
+			    "SHARE needs KEEP");
+	request->join = info->attrs[TASKPMU_A_JOIN];
+	if (info->attrs[TASKPMU_A_CPU])
+		cpumask_clear(&request->cpus);
+
+	nlmsg_for_each_attr(attr, info->nlhdr, GENL_HDRLEN, left) {
+		if (nla_type(attr) == TASKPMU_A_CPU) {
+			cpu = nla_get_u32(attr);
+			if (cpu >= nr_cpu_ids || !cpu_possible(cpu))
+				return fail(info->extack, -EINVAL, attr,
+					    "no such CPU");
+			cpumask_set_cpu(cpu, &request->cpus);
+		} else if (nla_type(attr) == TASKPMU_A_EVENT) {
+			if (request->nr_events == TASKPMU_MAX_EVENTS)
+				return fail(info->extack, -EINVAL, attr,
+					    "a set has at most 16 events");
+			nests[request->nr_events] = attr;
+			err = parse_event(&request->events[request->nr_events++],
+					  attr, info->extack);
+			if (err)
+				return err;
+		}
+	}
+	return 0;
+}
+
+static int start(struct sk_buff *skb, struct genl_info *info,
+		 struct taskpmu_request *request)
+{
+	const struct nlattr *nests[TASKPMU_MAX_EVENTS];
+	int err = parse_start(info, request, nests);
+
+	if (err)
+		return err;
+	err = taskpmu_client_start(skb, request, info->attrs[TASKPMU_A_KEEP],
+				   info->attrs[TASKPMU_A_SHARE]);
+	if (!err)
+		return 0;
+	return fail(info->extack, err,
+		    request->bad_event < 0 ? NULL : nests[request->bad_event],
+		    request->error);
+}
+
+static int stop(struct sk_buff *skb, struct genl_info *info)
+{
+	const char *error = NULL;
+	int err = taskpmu_client_stop(skb, &error);
+
+	return err ? fail(info->extack, err, NULL, error) : 0;
+}
+
+/* STATUS, START and STOP. The reply exists before anything changes. */
+static int do_set(struct sk_buff *skb, struct genl_info *info)
+{
+	struct taskpmu_request *request = NULL;
+	struct reply reply;
+	int err;
+
+	err = reply_begin(&reply, info, taskpmu_message_status_size());
+	if (err)
+		return err;
+
+	if (info->genlhdr->cmd == TASKPMU_CMD_START) {
+		request = taskpmu_request_alloc();
+		err = request ? start(skb, info, request) :
+				fail(info->extack, -ENOMEM, NULL, NULL);
+	} else if (info->genlhdr->cmd == TASKPMU_CMD_STOP) {
+		err = stop(skb, info);
+	}
+
+	if (!err)
+		err = taskpmu_message_status(
+			reply.skb, taskpmu_client_privileged(skb), request);
+	kfree(request);
+	return reply_end(&reply, info, err);
+}
+
+static struct taskpmu_client *find_client(struct sk_buff *skb,
+					  struct genl_info *info)
+{
+	const char *error;
+	struct taskpmu_client *client = taskpmu_client_find(skb, &error);
+
+	if (IS_ERR(client))
+		fail(info->extack, PTR_ERR(client), NULL, error);
+	return client;
+}
+
+static int do_watch(struct sk_buff *skb, struct genl_info *info)
+{
+	struct taskpmu_client *client = find_client(skb, info);
+	const struct nlattr *scope = info->attrs[TASKPMU_A_SCOPE];
+	const struct nlattr *pid = info->attrs[TASKPMU_A_PID];
+	int err;
+
+	if (IS_ERR(client))
+		return PTR_ERR(client);
+	if (!scope)
+		return fail(info->extack, -EINVAL, NULL, "WATCH needs a SCOPE");
+	if (!pid != (nla_get_u32(scope) == TASKPMU_SCOPE_ALL))
+		return fail(info->extack, -EINVAL, pid,
+			    "every scope but ALL needs a PID, and ALL takes none");
+
+	err = taskpmu_client_watch(client, nla_get_u32(scope),
+				   pid ? nla_get_u32(pid) : 0);
+	return err ? fail_on_task(info, err) : 0;
+}
+
+static int do_get(struct sk_buff *skb, struct genl_info *info)
+{
+	struct taskpmu_client *client = find_client(skb, info);
+	const struct nlattr *pid = info->attrs[TASKPMU_A_PID];
+	struct taskpmu_dump dump = {};
+	struct task_struct *task;
+	struct reply reply;
+	int err;
+
+	if (IS_ERR(client))
+		return PTR_ERR(client);
+	if (!pid)
+		return fail(info->extack, -EINVAL, NULL, "GET needs a PID");
+	task = taskpmu_client_task(client, nla_get_u32(pid), false);
+	if (IS_ERR(task))
+		return fail_on_task(info, PTR_ERR(task));
+	err = taskpmu_dump_task(&dump, &client->view, task);
+	put_task_struct(task);
+	if (err)
+		return fail_on_task(info, err);
+
+	err = reply_begin(&reply, info, NLMSG_DEFAULT_SIZE);
+	if (!err) {
+		err = taskpmu_message_row(
+			reply.skb, &dump,
+			list_first_entry(&dump.rows, struct taskpmu_row, link));
+		err = reply_end(&reply, info, err);
+	}
+	taskpmu_row_free_all(&dump.rows);
+	return err;
+}
+
+/* A dump is made whole when it is asked for, with the sender's credentials. */
+struct dump_state {
+	struct taskpmu_dump *dump;
+	const char *error;
+	int err;
+	bool begun;
+};
+
+static struct dump_state *state_of(struct netlink_callback *cb)
+{
+	BUILD_BUG_ON(sizeof(struct dump_state) > sizeof(cb->ctx));
+	return (struct dump_state *)cb->ctx;
+}
+
+static int make_dump(struct netlink_callback *cb, struct dump_state *state)
+{
+	enum taskpmu_dump_mode mode = TASKPMU_DUMP_EXACT;
+	struct taskpmu_client *client;
+
+	client = taskpmu_client_find(cb->skb, &state->error);
+	if (IS_ERR(client))
+		return PTR_ERR(client);
+	state->dump = kzalloc(sizeof(*state->dump), GFP_KERNEL);
+	if (!state->dump)
+		return -ENOMEM;
+
+	if (nlmsg_find_attr(cb->nlh, GENL_HDRLEN, TASKPMU_A_EXITED_ONLY))
+		mode = TASKPMU_DUMP_EXITED_ONLY;
+	else if (nlmsg_find_attr(cb->nlh, GENL_HDRLEN, TASKPMU_A_NO_IPI))
+		mode = TASKPMU_DUMP_NO_IPI;
+	return taskpmu_dump_all(state->dump, &client->view, client->watch, mode);
+}
+
+/* Linux 6.1 has no extended ack here, so dump_next() reports the error. */
+static int dump_start(struct netlink_callback *cb)
+{
+	struct dump_state *state = state_of(cb);
+
+	if (mutex_lock_killable(&taskpmu_mutex))
+		return -EINTR;
+	state->err = make_dump(cb, state);
+	mutex_unlock(&taskpmu_mutex);
+	return 0;
+}
+
+/* With no @row, the dump's first message. */
+static int dump_one(struct sk_buff *skb, struct netlink_callback *cb,
+		    const struct taskpmu_row *row)
+{
+	const struct taskpmu_dump *dump = state_of(cb)->dump;
+	void *header;
+	int err;
+
+	header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid,
+			     cb->nlh->nlmsg_seq, &taskpmu_family, NLM_F_MULTI,
+			     TASKPMU_CMD_DUMP);
+	if (!header)
+		return -EMSGSIZE;
+	err = row ? taskpmu_message_row(skb, dump, row) :
+		    taskpmu_message_header(skb, dump);
+	if (err)
+		genlmsg_cancel(skb, header);
+	else
+		genlmsg_end(skb, header);
+	return err;
+}
+
+static int dump_next(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct dump_state *state = state_of(cb);
+	struct taskpmu_row *row, *next;
+
+	if (state->err)
+		return fail(cb->extack, state->err, NULL, state->error);
+	if (!state->begun && dump_one(skb, cb, NULL))
+		return -EMSGSIZE;
+	state->begun = true;
+
+	list_for_each_entry_safe(row, next, &state->dump->rows, link) {
+		if (dump_one(skb, cb, row))
+			return skb->len ?: -EMSGSIZE;
+		taskpmu_row_free(row);
+	}
+	return 0;
+}
+
+static int dump_done(struct netlink_callback *cb)
+{
+	struct taskpmu_dump *dump = state_of(cb)->dump;
+
+	if (dump)
+		taskpmu_row_free_all(&dump->rows);
+	kfree(dump);
+	return 0;
+}
+
+static int do_command(struct sk_buff *skb, struct genl_info *info)
+{
+	int err;
+
+	if (mutex_lock_killable(&taskpmu_mutex))
+		return -EINTR;
+	if (info->genlhdr->cmd == TASKPMU_CMD_WATCH)
+		err = do_watch(skb, info);
+	else if (info->genlhdr->cmd == TASKPMU_CMD_GET)
+		err = do_get(skb, info);
+	else
+		err = do_set(skb, info);
+	mutex_unlock(&taskpmu_mutex);
+	return err;
+}
+
+#define POLICY(table) .policy = (table), .maxattr = ARRAY_SIZE(table) - 1
+
+/* GENL_ADMIN_PERM would ask for CAP_NET_ADMIN, so client.c checks permission. */
+static const struct genl_ops ops[] = {
+	{ .cmd = TASKPMU_CMD_STATUS, .doit = do_command },
+	{ .cmd = TASKPMU_CMD_START, .doit = do_command, POLICY(start_policy) },
+	{ .cmd = TASKPMU_CMD_STOP, .doit = do_command },
+	{ .cmd = TASKPMU_CMD_WATCH, .doit = do_command, POLICY(watch_policy) },
+	{ .cmd = TASKPMU_CMD_GET, .doit = do_command, POLICY(get_policy) },
+	{
+		.cmd = TASKPMU_CMD_DUMP,
+		.start = dump_start,
+		.dumpit = dump_next,
+		.done = dump_done,
+		POLICY(dump_policy),
+	},
+};
+
+struct genl_family taskpmu_family __ro_after_init = {
+	.name = TASKPMU_FAMILY_NAME,
+	.version = TASKPMU_FAMILY_VERSION,
+	.module = THIS_MODULE,
+	.netnsok = true,
+	.parallel_ops = true,
+	.ops = ops,
+	.n_ops = ARRAY_SIZE(ops),
+};
+
+int __init taskpmu_netlink_init(void)
+{
+	int err = taskpmu_client_init();
+
+	if (err)
+		return err;
+	err = genl_register_family(&taskpmu_family);
+	if (err)
+		taskpmu_client_exit();
+	return err;
+}
+
+void taskpmu_netlink_exit(void)
+{
+	genl_unregister_family(&taskpmu_family);
+	taskpmu_client_exit();
+}

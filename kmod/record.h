@@ -1,0 +1,150 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Task records: one per task, found by its task_struct. */
+#ifndef TASKPMU_RECORD_H
+#define TASKPMU_RECORD_H
+
+#include <linux/hash.h>
+#include <linux/llist.h>
+#include <linux/mutex.h>
+#include <linux/rculist.h>
+#include <linux/sched.h>
+
+#include "tally.h"
+
+/* It has been handed to the reaper. Only kept up while its CPU does not count. */
+#define TASKPMU_RECORD_DEAD BIT(0)
+/* Its exec gave it the ID of its thread group. */
+#define TASKPMU_RECORD_LEADER BIT(1)
+#define TASKPMU_RECORD_KTHREAD BIT(2)
+
+/*
+ * The sheet belongs to the CPU that runs the task. The rest changes under
+ * taskpmu_records.lock. A switch touches the first cache line, and the third,
+ * which holds the task's own tally if there are at most five events.
+ */
+struct taskpmu_record {
+	struct hlist_node hash;
+	struct task_struct *task; /* a reference; NULL once reaped */
+	u16 epoch; /* the last cut that has seen it */
+	u8 softirq; /* PREEMPT_RT: 1 + the softirq in which it was preempted */
+	u8 flags;
+	kuid_t owner; /* who has been allowed to see it since @base */
+	unsigned long watches; /* bits of taskpmu_watch.slot */
+	struct list_head link; /* in the list of records, or of kept ones */
+	union {
+		struct llist_node dead; /* waiting for the reaper */
+		char name[TASK_COMM_LEN]; /* once reaped */
+		struct rcu_head rcu;
+	};
+	u64 serial;
+	u64 parent;
+	struct pid *tid, *pid, *ppid;
+	struct taskpmu_record *base; /* the part of the sheet before @owner */
+	/* Until it is reaped, the task's own fault counts add to sheet.faults. */
+	struct taskpmu_sheet sheet;
+};
+
+struct taskpmu_table {
+	struct hlist_head *heads;
+	unsigned int shift;
+};
+
+/*
+ * Records are added anywhere, but removed only under taskpmu_mutex. So that
+ * mutex is enough to walk the list, which is in order of serial numbers.
+ */
+struct taskpmu_records {
+	raw_spinlock_t lock; /* nests inside the runqueue locks */
+	struct taskpmu_table table;
+	struct list_head list;
+	unsigned int nr, max;
+	u16 epoch;
+	u64 serial;
+	u64 changes; /* how often a record may have come into someone's view */
+	u64 nr_untracked;
+};
+
+extern struct taskpmu_records taskpmu_records;
+/* Guards the set and all that only tasks change. Outside the hotplug lock. */
+extern struct mutex taskpmu_mutex;
+/* For the module's deferred work. */
+extern struct workqueue_struct *taskpmu_wq;
+
+#define taskpmu_for_each_record(record) \
+	list_for_each_entry_lockless(record, &taskpmu_records.list, link)
+
+static __always_inline struct hlist_head *
+taskpmu_table_head(const struct taskpmu_table *table,
+		   const struct task_struct *task)
+{
+	return &table->heads[__hash_32((unsigned long)task) >> table->shift];
+}
+
+/* Needs preemption off, or taskpmu_mutex. */
+static __always_inline struct taskpmu_record *
+taskpmu_table_find(const struct taskpmu_table *table,
+		   const struct task_struct *task)
+{
+	struct taskpmu_record *record;
+
+	hlist_for_each_entry_rcu_notrace(record,
+					 taskpmu_table_head(table, task), hash)
+		if (likely(READ_ONCE(record->task) == task))
+			return record;
+	return NULL;
+}
+
+static inline struct taskpmu_record *
+taskpmu_record_find(const struct task_struct *task)
+{
+	return taskpmu_table_find(&taskpmu_records.table, task);
+}
+
+static inline u64 taskpmu_record_faults(const struct taskpmu_record *record)
+{
+	const struct task_struct *task = record->task;
+
+	if (!task)
+		return record->sheet.faults;
+	return record->sheet.faults + READ_ONCE(task->min_flt) +
+	       READ_ONCE(task->maj_flt);
+}
+
+/* The counts as they stand; a running task's are those of its last fold. */
+static inline void taskpmu_record_read(const struct taskpmu_record *record,
+				       struct taskpmu_sheet *sheet)
+{
+	taskpmu_sheet_copy(sheet, &record->sheet);
+	sheet->faults = taskpmu_record_faults(record);
+}
+
+/* The error for a task that has no record. */
+static inline int taskpmu_record_why_none(const struct task_struct *task)
+{
+	return READ_ONCE(task->__state) & TASK_DEAD ? -ESRCH : -ENOBUFS;
+}
+
+/* Of any limit, users other than root may fill this much. */
+static inline unsigned int taskpmu_user_share(unsigned int limit)
+{
+	return limit - limit / 4;
+}
+
+size_t taskpmu_record_size(void);
+
+int taskpmu_record_start(unsigned int max_tasks);
+void taskpmu_record_stop(void);
+int taskpmu_record_adopt_all(void (*died)(struct taskpmu_record *));
+
+/* These two need taskpmu_records.lock. */
+struct taskpmu_record *taskpmu_record_alloc(bool reserve);
+void taskpmu_record_add(struct taskpmu_record *record, struct task_struct *task,
+			const struct taskpmu_record *parent, kuid_t owner);
+/* Call before the lock, so that taskpmu_record_alloc() finds a record. */
+void taskpmu_record_stock(void);
+
+bool taskpmu_record_mark_dead(struct taskpmu_record *record);
+void taskpmu_record_remove(struct taskpmu_record *record);
+void taskpmu_record_free(struct taskpmu_record *record);
+
+#endif
