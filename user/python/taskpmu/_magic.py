@@ -42,14 +42,14 @@ def _run(shell: Any, line: str, cell: str) -> object:
     try:
         with Count(*events) as counts:
             began = True
+            if variable:
+                shell.user_ns[variable] = counts
             exec(statements, *scopes)
             value = eval(expression, *scopes) if expression else None
     except Error as cause:
         if began:
             raise
         raise usage_error(str(cause)) from None
-    if variable:
-        shell.user_ns[variable] = counts
     if not quiet:
         importlib.import_module("IPython.display").display(counts)
     return value
