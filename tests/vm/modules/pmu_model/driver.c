@@ -126,7 +126,7 @@ bool model_driver_reload(struct perf_event *event)
 		local64_set(&hw->period_left, left);
 		hw->last_period = period;
 	}
-	left = clamp_t(s64, left, 2, MODEL_MAX_PERIOD);
+	left = clamp_t(s64, left, 2, model_max_period());
 	local64_set(&hw->prev_count, -left);
 	model_hostile_tear();
 	model_counter_write(hw->idx, -left);
@@ -317,9 +317,9 @@ static int event_init(struct perf_event *event)
 	hw->config = code | (attr->exclude_user ? 0 : MODEL_USER) |
 		     (attr->exclude_kernel ? 0 : MODEL_KERNEL);
 	if (!is_sampling_event(event)) {
-		hw->sample_period = MODEL_MAX_PERIOD;
-		hw->last_period = MODEL_MAX_PERIOD;
-		local64_set(&hw->period_left, MODEL_MAX_PERIOD);
+		hw->sample_period = model_max_period();
+		hw->last_period = hw->sample_period;
+		local64_set(&hw->period_left, hw->sample_period);
 	}
 	return group_fits(event) ? 0 : -EINVAL;
 }

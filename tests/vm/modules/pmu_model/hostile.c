@@ -9,6 +9,7 @@
 #include <linux/module.h>
 
 #include "model.h"
+#include "sw_incr.h"
 
 /* Enough to get from one rdpmc to the next. */
 #define MAX_STEPS 48
@@ -23,11 +24,16 @@ MODULE_PARM_DESC(restart, "Stop and restart counters");
 module_param(torn, bool, 0644);
 MODULE_PARM_DESC(torn, "Raise NMIs halfway through the driver's updates");
 
+static unsigned int nmi_incr;
+module_param(nmi_incr, uint, 0644);
+MODULE_PARM_DESC(nmi_incr, "Software increments in each NMI that disturbs a read");
+
 static unsigned int odds = 8;
 module_param(odds, uint, 0644);
 MODULE_PARM_DESC(odds, "Disturb one read or update in this many");
 
-static unsigned long nr_reload, nr_move, nr_restart, nr_torn, nr_stall;
+static unsigned long nr_disturb, nr_reload, nr_move, nr_restart, nr_torn, nr_stall;
+module_param(nr_disturb, ulong, 0444);
 module_param(nr_reload, ulong, 0444);
 module_param(nr_move, ulong, 0444);
 module_param(nr_restart, ulong, 0444);
@@ -55,7 +61,8 @@ static void reload_event(struct perf_event *event)
 	model_driver_update(event);
 	/* A whole period gives the same prev_count twice running. */
 	if (!is_sampling_event(event))
-		local64_set(&event->hw.period_left, below(4) ? MODEL_MAX_PERIOD : 2 + below(1000));
+		local64_set(&event->hw.period_left,
+			    below(4) ? model_max_period() : 2 + below(1000));
 	model_driver_reload(event);
 	nr_reload++;
 }
@@ -100,6 +107,8 @@ static void disturb(struct pt_regs *regs)
 	struct perf_event *event;
 	int idx;
 
+	nr_disturb++;
+	pmu_model_increment(nmi_incr);
 	for (idx = 0; idx < MODEL_NR_COUNTERS; idx++) {
 		event = model_driver_event(idx);
 		if (!event)
@@ -163,7 +172,7 @@ static bool by_chance(void)
 /* @regs points to the instruction after an rdpmc whose value is yet to be taken. */
 void model_hostile_before_read(struct pt_regs *regs)
 {
-	if (!(reload || move || restart || stall) || regs->flags & X86_EFLAGS_IF ||
+	if (!(reload || move || restart || stall || nmi_incr) || regs->flags & X86_EFLAGS_IF ||
 	    model_frozen() || !by_chance())
 		return;
 

@@ -21,12 +21,21 @@ static bool hybrid;
 module_param(hybrid, bool, 0444);
 MODULE_PARM_DESC(hybrid, "Even CPUs are cpu_core, odd ones cpu_atom");
 
+static bool narrow;
+module_param(narrow, bool, 0444);
+MODULE_PARM_DESC(narrow, "Periods have 31 bits, as on Intel without full-width writes");
+
 static struct model_pmu core, atom = { .atom = true };
 static enum cpuhp_state hotplug_state;
 
 bool model_is_atom(int cpu)
 {
 	return hybrid && cpu % 2;
+}
+
+s64 model_max_period(void)
+{
+	return narrow ? S32_MAX : MODEL_MAX_PERIOD;
 }
 
 static int cpu_arrives(unsigned int cpu)

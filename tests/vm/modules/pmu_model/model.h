@@ -28,6 +28,7 @@
 /* main.c */
 extern unsigned int model_nr_general;
 bool model_is_atom(int cpu);
+s64 model_max_period(void);
 
 /* events.c */
 #define MODEL_RATE_INCREMENT U32_MAX
