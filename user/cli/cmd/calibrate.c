@@ -79,7 +79,7 @@ static void measure_bare(const struct taskpmu_info *set, double *bare)
 static int run(const struct count_options *options)
 {
 	struct calibration calibration;
-	double bare[TASKPMU_MAX_EVENTS];
+	double bare[TASKPMU_MAX_EVENTS] = {};
 	struct taskpmu_info set;
 	struct setup setup;
 	char *path;

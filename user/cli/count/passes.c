@@ -68,7 +68,6 @@ struct join {
 	struct table *table;
 	const char *instructions;
 	struct work *work; /* of each row */
-	size_t capacity;
 };
 
 static void add_work(struct join *join, size_t row, const struct table *pass, size_t pass_row)
@@ -108,8 +107,6 @@ static void join_pass(struct join *join, const struct table *pass)
 			row = add_like(table, from);
 			table->rows[row].parent = translate(&serials, table, from->parent);
 			table->rows[row].process = translate(&serials, table, from->process);
-			join->work = xgrow(join->work, &join->capacity, row, sizeof(*join->work));
-			join->work[row] = (struct work){};
 		}
 		copy_cells(table, row, pass, i, matches[i] == NO_ROW ? all : fresh);
 		table->rows[row].flags |= from->flags;
@@ -157,7 +154,11 @@ static void join_runs(struct table *table, struct table *const *passes, size_t c
 		      const struct plan *plan)
 {
 	struct join join = { table, plan->instructions };
+	size_t most_rows = 0;
 
+	for (size_t i = 0; i < count; i++)
+		most_rows += passes[i]->nr_rows;
+	join.work = xcalloc(most_rows, sizeof(*join.work));
 	for (size_t i = 0; i < count; i++)
 		join_pass(&join, passes[i]);
 	flag_drift(&join, count);

@@ -22,10 +22,11 @@ struct builder {
 	bool by_cpu;
 };
 
-_Static_assert((int)CLASS_HARD == TASKPMU_CLASS_HARDIRQ &&
-		       (int)CLASS_SOFT == TASKPMU_CLASS_SOFTIRQ &&
-		       (int)CLASS_NMI == TASKPMU_CLASS_NMI,
-	       "one index serves for both lists of classes");
+/* One index serves for both lists of classes. */
+#define SAME_CLASS(ours, theirs) _Static_assert((int)(ours) == (int)(theirs), #ours)
+SAME_CLASS(CLASS_HARD, TASKPMU_CLASS_HARDIRQ);
+SAME_CLASS(CLASS_SOFT, TASKPMU_CLASS_SOFTIRQ);
+SAME_CLASS(CLASS_NMI, TASKPMU_CLASS_NMI);
 
 static const char *pmu_of(const struct taskpmu_machine *machine, const struct taskpmu_event *event,
 			  const struct taskpmu_event_encoding *encoding)

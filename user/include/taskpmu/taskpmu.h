@@ -87,7 +87,7 @@ int taskpmu_status(struct taskpmu *handle, const struct taskpmu_info **info);
  * @nr_cpus: with 0, all
  * @flags: TASKPMU_START_*
  *
- * Return: 0, -ENODEV without the module, -EPROTO if it is too old or new, or an
+ * Return: 0, -ENODEV without the module, -EPROTO if it is too old for the request, or an
  * error of TASKPMU_CMD_START.
  */
 int taskpmu_start(struct taskpmu *handle, const struct taskpmu_event *events, size_t nr_events,

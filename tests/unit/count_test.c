@@ -1,0 +1,207 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Windows, the balance and the correction, on made-up snapshots. */
+#include <errno.h>
+
+#include "../../user/lib/client.h"
+#include "count/calibration.h"
+#include "count/session.h"
+#include "kselftest_harness.h"
+
+FIXTURE(books)
+{
+	struct row_list list;
+	struct taskpmu_snapshot snapshot;
+	struct taskpmu_row *task, *tasks, *timer, *idle;
+	struct taskpmu_info set;
+	struct count_options options;
+	struct rows_source source;
+	struct taskpmu_machine *machine;
+};
+
+static struct taskpmu_row *add(struct row_list *list, enum taskpmu_kind kind, int cpu, uint64_t id,
+			       uint64_t calls, uint64_t count)
+{
+	struct taskpmu_row *row = client_new_row(1, "");
+
+	row->kind = kind;
+	row->cpu = cpu;
+	row->id = id;
+	row->own.calls = calls;
+	row->own.count[0] = count;
+	client_add_row(list, row);
+	return row;
+}
+
+static struct taskpmu_snapshot snapshot_of(struct row_list *list, uint64_t end_ns)
+{
+	client_sort_rows(list);
+	return (struct taskpmu_snapshot){
+		.set_id = 1,
+		.end_ns = end_ns,
+		.nr_events = 1,
+		.nr_rows = list->count,
+		.rows = list->rows,
+	};
+}
+
+/* A task that 4 of CPU 0's interrupts hit; all 10 of CPU 1's hit idle. */
+FIXTURE_SETUP(books)
+{
+	self->task = add(&self->list, TASKPMU_KIND_TASK, -1, 1, 1, 1000);
+	self->task->hit[TASKPMU_CLASS_HARDIRQ].calls = 4;
+	self->tasks = add(&self->list, TASKPMU_KIND_CPU_TASKS, 0, TASKPMU_NONE, 0, 1000);
+	self->timer = add(&self->list, TASKPMU_KIND_IRQ, 0, 11, 3, 300);
+	add(&self->list, TASKPMU_KIND_IPI, 0, 12, 1, 50);
+	add(&self->list, TASKPMU_KIND_CPU_TOTAL, 0, TASKPMU_NONE, 0, 1350);
+	add(&self->list, TASKPMU_KIND_IRQ, 1, 11, 10, 700);
+	self->idle = add(&self->list, TASKPMU_KIND_IDLE, 1, TASKPMU_NONE, 0, 20);
+	self->idle->hit[TASKPMU_CLASS_HARDIRQ].calls = 10;
+	add(&self->list, TASKPMU_KIND_CPU_TOTAL, 1, TASKPMU_NONE, 0, 720);
+	self->snapshot = snapshot_of(&self->list, 100);
+
+	self->set = (struct taskpmu_info){ .untraced = "", .privileged = true, .nr_events = 1 };
+	taskpmu_event_set_name(&self->set.events[0], "instructions:k");
+	self->options.all = true;
+	self->machine = machine_open(NULL);
+	self->source = (struct rows_source){ &self->options, &self->set, self->machine, NULL,
+					     SCOPE_SYSTEM };
+}
+
+FIXTURE_TEARDOWN(books)
+{
+	client_free_rows(&self->list);
+	taskpmu_machine_close(self->machine);
+}
+
+static int64_t residual(const struct taskpmu_snapshot *snapshot, int cpu)
+{
+	uint64_t counter, buckets;
+
+	return taskpmu_balance(snapshot, cpu, 0, &counter, &buckets) ? INT64_MAX :
+								       counter - buckets;
+}
+
+static size_t count_imbalances(const struct table *table)
+{
+	size_t wrong = 0;
+
+	for (size_t i = 0; i < table->nr_balances; i++)
+		wrong += table->balances[i].counter != table->balances[i].buckets;
+	return wrong;
+}
+
+static size_t imbalances(const struct rows_source *source, const struct taskpmu_snapshot *snapshot)
+{
+	struct table *table = rows_table(source, snapshot);
+	size_t wrong = count_imbalances(table);
+
+	table_free(table);
+	return wrong;
+}
+
+TEST_F(books, balance)
+{
+	uint64_t counter, buckets;
+
+	EXPECT_EQ(0, residual(&self->snapshot, 0));
+	EXPECT_EQ(0, residual(&self->snapshot, 1));
+	EXPECT_EQ(0, residual(&self->snapshot, TASKPMU_ALL_CPUS));
+	EXPECT_EQ(0, imbalances(&self->source, &self->snapshot));
+	EXPECT_EQ(-ENOENT, taskpmu_balance(&self->snapshot, 2, 0, &counter, &buckets));
+	EXPECT_EQ(-EINVAL, taskpmu_balance(&self->snapshot, 0, 1, &counter, &buckets));
+}
+
+TEST_F(books, a_count_lost_by_an_interrupt_shows_on_its_cpu)
+{
+	self->timer->own.count[0]--;
+	EXPECT_EQ(1, residual(&self->snapshot, 0));
+	EXPECT_EQ(0, residual(&self->snapshot, 1));
+	EXPECT_EQ(2, imbalances(&self->source, &self->snapshot));
+}
+
+TEST_F(books, a_count_gained_by_a_task_shows_over_all_cpus)
+{
+	self->task->own.count[0]++;
+	EXPECT_EQ(0, residual(&self->snapshot, 0));
+	EXPECT_EQ(-1, residual(&self->snapshot, TASKPMU_ALL_CPUS));
+	EXPECT_EQ(1, imbalances(&self->source, &self->snapshot));
+}
+
+TEST_F(books, correction_goes_to_the_interrupts_that_hit_tasks)
+{
+	struct calibration calibration = { .events[0] = { .hard = 100, .soft = NAN } };
+	/* The task, line 11 on each CPU, line 12, idle. */
+	const uint64_t wanted[] = { 600, 600, 700, 150, 20 };
+	struct table *table;
+
+	self->source.calibration = &calibration;
+	table = rows_table(&self->source, &self->snapshot);
+	ASSERT_EQ(ARRAY_SIZE(wanted), table->nr_rows);
+	for (size_t row = 0; row < table->nr_rows; row++)
+		EXPECT_EQ(wanted[row], table_get(table, row, COL_INSTR_K));
+	EXPECT_EQ(FLAG_CORRECTED, table->rows[0].flags);
+	EXPECT_EQ(0, count_imbalances(table));
+	table_free(table);
+}
+
+TEST_F(books, correction_takes_no_more_than_a_task_has)
+{
+	struct calibration calibration = { .events[0] = { .hard = 333.3 } };
+	struct table *table;
+
+	self->source.calibration = &calibration;
+	table = rows_table(&self->source, &self->snapshot);
+	EXPECT_EQ(0, table_get(table, 0, COL_INSTR_K));
+	EXPECT_EQ(0, count_imbalances(table));
+	table_free(table);
+}
+
+/* The task exits into a full queue, with 500 more than the first dump showed. */
+TEST_F(books, a_dropped_task_is_not_counted_twice)
+{
+	struct taskpmu_snapshot later, *window;
+	struct row_list list = {};
+
+	add(&list, TASKPMU_KIND_DROPPED, -1, 1, 2, 1500)->hit[TASKPMU_CLASS_HARDIRQ].calls = 4;
+	add(&list, TASKPMU_KIND_CPU_TASKS, 0, TASKPMU_NONE, 0, 1500);
+	add(&list, TASKPMU_KIND_CPU_TOTAL, 0, TASKPMU_NONE, 0, 1850);
+	later = snapshot_of(&list, 200);
+	EXPECT_EQ(-EINVAL, taskpmu_window(&later, &self->snapshot, &window));
+	ASSERT_EQ(0, taskpmu_window(&self->snapshot, &later, &window));
+	EXPECT_EQ(500, window->rows[0]->own.count[0]);
+	EXPECT_EQ(0, window->rows[0]->own.gap);
+	EXPECT_EQ(0, residual(window, TASKPMU_ALL_CPUS));
+	taskpmu_snapshot_free(window);
+	client_free_rows(&list);
+}
+
+static void add_task(struct row_list *list, uint64_t id, uint64_t parent, int pid, int tid)
+{
+	struct taskpmu_row *row = add(list, TASKPMU_KIND_TASK, -1, id, 1, 1);
+
+	row->parent = parent;
+	row->pid = pid;
+	row->tid = tid;
+}
+
+TEST_F(books, processes_survive_a_threads_exec_and_pid_reuse)
+{
+	const uint64_t processes[] = { 1, 1, 1, 4, 4 };
+	struct taskpmu_snapshot snapshot;
+	struct row_list list = {};
+	struct table *table;
+
+	add_task(&list, 1, TASKPMU_NONE, 50, 50);
+	add_task(&list, 2, 1, 50, 51);
+	add_task(&list, 3, 2, 50, 50);
+	add_task(&list, 4, TASKPMU_NONE, 50, 50);
+	add_task(&list, 5, TASKPMU_NONE, 50, 52);
+	snapshot = snapshot_of(&list, 1);
+	table = rows_table(&self->source, &snapshot);
+	for (size_t row = 0; row < ARRAY_SIZE(processes); row++)
+		EXPECT_EQ(processes[row], table->rows[row].process);
+	table_free(table);
+	client_free_rows(&list);
+}
+
+TEST_HARNESS_MAIN

@@ -1,0 +1,46 @@
+taskpmu-calibrate(1)
+
+; SPDX-License-Identifier: GPL-2.0-only
+
+# NAME
+
+taskpmu-calibrate - measure what an interrupt leaks into a task's counts
+
+# SYNOPSIS
+
+*taskpmu calibrate* [*-e* _LIST_] [*-m* _SETS_]
+
+# DESCRIPTION
+
+The code that enters and leaves an interrupt lies outside the module's hooks, and
+stays in the task's kernel counts. x86 CPUs also count one user instruction more
+for each interrupt and page fault. *calibrate* measures both on the CPU where it
+runs, and stores the figures for *taskpmu stat --correct*.
+
+*Interrupt*, *Softirq*, *Fault*
+	What each leaves in the task that it hits. NA means that none occurred,
+	and nothing is then corrected for it.
+
+*Hooks*
+	What the module adds to a whole timer interrupt. It is measured against
+	perf with no set running, so it is NA while others use the set.
+
+*Noise*
+	How much undisturbed work varies. A leak within it is taken as 0. A
+	user-mode event is corrected only if it has none.
+
+A calibration belongs to one CPU model, kernel, kernel command line, module
+version and counter set. *--correct* calibrates first when none is stored.
+
+# OPTIONS
+
+*-e*, *--events* _LIST_ and *-m*, *--metrics* _SETS_ are as for *taskpmu-stat*(1).
+
+# FILES
+
+_/var/cache/taskpmu/_ for root, and _~/.cache/taskpmu/_ for others; or
+_$XDG_CACHE_HOME/taskpmu/_ if that is set. The files may be deleted at any time.
+
+# SEE ALSO
+
+*taskpmu*(1), *taskpmu-doctor*(1), *taskpmu*(7)

@@ -1,0 +1,36 @@
+taskpmu-dump(1)
+
+; SPDX-License-Identifier: GPL-2.0-only
+
+# NAME
+
+taskpmu-dump - print the totals since taskpmu start
+
+# SYNOPSIS
+
+*taskpmu dump* [_OPTION_]...
+
+# DESCRIPTION
+
+Prints every live task, every exited one, the interrupts and idle, counted since
+*taskpmu-start*(1). The rows are one consistent cut, and counting goes on. Exited
+tasks beyond the module's *max_exited* are summed in an *overflow* row.
+
+On a shared set, an ordinary user gets their own tasks, in user mode.
+
+# OPTIONS
+
+These are as for *taskpmu-stat*(1): *-f*, *--format*; *-o*, *--output*; *-x*,
+*--separator*; *--by*; *--trials*; *--rows*; *--all-columns*; *--no-ipi*;
+*--correct*.
+
+# EXAMPLES
+
+```
+taskpmu dump --by name
+taskpmu dump -f csv -o totals.csv
+```
+
+# SEE ALSO
+
+*taskpmu*(1), *taskpmu-stop*(1), *taskpmu*(7)

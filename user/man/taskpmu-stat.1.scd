@@ -1,0 +1,144 @@
+taskpmu-stat(1)
+
+; SPDX-License-Identifier: GPL-2.0-only
+
+# NAME
+
+taskpmu-stat - count a command, running tasks or the whole machine
+
+# SYNOPSIS
+
+*taskpmu stat* [_OPTION_]... [*--*] _COMMAND_ [_ARGUMENT_]...
+
+*taskpmu stat* [_OPTION_]... *-a* | *-p* _PID_ | *-t* _TID_ [*--* _COMMAND_]
+
+# DESCRIPTION
+
+Prints one exact row for each thread, and separate rows for the interrupts that
+hit those threads. A command is counted from its exec until it ends, with all
+its descendants. Those that outlive it are counted until then, and are *live*.
+
+With *-a*, *-p* or *-t*, a command only sets the duration. Without one, counting
+ends at Ctrl-C, or when the chosen tasks have ended.
+
+The readable table goes to standard error when there is a command. Other formats
+go to standard output, and the command's own output then goes to standard error.
+
+# WHAT TO COUNT
+
+*-e*, *--events* _LIST_
+	Events, separated by commas; see *taskpmu-list*(1). They count user mode,
+	unless they end in *:k* or *:uk*. The default is the events of the set that
+	*taskpmu-start*(1) began, or else cycles and instructions in each mode.
+	Without a PMU, the default still gives time, switches and interrupts.
+
+*-m*, *--metrics* _SETS_
+	Metric sets: *standard*, *cache*, *tlb*, *branch*, *stalls*, *bandwidth*,
+	*topdown*. What this CPU cannot give is NA.
+
+*-a*, *--all*
+	Every task that ran, every interrupt, and idle. The output ends with the
+	residual: what each counter counted, less the sum of the rows.
+
+*-p*, *--pid* _LIST_
+	Running processes, and the tasks that they create from now on.
+
+*-t*, *--tid* _LIST_
+	Running threads.
+
+*-C*, *--cpus* _LIST_
+	Count only on these CPUs, such as *0,2-3*. It implies *-a* unless *-p* or
+	*-t* is given. FAULTS is then NA.
+
+*--no-ipi*
+	Read without interrupting other CPUs. Rows that may lag are flagged
+	*stale*, and the residual may differ from 0. Starting a set does interrupt
+	every CPU, so begin it earlier with *taskpmu-start*(1).
+
+*--correct*
+	Move what interrupts leak into tasks' counts to the interrupt rows; see
+	*taskpmu-calibrate*(1). Rows are flagged *corrected*.
+
+# INTERVALS, REPEATS AND PASSES
+
+*-I*, *--interval* _MS_
+	Report every _MS_ milliseconds. The column T_NS is the interval's end. The
+	intervals sum exactly to the total. It excludes *-r* and *--passes*.
+
+*-r*, *--repeat* _N_
+	Run the command _N_ times. Each count is the median, with columns for the
+	minimum and maximum. A file on standard input is rewound for each run.
+
+*--passes*
+	Events that do not fit the counters together are refused, unless this is
+	given. Then each group of *taskpmu-plan*(1) is counted in turn. Nothing is
+	scaled.
+
+	A command runs once for each group, and rows are joined by their place in
+	the fork tree. Every pass counts instructions. A task whose instructions
+	differ is flagged *drift*, and INSTR_DRIFT is the most less the least. A
+	task that some pass lacks is also *partial*. Time, switches, interrupts and
+	faults are those of the first pass.
+
+	With *-a*, *-p* or *-t*, the groups take consecutive windows. Rows are
+	flagged *window*, and the column WINDOW says which. With *--by total* there
+	is one row, and each ratio comes from a single window.
+
+*--window* _MS_
+	The length of each window when no command sets it. The default is 1000.
+
+# OUTPUT
+
+*-f*, *--format* _FORMAT_
+	*table*, *csv*, *json*, *shell*, *perf* or *runs*; see *taskpmu*(7).
+
+*-o*, *--output* _FILE_
+	An earlier file is replaced only by a whole result. If the disk fills, the
+	result is saved elsewhere and a message says where.
+
+*-x*, *--separator* _SEP_
+	The separator of *csv*, *perf* and *runs*. Alone, it means *-f perf*.
+
+*--by* _WHAT_
+	A row per *thread*, *process*, *name*, *total*, *cpu* (with *-a*), or
+	*region* or *function* (see *taskpmu-region*(3)).
+
+*--trials* _N_
+	The divisor of MISS_PER_TRIAL and CYCLES_PER_TRIAL.
+
+*--rows* _N_|*all*
+	How many of the largest rows the table shows. The rest are summed.
+
+*--all-columns*
+	Add what interrupts consumed in each task, by class. JSON always has these.
+
+# SIGNALS
+
+After SIGINT, SIGQUIT, SIGTERM or SIGHUP, *stat* waits for the command and then
+reports. It passes on the signals that the terminal did not send to both. A
+second signal within two seconds reports at once, and leaves the command running.
+
+# PERMISSION
+
+It needs root or CAP_PERFMON. After *taskpmu start --share*, anyone may count
+their own commands and processes with that set's user-mode events.
+
+# EXIT STATUS
+
+The command's: 126 if it cannot be executed, 127 if it is not found, and 128 plus
+the number of a signal that ended it. Of several runs, the first that is not 0.
+If the command was not started or the result was not written, 1, or 2 for a
+mistake in the options.
+
+# EXAMPLES
+
+```
+taskpmu stat -- make -j8
+taskpmu stat -m standard --passes -f csv -o counts.csv -- ./simulate
+taskpmu stat -a --by cpu -I 1000 -- sleep 10
+eval "$(taskpmu stat -f shell --trials 1000 -- ./simulate)"
+```
+
+# SEE ALSO
+
+*taskpmu*(1), *taskpmu-record*(1), *taskpmu-top*(1), *taskpmu*(7)
