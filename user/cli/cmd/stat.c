@@ -5,9 +5,6 @@
 #include "count/count.h"
 #include "table/output.h"
 
-#define MAX_INTERVAL_MS (24 * 3600 * 1000)
-#define MAX_REPEATS	1000000
-
 static const char usage[] =
 	"Usage: taskpmu stat [OPTION]... [--] COMMAND [ARGUMENT]...\n"
 	"       taskpmu stat [OPTION]... -a | -p PID | -t TID [-- COMMAND]\n"
@@ -51,10 +48,10 @@ static bool parse(struct stat_options *options, int argc, char **argv)
 
 	while ((option = option_next(argc, argv, shorts, longs)) != -1) {
 		if (option == 'I')
-			options->interval_ns = option_count("-I", optarg, 1, MAX_INTERVAL_MS) *
-					       (NS_PER_SECOND / 1000);
+			options->interval_ns =
+				option_count("-I", optarg, 1, COUNT_MAX_INTERVAL_MS) * NS_PER_MS;
 		else if (option == 'r')
-			options->repeats = option_count("-r", optarg, 1, MAX_REPEATS);
+			options->repeats = option_count("-r", optarg, 1, COUNT_MAX_REPEATS);
 		else if (!count_option(&options->count, option, optarg) &&
 			 !output_option(&options->output, option, optarg))
 			return false;

@@ -96,6 +96,9 @@ struct table *count_run(const struct count_options *options);
 /* Whether @table is that of a command that could not be executed. */
 bool count_never_ran(const struct table *table);
 
+#define COUNT_MAX_REPEATS     1000000
+#define COUNT_MAX_INTERVAL_MS (24 * 3600 * 1000)
+
 /* Up to @wanted runs, as for -r. Returns their number; *@status is the first that is not 0. */
 size_t count_repeats(const struct count_options *options, struct table **runs, size_t wanted,
 		     int *status);

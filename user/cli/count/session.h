@@ -6,8 +6,6 @@
 #include "count/count.h"
 #include "events/plan.h"
 
-#define NS_PER_MS UINT64_C(1000000)
-
 /* options.c */
 bool options_have_command(const struct count_options *options);
 enum table_scope options_scope(const struct count_options *options);

@@ -114,6 +114,15 @@ void describe_setup(struct json_object *object, const struct table *table)
 	}
 }
 
+/* The events whose total was the same in every run. */
+static void describe_identical(struct json_object *array, const struct table *total)
+{
+	for (int column = 0; total->nr_rows && column < total->nr_columns; column++) {
+		if (total->columns[column].event && table_is_steady(total, 0, column))
+			json_object_array_add(array, describe_text(total->columns[column].name));
+	}
+}
+
 void describe_outcome(struct json_object *object, const struct table *table)
 {
 	const struct table_meta *meta = &table->meta;
@@ -121,6 +130,8 @@ void describe_outcome(struct json_object *object, const struct table *table)
 
 	add_count(object, "wall_ns", meta->wall_ns, meta->wall_ns);
 	add_count(object, "exit_status", meta->exit_status, meta->exit_status != ID_NA);
+	if (meta->repeats > 1)
+		describe_identical(add_array(object, "identical"), table);
 	array = add_array(object, "notes");
 	for (size_t i = 0; i < table->nr_notes; i++)
 		json_object_array_add(array, describe_text(table->notes[i]));

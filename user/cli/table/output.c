@@ -8,6 +8,7 @@
 #include "table/writer.h"
 
 #define MESSAGE_PREFIX "taskpmu: "
+#define FLAGGED_PREFIX MESSAGE_PREFIX "the result is flagged "
 
 const char output_help[] =
 	"  -f, --format FORMAT   table, csv, json, shell, perf or runs\n"
@@ -109,6 +110,29 @@ bool output_takes_stdout(const struct output *output)
 	return output->format != FORMAT_TABLE && sink_fd(output->sink) == STDOUT_FILENO;
 }
 
+static bool is_blank(const struct table *total)
+{
+	for (int column = 0; column < total->nr_columns; column++) {
+		if (!table_is_na(total, 0, column))
+			return false;
+	}
+	return true;
+}
+
+/* An interval in which nothing ran has a blank total, which is not a missing count. */
+static void add_interval(struct table *sum, const struct table *total, uint64_t earlier_ns)
+{
+	sum->meta.wall_ns += earlier_ns;
+	if (is_blank(total))
+		return;
+	if (!is_blank(sum)) {
+		table_merge_row(sum, 0, total, 0);
+		return;
+	}
+	sum->nr_rows = 0;
+	table_copy_row(sum, total, 0);
+}
+
 /* Keeps the running total, with the latest metadata and every note and balance. */
 static void accumulate(struct output *output, const struct table *total)
 {
@@ -117,10 +141,12 @@ static void accumulate(struct output *output, const struct table *total)
 	if (!output->sum) {
 		output->sum = table_copy(total);
 	} else {
+		uint64_t earlier_ns = output->sum->meta.wall_ns;
+
 		table_absorb(output->sum, total);
 		table_copy_meta(output->sum, total);
 		if (output->intervals)
-			table_merge_row(output->sum, 0, total, 0);
+			add_interval(output->sum, total, earlier_ns);
 		else
 			output->sum->rows[0].flags |= total->rows[0].flags;
 	}
@@ -236,8 +262,7 @@ int output_close(struct output *output)
 	status = sink_close(output->sink);
 	output->sink = NULL;
 	if (!writer->shows_flags)
-		remark_flags(stderr, MESSAGE_PREFIX "the result is flagged ",
-			     output->sum->rows[0].flags);
+		remark_flags(stderr, FLAGGED_PREFIX, output->sum->rows[0].flags);
 	if (output->format != FORMAT_TABLE)
 		remark_balance(stderr, MESSAGE_PREFIX, output->sum);
 	output_discard(output);
@@ -254,4 +279,15 @@ void output_discard(struct output *output)
 	output->sink = NULL;
 	output->stream = NULL;
 	output->sum = NULL;
+}
+
+void output_remarks(const struct table *table)
+{
+	unsigned int flags = 0;
+
+	for (size_t row = 0; row < table->nr_rows; row++)
+		flags |= table->rows[row].flags;
+	remark_notes(stderr, MESSAGE_PREFIX, table, 0);
+	remark_flags(stderr, FLAGGED_PREFIX, flags);
+	remark_balance(stderr, MESSAGE_PREFIX, table);
 }

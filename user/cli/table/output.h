@@ -89,6 +89,8 @@ int output_close(struct output *output);
 /* Instead, when there is no result: an earlier file stays as it is. */
 void output_discard(struct output *output);
 
+/* Says on stderr what a reader of @table must know: its notes, flags and balance. */
+void output_remarks(const struct table *table);
 /* @table as CSV with all its columns, and nothing else. */
 void output_csv(FILE *stream, const struct table *table);
 

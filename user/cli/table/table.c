@@ -243,6 +243,13 @@ int table_adopt_column(struct table *table, const struct table *from, int column
 	return adopted;
 }
 
+void table_reset_column(struct table *table, int column, enum column_type type)
+{
+	free(table->columns[column].cells);
+	table->columns[column].cells = NULL;
+	table->columns[column].type = type;
+}
+
 void table_add_encoding(struct table *table, int column, const struct event_encoding *encoding)
 {
 	struct column *own = &table->columns[column];

@@ -276,6 +276,8 @@ int table_add_derived(struct table *table, const char *name, table_formula formu
 		      const void *arg);
 /* A column like @from's @column, for joining tables. */
 int table_adopt_column(struct table *table, const struct table *from, int column);
+/* Makes every cell of @column NA, and of @type. */
+void table_reset_column(struct table *table, int column, enum column_type type);
 void table_add_encoding(struct table *table, int column, const struct event_encoding *encoding);
 /* T_NS: when the row's interval ended, counted from the start. */
 int table_add_interval_column(struct table *table);

@@ -64,6 +64,15 @@ void diag_fix(const char *fmt, ...)
 	va_end(args);
 }
 
+void diag_note(const char *fmt, ...)
+{
+	va_list args;
+
+	va_start(args, fmt);
+	say("taskpmu: ", fmt, args);
+	va_end(args);
+}
+
 void diag_warn(const char *fmt, ...)
 {
 	va_list args;

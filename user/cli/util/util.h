@@ -15,6 +15,7 @@
 /* -1, 0 or 1, for qsort(). */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 #define NS_PER_SECOND UINT64_C(1000000000)
+#define NS_PER_MS     UINT64_C(1000000)
 #ifndef __printf
 #define __printf(a, b) __attribute__((__format__(printf, a, b)))
 #endif
@@ -34,6 +35,7 @@
 
 void diag_error(const char *fmt, ...) __printf(1, 2);
 void diag_fix(const char *fmt, ...) __printf(1, 2);
+void diag_note(const char *fmt, ...) __printf(1, 2);
 void diag_warn(const char *fmt, ...) __printf(1, 2);
 /* An error and its @fix (may be NULL), then exit with the failure status. */
 void die(const char *fix, const char *fmt, ...) __printf(2, 3) __noreturn;

@@ -1,0 +1,219 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What no imported file can reach: matching runs, their summary, and streams of intervals. */
+#include <sys/mman.h>
+
+#include "kselftest_harness.h"
+#include "table/describe.h"
+#include "table/output.h"
+
+static struct table *new_run(void)
+{
+	struct table *table = table_new();
+
+	table_add_event(table, "CYCLES", "cycles:u", MODE_USER);
+	table_add_event(table, "INSTR", "instructions:u", MODE_USER);
+	return table;
+}
+
+static size_t add_task(struct table *table, uint64_t id, uint64_t parent, uint64_t cycles,
+		       uint64_t instructions)
+{
+	size_t row = table_add_row(table, ROW_TASK, "t");
+
+	table->rows[row].id = id;
+	table->rows[row].process = id;
+	table->rows[row].parent = parent;
+	table->rows[row].pid = (int)id;
+	table->rows[row].tid = (int)id;
+	table_set(table, row, COL_CYCLES, cycles);
+	table_set(table, row, COL_INSTR, instructions);
+	return row;
+}
+
+static uint64_t cell(const struct table *table, size_t row, const char *name)
+{
+	return table_get(table, row, table_find_column(table, name));
+}
+
+static int open_in_memory(struct output *output)
+{
+	int fd = memfd_create("output", 0);
+	char path[32];
+
+	snprintf(path, sizeof(path), "/dev/fd/%d", fd);
+	output->path = path;
+	output_open(output);
+	output->path = "memory";
+	return fd;
+}
+
+static const char *close_and_read(struct output *output, int fd)
+{
+	static char text[16384];
+	ssize_t size = output_close(output) ? 0 : pread(fd, text, sizeof(text) - 1, 0);
+
+	text[size < 0 ? 0 : size] = '\0';
+	close(fd);
+	return text;
+}
+
+/* Two parents fork at once, so their children are born in another order in each run. */
+TEST(tasks_match_by_their_place_in_the_fork_tree)
+{
+	static const uint64_t first[][2] = { { 1, 0 }, { 2, 1 }, { 3, 1 }, { 4, 2 }, { 5, 3 } };
+	static const uint64_t second[][2] = { { 11, 9 },  { 12, 11 }, { 13, 11 },
+					      { 14, 13 }, { 15, 12 }, { 16, 12 } };
+	static const size_t wanted[] = { 0, 1, 2, 4, 3, NO_ROW };
+	struct table *a = new_run(), *b = new_run();
+	size_t *matches;
+
+	for (size_t i = 0; i < ARRAY_SIZE(first); i++)
+		add_task(a, first[i][0], first[i][1], 1, 1);
+	for (size_t i = 0; i < ARRAY_SIZE(second); i++)
+		add_task(b, second[i][0], second[i][1], 1, 1);
+	matches = table_match(a, b);
+	for (size_t i = 0; i < ARRAY_SIZE(wanted); i++)
+		EXPECT_EQ(wanted[i], matches[i]);
+	free(matches);
+	table_free(a);
+	table_free(b);
+}
+
+TEST(a_sum_that_lacks_a_part_is_flagged)
+{
+	struct table *table = new_run(), *total;
+
+	add_task(table, 1, 0, 5, 7);
+	add_task(table, 2, 1, COUNT_NA, 7);
+	total = table_total(table);
+	EXPECT_EQ(5, cell(total, 0, "CYCLES"));
+	EXPECT_EQ(FLAG_PARTIAL, total->rows[0].flags);
+	table_free(total);
+	table_free(table);
+}
+
+TEST(a_reused_pid_is_another_process)
+{
+	struct table *table = new_run(), *grouped;
+
+	add_task(table, 1, 0, 5, 7);
+	add_task(table, 2, 0, 5, 8);
+	table->rows[1].pid = 1;
+	table->rows[1].tid = 1;
+	grouped = table_group(table, BY_PROCESS);
+	EXPECT_EQ(2, grouped->nr_rows);
+	table_free(grouped);
+	table_free(table);
+}
+
+#define NR_RUNS 4
+
+/* The totals of CYCLES are 41, 13, 32 and 24; INSTR is always 107. The last has a third task. */
+static void make_runs(struct table *runs[NR_RUNS])
+{
+	static const uint64_t cycles[NR_RUNS][2] = { { 40, 1 }, { 10, 3 }, { 30, 2 }, { 20, 4 } };
+
+	for (size_t i = 0; i < NR_RUNS; i++) {
+		runs[i] = new_run();
+		add_task(runs[i], 10 * i + 1, 0, cycles[i][0], 100);
+		add_task(runs[i], 10 * i + 2, 10 * i + 1, cycles[i][1], 7);
+	}
+	add_task(runs[3], 33, 31, 0, 0);
+	runs[2]->rows[1].flags = FLAG_GAP;
+}
+
+static void free_runs(struct table *runs[NR_RUNS])
+{
+	for (size_t i = 0; i < NR_RUNS; i++)
+		table_free(runs[i]);
+}
+
+static const char *repeats_as(enum output_format format, enum grouping by)
+{
+	struct output output = { .format = format, .by = by };
+	int fd = open_in_memory(&output);
+	struct table *runs[NR_RUNS];
+
+	make_runs(runs);
+	output_write_repeats(&output, runs, NR_RUNS);
+	free_runs(runs);
+	return close_and_read(&output, fd);
+}
+
+TEST(summary_has_median_and_range_for_each_task)
+{
+	struct table *runs[NR_RUNS], *summary;
+
+	make_runs(runs);
+	summary = table_summarize(runs, NR_RUNS);
+	ASSERT_EQ(3, summary->nr_rows);
+	EXPECT_EQ(20, cell(summary, 0, "CYCLES"));
+	EXPECT_EQ(10, cell(summary, 0, "CYCLES_MIN"));
+	EXPECT_EQ(40, cell(summary, 0, "CYCLES_MAX"));
+	EXPECT_EQ(2, cell(summary, 1, "CYCLES"));
+	EXPECT_EQ(4, cell(summary, 1, "RUNS"));
+	EXPECT_EQ(1, cell(summary, 2, "RUNS"));
+	EXPECT_EQ(FLAG_GAP, summary->rows[1].flags);
+	EXPECT_TRUE(table_is_steady(summary, 0, COL_INSTR));
+	EXPECT_FALSE(table_is_steady(summary, 0, COL_CYCLES));
+	table_free(summary);
+	free_runs(runs);
+}
+
+TEST(repeats_report_the_median_of_the_totals)
+{
+	const char *text = repeats_as(FORMAT_TABLE, BY_THREAD);
+
+	EXPECT_NE(NULL, strstr(text, "CYCLES      24   13   41     116.7%\n"))
+	TH_LOG("%s", text);
+	EXPECT_NE(NULL, strstr(text, "INSTR      107  107  107  identical\n"));
+	EXPECT_NE(NULL, strstr(repeats_as(FORMAT_SHELL, BY_TOTAL), "CYCLES=24 INSTR=107 "));
+	text = repeats_as(FORMAT_JSON, BY_THREAD);
+	EXPECT_NE(NULL, strstr(text, "\"identical\": [ \"INSTR\" ]"));
+	EXPECT_NE(NULL, strstr(text, "varied over 4 runs: CYCLES"));
+}
+
+TEST(runs_format_has_a_line_for_each_repeat)
+{
+	const char *text = repeats_as(FORMAT_RUNS, BY_TOTAL);
+
+	EXPECT_NE(NULL, strstr(text, ",41,107,"));
+	EXPECT_NE(NULL, strstr(text, ",24,107,"));
+}
+
+/* The first interval is empty. */
+static const char *intervals_as(enum output_format format)
+{
+	struct output output = { .format = format, .intervals = true };
+	int fd = open_in_memory(&output);
+
+	for (uint64_t i = 0; i < 3; i++) {
+		struct table *table = new_run();
+		int time = table_add_interval_column(table);
+
+		if (i)
+			table_set(table, add_task(table, 1, 0, 10 * i, i), time, 1000 * i);
+		table->meta.wall_ns = 1000;
+		output_write(&output, table);
+		table_free(table);
+	}
+	return close_and_read(&output, fd);
+}
+
+TEST(intervals_make_one_document)
+{
+	const char *text = intervals_as(FORMAT_JSON);
+	struct json_object *json = json_tokener_parse(text);
+
+	ASSERT_NE(NULL, json);
+	EXPECT_EQ(2, json_object_array_length(json_object_object_get(json, "rows")));
+	EXPECT_EQ(3000, json_object_get_int(json_object_object_get(json, "wall_ns")));
+	json_object_put(json);
+	text = intervals_as(FORMAT_CSV);
+	EXPECT_NE(NULL, strstr(text, ",T_NS\n"));
+	EXPECT_EQ(NULL, strstr(text + 1, "KIND"));
+	EXPECT_NE(NULL, strstr(intervals_as(FORMAT_SHELL), "CYCLES=30 INSTR=3 IPC=0.1 "));
+	EXPECT_EQ(NULL, strstr(intervals_as(FORMAT_TABLE), "partial"));
+}
+
+TEST_HARNESS_MAIN
