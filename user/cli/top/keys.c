@@ -10,17 +10,18 @@
 #define DELETE	     0x7f
 #define CONTROL(key) ((key) - 'A' + 1)
 
-const char top_keys_help[] = "  Left Right < >        sort by the next column\n"
-			     "  r                     reverse the order\n"
-			     "  /                     filter by name, kind or pid; Esc clears it\n"
-			     "  t                     threads or processes\n"
-			     "  n                     merge tasks of one name\n"
-			     "  i                     hide or show interrupts and idle\n"
-			     "  c                     rates, or counts since the start\n"
-			     "  Up Down PgUp PgDn     scroll; also Home and End\n"
-			     "  + -                   double or halve the delay\n"
-			     "  Space                 hold the screen; counting goes on\n"
-			     "  ? q                   these keys; quit\n";
+const char *const top_keys_help =
+	"  Left Right < >        sort by the next column\n"
+	"  r                     reverse the order\n"
+	"  /                     filter by name, kind or pid; Esc clears it\n"
+	"  t                     threads or processes\n"
+	"  n                     merge tasks of one name\n"
+	"  i                     hide or show interrupts and idle\n"
+	"  c                     rates, or counts since the start\n"
+	"  Up Down PgUp PgDn     scroll; also Home and End\n"
+	"  + -                   double or halve the delay\n"
+	"  Space                 hold the screen; counting goes on\n"
+	"  ? q                   these keys; quit\n";
 
 static void type(struct top *top, int key)
 {

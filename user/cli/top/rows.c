@@ -99,7 +99,7 @@ static void accumulate(struct table *sum, const struct table *interval)
 	for (size_t row = 0; row < interval->nr_rows; row++) {
 		const struct row *now = &interval->rows[row];
 		size_t own = map_get(&known, key_of(now));
-		unsigned int flags;
+		struct row *known_row;
 
 		if (own == MAP_NONE) {
 			table_copy_row(sum, interval, row);
@@ -107,10 +107,10 @@ static void accumulate(struct table *sum, const struct table *interval)
 		}
 		table_merge_row(sum, own, interval, row);
 		/* An exec changes a task's name, and can change its tid. */
-		flags = sum->rows[own].flags;
-		sum->rows[own] = *now;
-		sum->rows[own].name = table_intern(sum, now->name);
-		sum->rows[own].flags = flags;
+		known_row = &sum->rows[own];
+		known_row->name = table_intern(sum, now->name);
+		known_row->tid = now->tid;
+		known_row->state = now->state;
 	}
 	map_free(&known);
 	table_absorb(sum, interval);

@@ -4,18 +4,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
-#include <unistd.h>
 
 #include "top/top.h"
 
-#define ID_WIDTH	7
-#define MIN_NAME_WIDTH	16
-#define MAX_NAME_WIDTH	32
-#define NUMBER_WIDTH	6
-#define TITLE_WIDTH	24
-#define FIRST_NUMBER	2 /* among the columns, after the ID and the name */
-#define ESCAPE_DELAY_MS 50
-#define INTERRUPT_PAIR	1
+#define ID_WIDTH       7
+#define MIN_NAME_WIDTH 16
+#define MAX_NAME_WIDTH 32
+#define NUMBER_WIDTH   6
+#define TITLE_WIDTH    24
+#define FIRST_NUMBER   2 /* among the columns, after the ID and the name */
 
 enum { LINE_SUBJECT, LINE_SHARES, LINE_HEADING, LINE_TOTAL, LINE_FIRST_ROW };
 
@@ -24,51 +21,6 @@ struct layout {
 	int first, end;
 	int name_width;
 };
-
-static SCREEN *screen;
-
-static void leave_screen(void)
-{
-	if (screen && !isendwin())
-		endwin();
-}
-
-void top_open_screen(void)
-{
-	const char *terminal = getenv("TERM"), *plain = getenv("NO_COLOR");
-
-	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
-		die("for a file or a pipe, use 'taskpmu stat -a -I 1000'", "top needs a terminal");
-	screen = newterm(NULL, stdout, stdin);
-	if (!screen || !tigetstr("cup")) {
-		leave_screen();
-		die("set TERM, for example to xterm, or use 'taskpmu stat -a -I 1000'",
-		    "terminal type '%s' is unknown or cannot move its cursor",
-		    terminal ? terminal : "");
-	}
-	diag_before_message(leave_screen);
-	atexit(top_close_screen);
-	cbreak();
-	noecho();
-	keypad(stdscr, true);
-	nodelay(stdscr, true);
-	set_escdelay(ESCAPE_DELAY_MS);
-	if (has_colors() && !(plain && *plain) && start_color() == OK && use_default_colors() == OK)
-		init_pair(INTERRUPT_PAIR, COLOR_CYAN, -1);
-}
-
-void top_close_screen(void)
-{
-	leave_screen();
-	if (screen)
-		delscreen(screen);
-	screen = NULL;
-}
-
-int top_next_key(void)
-{
-	return getch();
-}
 
 /* Writes @text in @width cells from @x, cut at the screen's edge. Frees @text. */
 static void put(int y, int x, int width, bool right, char *text)
@@ -182,7 +134,7 @@ static void draw_row(const struct top *top, const struct layout *layout, int y,
 	if (row->kind == ROW_TOTAL)
 		attrset(A_BOLD);
 	else if (row_kind_is_interrupt(row->kind))
-		attrset(COLOR_PAIR(INTERRUPT_PAIR));
+		attrset(COLOR_PAIR(TOP_INTERRUPT_COLOR));
 	else
 		attrset(row->kind == ROW_IDLE || row->state == STATE_EXITED ? A_DIM : A_NORMAL);
 	put(y, 0, ID_WIDTH, true, id_of(row));

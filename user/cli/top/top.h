@@ -50,14 +50,19 @@ void top_free(struct top *top);
 
 /* keys.c: returns false for a key that ends the program. */
 bool top_press(struct top *top, int key);
-extern const char top_keys_help[];
+extern const char *const top_keys_help;
 
 /* screen.c */
+void top_draw(struct top *top);
 
-/* Dies without a terminal that can do it. The screen is taken over by top_draw(). */
+/* terminal.c */
+
+#define TOP_INTERRUPT_COLOR 1
+
+/* Dies without a terminal that can show it. */
+void top_check_terminal(void);
 void top_open_screen(void);
 void top_close_screen(void);
-void top_draw(struct top *top);
 /* The next key as ncurses names it, or ERR if none is waiting. */
 int top_next_key(void);
 
