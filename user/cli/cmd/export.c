@@ -102,7 +102,7 @@ static void copy_column(struct table *table, size_t first, const struct table *f
 			die("export those runs apart, with --name or --tag",
 			    "column %s of run %s is of another type than in earlier runs",
 			    model->name, from->meta.run_id);
-		table->columns[own].type = model->type;
+		table_reset_column(table, own, model->type);
 	}
 	for (size_t row = 0; row < from->nr_rows; row++) {
 		if (model->formula)

@@ -35,6 +35,11 @@ void tags_add(struct tags *tags, const char *text);
 const char *tags_find(const struct tags *tags, const char *key);
 void tags_free(struct tags *tags);
 
+/* metrics.c: the formulas of @table's metric columns, by column. */
+struct json_object *dataset_describe_metrics(const struct table *table);
+/* Returns NULL, or the name of a metric whose formula is not valid. */
+const char *dataset_restore_metrics(struct table *table, struct json_object *metrics);
+
 /* store.c */
 
 struct dataset_entry {

@@ -240,6 +240,35 @@ void dataset_select(struct dataset *dataset, const char *workload, const struct 
 	dataset->nr_runs = kept;
 }
 
+/* Rows are in order of birth, so a second leader with one pid begins another process. */
+static void find_processes(struct table *table)
+{
+	struct map by_serial = {}, by_pid = {}, leaders = {};
+
+	for (size_t i = 0; i < table->nr_rows; i++) {
+		struct row *row = &table->rows[i];
+		size_t kin = map_get(&by_serial, row->id);
+		bool leads = row->tid == row->pid;
+
+		if (row->kind != ROW_TASK || row->id == COUNT_NA || row->pid == ID_NA)
+			continue;
+		if (kin == MAP_NONE) {
+			kin = map_get(&by_pid, row->pid);
+			if (kin != MAP_NONE && leads &&
+			    map_get(&leaders, table->rows[kin].process) != MAP_NONE)
+				kin = MAP_NONE;
+		}
+		row->process = kin == MAP_NONE ? row->id : table->rows[kin].process;
+		map_put(&by_serial, row->id, i);
+		map_put(&by_pid, row->pid, i);
+		if (leads)
+			map_put(&leaders, row->process, i);
+	}
+	map_free(&leaders);
+	map_free(&by_pid);
+	map_free(&by_serial);
+}
+
 struct table *dataset_read(const struct dataset_run *run)
 {
 	uint64_t nr_rows =
@@ -248,6 +277,7 @@ struct table *dataset_read(const struct dataset_run *run)
 	char *workload = dataset_text(run->description, "workload");
 	struct json_object_iter member;
 	struct import_error error;
+	const char *broken;
 	struct table *table = import_path(path, &(struct import_options){ .format = "csv" },
 					  &error);
 
@@ -258,6 +288,12 @@ struct table *dataset_read(const struct dataset_run *run)
 		    table->nr_rows, nr_rows);
 	json_object_object_foreachC(run->description, member)
 		import_description(table, member.key, member.val);
+	broken = dataset_restore_metrics(table,
+					 json_object_object_get(run->description, "metrics"));
+	if (broken)
+		die(DAMAGED_FIX, "the formula of %s in '%s/" DATASET_DESCRIPTION "' is not valid",
+		    broken, run->folder);
+	find_processes(table);
 	table->meta.workload = table_intern(table, workload);
 	table->meta.run_id = table_intern(table, run->id);
 	free(workload);

@@ -97,6 +97,7 @@ static struct json_object *describe_run(const struct dataset_entry *entry, const
 	json_object_object_add(run, "by", describe_text(grouping_names[entry->by]));
 	json_object_object_add(run, "nr_rows", json_object_new_uint64(rows->nr_rows));
 	describe_setup(run, rows);
+	json_object_object_add(run, "metrics", dataset_describe_metrics(rows));
 	describe_outcome(run, rows);
 	return run;
 }

@@ -1,0 +1,221 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <string.h>
+
+#include "commands.h"
+#include "count/count.h"
+#include "dataset/dataset.h"
+#include "table/output.h"
+
+enum { OPTION_NAME = 256, OPTION_TAG };
+
+static const struct option options[] = {
+	{ "dataset", required_argument, NULL, 'd' },
+	{ "name", required_argument, NULL, OPTION_NAME },
+	{ "tag", required_argument, NULL, OPTION_TAG },
+	{ "interval", required_argument, NULL, 'I' },
+	{ "repeat", required_argument, NULL, 'r' },
+	{ "help", no_argument, NULL, 'h' },
+	COUNT_LONG_OPTIONS,
+	OUTPUT_LONG_OPTIONS,
+	{},
+};
+
+struct record {
+	struct dataset_entry entry;
+	struct count_options count;
+	struct output output;
+	bool prints; /* the result is also written as stat would write it */
+	uint64_t interval_ns;
+	size_t repeats;
+	struct table *intervals; /* the rows of those so far */
+};
+
+static void usage(void)
+{
+	printf("Usage: taskpmu record -d DIR --name WORKLOAD [OPTION]... [--] COMMAND [ARGUMENT]...\n"
+	       "Count as 'taskpmu stat' does, and add the run to the dataset in DIR.\n"
+	       "The counts are also printed if -f, -o or -x is given.\n\n"
+	       "  -d, --dataset DIR     the dataset's folder, which is created if need be\n"
+	       "      --name WORKLOAD   what the run measures\n"
+	       "      --tag KEY=VALUE   what tells it from the workload's other runs; may repeat\n"
+	       "  -r, --repeat N        run the command N times, and add each run\n"
+	       "  -I, --interval MS     keep rows for every MS milliseconds, with the column T_NS\n"
+	       "%s%s\n"
+	       "Examples:\n"
+	       "  taskpmu record -d results --name xz --tag level=9 -- xz -9 -k input\n"
+	       "  taskpmu record -d results --name sim -m standard --passes -r 5 -- ./simulate\n"
+	       "  taskpmu export results --by total\n",
+	       count_help, output_help);
+}
+
+static void add_tag(struct tags *tags, const char *text)
+{
+	const struct tag *added;
+
+	tags_add(tags, text);
+	added = &tags->list[tags->count - 1];
+	if (tags_find(tags, added->key) != added->value)
+		die_usage("the tag '%s' is given twice; a run has one value for each key",
+			  added->key);
+}
+
+/* Returns false for --help. */
+static bool parse(struct record *record, int argc, char **argv)
+{
+	const char *shorts = "+d:I:r:h" COUNT_SHORT_OPTIONS OUTPUT_SHORT_OPTIONS;
+	struct output *output = &record->output;
+	int option;
+
+	while ((option = option_next(argc, argv, shorts, options)) != -1) {
+		if (option == 'd')
+			record->entry.folder = optarg;
+		else if (option == OPTION_NAME)
+			record->entry.workload = optarg;
+		else if (option == OPTION_TAG)
+			add_tag(&record->entry.tags, optarg);
+		else if (option == 'I')
+			record->interval_ns = option_count("-I", optarg, 1, COUNT_MAX_INTERVAL_MS) *
+					      NS_PER_MS;
+		else if (option == 'r')
+			record->repeats = option_count("-r", optarg, 1, COUNT_MAX_REPEATS);
+		else if (!count_option(&record->count, option, optarg) &&
+			 !output_option(output, option, optarg))
+			return false;
+	}
+	record->count.command = argv + optind;
+	record->count.by = output->by;
+	record->entry.by = output->by;
+	record->prints = output->format_given || output->path || output->separator;
+	output->has_command = optind < argc;
+	output->intervals = record->interval_ns;
+	return true;
+}
+
+static void check(const struct record *record)
+{
+	if (!record->entry.folder || !*record->entry.folder)
+		die_usage("name the dataset's folder with -d DIR");
+	if (!record->entry.workload || !*record->entry.workload)
+		die_usage("name the workload with --name WORKLOAD");
+	count_options_check(&record->count);
+	if (record->repeats > 1 && record->interval_ns)
+		die_usage("-r cannot be used with -I");
+	if (record->repeats > 1 && !record->output.has_command)
+		die_usage("-r needs a command to repeat");
+}
+
+static bool store(const struct record *record, struct table *table)
+{
+	char *folder;
+
+	table->meta.trials = record->output.trials;
+	folder = dataset_add(&record->entry, table);
+	if (!folder)
+		return false;
+	if (!record->prints)
+		output_remarks(table);
+	if (table->meta.exit_status > 0)
+		diag_note("recorded as failed, with status %d, in %s", table->meta.exit_status,
+			  folder);
+	else
+		diag_note("recorded in %s", folder);
+	free(folder);
+	return true;
+}
+
+static void add_interval(void *context, const struct table *interval)
+{
+	struct record *record = context;
+	uint64_t earlier_ns;
+
+	if (record->prints)
+		output_write(&record->output, interval);
+	if (!record->intervals) {
+		record->intervals = table_copy(interval);
+		return;
+	}
+	earlier_ns = record->intervals->meta.wall_ns;
+	table_absorb(record->intervals, interval);
+	table_copy_meta(record->intervals, interval);
+	record->intervals->meta.wall_ns += earlier_ns;
+	for (size_t row = 0; row < interval->nr_rows; row++)
+		table_copy_row(record->intervals, interval, row);
+}
+
+static int record_intervals(struct record *record)
+{
+	int status = count_intervals(&record->count, record->interval_ns, add_interval, record);
+
+	if (!record->intervals) {
+		/* The command could not be executed. */
+		record->intervals = table_new();
+		table_describe_machine(record->intervals);
+	}
+	if (record->output.has_command)
+		record->intervals->meta.exit_status = status;
+	if (!store(record, record->intervals) && !status)
+		status = diag_failure_status();
+	table_free(record->intervals);
+	return status;
+}
+
+/* Each run is stored as it ends, so that nothing later can lose it. */
+static int record_repeats(struct record *record)
+{
+	struct table **runs = xcalloc(record->repeats, sizeof(struct table *));
+	size_t nr_kept = 0;
+	bool go_on = true;
+	int status = 0;
+
+	for (size_t i = 0; go_on && i < record->repeats; i++) {
+		struct table *run = count_run(&record->count);
+		bool stored = store(record, run);
+
+		if (!status && run->meta.exit_status > 0)
+			status = run->meta.exit_status;
+		if (!status && !stored)
+			status = diag_failure_status();
+		go_on = stored && !count_never_ran(run) && !count_interrupted();
+		if (record->prints && !count_never_ran(run) && !(i && count_interrupted()))
+			runs[nr_kept++] = run;
+		else
+			table_free(run);
+	}
+	if (record->prints)
+		output_write_repeats(&record->output, runs, nr_kept);
+	while (nr_kept)
+		table_free(runs[--nr_kept]);
+	free(runs);
+	return status;
+}
+
+static int run_and_record(struct record *record)
+{
+	int status;
+
+	check(record);
+	if (record->prints) {
+		output_open(&record->output);
+		record->count.stdout_to_stderr = output_takes_stdout(&record->output);
+	}
+	dataset_prepare(&record->entry);
+	status = record->interval_ns ? record_intervals(record) : record_repeats(record);
+	if (record->prints && output_close(&record->output) && !status)
+		status = diag_failure_status();
+	return status;
+}
+
+int cmd_record(int argc, char **argv)
+{
+	struct record record = { .repeats = 1 };
+	int status = EXIT_SUCCESS;
+
+	if (parse(&record, argc, argv))
+		status = run_and_record(&record);
+	else
+		usage();
+	tags_free(&record.entry.tags);
+	count_options_free(&record.count);
+	return status;
+}
