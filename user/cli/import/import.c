@@ -91,6 +91,7 @@ static const struct import_format *recognise(struct importer *importer)
 	}
 
 	importer->error->unrecognised = true;
+	importer->error->empty = !source->offset && !source->error;
 	if (source->error)
 		import_fail(importer, NULL, "%s", source->error);
 	else if (!source->offset)

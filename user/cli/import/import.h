@@ -28,6 +28,7 @@ struct import_error {
 	char *message;	   /* to be freed; starts with the line, if one is to blame */
 	const char *fix;   /* or NULL */
 	bool unrecognised; /* the file is in none of the formats */
+	bool empty;
 };
 
 /* Returns NULL after saying why. "-" is standard input, and @options may be NULL. */

@@ -23,6 +23,12 @@ static const struct appended {
 	{ "CALLS", COLUMN_COUNT, MERGE_SUM },
 	{ "WORKLOAD", COLUMN_TEXT, MERGE_KEY },
 	{ "RUN", COLUMN_TEXT, MERGE_KEY },
+	{ "STARTED", COLUMN_TEXT, MERGE_SAME },
+	{ "CPU_MODEL", COLUMN_TEXT, MERGE_SAME },
+	{ "KERNEL", COLUMN_TEXT, MERGE_SAME },
+	{ "WALL_NS", COLUMN_COUNT, MERGE_SAME },
+	{ "EXIT_STATUS", COLUMN_COUNT, MERGE_SAME },
+	{ "TRIALS", COLUMN_COUNT, MERGE_SAME },
 	{ "_MIN", COLUMN_COUNT, MERGE_MIN },
 	{ "_MAX", COLUMN_COUNT, MERGE_MAX },
 	{ "_IN_IRQ", COLUMN_COUNT, MERGE_SUM },
@@ -41,6 +47,10 @@ static int find_word(const char *word, const char *const *words, int count)
 
 static const struct appended *find_appended(const char *name)
 {
+	static const struct appended tag = { "TAG_", COLUMN_TEXT, MERGE_SAME };
+
+	if (after(name, tag.name))
+		return &tag;
 	for (size_t i = 0; i < ARRAY_SIZE(appended); i++) {
 		if (*appended[i].name == '_' ? ends_with(name, appended[i].name) :
 					       !strcasecmp(name, appended[i].name))
@@ -118,7 +128,7 @@ struct own_target own_find_target(struct own_reader *reader, const char *name)
 	if (index >= 0)
 		return (struct own_target){ OWN_FIELD, index };
 
-	if (in_schema(name, upper) || (known && !strchr(name, ':')))
+	if (in_schema(name, upper) || (known && !strchr(name, ':') && !after(name, "TAG_")))
 		name = upper;
 	else if (!known && !mode_of_event(name))
 		target.kind = OWN_OPEN;

@@ -1,0 +1,297 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fts.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "compare/runs.h"
+#include "import/scan.h"
+#include "present/sheet.h"
+
+#define TAG_PREFIX "TAG_"
+
+/* Parts of a file's name that tell its format, and not its workload. */
+static const char *const format_words[] = {
+	"csv",	    "tsv",	"json",	     "txt",	   "out",    "log",    "stat",
+	"stats",    "counts",	"perf",	     "script",	   "gem5",   "sim",    "sniper",
+	"champsim", "qemu",	"insn",	     "m5out",	   "stdout", "stderr", "exact",
+	"taskpmu",  "valgrind", "callgrind", "cachegrind",
+};
+
+const char runs_help[] =
+	"      --tag KEY=VALUE   only a dataset's runs with this tag\n"
+	"      --dump N|last     only this gem5 dump, or this one of a file's runs\n"
+	"      --from FORMAT     skip recognising the format\n";
+
+bool runs_option(struct runs_options *options, int option, const char *value)
+{
+	if (option == OPTION_FROM)
+		options->import.format = import_option_format(value);
+	else if (option == OPTION_DUMP)
+		options->import.dump = import_option_dump(value);
+	else if (option == OPTION_TAG)
+		tags_add(&options->tags, value);
+	return option >= OPTION_FROM && option <= OPTION_TAG;
+}
+
+static bool is_format_word(const char *word)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(format_words); i++) {
+		if (!strcasecmp(word, format_words[i]))
+			return true;
+	}
+	return false;
+}
+
+/* "mcf" from "mcf.stats.txt" or "callgrind.out.mcf"; NULL from "callgrind.out.4242". */
+static char *stem_of(const char *file)
+{
+	size_t first = 0, end;
+	char **words = split_list(file, '.', &end), *stem = NULL;
+
+	if (end > 2 && ends_with(words[0], "grind") && !strcmp(words[1], "out"))
+		first = all_digits(words[2]) ? end : 2;
+	while (end > first && is_format_word(words[end - 1]))
+		end--;
+	for (size_t i = first; i < end; i++)
+		list_append(&stem, ".", "%s", words[i]);
+	free(words);
+	return stem;
+}
+
+/* The file's stem, or else the nearest folder that has a telling name. */
+static char *workload_of(const char *path)
+{
+	size_t count;
+	char **parts = split_list(path, '/', &count);
+	char *name = stem_of(parts[--count]);
+
+	while (!name && count--) {
+		if (*parts[count] && *parts[count] != '.' && !is_format_word(parts[count]))
+			name = xstrdup(parts[count]);
+	}
+	free(parts);
+	return name ? name : xstrdup(path);
+}
+
+static void add_run(struct runs *runs, struct table *table, char *name, const char *origin)
+{
+	runs->list = xgrow(runs->list, &runs->capacity, runs->count, sizeof(*runs->list));
+	runs->list[runs->count++] = (struct run){ table, name, xstrdup(origin ? origin : name) };
+}
+
+static bool has_tags(const struct table *table, size_t row, const struct tags *tags)
+{
+	bool matches = true;
+
+	/* A key that is given twice allows either value. */
+	for (size_t i = 0; matches && i < tags->count; i++) {
+		char *name = xasprintf(TAG_PREFIX "%s", tags->list[i].key);
+		const char *value = table_get_text(table, row, table_find_column(table, name));
+
+		matches = false;
+		for (size_t j = 0; value && j < tags->count; j++)
+			matches |= !strcmp(tags->list[j].key, tags->list[i].key) &&
+				   !strcmp(tags->list[j].value, value);
+		free(name);
+	}
+	return matches;
+}
+
+/* What 'taskpmu export' joined. */
+static void add_exported(struct runs *runs, const struct table *table, const struct tags *tags)
+{
+	int workload = table_find_column(table, "WORKLOAD"), id = table_find_column(table, "RUN");
+	struct map index = {};
+
+	runs->is_suite = true;
+	for (size_t row = 0; row < table->nr_rows; row++) {
+		const char *name = table_get_text(table, row, workload);
+		uint64_t key = hash_text(hash_text(0, name), table_get_text(table, row, id));
+
+		if (!has_tags(table, row, tags))
+			continue;
+		if (map_get(&index, key) == MAP_NONE) {
+			map_put(&index, key, runs->count);
+			add_run(runs, table_new_like(table), xstrdup(name ? name : "NA"),
+				table_get_text(table, row, id));
+		}
+		table_copy_row(runs->list[map_get(&index, key)].table, table, row);
+	}
+	map_free(&index);
+}
+
+static bool add_file(struct runs *runs, const char *path, const struct runs_options *options)
+{
+	struct import_error error;
+	struct table *table = import_path(path, &options->import, &error);
+
+	if (!table && error.unrecognised && runs->is_suite) {
+		free(error.message);
+		return true;
+	}
+	if (!table) {
+		import_complain(path, &error);
+		return false;
+	}
+	if (table_column_has_values(table, table_find_column(table, "WORKLOAD"))) {
+		add_exported(runs, table, &options->tags);
+		table_free(table);
+	} else {
+		add_run(runs, table, workload_of(path), path);
+	}
+	return true;
+}
+
+static int by_file_name(const FTSENT **a, const FTSENT **b)
+{
+	return strverscmp((*a)->fts_name, (*b)->fts_name);
+}
+
+static bool add_folder(struct runs *runs, const char *path, const struct runs_options *options)
+{
+	FTS *tree = xcheck(fts_open((char *[]){ (char *)path, NULL }, FTS_LOGICAL, by_file_name));
+	bool sound = true;
+	FTSENT *entry;
+
+	while (sound && (entry = fts_read(tree))) {
+		if (entry->fts_level && *entry->fts_name == '.') {
+			fts_set(tree, entry, FTS_SKIP);
+		} else if (entry->fts_info == FTS_F) {
+			sound = add_file(runs, entry->fts_path, options);
+		} else if (entry->fts_errno && entry->fts_info != FTS_SLNONE) {
+			diag_error("cannot read '%s': %s", entry->fts_path,
+				   strerror(entry->fts_errno));
+			sound = false;
+		}
+	}
+	fts_close(tree);
+	return sound;
+}
+
+/* Gives a dataset's run its tags as an exported one has them. */
+static void add_tag_columns(struct table *table, struct json_object *tags)
+{
+	struct json_object_iter tag;
+
+	if (!json_object_is_type(tags, json_type_object))
+		return;
+	json_object_object_foreachC(tags, tag) {
+		char *name = xasprintf(TAG_PREFIX "%s", tag.key),
+		     *value = dataset_text(tags, tag.key);
+		int column = table_add_column(table, name, COLUMN_TEXT, MERGE_SAME);
+
+		if (table->nr_rows && table->columns[column].type == COLUMN_TEXT)
+			table_set_text(table, 0, column, value);
+		free(value);
+		free(name);
+	}
+}
+
+static void add_dataset(struct runs *runs, const char *path, const struct tags *tags)
+{
+	struct dataset dataset = {};
+
+	dataset_open(&dataset, path);
+	dataset_select(&dataset, NULL, tags);
+	for (size_t i = 0; i < dataset.nr_runs; i++) {
+		struct table *table = dataset_read(&dataset.runs[i]);
+
+		add_tag_columns(table, json_object_object_get(dataset.runs[i].description, "tags"));
+		add_run(runs, table, xstrdup(table->meta.workload), dataset.runs[i].id);
+	}
+	dataset_free(&dataset);
+}
+
+static const char *tag_of(const struct run *run, const char *column)
+{
+	const struct table *table = run->table;
+
+	return table->nr_rows ? table_get_text(table, 0, table_find_column(table, column)) : NULL;
+}
+
+static int by_text(const void *a, const void *b)
+{
+	return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+/* Runs of one workload with different tags measure different things, and so get different names. */
+static void name_variants(struct run *runs, size_t count)
+{
+	struct table *all = table_new();
+	const char **columns;
+
+	for (size_t i = 0; i < count; i++)
+		table_absorb(all, runs[i].table);
+	columns = xcalloc(all->nr_columns, sizeof(*columns));
+	for (int i = 0; i < all->nr_columns; i++)
+		columns[i] = all->columns[i].name;
+	qsort(columns, all->nr_columns, sizeof(*columns), by_text);
+	for (const char **column = columns; column < columns + all->nr_columns; column++) {
+		const char *first = table_intern(all, tag_of(&runs[0], *column));
+		bool varies = false;
+
+		for (size_t i = 1; after(*column, TAG_PREFIX) && i < count; i++)
+			varies |= table_intern(all, tag_of(&runs[i], *column)) != first;
+		for (size_t i = 0; varies && i < count; i++) {
+			if (tag_of(&runs[i], *column))
+				list_append(&runs[i].name, " ", "%s=%s", after(*column, TAG_PREFIX),
+					    tag_of(&runs[i], *column));
+		}
+	}
+	free(columns);
+	table_free(all);
+}
+
+static int by_name(const void *left, const void *right)
+{
+	const struct run *a = left, *b = right;
+	int order = strverscmp(a->name, b->name);
+
+	return order ? order : strverscmp(a->origin, b->origin);
+}
+
+size_t runs_name_end(const struct runs *runs, size_t first)
+{
+	size_t end = first + 1;
+
+	while (end < runs->count && !strcmp(runs->list[first].name, runs->list[end].name))
+		end++;
+	return end;
+}
+
+bool runs_load(struct runs *runs, const char *path, const struct runs_options *options)
+{
+	struct stat status;
+
+	*runs = (struct runs){ .is_suite = !stat(path, &status) && S_ISDIR(status.st_mode) };
+	if (runs->is_suite && dataset_exists(path))
+		add_dataset(runs, path, &options->tags);
+	else if (!(runs->is_suite ? add_folder : add_file)(runs, path, options))
+		return false;
+	if (!runs->count) {
+		diag_error("'%s' holds no run%s", path,
+			   options->tags.count ? " with those tags" : "");
+		diag_fix("'taskpmu import FILE' says why a file is not read");
+		return false;
+	}
+	qsort(runs->list, runs->count, sizeof(*runs->list), by_name);
+	for (size_t first = 0, end; first < runs->count; first = end) {
+		end = runs_name_end(runs, first);
+		name_variants(runs->list + first, end - first);
+	}
+	qsort(runs->list, runs->count, sizeof(*runs->list), by_name);
+	return true;
+}
+
+void runs_free(struct runs *runs)
+{
+	for (size_t i = 0; i < runs->count; i++) {
+		table_free(runs->list[i].table);
+		free(runs->list[i].name);
+		free(runs->list[i].origin);
+	}
+	free(runs->list);
+}

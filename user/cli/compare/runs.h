@@ -1,0 +1,45 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The runs that a path holds: a file, an exported table, a dataset or a folder of files. */
+#ifndef CLI_COMPARE_RUNS_H
+#define CLI_COMPARE_RUNS_H
+
+#include "dataset/dataset.h"
+#include "import/import.h"
+
+enum { OPTION_FROM = 0x1310, OPTION_DUMP, OPTION_TAG };
+
+/* clang-format off */
+#define RUNS_LONG_OPTIONS						\
+	{ "from", required_argument, NULL, OPTION_FROM },		\
+	{ "dump", required_argument, NULL, OPTION_DUMP },		\
+	{ "tag", required_argument, NULL, OPTION_TAG }
+/* clang-format on */
+
+extern const char runs_help[];
+
+struct runs_options {
+	struct import_options import;
+	struct tags tags;
+};
+
+struct run {
+	struct table *table;
+	char *name;   /* the workload, and the tags in which its runs differ */
+	char *origin; /* a file, or a run's id */
+};
+
+struct runs {
+	struct run *list; /* by name */
+	size_t count, capacity;
+	bool is_suite; /* more than a single file */
+};
+
+/* Returns false if @option is not one of those above. */
+bool runs_option(struct runs_options *options, int option, const char *value);
+/* Fills @runs with at least one run, or returns false after saying why. */
+bool runs_load(struct runs *runs, const char *path, const struct runs_options *options);
+/* Where the runs that are named as @first end. */
+size_t runs_name_end(const struct runs *runs, size_t first);
+void runs_free(struct runs *runs);
+
+#endif

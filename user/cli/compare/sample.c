@@ -1,0 +1,414 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* perf record's estimate and the exact count of one and the same run. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/param.h>
+
+#include "compare/compare.h"
+#include "compare/quantity.h"
+#include "compare/sampler.h"
+#include "count/count.h"
+#include "present/html.h"
+
+#define ROWS_SHOWN 15
+#define CLOCK	   "task-clock"
+
+/* What a trial's table adds to the schema's columns. */
+enum {
+	EXACT = NR_SCHEMA_COLUMNS,
+	SAMPLED,
+	SAMPLES,
+	INTERRUPT_WORK,
+	THREADS,
+	UNSEEN,
+	UNSEEN_WORK,
+	END
+};
+
+static const struct sheet_column thread_columns[] = {
+	DIFFERENCE_COLUMNS("NAME", NULL, "SAMPLED", NULL),
+	{ "PERIOD" },
+	{ "SAMPLES", "SAMPLES" },
+	{ "EXPECTED_PCT", "EXPECTED" },
+	{ "INTERRUPT_WORK", "INTERRUPT WORK" },
+	{ "THREADS" },
+	{ "UNSEEN_THREADS" },
+	{ "UNSEEN_WORK" },
+	{ "PID" },
+	{ "TID" },
+	{ "NAME" },
+	{ .title = "NOTE" },
+};
+
+static const struct sheet_column period_columns[] = {
+	{ .title = "PERIOD" },	    { .title = "SAMPLES" },	   { .title = "EXPECTED" },
+	{ .title = "TOTAL ERROR" }, { .title = "MEAN |ERROR|" },   { .title = "UNSEEN THREADS" },
+	{ .title = "THEIR WORK" },  { .title = "INTERRUPT WORK" },
+};
+
+/* One run of the command. */
+struct trial {
+	const struct study *study;
+	uint64_t period;
+	struct table *rows, *total;
+	long double mean_error; /* of the threads, weighted by their work */
+};
+
+struct study {
+	struct document *document;
+	const struct rules *rules;
+	char *event;	  /* ours; NULL for time */
+	char *column;	  /* where its count arrives */
+	char *perf_event; /* the same in perf's words */
+	struct trial *trials;
+	size_t nr_trials;
+};
+
+/* perf is given numbers, so that both tools count the same whatever a name means to each. */
+static void choose_event(struct study *study, const char *name)
+{
+	static const char *const modifiers[] = { NULL, "u", "k", "uk" };
+	char why[TASKPMU_EVENT_ERROR_SIZE];
+	struct taskpmu_event event;
+	size_t count = 0;
+	int error;
+
+	if (name ? !strcasecmp(name, CLOCK) : !taskpmu_machine_has_pmu(NULL, why, sizeof(why))) {
+		study->column = xstrdup(schema_columns[COL_TIME_NS].name);
+		study->perf_event = xstrdup(CLOCK "/name=" SAMPLER_EVENT "/");
+		return;
+	}
+	error = taskpmu_events_parse(NULL, name ? name : "cycles:uk", &event, 1, &count, why,
+				     sizeof(why));
+	if (error == -E2BIG)
+		die_usage("--sample takes one event, not '%s'", name);
+	if (error)
+		die("'taskpmu list' shows the events, and -e " CLOCK " needs no PMU", "%s", why);
+	study->event = xstrdup(event.name);
+	study->column = xstrdup(event.column);
+	for (const struct taskpmu_event_encoding *each = event.encodings;
+	     each < event.encodings + event.nr_encodings; each++)
+		list_append(&study->perf_event, ",",
+			    "%u:0x%" PRIx64 "/config1=0x%" PRIx64 ",config2=0x%" PRIx64
+			    ",name=" SAMPLER_EVENT "/%s",
+			    each->type, each->config, each->config1, each->config2,
+			    modifiers[event.modes]);
+}
+
+static void attach(void *context, pid_t child)
+{
+	const struct trial *trial = context;
+
+	sampler_start(trial->study->perf_event, trial->period, child);
+}
+
+static size_t thread_row(struct table *threads, struct map *by_tid, const struct row *thread)
+{
+	size_t row = map_get(by_tid, thread->tid);
+
+	if (row == MAP_NONE) {
+		row = table_add_row(threads, ROW_TASK, NULL);
+		threads->rows[row] = *thread;
+		threads->rows[row].name = table_intern(threads, thread->name);
+		threads->rows[row].flags &= ~FLAG_SAMPLED;
+		map_put(by_tid, thread->tid, row);
+		table_set(threads, row, SAMPLED, 0);
+		table_set(threads, row, SAMPLES, 0);
+	}
+	return row;
+}
+
+/* A sample knows only its tid, so threads that had the same one share a row. */
+static struct table *join(const struct study *study, const struct table *counts,
+			  const struct table *samples)
+{
+	int column = table_find_column(counts, study->column);
+	struct table *threads = table_new();
+	struct map by_tid = {};
+
+	table_copy_meta(threads, counts);
+	table_add_scratch_columns(threads, END);
+	for (size_t from = 0; from < counts->nr_rows; from++) {
+		long double cost = interrupt_cost(counts, from, column);
+		size_t row;
+
+		if (counts->rows[from].kind != ROW_TASK && counts->rows[from].kind != ROW_OVERFLOW)
+			continue;
+		row = thread_row(threads, &by_tid, &counts->rows[from]);
+		threads->rows[row].flags |= counts->rows[from].flags;
+		table_add(threads, row, EXACT, table_get(counts, from, column));
+		table_add(threads, row, INTERRUPT_WORK, isnan(cost) ? COUNT_NA : (uint64_t)cost);
+		table_add(threads, row, THREADS, 1);
+	}
+	for (size_t from = 0; from < samples->nr_rows; from++) {
+		size_t row = thread_row(threads, &by_tid, &samples->rows[from]);
+
+		table_add(threads, row, SAMPLED,
+			  table_get(samples, from, table_find_column(samples, SAMPLER_COLUMN)));
+		table_add(threads, row, SAMPLES,
+			  table_get(samples, from, table_find_column(samples, SAMPLES_COLUMN)));
+	}
+	for (size_t row = 0; row < threads->nr_rows; row++) {
+		bool seen = table_get(threads, row, SAMPLES);
+
+		table_set(threads, row, UNSEEN, seen ? 0 : table_get(threads, row, THREADS));
+		table_set(threads, row, UNSEEN_WORK, seen ? 0 : table_get(threads, row, EXACT));
+	}
+	map_free(&by_tid);
+	return threads;
+}
+
+/* Returns the command's status. */
+static int run_trial(struct trial *trial, char **command)
+{
+	const struct study *study = trial->study;
+	struct document *document = study->document;
+	struct count_options options = {
+		.events = study->event,
+		.command = command,
+		.stdout_to_stderr = output_takes_stdout(&document->output),
+		.hook = &(struct count_hook){ .attach = attach, .context = trial },
+	};
+	struct table *counts = count_run(&options), *samples, *threads;
+	char *prefix = xasprintf("period %" PRIu64 ": ", trial->period);
+	int status = counts->meta.exit_status;
+
+	if (!counts->nr_rows)
+		exit(diag_failure_status());
+	samples = sampler_finish();
+	threads = join(study, counts, samples);
+	document_notes_of(document, "", counts);
+	document_notes_of(document, prefix, samples);
+	trial->total = table_total(threads);
+	trial->rows = table_group(threads, document->output.by);
+	table_sort_down(trial->rows, EXACT, SAMPLED);
+	for (size_t row = 0; row < threads->nr_rows; row++)
+		trial->mean_error += fabsl(add_known(exact_value(threads, row, SAMPLED),
+						     -exact_value(threads, row, EXACT)));
+	trial->mean_error *= 100 / exact_value(trial->total, 0, EXACT);
+	document_flags(document, trial->total->rows[0].flags);
+	table_free(threads);
+	table_free(samples);
+	table_free(counts);
+	free(prefix);
+	return status;
+}
+
+/* One standard deviation of a count of independent samples, in percent. */
+static long double expected_error(const struct table *table, size_t row)
+{
+	return 100 / sqrtl(exact_value(table, row, SAMPLES));
+}
+
+static bool is_total_outside(const struct trial *trial)
+{
+	return is_outside(exact_value(trial->total, 0, EXACT),
+			  exact_value(trial->total, 0, SAMPLED),
+			  rules_tolerance(trial->study->rules, trial->study->column));
+}
+
+static void add_row(struct sheet *sheet, const struct trial *trial, const struct table *table,
+		    size_t row)
+{
+	const struct row *own = &table->rows[row];
+	char flags[FLAGS_SIZE], *note = NULL;
+
+	if (table == trial->total && is_total_outside(trial))
+		list_append(&note, "; ", "outside %g%%",
+			    rules_tolerance(trial->study->rules, trial->study->column));
+	if (!table_get(table, row, SAMPLES))
+		list_append(&note, "; ", "never sampled");
+	if (table_is_na(table, row, THREADS))
+		list_append(&note, "; ", "samples of no counted thread");
+	else if (own->kind == ROW_TASK && table_get(table, row, THREADS) > 1)
+		list_append(&note, "; ", "%" PRIu64 " threads had this tid",
+			    table_get(table, row, THREADS));
+	if (own->flags)
+		list_append(&note, "; ", "EXACT is %s", row_flags_text(flags, own->flags));
+	sheet_take(sheet, row_label(own));
+	sheet_text(sheet, trial->study->column);
+	sheet_difference(sheet, exact_value(table, row, EXACT), exact_value(table, row, SAMPLED),
+			 true);
+	sheet_text(sheet, note ? note : "");
+	sheet_number(sheet, SHEET_COUNT, trial->period);
+	sheet_number(sheet, SHEET_COUNT, exact_value(table, row, SAMPLES));
+	sheet_number(sheet, SHEET_PERCENT, expected_error(table, row));
+	for (int column = INTERRUPT_WORK; column < END; column++)
+		sheet_number(sheet, SHEET_COUNT, exact_value(table, row, column));
+	sheet_id(sheet, own->pid);
+	sheet_id(sheet, own->tid);
+	sheet_text(sheet, own->name);
+	sheet_take(sheet, note);
+}
+
+static void add_trial(struct sheet *sheet, const struct trial *trial)
+{
+	add_row(sheet, trial, trial->total, 0);
+	for (size_t row = 0;
+	     trial->study->document->output.by != BY_TOTAL && row < trial->rows->nr_rows; row++)
+		add_row(sheet, trial, trial->rows, row);
+}
+
+static void show_trial(const struct trial *trial)
+{
+	struct document *document = trial->study->document;
+	struct sheet sheet = SHEET_OF(thread_columns);
+	char period[NUMBER_SIZE];
+
+	add_trial(&sheet, trial);
+	document_heading(document, "One sample for every %s",
+			 number_grouped(period, trial->period));
+	document_sheet(document, &sheet, ROWS_SHOWN);
+	sheet_free(&sheet);
+}
+
+static void show_periods(const struct study *study)
+{
+	struct sheet sheet = SHEET_OF(period_columns);
+
+	for (const struct trial *trial = study->trials; trial < study->trials + study->nr_trials;
+	     trial++) {
+		const struct table *total = trial->total;
+		long double exact = exact_value(total, 0, EXACT);
+
+		sheet_number(&sheet, SHEET_COUNT, trial->period);
+		sheet_number(&sheet, SHEET_COUNT, exact_value(total, 0, SAMPLES));
+		sheet_number(&sheet, SHEET_PERCENT, expected_error(total, 0));
+		sheet_number(&sheet, SHEET_PERCENT_CHANGE,
+			     relative_error(exact, exact_value(total, 0, SAMPLED)));
+		sheet_number(&sheet, SHEET_PERCENT, trial->mean_error);
+		sheet_take(&sheet, xasprintf("%" PRIu64 " of %" PRIu64, table_get(total, 0, UNSEEN),
+					     table_get(total, 0, THREADS)));
+		sheet_number(&sheet, SHEET_PERCENT,
+			     100 * exact_value(total, 0, UNSEEN_WORK) / exact);
+		sheet_number(&sheet, SHEET_PERCENT,
+			     100 * exact_value(total, 0, INTERRUPT_WORK) / exact);
+	}
+	document_heading(study->document, "Error against period");
+	document_sheet(study->document, &sheet, SIZE_MAX);
+	sheet_free(&sheet);
+}
+
+static void plot_periods(const struct study *study)
+{
+	struct chart chart = { "Error by period",
+			       "period",
+			       "error in percent",
+			       { "mean over threads", "of the total", "expected of the total" } };
+
+	for (const struct trial *trial = study->trials; trial < study->trials + study->nr_trials;
+	     trial++) {
+		const long double errors[] = {
+			trial->mean_error,
+			fabsl(relative_error(exact_value(trial->total, 0, EXACT),
+					     exact_value(trial->total, 0, SAMPLED))),
+			expected_error(trial->total, 0),
+		};
+
+		for (size_t series = 0; series < ARRAY_SIZE(errors); series++)
+			chart_point(&chart, xasprintf("%.3Lg%%", errors[series]), series,
+				    (double)trial->period, (double)errors[series]);
+	}
+	chart_points(study->nr_trials > 1 ? study->document->html : NULL, &chart, false);
+}
+
+static void plot_threads(const struct study *study)
+{
+	struct chart chart = { "Exact against sampled, by period", "exact",
+			       "sampled (0 is on the axis)" };
+	char names[CHART_SERIES][NUMBER_SIZE];
+
+	for (size_t series = 0; series < MIN(study->nr_trials, CHART_SERIES); series++) {
+		const struct table *rows = study->trials[series].rows;
+
+		chart.series[series] = number_grouped(names[series], study->trials[series].period);
+		for (size_t row = 0; row < MIN(rows->nr_rows, CHART_POINTS / study->nr_trials);
+		     row++)
+			chart_point(&chart, row_label(&rows->rows[row]), series,
+				    table_get_ratio(rows, row, EXACT),
+				    table_get_ratio(rows, row, SAMPLED));
+	}
+	chart_points(study->document->html, &chart, true);
+}
+
+static void show(const struct study *study)
+{
+	struct document *document = study->document;
+	struct sheet data = SHEET_OF(thread_columns);
+
+	document_title(document, "Sampled against exact %s: %s",
+		       study->event ? study->event : CLOCK, study->trials[0].total->meta.command);
+	for (size_t i = 0; i < study->nr_trials; i++) {
+		show_trial(&study->trials[i]);
+		add_trial(&data, &study->trials[i]);
+	}
+	show_periods(study);
+	plot_periods(study);
+	plot_threads(study);
+	if (document->output.format == FORMAT_TABLE || document->html)
+		document_note(
+			document,
+			"EXPECTED is 1/sqrt(samples). INTERRUPT WORK is what interrupts did while they hit the task: sampling charges it to the task, and EXACT leaves it out");
+	document_data(document, "sample", &data);
+	sheet_free(&data);
+}
+
+static int by_period(const void *left, const void *right)
+{
+	return COMPARE(((const struct trial *)left)->period, ((const struct trial *)right)->period);
+}
+
+static void plan_trials(struct study *study, const char *periods)
+{
+	char **words = split_list(periods, ',', &study->nr_trials);
+
+	study->trials = xcalloc(study->nr_trials, sizeof(*study->trials));
+	for (size_t i = 0; i < study->nr_trials; i++)
+		study->trials[i] =
+			(struct trial){ study, option_count("--sample", words[i], 1, INT64_MAX) };
+	qsort(study->trials, study->nr_trials, sizeof(*study->trials), by_period);
+	free(words);
+}
+
+int compare_samples(struct document *document, const struct rules *rules, const char *periods,
+		    const char *event, char **command)
+{
+	struct study study = { document, rules };
+	int failure = 0, status = EXIT_SUCCESS;
+	size_t done = 0;
+
+	plan_trials(&study, periods);
+	choose_event(&study, event);
+	for (size_t i = 0; i < rules->nr_tolerances; i++) {
+		if (rules->tolerances[i].metric &&
+		    !rules_word_means(rules->tolerances[i].metric, study.column))
+			die_usage("--tolerance names %s, but %s is sampled",
+				  rules->tolerances[i].metric, study.column);
+	}
+	document_open(document);
+	do {
+		failure = run_trial(&study.trials[done], command);
+		if (is_total_outside(&study.trials[done]))
+			status = EXIT_OUTSIDE;
+	} while (++done < study.nr_trials && !failure && !count_interrupted());
+	study.nr_trials = done;
+	show(&study);
+	if (document_close(document))
+		status = EXIT_USAGE;
+	if (failure) {
+		diag_error("the command ended with status %d", failure);
+		status = EXIT_USAGE;
+	}
+	while (done--) {
+		table_free(study.trials[done].rows);
+		table_free(study.trials[done].total);
+	}
+	free(study.trials);
+	free(study.event);
+	free(study.column);
+	free(study.perf_event);
+	return status;
+}

@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "compare/sampler.h"
+#include "import/import.h"
+#include "import/scan.h"
+
+#define LOG_LINES 12
+/* perf reads commands from its standard input, and answers on the same socket. */
+#define CONTROL "--control=fd:0,0"
+
+enum file { FILE_DATA, FILE_TEXT, FILE_LOG, NR_FILES };
+
+/* One at a time, and static so that it can be cleaned up at any exit. */
+static struct {
+	char *folder, *files[NR_FILES];
+	pid_t owner, perf;
+	int control;
+} sampler;
+
+static int wait_for_perf(void)
+{
+	int status = -1;
+
+	while (waitpid(sampler.perf, &status, 0) < 0 && errno == EINTR)
+		;
+	sampler.perf = 0;
+	return status;
+}
+
+static void clean_up(void)
+{
+	if (!sampler.folder || sampler.owner != getpid())
+		return;
+	if (sampler.perf) {
+		kill(sampler.perf, SIGKILL);
+		wait_for_perf();
+	}
+	for (enum file file = 0; file < NR_FILES; file++) {
+		unlink(sampler.files[file]);
+		free(sampler.files[file]);
+	}
+	rmdir(sampler.folder);
+	free(sampler.folder);
+	sampler.folder = NULL;
+}
+
+static void make_folder(void)
+{
+	static const char *const names[NR_FILES] = { "perf.data", "text", "log" };
+	const char *parent = getenv("TMPDIR");
+	char *folder = xasprintf("%s/taskpmu-XXXXXX", parent && *parent ? parent : "/tmp");
+
+	if (!mkdtemp(folder))
+		die("set TMPDIR to a folder with room for the samples", "cannot create '%s': %s",
+		    folder, strerror(errno));
+	for (enum file file = 0; file < NR_FILES; file++)
+		sampler.files[file] = xasprintf("%s/%s", folder, names[file]);
+	if (!sampler.owner)
+		atexit(clean_up);
+	sampler.owner = getpid();
+	sampler.folder = folder;
+}
+
+/* Starts perf with @argv, whose first word is filled in here. Its output goes to our files. */
+static void spawn_perf(const char **argv, int input)
+{
+	const char *program = getenv("PERF");
+	char *path = xasprintf("PATH=%s", getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin");
+	/* Without the user's locale and perf configuration, the output has one form. */
+	char *environment[] = { path, "LC_ALL=C", "PERF_CONFIG=/dev/null", NULL };
+	posix_spawn_file_actions_t actions;
+	posix_spawnattr_t attributes;
+	sigset_t none;
+	int error;
+
+	argv[0] = program && *program ? program : "perf";
+	posix_spawn_file_actions_init(&actions);
+	if (input >= 0)
+		posix_spawn_file_actions_adddup2(&actions, input, STDIN_FILENO);
+	for (enum file file = FILE_TEXT; file <= FILE_LOG; file++)
+		posix_spawn_file_actions_addopen(&actions,
+						 file == FILE_TEXT ? STDOUT_FILENO : STDERR_FILENO,
+						 sampler.files[file], O_WRONLY | O_CREAT | O_TRUNC,
+						 0600);
+	sigemptyset(&none);
+	posix_spawnattr_init(&attributes);
+	posix_spawnattr_setsigmask(&attributes, &none);
+	/* In a group of its own, Ctrl-C ends the command and leaves perf to finish its file. */
+	posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
+	error = posix_spawnp(&sampler.perf, argv[0], &actions, &attributes, (char **)argv,
+			     environment);
+	posix_spawnattr_destroy(&attributes);
+	posix_spawn_file_actions_destroy(&actions);
+	free(path);
+	if (error)
+		die("install perf 5.10 or later (Debian: linux-perf), or name it in $PERF",
+		    "cannot run '%s': %s", argv[0], strerror(error));
+}
+
+static __noreturn void die_with_log(const char *subcommand)
+{
+	FILE *log = fopen(sampler.files[FILE_LOG], "re");
+	char line[256];
+
+	for (int i = 0; log && i < LOG_LINES && fgets(line, sizeof(line), log); i++) {
+		line[strcspn(line, "\n")] = '\0';
+		if (*line)
+			diag_error("perf: %s", line);
+	}
+	die("check that 'perf record' can sample this event here, and that TMPDIR has room",
+	    "perf %s failed", subcommand);
+}
+
+void sampler_start(const char *events, uint64_t period, pid_t child)
+{
+	char count[NUMBER_SIZE], pid[NUMBER_SIZE], answer[8];
+	ssize_t length;
+	int ends[2];
+
+	make_folder();
+	snprintf(count, sizeof(count), "%" PRIu64, period);
+	snprintf(pid, sizeof(pid), "%d", child);
+	if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends))
+		die(NULL, "cannot create a socket for perf: %s", strerror(errno));
+	spawn_perf((const char *[]){ NULL, "record", "-e", events, "-c", count, "-p", pid, "-o",
+				     sampler.files[FILE_DATA], "--no-buildid", "--no-buildid-cache",
+				     "--no-bpf-event", "--delay=-1", CONTROL, NULL },
+		   ends[1]);
+	close(ends[1]);
+	sampler.control = ends[0];
+	send(sampler.control, "enable\n", strlen("enable\n"), MSG_NOSIGNAL);
+	length = TEMP_FAILURE_RETRY(recv(sampler.control, answer, sizeof(answer), 0));
+	if (length <= 0) {
+		wait_for_perf();
+		die_with_log("record");
+	}
+}
+
+static void run_perf(const char **argv)
+{
+	spawn_perf(argv, -1);
+	if (wait_for_perf())
+		die_with_log(argv[1]);
+}
+
+/* Only perf's statistics tell of throttling. */
+static void note_losses(struct table *samples)
+{
+	char line[256];
+	FILE *text;
+
+	run_perf((const char *[]){ NULL, "report", "--stats", "-i", sampler.files[FILE_DATA],
+				   NULL });
+	text = xcheck(fopen(sampler.files[FILE_TEXT], "re"));
+	while (fgets(line, sizeof(line), text)) {
+		const char *throttled = after(skip_blanks(line), "THROTTLE events:");
+		const char *lost = after(skip_blanks(line), "LOST events:");
+
+		if (throttled && *skip_blanks(throttled) != '0')
+			table_note(
+				samples,
+				"the kernel throttled sampling, which stops the counter; see kernel.perf_event_max_sample_rate");
+		if (lost && *skip_blanks(lost) != '0')
+			table_note(samples, "perf could not keep up, and lost samples");
+	}
+	fclose(text);
+}
+
+struct table *sampler_finish(void)
+{
+	struct import_options options = { .format = "perf-script" };
+	struct import_error error;
+	struct table *samples;
+	int status;
+
+	/* Descendants that outlive the command would keep perf waiting. */
+	kill(sampler.perf, SIGINT);
+	status = wait_for_perf();
+	close(sampler.control);
+	if (status && !(WIFSIGNALED(status) && WTERMSIG(status) == SIGINT))
+		die_with_log("record");
+
+	run_perf((const char *[]){ NULL, "script", "-F", "pid,tid,period,event", "-i",
+				   sampler.files[FILE_DATA], NULL });
+	samples = import_path(sampler.files[FILE_TEXT], &options, &error);
+	if (!samples && !error.empty)
+		die(error.fix, "cannot read perf's samples: %s", error.message);
+	free(error.message);
+	if (!samples)
+		samples = table_new();
+	note_losses(samples);
+	clean_up();
+	return samples;
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The output of compare and report. What is said to people goes to the readable table and
+ * to the HTML page alike; charts go to the page alone; -f csv and -f json get one sheet.
+ */
+#ifndef CLI_PRESENT_DOCUMENT_H
+#define CLI_PRESENT_DOCUMENT_H
+
+#include "present/sheet.h"
+#include "table/output.h"
+
+enum { OPTION_HTML = 0x1300 };
+
+/* clang-format off */
+#define DOCUMENT_LONG_OPTIONS						\
+	{ "format", required_argument, NULL, 'f' },			\
+	{ "output", required_argument, NULL, 'o' },			\
+	{ "separator", required_argument, NULL, 'x' },			\
+	{ "by", required_argument, NULL, OPTION_BY },			\
+	{ "rows", required_argument, NULL, OPTION_ROWS },		\
+	{ "html", required_argument, NULL, OPTION_HTML }
+/* clang-format on */
+
+extern const char document_help[];
+
+/* All zeroes is the default. */
+struct document {
+	struct output output;
+	const char *html_path;
+	FILE *html; /* NULL without --html */
+
+	/* Private. */
+	struct sink *html_sink;
+	FILE *text;
+	struct table *notes;
+};
+
+/* Takes the flags above. Dies on a bad value. */
+void document_option(struct document *document, int option, const char *value);
+/* Dies unless every destination can be written. */
+void document_open(struct document *document);
+/* Returns 0, or -1 after saying what failed. */
+int document_close(struct document *document);
+/* Instead, when there is no result: earlier files stay as they are. */
+void document_discard(struct document *document);
+
+void document_title(struct document *document, const char *fmt, ...) __printf(2, 3);
+void document_heading(struct document *document, const char *fmt, ...) __printf(2, 3);
+void document_line(struct document *document, const char *fmt, ...) __printf(2, 3);
+/* @rows, unless --rows says otherwise. */
+size_t document_limit(const struct document *document, size_t rows);
+/* Shows as many rows as document_limit() allows. */
+void document_sheet(struct document *document, const struct sheet *sheet, size_t rows);
+/* Kept for the end, or for stderr where the format has no place for it. Each is said once. */
+void document_note(struct document *document, const char *fmt, ...) __printf(2, 3);
+/* The same, but called a warning and always on stderr. */
+void document_warn(struct document *document, const char *text);
+void document_notes_of(struct document *document, const char *prefix, const struct table *table);
+/* A note on the meaning of each of @flags. */
+void document_flags(struct document *document, unsigned int flags);
+/* Writes @sheet as CSV or JSON, if that is the format. Call it once, after the last note. */
+void document_data(struct document *document, const char *result, const struct sheet *sheet);
+
+#endif

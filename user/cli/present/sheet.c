@@ -1,0 +1,138 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "present/sheet.h"
+
+static void add_cell(struct sheet *sheet, struct sheet_cell cell)
+{
+	sheet->cells = xgrow(sheet->cells, &sheet->capacity, sheet->nr_cells, sizeof(cell));
+	sheet->cells[sheet->nr_cells++] = cell;
+}
+
+void sheet_take(struct sheet *sheet, char *text)
+{
+	add_cell(sheet, (struct sheet_cell){ SHEET_TEXT, NAN, text });
+}
+
+void sheet_text(struct sheet *sheet, const char *text)
+{
+	sheet_take(sheet, text ? xstrdup(text) : NULL);
+}
+
+void sheet_number(struct sheet *sheet, enum sheet_style style, long double number)
+{
+	add_cell(sheet, (struct sheet_cell){ style, isfinite(number) ? number : NAN });
+}
+
+void sheet_id(struct sheet *sheet, int id)
+{
+	sheet_number(sheet, SHEET_ID, id == ID_NA ? NAN : (long double)id);
+}
+
+void sheet_free(struct sheet *sheet)
+{
+	for (size_t i = 0; i < sheet->nr_cells; i++)
+		free(sheet->cells[i].text);
+	free(sheet->cells);
+}
+
+size_t sheet_rows(const struct sheet *sheet)
+{
+	return sheet->nr_cells / sheet->nr_columns;
+}
+
+const struct sheet_cell *sheet_cell(const struct sheet *sheet, size_t row, size_t column)
+{
+	return &sheet->cells[row * sheet->nr_columns + column];
+}
+
+bool sheet_shows(const struct sheet *sheet, size_t column, size_t rows)
+{
+	for (size_t row = 0; sheet->columns[column].title && row < rows; row++) {
+		const struct sheet_cell *cell = sheet_cell(sheet, row, column);
+
+		if (cell->text ? *cell->text : !isnan(cell->number))
+			return true;
+	}
+	return false;
+}
+
+static bool is_whole(enum sheet_style style)
+{
+	return style == SHEET_ID || style == SHEET_COUNT || style == SHEET_COUNT_CHANGE;
+}
+
+const char *sheet_plain(char buffer[NUMBER_SIZE], const struct sheet_cell *cell)
+{
+	if (isnan(cell->number) || fabsl(cell->number) > 1e30)
+		return NULL;
+	if (!is_whole(cell->style))
+		return number_ratio(buffer, (double)cell->number);
+	snprintf(buffer, NUMBER_SIZE, "%.0Lf", roundl(cell->number) + 0);
+	return buffer;
+}
+
+char *sheet_readable(const struct sheet_cell *cell)
+{
+	bool is_change = cell->style >= SHEET_COUNT_CHANGE && cell->number > 0;
+	const char *sign = cell->number < 0 ? "-" : is_change ? "+" : "";
+	long double size = fabsl(cell->number);
+	char buffer[NUMBER_SIZE];
+
+	if (cell->style == SHEET_TEXT)
+		return xstrdup(cell->text ? cell->text : "");
+	if (isnan(size))
+		return xstrdup(cell->style == SHEET_ID ? "" : "NA");
+	if (cell->style == SHEET_ID)
+		return xasprintf("%.0Lf", size);
+	if (is_whole(cell->style))
+		return xasprintf("%s%s", sign,
+				 number_grouped(buffer, (uint64_t)fminl(roundl(size), UINT64_MAX)));
+	if (cell->style == SHEET_RATIO || cell->style == SHEET_RATIO_CHANGE)
+		return xasprintf("%s%.4Lf", sign, size);
+	if (size > 0 && size < 0.005)
+		return xasprintf("%s<0.01%%", sign);
+	return xasprintf("%s%.*Lf%%", sign, cell->style == SHEET_PERCENT && size >= 1 ? 1 : 2,
+			 size);
+}
+
+long double exact_value(const struct table *table, size_t row, int column)
+{
+	uint64_t count = table_get(table, row, column);
+
+	return count == COUNT_NA ? table_get_ratio(table, row, column) : (long double)count;
+}
+
+char *row_label(const struct row *row)
+{
+	int id = row->kind == ROW_PROCESS ? row->pid : row->tid;
+	char *label = NULL;
+
+	if (row_kind_is_interrupt(row->kind)) {
+		list_append(&label, " ", "%s", row_kind_names[row->kind]);
+		if (row->kind == ROW_IRQ && row->id != COUNT_NA)
+			list_append(&label, " ", "%" PRIu64, row->id);
+	}
+	if (row->name)
+		list_append(&label, " ", "%s", row->name);
+	if (id != ID_NA)
+		list_append(&label, "-", "%d", id);
+	if (row->cpu != ID_NA && (!label || row_kind_is_interrupt(row->kind)))
+		list_append(&label, " on ", "CPU %d", row->cpu);
+	return label ? label : xstrdup(row_kind_names[row->kind]);
+}
+
+void list_append(char **list, const char *separator, const char *fmt, ...)
+{
+	char *old = *list, *item;
+	va_list args;
+
+	va_start(args, fmt);
+	item = xvasprintf(fmt, args);
+	va_end(args);
+	*list = xasprintf("%s%s%s", old ? old : "", old ? separator : "", item);
+	free(item);
+	free(old);
+}

@@ -1,0 +1,119 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "present/html.h"
+#include "report/report.h"
+
+#define MAX_BARS    20
+#define MAX_COLUMNS 240
+
+static struct chart cause_chart(const char *title)
+{
+	struct chart chart = { .title = title, .grey_last = true };
+
+	for (int i = 0; i < NR_CAUSES; i++)
+		chart.series[i] = cause_names[i];
+	chart.series[NR_CAUSES] = "the rest";
+	return chart;
+}
+
+static void add_cycles(struct chart_item *bar, const struct table *ledger, size_t row)
+{
+	for (int i = 0; i < NR_CAUSES; i++)
+		bar->parts[i] += fmax(table_get_ratio(ledger, row, LEDGER_CAUSES + i), 0);
+	bar->parts[NR_CAUSES] += fmax(fmax(table_get_ratio(ledger, row, COL_CYCLES), 0) -
+					      fmax(table_get_ratio(ledger, row, LEDGER_LOST), 0),
+				      0);
+}
+
+static void chart_ledger(FILE *page, const char *title, const struct table *ledger)
+{
+	struct chart chart = cause_chart(title);
+
+	for (size_t row = 0; row < ledger->nr_rows; row++) {
+		if (row < MAX_BARS)
+			chart_add(&chart, row_label(&ledger->rows[row]));
+		else if (row == MAX_BARS)
+			chart_add(&chart, xasprintf("%zu more", ledger->nr_rows - row));
+		add_cycles(&chart.items[chart.count - 1], ledger, row);
+	}
+	chart_bars(page, &chart);
+}
+
+static int by_time(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* Returns how many intervals there are, and their ends in order in @ends. */
+static size_t find_intervals(const struct table *history, uint64_t *ends)
+{
+	size_t count = 0;
+
+	for (size_t row = 0; row < history->nr_rows; row++)
+		ends[row] = table_get(history, row, LEDGER_TIME);
+	qsort(ends, history->nr_rows, sizeof(*ends), by_time);
+	for (size_t row = 0; row < history->nr_rows && ends[row] != COUNT_NA; row++) {
+		if (ends[row] != (count ? ends[count - 1] : 0))
+			ends[count++] = ends[row];
+	}
+	return count;
+}
+
+static void chart_history(FILE *page, const struct ranking *ranking)
+{
+	const struct table *history = ranking->history;
+	uint64_t *ends = xcalloc(history->nr_rows, sizeof(*ends));
+	size_t count = find_intervals(history, ends), merged = howmany(count, MAX_COLUMNS);
+	size_t named = MIN(ranking->rows->nr_rows, CHART_SERIES - 1);
+	struct chart chart = { "Timeline", "seconds", "cycles per second", .grey_last = true };
+	char *labels[CHART_SERIES] = {};
+
+	for (size_t i = 0; i < named; i++)
+		chart.series[i] = labels[i] = row_label(&ranking->rows->rows[i]);
+	chart.series[named] = "others";
+	for (size_t i = 0; count > 1 && i < count; i += merged) {
+		double end = (double)ends[MIN(i + merged, count) - 1] / NS_PER_SECOND;
+		struct chart_item *column = chart_add(&chart, xasprintf("until %.3f s", end));
+
+		column->x = i ? column[-1].y : 0;
+		column->y = end;
+	}
+	for (size_t row = 0; chart.count && row < history->nr_rows; row++) {
+		uint64_t end = table_get(history, row, LEDGER_TIME);
+		const uint64_t *found = bsearch(&end, ends, count, sizeof(end), by_time);
+		struct chart_item *column = found ? &chart.items[(found - ends) / merged] : NULL;
+
+		if (column && column->y > column->x)
+			column->parts[MIN(ranking->ranks[row], named)] +=
+				fmax(table_get_ratio(history, row, COL_CYCLES), 0) /
+				(column->y - column->x);
+	}
+	chart_timeline(page, &chart);
+	for (size_t i = 0; i < named; i++)
+		free(labels[i]);
+	free(ends);
+}
+
+void report_chart_rows(FILE *page, const struct ranking *ranking)
+{
+	if (!page)
+		return;
+	chart_ledger(page, "Where the cycles went", ranking->rows);
+	chart_history(page, ranking);
+}
+
+void report_chart_sources(FILE *page, const struct ranking *ranking)
+{
+	chart_ledger(page, "Cycles in each source", ranking->sources);
+}
+
+void report_chart_runs(FILE *page, const struct ranking *rankings, char *const *names, size_t count)
+{
+	struct chart chart = cause_chart("Runs side by side");
+
+	for (size_t i = 0; i < count; i++)
+		add_cycles(chart_add(&chart, xstrdup(names[i])), rankings[i].total, 0);
+	chart_bars(page, &chart);
+}

@@ -1,0 +1,280 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What a report says, and in which order. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "report/report.h"
+
+#define ROWS_OF_ONE_RUN 20
+#define ROWS_OF_EACH	5
+
+static const struct sheet_column ranking_columns[] = {
+	{ "RANK", "#" },
+	{ "KIND" },
+	{ "ID" },
+	{ "PID" },
+	{ "TID" },
+	{ "NAME" },
+	{ "CPU" },
+	{ NULL, "NAME" },
+	{ "CYCLES" },
+	{ "CYCLES_PCT", "CYCLES" },
+	{ "LOST", "LOST" },
+	{ "LOST_PCT", "OF RUN" },
+	{ "BOTTLENECK", "BOTTLENECK" },
+	{ "BASIS", "BASIS" },
+	{ "FLAGS", "FLAGS" },
+	{ "LOST_FRONT_END" },
+	{ "LOST_BACK_END" },
+	{ "LOST_BAD_SPECULATION" },
+	{ "LOST_MEMORY" },
+	{ "LOST_TLB" },
+	{ "LOST_INTERRUPTS" },
+	{ "LOST_UNKNOWN" },
+	{ "WORKLOAD" },
+	{ "RUN" },
+	{ "EVIDENCE", "EVIDENCE" },
+};
+
+static const struct sheet_column source_columns[] = {
+	{ .title = "SOURCE" }, { .title = "CALLS" },	{ .title = "CYCLES" },
+	{ .title = "OF RUN" }, { .title = "PER CALL" },
+};
+
+static const struct sheet_column run_columns[] = {
+	{ .title = "RUN" },  { .title = "CYCLES" },	{ .title = "INSTR" }, { .title = "IPC" },
+	{ .title = "LOST" }, { .title = "BOTTLENECK" }, { .title = "BASIS" }, { .title = "FLAGS" },
+};
+
+struct report {
+	struct document *document;
+	const struct assumptions *assumptions;
+	const struct runs *runs;
+	struct ranking *rankings;
+	char **names;
+};
+
+static long double percent_of_run(const struct ranking *ranking, long double cycles)
+{
+	return 100 * cycles / exact_value(ranking->total, 0, COL_CYCLES);
+}
+
+static const char *bottleneck_name(const struct table *ledger, size_t row)
+{
+	enum cause cause = ledger_bottleneck(ledger, row);
+
+	if (table_is_na(ledger, row, LEDGER_LOST))
+		return NULL;
+	return cause == NR_CAUSES ? "none" : cause_names[cause];
+}
+
+static void add_verdict(struct sheet *sheet, const struct table *ledger, size_t row)
+{
+	char flags[FLAGS_SIZE];
+
+	sheet_text(sheet, bottleneck_name(ledger, row));
+	sheet_take(sheet, ledger_basis(ledger, row));
+	sheet_text(sheet, row_flags_text(flags, ledger->rows[row].flags));
+}
+
+static void add_ranked(const struct report *report, struct sheet *sheet, size_t run, size_t row)
+{
+	const struct ranking *ranking = &report->rankings[run];
+	const struct table *ledger = ranking->rows;
+	const struct row *own = &ledger->rows[row];
+
+	sheet_number(sheet, SHEET_ID, row + 1);
+	sheet_text(sheet, row_kind_names[own->kind]);
+	sheet_number(sheet, SHEET_ID, own->id == COUNT_NA ? NAN : (long double)own->id);
+	sheet_id(sheet, own->pid);
+	sheet_id(sheet, own->tid);
+	sheet_text(sheet, own->name);
+	sheet_id(sheet, own->cpu);
+	sheet_take(sheet, row_label(own));
+	for (const int *column = (int[]){ COL_CYCLES, LEDGER_LOST, 0 }; *column; column++) {
+		sheet_number(sheet, SHEET_COUNT, exact_value(ledger, row, *column));
+		sheet_number(sheet, SHEET_PERCENT,
+			     percent_of_run(ranking, exact_value(ledger, row, *column)));
+	}
+	add_verdict(sheet, ledger, row);
+	for (int i = 0; i < NR_CAUSES; i++)
+		sheet_number(sheet, SHEET_COUNT, exact_value(ledger, row, LEDGER_CAUSES + i));
+	sheet_text(sheet, report->runs->list[run].name);
+	sheet_text(sheet, report->runs->list[run].origin);
+	sheet_take(sheet, ledger_evidence(ledger, row, report->assumptions));
+}
+
+static void show_total(struct document *document, const struct table *total)
+{
+	double cycles = table_get_ratio(total, 0, COL_CYCLES);
+	double lost = ratio_of(table_get_ratio(total, 0, LEDGER_LOST), cycles);
+	char buffer[NUMBER_SIZE], *text = NULL, *causes = NULL, *share;
+
+	for (int i = 0; lost > 0 && i < NR_CAUSES; i++) {
+		if (!(table_get_ratio(total, 0, LEDGER_CAUSES + i) > 0))
+			continue;
+		share = number_percent(table_get_ratio(total, 0, LEDGER_CAUSES + i) / cycles);
+		list_append(&causes, ", ", "%s %s", cause_names[i], share);
+		free(share);
+	}
+	list_append(&text, "", "%s cycles", number_short(buffer, cycles));
+	if (causes) {
+		share = number_percent(lost);
+		list_append(&text, ", ", "%s%s lost: %s",
+			    table_get_ratio(total, 0, LEDGER_BASES + BASIS_ESTIMATE) > 0 ?
+				    "an estimated " :
+				    "",
+			    share, causes);
+		free(share);
+	}
+	document_line(document, "%s", text);
+	free(causes);
+	free(text);
+}
+
+static void show_sources(struct document *document, const struct ranking *ranking)
+{
+	const struct table *sources = ranking->sources;
+	struct sheet sheet = SHEET_OF(source_columns);
+
+	for (size_t row = 0; row < sources->nr_rows; row++) {
+		long double calls = exact_value(sources, row, COL_INTERRUPTS);
+		long double cycles = exact_value(sources, row, COL_CYCLES);
+
+		sheet_take(&sheet, row_label(&sources->rows[row]));
+		sheet_number(&sheet, SHEET_COUNT, calls);
+		sheet_number(&sheet, SHEET_COUNT, cycles);
+		sheet_number(&sheet, SHEET_PERCENT, percent_of_run(ranking, cycles));
+		sheet_number(&sheet, SHEET_COUNT, cycles / calls);
+	}
+	if (sources->nr_rows) {
+		document_heading(document, "Interrupts by source");
+		document_sheet(document, &sheet, ROWS_OF_ONE_RUN);
+		report_chart_sources(document->html, ranking);
+	}
+	sheet_free(&sheet);
+}
+
+static void show_run(const struct report *report, size_t run)
+{
+	const struct ranking *ranking = &report->rankings[run];
+	struct sheet sheet = SHEET_OF(ranking_columns);
+	struct document *document = report->document;
+	bool alone = report->runs->count == 1;
+	size_t rows = document_limit(document, alone ? ROWS_OF_ONE_RUN : ROWS_OF_EACH);
+
+	if (!alone)
+		document_heading(document, "%s", report->names[run]);
+	show_total(document, ranking->total);
+	if (alone)
+		document_heading(document, "Ranking by cycles lost");
+	for (size_t row = 0; row < MIN(rows, ranking->rows->nr_rows); row++)
+		add_ranked(report, &sheet, run, row);
+	sheet.nr_omitted = ranking->rows->nr_rows - sheet_rows(&sheet);
+	document_sheet(document, &sheet, rows);
+	if (alone || ranking->rows->nr_rows > 1)
+		report_chart_rows(document->html, ranking);
+	if (alone)
+		show_sources(document, ranking);
+	sheet_free(&sheet);
+}
+
+static void show_runs(const struct report *report)
+{
+	struct sheet sheet = SHEET_OF(run_columns);
+
+	for (size_t run = 0; run < report->runs->count; run++) {
+		const struct ranking *ranking = &report->rankings[run];
+		const struct table *total = ranking->total;
+
+		sheet_text(&sheet, report->names[run]);
+		sheet_number(&sheet, SHEET_COUNT, exact_value(total, 0, COL_CYCLES));
+		sheet_number(&sheet, SHEET_COUNT, exact_value(total, 0, COL_INSTR));
+		sheet_number(&sheet, SHEET_RATIO, exact_value(total, 0, COL_IPC));
+		sheet_number(&sheet, SHEET_PERCENT,
+			     percent_of_run(ranking, exact_value(total, 0, LEDGER_LOST)));
+		add_verdict(&sheet, total, 0);
+	}
+	document_heading(report->document, "Runs");
+	document_sheet(report->document, &sheet, SIZE_MAX);
+	report_chart_runs(report->document->html, report->rankings, report->names,
+			  report->runs->count);
+	sheet_free(&sheet);
+}
+
+static void show(const struct report *report, const char *path)
+{
+	const char *command = report->runs->list[0].table->meta.command;
+	struct sheet data = SHEET_OF(ranking_columns);
+	struct document *document = report->document;
+	size_t count = report->runs->count;
+
+	document_title(document, "Report on %s%s%s", path, command && count == 1 ? ": " : "",
+		       command && count == 1 ? command : "");
+	if (count > 1)
+		show_runs(report);
+	for (size_t run = 0; run < count; run++) {
+		const struct ranking *ranking = &report->rankings[run];
+
+		if (ranking->rows->nr_rows && !table_is_na(ranking->total, 0, COL_CYCLES)) {
+			show_run(report, run);
+			document_notes_of(document, "", ranking->total);
+		} else {
+			document_note(document, "%s has no such rows or no cycles",
+				      report->names[run]);
+		}
+		document_flags(document, ranking->total->rows[0].flags);
+		for (size_t row = 0;
+		     document->output.format != FORMAT_TABLE && row < ranking->rows->nr_rows; row++)
+			add_ranked(report, &data, run, row);
+	}
+	document_data(document, "report", &data);
+	sheet_free(&data);
+}
+
+static void name_runs(const struct report *report)
+{
+	const struct runs *runs = report->runs;
+
+	for (size_t first = 0, end; first < runs->count; first = end) {
+		end = runs_name_end(runs, first);
+		for (size_t run = first; run < end; run++) {
+			report->names[run] = xstrdup(runs->list[run].name);
+			if (end - first > 1)
+				list_append(&report->names[run], " ", "(run %zu)", run - first + 1);
+		}
+	}
+}
+
+bool report_runs(struct document *document, const char *path, const struct runs *runs,
+		 const struct assumptions *assumptions)
+{
+	struct report report = { document, assumptions, runs,
+				 xcalloc(runs->count, sizeof(*report.rankings)),
+				 xcalloc(runs->count, sizeof(*report.names)) };
+	enum grouping by = document->output.by_given ? document->output.by : NR_GROUPINGS;
+	bool has_cycles = false, has_rows = false;
+
+	name_runs(&report);
+	for (size_t run = 0; run < runs->count; run++) {
+		ranking_init(&report.rankings[run], runs->list[run].table, by, assumptions);
+		has_cycles |= !table_is_na(report.rankings[run].total, 0, COL_CYCLES);
+		has_rows |= report.rankings[run].rows->nr_rows > 0;
+	}
+	if (!has_cycles) {
+		diag_error("'%s' holds no cycles, instructions or misses to rank by", path);
+		diag_fix("count on a machine with a PMU, with -m topdown or -m standard");
+	} else if (!has_rows) {
+		diag_error("'%s' has no rows of the kind that --by asks for", path);
+		diag_fix("leave out --by");
+	} else {
+		show(&report, path);
+	}
+	for (size_t run = 0; run < runs->count; run++) {
+		ranking_free(&report.rankings[run]);
+		free(report.names[run]);
+	}
+	free(report.rankings);
+	free(report.names);
+	return has_cycles && has_rows;
+}

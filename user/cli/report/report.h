@@ -1,0 +1,21 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+#ifndef CLI_REPORT_H
+#define CLI_REPORT_H
+
+#include "compare/runs.h"
+#include "present/document.h"
+#include "report/ledger.h"
+
+/* print.c: ranks and shows @runs. Returns false after saying why there is nothing to rank. */
+bool report_runs(struct document *document, const char *path, const struct runs *runs,
+		 const struct assumptions *assumptions);
+
+/* charts.c: these do nothing without a @page. */
+
+/* The largest rows, and the timeline if there are intervals. */
+void report_chart_rows(FILE *page, const struct ranking *ranking);
+void report_chart_sources(FILE *page, const struct ranking *ranking);
+void report_chart_runs(FILE *page, const struct ranking *rankings, char *const *names,
+		       size_t count);
+
+#endif
