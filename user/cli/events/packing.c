@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Bipartite matching says whether a group fits; branch and bound finds the fewest groups. */
 #include <string.h>
+#include <sys/param.h>
 
 #include "events/packing.h"
 
@@ -198,9 +199,17 @@ static void sort_groups(struct packing *packing)
 	}
 }
 
+static size_t lower_bound(const struct packing *packing)
+{
+	size_t room = PACKING_GROUP_MAX - count_bits(packing->common);
+	size_t by_size = (count_bits(packing->wanted & ~packing->common) + room - 1) / room;
+
+	return MAX(MAX(by_size, packing->bottleneck.groups), 2);
+}
+
 uint64_t packing_solve(struct packing *packing, const uint64_t *ties, size_t nr_ties)
 {
-	struct search search = { .packing = packing, .lower_bound = 2 };
+	struct search search = { .packing = packing };
 
 	packing->bottleneck = (struct bottleneck){};
 	packing->fewest = true;
@@ -223,8 +232,7 @@ uint64_t packing_solve(struct packing *packing, const uint64_t *ties, size_t nr_
 	sort_bundles(&search);
 
 	find_bottleneck(packing);
-	if (packing->bottleneck.groups > search.lower_bound)
-		search.lower_bound = packing->bottleneck.groups;
+	search.lower_bound = lower_bound(packing);
 	branch(&search, 0, 0);
 	packing->fewest = packing->nr_groups <= search.lower_bound || search.steps <= SEARCH_STEPS;
 	sort_groups(packing);
