@@ -395,7 +395,8 @@ bool taskpmu_machine_has_pmu(const struct taskpmu_machine *machine, char *why, s
 	bool found;
 
 	if (!machine) {
-		if (taskpmu_machine_open(&own, NULL, why, size))
+		taskpmu_machine_open(&own, NULL, why, size);
+		if (!own)
 			return false;
 		machine = own;
 	}

@@ -130,8 +130,15 @@ static int resolve_sysfs(const struct event_core *core, const char *name,
 	return encode(core, terms, encoding, err);
 }
 
-static const struct cpu_line *find_name(const struct event_core *core, const char *name)
+static const struct cpu_line *find_name(const struct event_core *core, const char *spelling)
 {
+	char name[EVENT_SPEC_SIZE], *colon;
+
+	/* libpfm4's users write EVENT:UMASK for EVENT.UMASK. */
+	snprintf(name, sizeof(name), "%s", spelling);
+	colon = strchr(name, ':');
+	if (colon)
+		*colon = '.';
 	for (size_t i = core->nr_lines; i--;) {
 		const struct cpu_line *line = core->lines[i];
 

@@ -340,6 +340,9 @@ static int parse(struct cpu_tables *tables, const char *file, char *text, bool b
 
 	if (!strncmp(text, "\xef\xbb\xbf", 3))
 		text += 3;
+	/* Text that was pasted from a web page has no-break spaces. */
+	for (rest = text; (rest = strstr(rest, "\xc2\xa0"));)
+		memset(rest, ' ', 2);
 	while (!ret && (rest = next_line(&text))) {
 		struct cpu_line line = { .file = file, .number = ++number };
 		const char *keyword;

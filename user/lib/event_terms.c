@@ -67,10 +67,11 @@ bool event_bits_parse(const char *list, uint64_t *bits)
 
 static bool parse_format(const char *format, struct field *field)
 {
-	for (field->word = 0; field->word < WORDS; field->word++) {
-		size_t len = strlen(word_names[field->word]);
+	for (unsigned int word = 0; word < WORDS; word++) {
+		size_t len = strlen(word_names[word]);
 
-		if (!strncasecmp(format, word_names[field->word], len) && format[len] == ':')
+		field->word = word;
+		if (!strncasecmp(format, word_names[word], len) && format[len] == ':')
 			return event_bits_parse(format + len + 1, &field->bits);
 	}
 	return false;
@@ -89,8 +90,9 @@ static bool find_field(const struct event_core *core, const char *name, struct f
 	const struct cpu_line *line;
 
 	field->bits = UINT64_MAX;
-	for (field->word = 0; field->word < WORDS; field->word++) {
-		if (!strcasecmp(name, word_names[field->word]))
+	for (unsigned int word = 0; word < WORDS; word++) {
+		field->word = word;
+		if (!strcasecmp(name, word_names[word]))
 			return true;
 	}
 	if (format)

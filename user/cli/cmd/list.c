@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "commands.h"
+#include "events/formula.h"
 #include "events/selection.h"
 #include "events/trial.h"
 
@@ -14,7 +15,7 @@ static const char help[] =
 	"Usage: taskpmu list [OPTION]... [PATTERN]\n"
 	"List the events that this machine can count, with encodings and descriptions.\n"
 	"PATTERN is part of a name or description, or a wildcard for the whole name.\n\n"
-	"      --sets            list the metric sets and their columns instead\n"
+	"      --sets            list the metric sets and their formulas instead\n"
 	"      --cpus            list the CPUs in the tables instead\n"
 	"      --cpu MODEL       list for another machine\n"
 	"      --names           print only names, one a line\n"
@@ -46,12 +47,11 @@ static const struct {
 struct listing {
 	struct taskpmu_machine *machine;
 	enum taskpmu_list what;
-	const char *pattern;
+	const char *model, *pattern;
 	bool names_only;
 	struct map seen;
 	size_t shown;
-	size_t heading;	 /* the last one printed, from 1 */
-	const char *set; /* whose metrics are being printed */
+	size_t heading; /* the last one printed, from 1 */
 };
 
 static bool matches(const char *pattern, const struct taskpmu_list_item *item)
@@ -63,10 +63,10 @@ static bool matches(const char *pattern, const struct taskpmu_list_item *item)
 	return strcasestr(item->name, pattern) || strcasestr(item->description, pattern);
 }
 
-static bool is_new(struct listing *listing, const char *scope, const char *name)
+static bool is_new(struct listing *listing, const char *name)
 {
 	struct taskpmu_event spelled = {};
-	uint64_t key = hash_text(hash_text(0, scope), name);
+	uint64_t key = hash_text(0, name);
 
 	/* The tables and libpfm4 differ in letter case. */
 	if (strchr(name, '.') && !taskpmu_event_set_name(&spelled, name))
@@ -133,13 +133,31 @@ static void print_event(struct listing *listing, const struct taskpmu_list_item 
 	print_description(item->description, (hybrid ? 68 : 48) - width);
 }
 
-static int print_metric(const struct taskpmu_list_item *item, void *data)
+static void print_set(const struct listing *listing, const char *set)
 {
-	struct listing *listing = data;
+	struct selection *selection = selection_new(NULL, set, listing->model);
+	bool has_pmu = taskpmu_machine_has_pmu(listing->machine, NULL, 0);
 
-	if (!strcasecmp(item->detail, listing->set) && is_new(listing, listing->set, item->name))
-		printf("    %s\n", item->name);
-	return 0;
+	for (size_t i = 0; i < selection->nr_metrics; i++) {
+		const struct metric *metric = &selection->metrics[i];
+		char *text = metric->formula ? formula_text(metric->formula) : NULL;
+
+		print_description(text ? text : "", 22 - printf("  %s", metric->column));
+		free(text);
+	}
+	for (size_t i = 0; has_pmu && i < selection->nr_notes; i++)
+		print_description(selection->notes[i], 1);
+	selection_free(selection);
+}
+
+/* Only a machine's own kernel knows which generic events it maps to a code. */
+static bool is_unconfirmed(const struct listing *listing, const struct taskpmu_list_item *item,
+			   const struct taskpmu_event *event)
+{
+	uint32_t type = event->encodings[0].type;
+
+	return listing->model && !strcmp(item->detail, "generic") &&
+	       (type == PERF_TYPE_HARDWARE || type == PERF_TYPE_HW_CACHE);
 }
 
 static int visit(const struct taskpmu_list_item *item, void *data)
@@ -148,11 +166,11 @@ static int visit(const struct taskpmu_list_item *item, void *data)
 	struct taskpmu_event event;
 	size_t count = 0;
 
-	if (!matches(listing->pattern, item) || !is_new(listing, "", item->name))
+	if (!matches(listing->pattern, item) || !is_new(listing, item->name))
 		return 0;
 	if (listing->what == TASKPMU_LIST_EVENTS &&
 	    (taskpmu_events_parse(listing->machine, item->name, &event, 1, &count, NULL, 0) ||
-	     !machine_has(listing->machine, &event)))
+	     !machine_has(listing->machine, &event) || is_unconfirmed(listing, item, &event)))
 		return 0;
 
 	listing->shown++;
@@ -161,11 +179,11 @@ static int visit(const struct taskpmu_list_item *item, void *data)
 	} else if (listing->what == TASKPMU_LIST_EVENTS) {
 		print_event(listing, item, &event);
 	} else {
-		print_description(item->description, 17 - printf("%s", item->name));
-		listing->set = item->name;
+		if (listing->what == TASKPMU_LIST_SETS && listing->shown > 1)
+			putchar('\n');
+		print_description(item->description, 22 - printf("%s", item->name));
 		if (listing->what == TASKPMU_LIST_SETS)
-			taskpmu_machine_list(listing->machine, TASKPMU_LIST_METRICS, print_metric,
-					     listing);
+			print_set(listing, item->name);
 	}
 	return 0;
 }
@@ -191,7 +209,6 @@ static int run(struct listing *listing)
 int cmd_list(int argc, char **argv)
 {
 	struct listing listing = { .what = TASKPMU_LIST_EVENTS };
-	const char *model = NULL;
 	int option, status;
 
 	while ((option = option_next(argc, argv, "h", longs)) != -1) {
@@ -200,7 +217,7 @@ int cmd_list(int argc, char **argv)
 		} else if (option == OPTION_CPUS) {
 			listing.what = TASKPMU_LIST_CPUS;
 		} else if (option == OPTION_CPU) {
-			model = optarg;
+			listing.model = optarg;
 		} else if (option == OPTION_NAMES) {
 			listing.names_only = true;
 		} else {
@@ -213,7 +230,7 @@ int cmd_list(int argc, char **argv)
 			  argv[optind + 1]);
 	listing.pattern = argv[optind];
 
-	listing.machine = machine_open(model);
+	listing.machine = machine_open(listing.model);
 	status = run(&listing);
 	map_free(&listing.seen);
 	taskpmu_machine_close(listing.machine);

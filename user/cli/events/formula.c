@@ -20,7 +20,6 @@ struct compiler {
 	const char *name; /* of the metric or definition that @text belongs to */
 	const char *text;
 	unsigned int depth;
-	bool incomplete;
 };
 
 static struct formula *all_formulas;
@@ -31,13 +30,24 @@ static void __noreturn fail(const struct compiler *compiler, const char *problem
 	    compiler->name, problem, compiler->text);
 }
 
+static bool ends_with_zero(const struct formula *formula)
+{
+	const struct step *last = &formula->steps[formula->nr_steps - 1];
+
+	return last->kind == STEP_NUMBER && last->number == 0;
+}
+
 static void emit(struct compiler *compiler, struct step step)
 {
 	struct formula *formula = compiler->formula;
 
 	if (formula->nr_steps == FORMULA_STEPS)
 		fail(compiler, "is too long");
-	formula->steps[formula->nr_steps++] = step;
+	/* A table sets a correction to 0 on the CPUs that need none. */
+	if ((step.kind == STEP_ADD || step.kind == STEP_SUBTRACT) && ends_with_zero(formula))
+		formula->nr_steps--;
+	else
+		formula->steps[formula->nr_steps++] = step;
 }
 
 static bool accept(struct compiler *compiler, char symbol)
@@ -64,12 +74,13 @@ static void definition(struct compiler *compiler, const char *name)
 	inner.name = name;
 	inner.text = taskpmu_core_formula(compiler->core, name);
 	if (!inner.text) {
-		compiler->incomplete = true;
+		if (!compiler->formula->undefined)
+			compiler->formula->undefined = xstrdup(name);
+		emit(compiler, (struct step){ STEP_NUMBER });
 		return;
 	}
 	sum(&inner);
 	expect(&inner, '\0', "lacks an operator");
-	compiler->incomplete = inner.incomplete;
 }
 
 static void word(struct compiler *compiler)
@@ -156,17 +167,20 @@ static void sum(struct compiler *compiler)
 
 struct formula *formula_compile(const struct taskpmu_core *core, const char *name)
 {
-	struct compiler compiler = { .core = core, .formula = xcalloc(1, sizeof(struct formula)) };
+	struct compiler compiler = { .core = core };
 
+	if (!taskpmu_core_formula(core, name))
+		return NULL;
+	compiler.formula = xcalloc(1, sizeof(struct formula));
 	compiler.formula->next = all_formulas;
 	all_formulas = compiler.formula;
 	definition(&compiler, name);
-	return compiler.incomplete ? NULL : compiler.formula;
+	return compiler.formula;
 }
 
 bool formula_equal(const struct formula *a, const struct formula *b)
 {
-	if (!a || !b || a->nr_steps != b->nr_steps)
+	if (!a || !b || a->nr_steps != b->nr_steps || !a->undefined != !b->undefined)
 		return a == b;
 	for (size_t i = 0; i < a->nr_steps; i++) {
 		const struct step *x = &a->steps[i], *y = &b->steps[i];
@@ -176,6 +190,49 @@ bool formula_equal(const struct formula *a, const struct formula *b)
 			return false;
 	}
 	return true;
+}
+
+enum binding { BINDS_SUM, BINDS_PRODUCT, BINDS_FACTOR };
+
+/* The text of the expression that ends before step *@end, which moves to its first step. */
+static char *expression_text(const struct formula *formula, size_t *end, enum binding needed)
+{
+	static const char *const symbols[] = {
+		[STEP_ADD] = "+",    [STEP_SUBTRACT] = "-", [STEP_MULTIPLY] = "*",
+		[STEP_DIVIDE] = "/", [STEP_MAX] = "max",    [STEP_MIN] = "min",
+	};
+	const struct step *step = &formula->steps[--*end];
+	bool call = step->kind == STEP_MAX || step->kind == STEP_MIN;
+	enum binding own = step->kind == STEP_MULTIPLY || step->kind == STEP_DIVIDE ?
+				   BINDS_PRODUCT :
+				   BINDS_SUM;
+	char *left, *right, *text;
+
+	if (step->kind == STEP_NUMBER)
+		return xasprintf("%.15g", step->number);
+	if (step->kind == STEP_EVENT)
+		return xasprintf("{%s}", step->event);
+	if (step->kind == STEP_SECONDS)
+		return xstrdup("seconds");
+
+	right = expression_text(formula, end, call ? own : own + 1);
+	left = expression_text(formula, end, own);
+	if (call)
+		text = xasprintf("%s(%s, %s)", symbols[step->kind], left, right);
+	else if (own < needed)
+		text = xasprintf("(%s %s %s)", left, symbols[step->kind], right);
+	else
+		text = xasprintf("%s %s %s", left, symbols[step->kind], right);
+	free(left);
+	free(right);
+	return text;
+}
+
+char *formula_text(const struct formula *formula)
+{
+	size_t end = formula->nr_steps;
+
+	return expression_text(formula, &end, BINDS_SUM);
 }
 
 static double apply(enum step_kind kind, double a, double b)

@@ -30,16 +30,19 @@ struct step {
 struct formula {
 	struct step steps[FORMULA_STEPS];
 	size_t nr_steps;
+	char *undefined; /* a name in it that the table lacks; it cannot be evaluated then */
 	struct formula *next;
 };
 
 /*
  * Compiles the metric @name as @core's table has it, with the definitions that it uses.
- * Returns NULL if the table has no formula for one of them. Dies on bad syntax.
+ * Returns NULL if the table has no formula for it. Dies on bad syntax.
  * Tables of rows point at formulas, so these last until the program ends.
  */
 struct formula *formula_compile(const struct taskpmu_core *core, const char *name);
 bool formula_equal(const struct formula *a, const struct formula *b);
+/* The formula with its definitions filled in, to be freed. */
+char *formula_text(const struct formula *formula);
 /* A table_formula whose @arg is a struct formula. */
 double formula_evaluate(const struct table *table, size_t row, const void *arg);
 

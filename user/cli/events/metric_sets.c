@@ -43,6 +43,9 @@ static char *bind(const struct request *request, struct formula *formula, const 
 		if (formula->steps[i].event)
 			reason = resolve(request, formula->steps[i].event, pmu, &events[i]);
 	}
+	if (!reason && formula->undefined)
+		reason = xasprintf("the CPU tables do not define '%s' for this CPU",
+				   formula->undefined);
 	for (size_t i = 0; !reason && i < formula->nr_steps; i++) {
 		if (!formula->steps[i].event)
 			continue;
