@@ -41,7 +41,7 @@ static uint64_t number_from(const char *command)
 static uint64_t loop_beside(const char *perf)
 {
 	rig_shell("%s -- sh -c 'echo %d >/proc/sw_incr; taskpmu stat -e instructions:u -f perf "
-		  "-o ours -- " LOOP "' >log 2>&1 || { cat log; exit 1; }",
+		  "-o ours -- " LOOP " && :' >log 2>&1 || { cat log; exit 1; }",
 		  perf, AMOUNT);
 	return number_from("cat ours");
 }
