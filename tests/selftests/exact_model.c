@@ -79,7 +79,7 @@ DRIVER(calm, "", "nr_rdpmc");
 DRIVER(reloads, "reload=1", "nr_reload");
 DRIVER(moves, "move=1", "nr_move");
 DRIVER(restarts, "restart=1", "nr_restart");
-DRIVER(tears, "torn=1 odds=1", "nr_torn");
+DRIVER(tears, "torn=1 odds=2", "nr_torn");
 DRIVER(does_it_all, "reload=1 move=1 restart=1 torn=1", "nr_disturb");
 DRIVER(reads_high, "disagree=1000", NULL, true);
 DRIVER(reads_low, "disagree=-1", NULL, true);
