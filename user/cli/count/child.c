@@ -29,9 +29,9 @@ static void rewind_input(void)
 		lseek(STDIN_FILENO, start, SEEK_SET);
 }
 
-static __noreturn void run_child(const struct count_options *options, int channel)
+static __noreturn void run_child(const struct count_options *options, const struct count_hook *hook,
+				 int channel)
 {
-	const struct count_hook *hook = options->hook;
 	int error;
 	char go;
 
@@ -47,7 +47,8 @@ static __noreturn void run_child(const struct count_options *options, int channe
 	_exit(error == ENOENT || error == ENOTDIR ? STATUS_NOT_FOUND : STATUS_NOT_EXECUTABLE);
 }
 
-void child_fork(struct child *child, const struct count_options *options)
+void child_fork(struct child *child, const struct count_options *options,
+		const struct count_hook *hook)
 {
 	int ends[2];
 	sigset_t mask;
@@ -69,7 +70,7 @@ void child_fork(struct child *child, const struct count_options *options)
 	sigprocmask(SIG_SETMASK, &mask, NULL);
 	close(ends[!!child->pid]);
 	if (!child->pid)
-		run_child(options, ends[1]);
+		run_child(options, hook, ends[1]);
 }
 
 void child_release(struct child *child)

@@ -14,7 +14,8 @@ struct child {
 };
 
 /* If the parent ends before child_release(), so does the child. */
-void child_fork(struct child *child, const struct count_options *options);
+void child_fork(struct child *child, const struct count_options *options,
+		const struct count_hook *hook);
 void child_release(struct child *child);
 /* Reaps the child if it has ended, and says so if it could not be executed. */
 bool child_has_ended(struct child *child);

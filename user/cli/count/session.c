@@ -137,7 +137,7 @@ struct count *session_begin(const struct count_options *options, const struct se
 	if (has_command) {
 		if (hook && hook->prepare)
 			hook->prepare(hook->context, count->source.set);
-		child_fork(&count->child, options);
+		child_fork(&count->child, options, hook);
 		if (count->source.scope == SCOPE_COMMAND)
 			watch(count, TASKPMU_SCOPE_COMMAND, count->child.pid);
 		if (hook && hook->attach)

@@ -178,19 +178,20 @@ static void finish(void *context, struct table *table, const struct taskpmu_info
 
 const struct count_hook *regions_hook(enum grouping by)
 {
-	static struct source source;
-	static const struct count_hook hook = {
-		.prepare = prepare,
-		.in_child = in_child,
-		.finish = finish,
-		.context = &source,
+	static struct source sources[] = { { "region" },
+					   { "function", TASKPMU_REGIONS_FUNCTIONS } };
+	static const struct count_hook hooks[] = {
+		{ .prepare = prepare,
+		  .in_child = in_child,
+		  .finish = finish,
+		  .context = &sources[0] },
+		{ .prepare = prepare,
+		  .in_child = in_child,
+		  .finish = finish,
+		  .context = &sources[1] },
 	};
 
-	if (by == BY_REGION)
-		source = (struct source){ "region", 0 };
-	else if (by == BY_FUNCTION)
-		source = (struct source){ "function", TASKPMU_REGIONS_FUNCTIONS };
-	else
+	if (by != BY_REGION && by != BY_FUNCTION)
 		return NULL;
-	return &hook;
+	return &hooks[by == BY_FUNCTION];
 }
