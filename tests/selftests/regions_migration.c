@@ -1,0 +1,69 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A region's counts continue when its thread moves between CPUs.
+ *
+ * ci: --arch arm64 --smp 4
+ * ci: --arch x86 --pmu-model --smp 4
+ */
+#include <fcntl.h>
+#include <pthread.h>
+#include <sched.h>
+
+#include <taskpmu/region.h>
+
+#include "kselftest_harness.h"
+
+#define THREADS 6
+#define MOVES	40
+
+static void *wander(void *arg)
+{
+	int fd = open("/proc/sw_incr", O_WRONLY), number = (long)arg, move;
+	char amount[16];
+	cpu_set_t cpus;
+
+	snprintf(amount, sizeof(amount), "%d", 100 + number);
+	taskpmu_region_begin(amount);
+	for (move = 0; move < MOVES; move++) {
+		CPU_ZERO(&cpus);
+		CPU_SET((number + move) % 4, &cpus);
+		if (sched_setaffinity(0, sizeof(cpus), &cpus) ||
+		    write(fd, amount, strlen(amount)) < 0)
+			abort();
+	}
+	taskpmu_region_end();
+	close(fd);
+	return NULL;
+}
+
+/* Each region is named for the amount that it adds on every CPU. */
+static int count_exact(const struct taskpmu_region *region, void *arg)
+{
+	printf("# %s: %llu\n", region->name, (unsigned long long)region->exclusive.count[0]);
+	*(int *)arg += region->exclusive.count[0] == MOVES * strtoull(region->name, NULL, 10) &&
+		       region->exclusive.switches >= MOVES - 1 && !region->exclusive.gap;
+	return 0;
+}
+
+TEST(each_thread_has_what_it_wrote)
+{
+	struct taskpmu_regions *regions;
+	struct taskpmu_meter *meter;
+	pthread_t threads[THREADS];
+	int exact = 0;
+	long i;
+
+	ASSERT_EQ(0, system("modprobe sw_incr"));
+	ASSERT_EQ(0, taskpmu_meter_open(&meter, "r0:k", NULL, 0));
+	ASSERT_EQ(0,
+		  taskpmu_regions_open(&regions, taskpmu_joined(taskpmu_meter_handle(meter)), 0));
+	ASSERT_EQ(0, taskpmu_regions_attach(regions));
+	for (i = 0; i < THREADS; i++)
+		ASSERT_EQ(0, pthread_create(&threads[i], NULL, wander, (void *)i));
+	for (i = 0; i < THREADS; i++)
+		pthread_join(threads[i], NULL);
+	EXPECT_EQ(0, taskpmu_regions_read(regions, count_exact, &exact));
+	EXPECT_EQ(THREADS, exact);
+}
+
+TEST_HARNESS_MAIN
