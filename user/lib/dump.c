@@ -18,6 +18,7 @@ struct reader {
 	const struct taskpmu_info *set;
 	struct taskpmu_snapshot *header;
 	struct row_list *finals, *others;
+	uint32_t *gap; /* what is not exact in any row */
 };
 
 static uint32_t reorder_mask(const struct taskpmu_info *set, uint32_t mask)
@@ -156,6 +157,9 @@ static int parse_message(const struct nlmsghdr *message, void *context)
 		case TASKPMU_A_NR_UNTRACKED:
 			reader->header->nr_untracked = client_u64(attr);
 			break;
+		case TASKPMU_A_GAP:
+			*reader->gap |= client_u32(attr);
+			break;
 		case TASKPMU_A_NR_WITHHELD:
 			reader->header->nr_withheld = client_u64(attr);
 			break;
@@ -209,11 +213,22 @@ int taskpmu_watch(struct taskpmu *handle, enum taskpmu_scope scope, pid_t pid)
 	return explain_task(handle, pid, client_exchange(handle, request, NULL, NULL));
 }
 
+static void add_common_gap(const struct taskpmu *handle, struct row_list *list)
+{
+	uint32_t gap = reorder_mask(handle->joined, handle->gap);
+
+	for (size_t i = 0; gap && i < list->count; i++) {
+		list->rows[i]->own.gap |= gap;
+		for (int which = 0; which < TASKPMU_NR_CLASSES; which++)
+			list->rows[i]->hit[which].gap |= gap;
+	}
+}
+
 int taskpmu_get(struct taskpmu *handle, pid_t tid, struct taskpmu_row **row)
 {
 	struct taskpmu_snapshot header = {};
 	struct row_list list = {};
-	struct reader reader = { handle->joined, &header, &list, &list };
+	struct reader reader = { handle->joined, &header, &list, &list, &handle->gap };
 	struct nlmsghdr *request = NULL;
 	int err = user_message(handle, TASKPMU_CMD_GET, &request);
 
@@ -222,6 +237,7 @@ int taskpmu_get(struct taskpmu *handle, pid_t tid, struct taskpmu_row **row)
 		return err;
 	mnl_attr_put_u32(request, TASKPMU_A_PID, tid);
 	err = client_exchange(handle, request, parse_message, &reader);
+	add_common_gap(handle, &list);
 	if (!err && list.count)
 		*row = list.rows[--list.count];
 	else if (!err)
@@ -234,7 +250,7 @@ int taskpmu_get(struct taskpmu *handle, pid_t tid, struct taskpmu_row **row)
 static int read_rows(struct taskpmu *handle, unsigned int flags, struct taskpmu_snapshot *header,
 		     struct row_list *others)
 {
-	struct reader reader = { handle->joined, header, &handle->finals, others };
+	struct reader reader = { handle->joined, header, &handle->finals, others, &handle->gap };
 	struct nlmsghdr *request = NULL;
 	int err = user_message(handle, TASKPMU_CMD_DUMP, &request);
 
@@ -344,6 +360,7 @@ int taskpmu_dump(struct taskpmu *handle, unsigned int flags, struct taskpmu_snap
 		free(snapshot);
 		return err;
 	}
+	add_common_gap(handle, &list);
 	snapshot->start_ns = handle->joined->start_ns;
 	snapshot->nr_events = handle->joined->nr_events;
 	snapshot->rows = list.rows;

@@ -52,7 +52,7 @@ go to standard output, and the command's own output then goes to standard error.
 
 *--no-ipi*
 	Read without interrupting other CPUs. Rows that may lag are flagged
-	*stale*, and the residual may differ from 0. Starting a set does interrupt
+	*stale*, and there is no residual. Starting a set does interrupt
 	every CPU, so begin it earlier with *taskpmu-start*(1).
 
 *--correct*

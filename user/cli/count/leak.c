@@ -41,7 +41,7 @@ struct stretch {
 
 struct bench {
 	struct taskpmu *handle;
-	int device;
+	int device, timer;
 	uint64_t spins;
 	volatile char *pages;
 	size_t page_size;
@@ -70,18 +70,31 @@ static uint64_t spins_per_stretch(void)
 	return trial * STRETCH_NS / (fastest + 1) + 1;
 }
 
-/*
- * Nobody waits on the timer, so its interrupt wakes no task. A new one each time leaves
- * work for RCU, which makes softirqs.
- */
-static int open_timer(bool armed)
+static int open_timer(void)
 {
-	struct itimerspec when = { .it_value.tv_nsec = armed ? STRETCH_NS / 2 : 0 };
 	int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
 
-	if (timer < 0 || timerfd_settime(timer, 0, &when, NULL))
-		die(NULL, "cannot set a timer to calibrate with: %s", strerror(errno));
+	if (timer < 0)
+		die(NULL, "cannot make a timer to calibrate with: %s", strerror(errno));
 	return timer;
+}
+
+/* Nobody waits on the timer, so its interrupt wakes no task. */
+static void set_timer(int timer, bool armed)
+{
+	struct itimerspec when = { .it_value.tv_nsec = armed ? STRETCH_NS / 2 : 0 };
+
+	timerfd_settime(timer, 0, &when, NULL);
+}
+
+/*
+ * Closing a timer leaves work for RCU, and so a softirq for a coming tick. The pause lets
+ * the threads run that we keep waiting: softirqs are deferred while ksoftirqd is one.
+ */
+static void invite_softirq(void)
+{
+	close(open_timer());
+	usleep(STRETCH_NS / 1000);
 }
 
 /* Not inlined, so that every stretch runs the very same instructions. */
@@ -130,14 +143,12 @@ static void run_stretch(struct bench *bench, struct stretch *stretch, bool fault
 	const struct taskpmu_tally *before, *after;
 	struct taskpmu_self self[2] = {};
 	struct taskpmu_row *rows[2];
-	int timer;
 
 	if (faulting)
 		madvise((void *)bench->pages, NR_PAGES * bench->page_size, MADV_DONTNEED);
 	rows[0] = own_row(bench);
-	timer = open_timer(stretch->timed);
+	set_timer(bench->timer, stretch->timed);
 	work(bench, self);
-	close(timer);
 	rows[1] = own_row(bench);
 
 	stretch->hard = hits(rows, TASKPMU_CLASS_HARDIRQ);
@@ -172,10 +183,14 @@ static void *run_stretches(void *context)
 {
 	struct bench *bench = context;
 
+	/* If we may: a task that a softirq wakes would preempt us, and spoil that stretch. */
+	pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 1 });
 	bench->spins = spins_per_stretch();
 	for (; bench->count < MAX_STRETCHES && !has_enough(bench); bench->count++) {
 		struct stretch *stretch = &bench->stretches[bench->count];
 
+		if (bench->count % 16 == 0)
+			invite_softirq();
 		stretch->timed = bench->count % 4 == 1;
 		run_stretch(bench, stretch, bench->count % 8 == 0);
 		bench->of_kind[stretch->kind]++;
@@ -305,6 +320,7 @@ void leak_measure(struct taskpmu *handle, struct calibration *calibration)
 	if (bench.device < 0)
 		die("a container needs that device passed in",
 		    "cannot open " DEVICE " to calibrate: %s", strerror(errno));
+	bench.timer = open_timer();
 	bench.page_size = sysconf(_SC_PAGESIZE);
 	pages = mmap(NULL, NR_PAGES * bench.page_size, PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -325,11 +341,12 @@ void leak_measure(struct taskpmu *handle, struct calibration *calibration)
 							 set->events[i].modes);
 	free(bench.stretches);
 	munmap(pages, NR_PAGES * bench.page_size);
+	close(bench.timer);
 	close(bench.device);
 }
 
 struct bare {
-	int counter;
+	int counter, timer;
 	double cost;
 };
 
@@ -340,12 +357,12 @@ static void *run_bare(void *context)
 	struct bare *bare = context;
 
 	for (size_t i = 0; i < BARE_STRETCHES; i++) {
-		int timer = open_timer(i % 2);
-		ssize_t size = read(bare->counter, &before, sizeof(before));
+		ssize_t size;
 
+		set_timer(bare->timer, i % 2);
+		size = read(bare->counter, &before, sizeof(before));
 		spin(spins);
 		size += read(bare->counter, &after, sizeof(after));
-		close(timer);
 		if (size != sizeof(before) + sizeof(after))
 			return NULL;
 		totals[i % 2][i / 2] = (double)(after - before);
@@ -356,14 +373,16 @@ static void *run_bare(void *context)
 
 double leak_measure_bare(const struct taskpmu_event *event)
 {
-	struct bare bare = { -1, NAN };
+	struct bare bare = { .counter = -1, .cost = NAN };
 	int cpu = sched_getcpu();
 
 	for (uint32_t i = 0; bare.counter < 0 && i < event->nr_encodings; i++)
 		bare.counter = trial_open(&event->encodings[i], event->modes, -1, cpu, true);
 	if (bare.counter < 0)
 		return NAN;
+	bare.timer = open_timer();
 	run_on(cpu, run_bare, &bare);
+	close(bare.timer);
 	close(bare.counter);
 	return bare.cost;
 }

@@ -83,13 +83,18 @@ static void add_columns(struct builder *builder)
 
 static bool is_blank(const struct taskpmu_row *row)
 {
-	uint64_t any = row->own.time_ns | row->own.calls | (row->flags & TASKPMU_ROW_STALE);
+	uint64_t any = row->own.time_ns | row->own.calls;
 
 	for (uint32_t i = 0; i < row->nr_counts; i++)
 		any |= row->own.count[i];
 	for (int i = 0; i < TASKPMU_NR_CLASSES; i++)
 		any |= row->hit[i].calls | row->hit[i].time_ns;
 	return !any && (!row->faults || row->faults == TASKPMU_NONE);
+}
+
+static bool did_not_run(const struct taskpmu_row *task)
+{
+	return is_blank(task) && !(task->flags & TASKPMU_ROW_STALE) && !task->own.gap;
 }
 
 /* The kind of table row that @row becomes, or NR_ROW_KINDS if it is left out. */
@@ -100,10 +105,10 @@ static enum row_kind kind_of(const struct builder *builder, const struct taskpmu
 
 	switch (row->kind) {
 	case TASKPMU_KIND_TASK:
-		if (builder->by_cpu ||
-		    (everything && !options->keep_idle && is_blank(row) && !row->own.gap))
+		if (builder->by_cpu)
 			return NR_ROW_KINDS;
-		return ROW_TASK;
+		return everything && !options->keep_idle && did_not_run(row) ? NR_ROW_KINDS :
+									       ROW_TASK;
 	case TASKPMU_KIND_DROPPED:
 		return builder->by_cpu ? NR_ROW_KINDS : ROW_OVERFLOW;
 	case TASKPMU_KIND_CPU_TASKS:
@@ -316,8 +321,12 @@ struct table *rows_table(const struct rows_source *source, const struct taskpmu_
 	/* A CPU's row holds both its tasks and its interrupts, so there is nothing to move. */
 	if (source->calibration && !builder.by_cpu)
 		calibration_apply(source->calibration, source->set, builder.table);
-	for (uint32_t i = 0; source->scope == SCOPE_SYSTEM && i < snapshot->nr_events; i++)
-		add_balances(&builder, i);
+	if (source->scope == SCOPE_SYSTEM && source->options->no_ipi)
+		table_note(builder.table,
+			   "--no-ipi gives no residual: CPUs are read at different moments");
+	else if (source->scope == SCOPE_SYSTEM)
+		for (uint32_t i = 0; i < snapshot->nr_events; i++)
+			add_balances(&builder, i);
 	table_sort(builder.table);
 	return builder.table;
 }
