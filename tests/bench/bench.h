@@ -84,8 +84,8 @@ enum contender_id {
  * @module: the kernel module that it needs
  * @wrapper: the command that runs the load; "-e EVENTS --" is appended
  * @start: begin to count
- * @collect: take the rows of exited tasks, within the measurement
- * @discard: the same, between measurements
+ * @collect: finish the work for exited tasks, within the measurement
+ * @discard: take their rows, between measurements
  * @read: read the calling thread's counts once, or mark one region
  * @check: end the program unless it really counted
  */

@@ -10,7 +10,7 @@
 
 #include "bench.h"
 
-static struct taskpmu *handle;
+static struct taskpmu *handle, *reaper;
 static struct taskpmu_meter *meter;
 static struct taskpmu_regions *regions;
 static int device, group;
@@ -58,6 +58,18 @@ static void module_leave(const struct trial *trial)
 			return;
 	}
 	errx(1, "the counter set did not end");
+}
+
+/* The module reaps exited tasks in batches, but also before any dump, even an empty one. */
+static void module_reap(void)
+{
+	if (!reaper) {
+		reaper = taskpmu_new();
+		if (!reaper || taskpmu_start(reaper, NULL, 0, NULL, 0, TASKPMU_START_JOIN))
+			errx(1, "cannot join the counter set");
+	}
+	if (taskpmu_drain(reaper))
+		errx(1, "%s", taskpmu_error(reaper));
 }
 
 static void module_collect(void)
@@ -166,6 +178,7 @@ const struct contender contenders[NR_CONTENDERS] = {
 		.name = "taskpmu",
 		.module = "taskpmu",
 		.start = module_watch,
+		.collect = module_reap,
 		.discard = module_collect,
 		.read = module_read,
 		.check = module_check,
@@ -174,6 +187,7 @@ const struct contender contenders[NR_CONTENDERS] = {
 		.name = "taskpmu, rows freed unread",
 		.module = "taskpmu",
 		.start = module_join,
+		.collect = module_reap,
 		.check = module_check,
 	},
 	[DELIVERED] = {

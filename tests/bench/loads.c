@@ -4,6 +4,7 @@
 #include <glob.h>
 #include <math.h>
 #include <sched.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,8 +26,9 @@
 
 #define SETTLE_US   200000
 #define TIMER_NS    4000
-#define FORK_ROUNDS 5
-#define FORKS	    400
+#define FORK_PIDS   2048
+#define FORK_ROUNDS 3
+#define FORKS	    1000
 
 static int timer;
 
@@ -204,13 +206,33 @@ struct reading load_interrupt_switch(const struct trial *trial)
 	return reading_less(reading_less(all, one_switch), one_switch);
 }
 
+/* A pid's cost depends on its size and its neighbours. On hardware, noise hides that. */
+static void choose_pids(const struct trial *trial, int last)
+{
+	FILE *file;
+
+	if (!trial->emulated)
+		return;
+	file = fopen("/proc/sys/kernel/ns_last_pid", "we");
+	if (!file || fprintf(file, "%d", last) < 0 || fclose(file))
+		err(1, "cannot set kernel.ns_last_pid");
+}
+
+static int exit_at_once(void *unused)
+{
+	return 0;
+}
+
 /*
+ * The child shares our memory and descriptors, of which each contender has its own number.
+ *
  * After the last exit the task spins, so that workers and RCU callbacks run
  * inside the measurement. Sleeping would stop the emulator's clock from
  * counting instructions.
  */
 static struct reading fork_round(const struct trial *trial, unsigned int forks)
 {
+	static _Alignas(16) char stack[STACK_SIZE];
 	struct reading start;
 	pid_t pid;
 
@@ -218,11 +240,11 @@ static struct reading fork_round(const struct trial *trial, unsigned int forks)
 		trial->contender->discard();
 		spin(settle_turns(trial));
 	}
+	choose_pids(trial, FORK_PIDS);
 	start = meter_read();
 	while (forks--) {
-		pid = fork();
-		if (!pid)
-			_exit(0);
+		pid = clone(exit_at_once, stack + STACK_SIZE,
+			    CLONE_VM | CLONE_FILES | CLONE_VFORK | SIGCHLD, NULL);
 		if (pid < 0 || waitpid(pid, NULL, 0) != pid)
 			err(1, "fork");
 	}
@@ -241,6 +263,7 @@ struct reading load_fork(const struct trial *trial)
 	for (i = 0; i < FORK_ROUNDS; i++)
 		rounds[i] = fork_round(trial, FORKS);
 	none = fork_round(trial, 0);
+	choose_pids(trial, 1);
 	return reading_less(reading_median(rounds, FORK_ROUNDS), none);
 }
 
