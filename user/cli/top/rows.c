@@ -120,6 +120,8 @@ static void accumulate(struct table *sum, const struct table *interval)
 
 void top_add_interval(struct top *top, struct table *interval)
 {
+	if (top->paused && !top->held_sum)
+		top->held_sum = table_copy(top->sum);
 	if (top->sum) {
 		accumulate(top->sum, interval);
 	} else {
@@ -213,13 +215,20 @@ static struct table *group(const struct top *top, const struct table *source)
 
 void top_arrange(struct top *top)
 {
-	const struct table *source = top->cumulative ? top->sum : top->latest;
 	size_t *order, count = 0;
 
 	table_free(top->rows);
 	table_free(top->total);
-	top->rows = group(top, source);
-	top->total = table_total(source);
+	if (!top->paused) {
+		table_free(top->held_sum);
+		top->held_sum = NULL;
+	}
+	if (top->cumulative)
+		top->source = top->held_sum ? top->held_sum : top->sum;
+	else
+		top->source = top->latest;
+	top->rows = group(top, top->source);
+	top->total = table_total(top->source);
 	order = xcalloc(top->rows->nr_rows, sizeof(*order));
 	for (size_t row = 0; row < top->rows->nr_rows; row++) {
 		if (passes(top, &top->rows->rows[row]))
@@ -234,6 +243,7 @@ void top_free(struct top *top)
 {
 	table_free(top->latest);
 	table_free(top->sum);
+	table_free(top->held_sum);
 	table_free(top->rows);
 	table_free(top->total);
 	free(top->columns);

@@ -180,7 +180,7 @@ static const char *balance_of(const struct table *table)
 
 static char *shares_of(const struct top *top)
 {
-	const struct table *table = top->cumulative ? top->sum : top->latest;
+	const struct table *table = top->source;
 	double time[NR_ROW_KINDS] = {}, all = 0;
 
 	for (size_t row = 0; row < table->nr_rows; row++) {

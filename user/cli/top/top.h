@@ -27,12 +27,14 @@ struct top {
 	uint64_t delay_ns;
 
 	/* What was counted. */
-	struct table *latest; /* the interval on show */
-	struct table *sum;    /* all intervals */
+	struct table *latest;	/* the interval on show */
+	struct table *sum;	/* all intervals */
+	struct table *held_sum; /* @sum as it was when the screen was held, or NULL */
 	int *columns;
 	int nr_columns;
 
 	/* From top_arrange(). */
+	const struct table *source; /* before grouping */
 	struct table *rows;
 	struct table *total;
 	size_t page_rows; /* from top_draw() */
