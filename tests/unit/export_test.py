@@ -83,6 +83,11 @@ class Export(unittest.TestCase):
         self.add("c", 4, "KIND,ID,PID,TID,INSTR\ntask,1,7,7,1\ntask,2,7,8,2\ntask,3,7,7,4\n")
         self.assertEqual(self.cells("ID PID INSTR", "c", "--by", "process"), ["1 7 3", "3 7 4"])
 
+    def test_details_only_on_request(self):
+        self.add("c", 4, "KIND,ID,INSTR,INSTR_IN_IRQ\ntask,1,7,3\n")
+        self.assertNotIn("INSTR_IN_IRQ", self.text("c"))
+        self.assertEqual(self.cells("INSTR_IN_IRQ", "c", "--all-columns"), ["3"])
+
     def test_tags_stay_text(self):
         self.assertEqual(self.cells("TAG_input TAG_cflags", ".", "--by", "total"),
                          ["007 '-O2", 'a,"b"\\x0a NA', "NA NA"])

@@ -269,6 +269,17 @@ static void find_processes(struct table *table)
 	map_free(&by_serial);
 }
 
+/* CSV does not say which columns are shown only on request. */
+static void mark_details(struct table *table)
+{
+	for (int column = 0; column < table->nr_columns; column++) {
+		for (int i = 0; i < NR_INTERRUPT_CLASSES; i++) {
+			if (table_find_cost_column(table, column, i) != NO_COLUMN)
+				table_add_cost_column(table, column, i);
+		}
+	}
+}
+
 struct table *dataset_read(const struct dataset_run *run)
 {
 	uint64_t nr_rows =
@@ -294,6 +305,7 @@ struct table *dataset_read(const struct dataset_run *run)
 		die(DAMAGED_FIX, "the formula of %s in '%s/" DATASET_DESCRIPTION "' is not valid",
 		    broken, run->folder);
 	find_processes(table);
+	mark_details(table);
 	table->meta.workload = table_intern(table, workload);
 	table->meta.run_id = table_intern(table, run->id);
 	free(workload);
