@@ -22,6 +22,13 @@ enum { SW_INCR, INSTRUCTIONS };
 #define WORK   "sh -c 'echo 4321 >/proc/sw_incr'"
 #define LOOP   "loop 40000001"
 
+#ifdef __aarch64__
+#define TOO_MANY "r8,r8,r8,r8"
+#else
+/* The first two need particular counters, and push our events off them. */
+#define TOO_MANY "dTLB-load-misses,L1-dcache-load-misses,r21,r22"
+#endif
+
 /* The number that a shell command prints. */
 static uint64_t number_from(const char *command)
 {
@@ -113,16 +120,11 @@ TEST_F(perf, record)
 }
 
 /* More events than counters: perf rotates its own, and ours are pinned. */
-TEST_F(perf, multiplexing)
+TEST(perf_multiplexes)
 {
-	char perf[256];
-
-	if (*variant->pinned)
-		SKIP(return, "pinned events do not take turns");
-	snprintf(perf, sizeof(perf), "perf stat -o theirs %s -e %s", variant->flags,
-		 rig_has_model() ? "dTLB-load-misses,L1-dcache-load-misses,r21,r22,r23,r24,r25" :
-				   "r8,r8,r8,r8,r8,r8,r8,r8");
-	EXPECT_EQ(LENGTH, loop_beside(perf));
+	rig_shell("modprobe sw_incr");
+	rig_start(EVENTS);
+	EXPECT_EQ(LENGTH, loop_beside("perf stat -o theirs -a -e " TOO_MANY " -e " TOO_MANY));
 	EXPECT_LT(0, number_from("grep -c '%)' theirs"));
 	EXPECT_BOOKS_RIGHT(AMOUNT);
 }

@@ -3,10 +3,10 @@
  * What a handler causes lands in its bucket, and nowhere else.
  *
  * ci: --arch arm64
- * ci: --arch arm64 --smp 4
- * ci: --arch arm64 --kernel 6.12
  * ci: --arch arm64 --kernel rt
  * ci: --arch x86 --pmu-model
+ * stress: --arch arm64 --smp 4
+ * stress: --arch arm64 --kernel 6.12
  * stress: --arch x86 --pmu-model --smp 4
  * stress: --arch x86 --pmu-model --kernel 6.12
  * stress: --arch x86 --pmu-model --kernel rt

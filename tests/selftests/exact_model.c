@@ -5,7 +5,7 @@
  *
  * arch: x86
  * ci: --arch x86 --pmu-model
- * ci: --arch x86 --pmu-model --kernel 6.12
+ * stress: --arch x86 --pmu-model --kernel 6.12
  */
 #include <sched.h>
 

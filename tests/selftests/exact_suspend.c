@@ -104,10 +104,13 @@ TEST_F(suspend, counting_goes_on)
 		EXPECT_GT(1000000000000ULL, row->own.time_ns);
 	EXPECT_TRUE(rig_balanced(window));
 
-	rig_increment(7);
+	/* Whoever ran during the suspend, and so was not counted, says so. */
+	EXPECT_TRUE(rig_sum(window, TASKPMU_KIND_TASK, "sh", 0).gap);
+
+	children[0] = straddle(0, 7);
 	window = rig_window();
-	EXPECT_EQ(7, rig_task(window, getpid())->own.count[0]);
-	EXPECT_TRUE(rig_gapless(window, 0));
+	EXPECT_EQ(7, rig_task(window, children[0])->own.count[0]);
+	EXPECT_EQ(0, rig_task(window, children[0])->own.gap);
 	ASSERT_EQ(0, taskpmu_status(handle, &info));
 	EXPECT_TRUE(info->direct);
 }

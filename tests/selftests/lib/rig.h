@@ -12,7 +12,12 @@
 #include <taskpmu/taskpmu.h>
 
 /* Event 0 is the oracle. The others make the module mix user and kernel events. */
+#ifdef __aarch64__
+/* Without --icount, counting cycles lets QEMU clear counters at random: see docs/model.md. */
+#define RIG_EVENTS "r0:k,r0:u,r0:uk"
+#else
 #define RIG_EVENTS "r0:k,cycles:u,cycles:k"
+#endif
 
 /* Include kselftest_harness.h first: its 30 seconds are too short for a busy host. */
 #undef TEST_TIMEOUT_DEFAULT
