@@ -15,8 +15,7 @@ static bool is_plain(const struct cred *cred)
 {
 	return uid_eq(cred->uid, cred->euid) && uid_eq(cred->uid, cred->suid) &&
 	       gid_eq(cred->gid, cred->egid) && gid_eq(cred->gid, cred->sgid) &&
-	       (cred->user_ns != &init_user_ns ||
-		cap_isclear(cred->cap_permitted));
+	       (cred->user_ns != &init_user_ns || cap_isclear(cred->cap_permitted));
 }
 
 kuid_t taskpmu_access_owner_stable(struct task_struct *task)
@@ -26,8 +25,7 @@ kuid_t taskpmu_access_owner_stable(struct task_struct *task)
 
 	rcu_read_lock();
 	cred = __task_cred(task);
-	if (!(task->flags & PF_KTHREAD) && is_plain(cred) &&
-	    taskpmu_compat_dumpable(task))
+	if (!(task->flags & PF_KTHREAD) && is_plain(cred) && taskpmu_compat_dumpable(task))
 		owner = cred->uid;
 	rcu_read_unlock();
 	return owner;

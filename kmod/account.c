@@ -39,8 +39,7 @@ static void mark_dirty(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucket)
 	cpu->slow.dirty = true;
 }
 
-static void flag_gap(struct taskpmu_cpu *cpu, struct taskpmu_tally *tally,
-		     u32 bits)
+static void flag_gap(struct taskpmu_cpu *cpu, struct taskpmu_tally *tally, u32 bits)
 {
 	tally->gap |= bits;
 	cpu->ledger->lost.gap |= bits;
@@ -100,14 +99,13 @@ static bool fold_column(const struct column *column, u64 now, u64 nmi_total)
 	return true;
 }
 
-#define COLUMN(cpu, last_value, to, field)                                    \
-	(&(struct column){                                                    \
-		.last = &(last_value),                                        \
-		.live = &(to)->field,                                         \
-		.nmi = &(cpu)->ledger->buckets.at[TASKPMU_BUCKET_NMI]         \
-				.pending.field,                               \
-		.nmi_folded = &(cpu)->ledger->nmi_folded.field,               \
-		.lost = &(cpu)->ledger->lost.field,                           \
+#define COLUMN(cpu, last_value, to, field)                                           \
+	(&(struct column){                                                           \
+		.last = &(last_value),                                               \
+		.live = &(to)->field,                                                \
+		.nmi = &(cpu)->ledger->buckets.at[TASKPMU_BUCKET_NMI].pending.field, \
+		.nmi_folded = &(cpu)->ledger->nmi_folded.field,                      \
+		.lost = &(cpu)->ledger->lost.field,                                  \
 	})
 
 static unsigned int nmi_begin(const struct taskpmu_cpu *cpu)
@@ -163,8 +161,8 @@ static u32 fold_event(struct taskpmu_cpu *cpu, unsigned int i, bool audit)
 		nmi = cpu->ledger->nmi_total.count[i];
 	} while (nmi_retry(cpu, seq) && --tries);
 
-	if (fold_column(COLUMN(cpu, slot->last, to, count[i]), now, nmi) &&
-	    tries && !taskpmu_counter_stopped(slot->event))
+	if (fold_column(COLUMN(cpu, slot->last, to, count[i]), now, nmi) && tries &&
+	    !taskpmu_counter_stopped(slot->event))
 		return 0;
 	flag_gap(cpu, to, BIT(i));
 	return i < cpu->first_kernel ? 0 : BIT(i);
@@ -219,13 +217,11 @@ static void fold_all(struct taskpmu_cpu *cpu)
 		taskpmu_account_fold(cpu, false);
 }
 
-static void settle_bucket(struct taskpmu_cpu *cpu,
-			  struct taskpmu_bucket *bucket)
+static void settle_bucket(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucket)
 {
 	struct taskpmu_tally *pending = &bucket->pending;
 	struct taskpmu_record *record = cpu->record;
-	struct taskpmu_tally *class =
-		taskpmu_sheet_tally(&record->sheet, bucket->class);
+	struct taskpmu_tally *class = taskpmu_sheet_tally(&record->sheet, bucket->class);
 	unsigned long watches = READ_ONCE(record->watches);
 	unsigned int i;
 
@@ -295,16 +291,14 @@ void taskpmu_account_switch_out(struct taskpmu_cpu *cpu)
 
 	fold_all(cpu);
 	/* Many tasks share the untracked record, so it cannot remember. */
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) && prev->task &&
-	    cpu->top->kind == TASKPMU_KIND_SOFTIRQ)
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) && prev->task && cpu->top->kind == TASKPMU_KIND_SOFTIRQ)
 		prev->softirq = 1 + cpu->top->id;
 	close_all(cpu);
 	taskpmu_account_settle(cpu);
 	cpu->live->calls++;
 }
 
-void taskpmu_account_switch_in(struct taskpmu_cpu *cpu,
-			       struct taskpmu_record *next)
+void taskpmu_account_switch_in(struct taskpmu_cpu *cpu, struct taskpmu_record *next)
 {
 	struct taskpmu_bucket *bucket;
 
@@ -312,15 +306,13 @@ void taskpmu_account_switch_in(struct taskpmu_cpu *cpu,
 	if (!IS_ENABLED(CONFIG_PREEMPT_RT) || !next->softirq)
 		return;
 
-	bucket = taskpmu_bucket_softirq(&cpu->ledger->buckets,
-					next->softirq - 1);
+	bucket = taskpmu_bucket_softirq(&cpu->ledger->buckets, next->softirq - 1);
 	next->softirq = 0;
 	mark_dirty(cpu, bucket);
 	taskpmu_account_push(cpu, bucket);
 }
 
-static bool is_open(const struct taskpmu_cpu *cpu,
-		    const struct taskpmu_bucket *bucket)
+static bool is_open(const struct taskpmu_cpu *cpu, const struct taskpmu_bucket *bucket)
 {
 	const struct taskpmu_bucket *open;
 
@@ -331,9 +323,8 @@ static bool is_open(const struct taskpmu_cpu *cpu,
 }
 
 /* @hot is what the fast path will look for, or 0 to keep off it. */
-void taskpmu_account_enter(struct taskpmu_cpu *cpu,
-			   struct taskpmu_bucket *bucket, unsigned long hot,
-			   bool is_call)
+void taskpmu_account_enter(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucket,
+			   unsigned long hot, bool is_call)
 {
 	fold_from(cpu, cpu->first_kernel);
 	mark_dirty(cpu, bucket);
@@ -349,8 +340,7 @@ void taskpmu_account_enter(struct taskpmu_cpu *cpu,
 	bucket->hot = cpu->slow.careful ? 0 : hot;
 }
 
-void taskpmu_account_leave(struct taskpmu_cpu *cpu,
-			   struct taskpmu_bucket *bucket)
+void taskpmu_account_leave(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucket)
 {
 	if (unlikely(bucket->recursion)) {
 		bucket->recursion--;
@@ -412,8 +402,7 @@ static bool can_read_directly(struct taskpmu_cpu *cpu)
 
 	for (i = 0; i < taskpmu_nr_events; i++) {
 		event = cpu->slot[i].event;
-		if (event && (!taskpmu_arch_direct(event) ||
-			      !taskpmu_counter_audit(event, &total)))
+		if (event && (!taskpmu_arch_direct(event) || !taskpmu_counter_audit(event, &total)))
 			return false;
 	}
 	return true;
@@ -482,13 +471,11 @@ void taskpmu_account_end(struct taskpmu_cpu *cpu)
 }
 
 /* @record runs on a CPU that is not counting. */
-void taskpmu_account_missed(struct taskpmu_cpu *cpu,
-			    struct taskpmu_record *record)
+void taskpmu_account_missed(struct taskpmu_cpu *cpu, struct taskpmu_record *record)
 {
 	/* Nothing will see the end of a softirq in which it was preempted. */
 	if (IS_ENABLED(CONFIG_PREEMPT_RT))
 		record->softirq = 0;
 	if (READ_ONCE(cpu->blind) && record != &cpu->ledger->idle)
-		flag_gap(cpu, taskpmu_sheet_own(&record->sheet),
-			 TASKPMU_GAP_ALL);
+		flag_gap(cpu, taskpmu_sheet_own(&record->sheet), TASKPMU_GAP_ALL);
 }

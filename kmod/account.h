@@ -56,20 +56,20 @@ struct taskpmu_cpu {
 	struct taskpmu_tally *live;
 	struct taskpmu_record *record;
 	u64 clock; /* at the last fold */
-	u64 mask; /* of all events, unless slow.careful */
+	u64 mask;  /* of all events, unless slow.careful */
 	struct taskpmu_ledger *ledger;
 	/* Why a switch must take the general path. Each has one writer. */
 	union {
 		struct {
 			bool careful; /* the fast fold will not do on this CPU */
-			bool dirty; /* there is something to settle */
-			bool nmi; /* there is an NMI to fold */
+			bool dirty;   /* there is something to settle */
+			bool nmi;     /* there is an NMI to fold */
 			bool listening;
 		};
 		u32 any;
 	} slow;
-	u16 epoch; /* the last cut that has seen this CPU */
-	u16 first_kernel; /* taskpmu_nr_user_events */
+	u16 epoch;		    /* the last cut that has seen this CPU */
+	u16 first_kernel;	    /* taskpmu_nr_user_events */
 	struct taskpmu_table table; /* a copy, to save a cache line */
 	/* Unless slow.careful, the events end at the first NULL. */
 	struct taskpmu_slot slot[TASKPMU_MAX_EVENTS + 1];
@@ -98,8 +98,7 @@ static __always_inline bool taskpmu_nmi_pending(const struct taskpmu_cpu *cpu)
 	return TASKPMU_ARCH_NMI && READ_ONCE(cpu->slow.nmi);
 }
 
-static __always_inline bool taskpmu_fold_time(struct taskpmu_cpu *cpu,
-					      struct taskpmu_tally *to)
+static __always_inline bool taskpmu_fold_time(struct taskpmu_cpu *cpu, struct taskpmu_tally *to)
 {
 	u64 now = taskpmu_arch_clock();
 	s64 step = now - cpu->clock;
@@ -111,8 +110,7 @@ static __always_inline bool taskpmu_fold_time(struct taskpmu_cpu *cpu,
 	return true;
 }
 
-static __always_inline bool taskpmu_fold_events(struct taskpmu_cpu *cpu,
-						struct taskpmu_tally *to,
+static __always_inline bool taskpmu_fold_events(struct taskpmu_cpu *cpu, struct taskpmu_tally *to,
 						unsigned int first)
 {
 	struct taskpmu_slot *slot = &cpu->slot[first];
@@ -122,12 +120,10 @@ static __always_inline bool taskpmu_fold_events(struct taskpmu_cpu *cpu,
 	for (; slot->event; slot++, count++) {
 		u64 last = slot->last;
 
-		if (unlikely(!taskpmu_counter_try(slot->event, mask,
-						  TASKPMU_ARCH_NMI, &total)))
+		if (unlikely(!taskpmu_counter_try(slot->event, mask, TASKPMU_ARCH_NMI, &total)))
 			return false;
 		step = total - last;
-		if (unlikely(step > TASKPMU_ARCH_MAX_STEP ||
-			     taskpmu_nmi_pending(cpu)))
+		if (unlikely(step > TASKPMU_ARCH_MAX_STEP || taskpmu_nmi_pending(cpu)))
 			return false;
 		slot->last = total;
 		*count += step;
@@ -150,8 +146,8 @@ static __always_inline void taskpmu_account_restore(struct taskpmu_cpu *cpu,
 	cpu->record = next;
 }
 
-static __always_inline struct taskpmu_record *
-taskpmu_account_find(struct taskpmu_cpu *cpu, const struct task_struct *task)
+static __always_inline struct taskpmu_record *taskpmu_account_find(struct taskpmu_cpu *cpu,
+								   const struct task_struct *task)
 {
 	struct taskpmu_record *record = taskpmu_table_find(&cpu->table, task);
 
@@ -160,9 +156,8 @@ taskpmu_account_find(struct taskpmu_cpu *cpu, const struct task_struct *task)
 	return task->pid ? &cpu->ledger->untracked : &cpu->ledger->idle;
 }
 
-static __always_inline bool
-taskpmu_account_switch_fast(struct taskpmu_cpu *cpu,
-			    const struct task_struct *task)
+static __always_inline bool taskpmu_account_switch_fast(struct taskpmu_cpu *cpu,
+							const struct task_struct *task)
 {
 	struct taskpmu_tally *live = cpu->live;
 	struct taskpmu_record *next;
@@ -183,8 +178,7 @@ taskpmu_account_switch_fast(struct taskpmu_cpu *cpu,
 
 /* The general switch, in two halves. */
 void taskpmu_account_switch_out(struct taskpmu_cpu *cpu);
-void taskpmu_account_switch_in(struct taskpmu_cpu *cpu,
-			       struct taskpmu_record *next);
+void taskpmu_account_switch_in(struct taskpmu_cpu *cpu, struct taskpmu_record *next);
 
 static __always_inline void taskpmu_account_push(struct taskpmu_cpu *cpu,
 						 struct taskpmu_bucket *bucket)
@@ -206,53 +200,45 @@ static __always_inline void taskpmu_account_pop(struct taskpmu_cpu *cpu,
  * An event that counts user mode alone stands still during an interrupt, so it
  * is not read. Without @events, the set has no others.
  */
-static __always_inline bool taskpmu_fold_kernel(struct taskpmu_cpu *cpu,
-						struct taskpmu_tally *to,
+static __always_inline bool taskpmu_fold_kernel(struct taskpmu_cpu *cpu, struct taskpmu_tally *to,
 						bool events)
 {
 	return taskpmu_fold_time(cpu, to) &&
 	       (!events || taskpmu_fold_events(cpu, to, cpu->first_kernel));
 }
 
-static __always_inline bool
-taskpmu_account_enter_fast(struct taskpmu_cpu *cpu,
-			   struct taskpmu_bucket *bucket, unsigned long hot,
-			   bool events)
+static __always_inline bool taskpmu_account_enter_fast(struct taskpmu_cpu *cpu,
+						       struct taskpmu_bucket *bucket,
+						       unsigned long hot, bool events)
 {
-	if (unlikely(bucket->hot != hot) ||
-	    !taskpmu_fold_kernel(cpu, cpu->live, events))
+	if (unlikely(bucket->hot != hot) || !taskpmu_fold_kernel(cpu, cpu->live, events))
 		return false;
 	taskpmu_account_push(cpu, bucket);
 	bucket->pending.calls++;
 	return true;
 }
 
-static __always_inline bool taskpmu_account_leave_fast(struct taskpmu_cpu *cpu,
-						       unsigned long hot,
+static __always_inline bool taskpmu_account_leave_fast(struct taskpmu_cpu *cpu, unsigned long hot,
 						       bool events)
 {
 	struct taskpmu_bucket *bucket = cpu->top;
 
-	if (unlikely(bucket->hot != hot) ||
-	    !taskpmu_fold_kernel(cpu, &bucket->pending, events))
+	if (unlikely(bucket->hot != hot) || !taskpmu_fold_kernel(cpu, &bucket->pending, events))
 		return false;
 	taskpmu_account_pop(cpu, bucket);
 	return true;
 }
 
-void taskpmu_account_enter(struct taskpmu_cpu *cpu,
-			   struct taskpmu_bucket *bucket, unsigned long hot,
-			   bool is_call);
-void taskpmu_account_leave(struct taskpmu_cpu *cpu,
-			   struct taskpmu_bucket *bucket);
+void taskpmu_account_enter(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucket,
+			   unsigned long hot, bool is_call);
+void taskpmu_account_leave(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucket);
 
 void taskpmu_account_nmi_enter(struct taskpmu_cpu *cpu);
 void taskpmu_account_nmi_leave(struct taskpmu_cpu *cpu);
 
 void taskpmu_account_begin(struct taskpmu_cpu *cpu);
 void taskpmu_account_end(struct taskpmu_cpu *cpu);
-void taskpmu_account_missed(struct taskpmu_cpu *cpu,
-			    struct taskpmu_record *record);
+void taskpmu_account_missed(struct taskpmu_cpu *cpu, struct taskpmu_record *record);
 
 int taskpmu_account_clock_init(void);
 u64 taskpmu_account_ns(u64 ticks);

@@ -46,12 +46,11 @@ struct taskpmu_hook {
 };
 
 /* Probes are registered as void *, so let the compiler check the prototype. */
-#define TASKPMU_HOOK(tracepoint, fn)                                          \
-	{                                                                     \
-		.name = #tracepoint,                                          \
-		.probe = __builtin_choose_expr(                               \
-			sizeof(check_trace_callback_type_##tracepoint(fn), 1), \
-			fn, NULL),                                            \
+#define TASKPMU_HOOK(tracepoint, fn)                                                      \
+	{                                                                                 \
+		.name = #tracepoint,                                                      \
+		.probe = __builtin_choose_expr(                                           \
+			sizeof(check_trace_callback_type_##tracepoint(fn), 1), fn, NULL), \
 	}
 
 /* Further tracepoints, up to an entry without a name. */

@@ -4,21 +4,14 @@
 
 /* The kernel's own table is not exported. */
 static const char *const softirq_names[NR_SOFTIRQS] = {
-	[HI_SOFTIRQ] = "HI",
-	[TIMER_SOFTIRQ] = "TIMER",
-	[NET_TX_SOFTIRQ] = "NET_TX",
-	[NET_RX_SOFTIRQ] = "NET_RX",
-	[BLOCK_SOFTIRQ] = "BLOCK",
-	[IRQ_POLL_SOFTIRQ] = "IRQ_POLL",
-	[TASKLET_SOFTIRQ] = "TASKLET",
-	[SCHED_SOFTIRQ] = "SCHED",
-	[HRTIMER_SOFTIRQ] = "HRTIMER",
+	[HI_SOFTIRQ] = "HI",	       [TIMER_SOFTIRQ] = "TIMER", [NET_TX_SOFTIRQ] = "NET_TX",
+	[NET_RX_SOFTIRQ] = "NET_RX",   [BLOCK_SOFTIRQ] = "BLOCK", [IRQ_POLL_SOFTIRQ] = "IRQ_POLL",
+	[TASKLET_SOFTIRQ] = "TASKLET", [SCHED_SOFTIRQ] = "SCHED", [HRTIMER_SOFTIRQ] = "HRTIMER",
 	[RCU_SOFTIRQ] = "RCU",
 };
 
-static struct taskpmu_bucket *use(struct taskpmu_buckets *buckets,
-				  struct taskpmu_bucket *bucket, u8 kind,
-				  unsigned int id, const char *name)
+static struct taskpmu_bucket *use(struct taskpmu_buckets *buckets, struct taskpmu_bucket *bucket,
+				  u8 kind, unsigned int id, const char *name)
 {
 	if (bucket->used)
 		return bucket;
@@ -46,8 +39,7 @@ static bool list_has(const char *list, const char *name)
 	size_t len = strlen(name);
 
 	for (;; list++) {
-		if (!strncmp(list, name, len) &&
-		    (!list[len] || list[len] == ','))
+		if (!strncmp(list, name, len) && (!list[len] || list[len] == ','))
 			return true;
 		list = strchr(list, ',');
 		if (!list)
@@ -68,8 +60,8 @@ static void add_name(struct taskpmu_bucket *bucket, const char *name)
 	strscpy(bucket->name + len, name, sizeof(bucket->name) - len);
 }
 
-struct taskpmu_bucket *taskpmu_bucket_line(struct taskpmu_buckets *buckets,
-					   unsigned int irq, const char *name)
+struct taskpmu_bucket *taskpmu_bucket_line(struct taskpmu_buckets *buckets, unsigned int irq,
+					   const char *name)
 {
 	struct taskpmu_bucket *bucket;
 	unsigned int i;
@@ -80,17 +72,14 @@ struct taskpmu_bucket *taskpmu_bucket_line(struct taskpmu_buckets *buckets,
 			use(buckets, bucket, TASKPMU_KIND_IRQ, irq, "");
 		if (bucket->id != irq)
 			continue;
-		if (bucket->kind == TASKPMU_KIND_IRQ && name &&
-		    name != bucket->last_name)
+		if (bucket->kind == TASKPMU_KIND_IRQ && name && name != bucket->last_name)
 			add_name(bucket, name);
 		return bucket;
 	}
-	return use(buckets, &buckets->at[TASKPMU_BUCKET_OTHER],
-		   TASKPMU_KIND_IRQ, 0, "other lines");
+	return use(buckets, &buckets->at[TASKPMU_BUCKET_OTHER], TASKPMU_KIND_IRQ, 0, "other lines");
 }
 
-struct taskpmu_bucket *taskpmu_bucket_vector(struct taskpmu_buckets *buckets,
-					     unsigned int vector)
+struct taskpmu_bucket *taskpmu_bucket_vector(struct taskpmu_buckets *buckets, unsigned int vector)
 {
 	struct taskpmu_bucket *bucket;
 	const char *name;
@@ -104,21 +93,18 @@ struct taskpmu_bucket *taskpmu_bucket_vector(struct taskpmu_buckets *buckets,
 		return bucket;
 
 	name = taskpmu_arch_vector(vector, &ipi);
-	return use(buckets, bucket, ipi ? TASKPMU_KIND_IPI : TASKPMU_KIND_VECTOR,
-		   vector, name);
+	return use(buckets, bucket, ipi ? TASKPMU_KIND_IPI : TASKPMU_KIND_VECTOR, vector, name);
 }
 
-struct taskpmu_bucket *taskpmu_bucket_softirq(struct taskpmu_buckets *buckets,
-					      unsigned int nr)
+struct taskpmu_bucket *taskpmu_bucket_softirq(struct taskpmu_buckets *buckets, unsigned int nr)
 {
-	return use(buckets, taskpmu_bucket_softirq_home(buckets, nr),
-		   TASKPMU_KIND_SOFTIRQ, nr, softirq_names[nr]);
+	return use(buckets, taskpmu_bucket_softirq_home(buckets, nr), TASKPMU_KIND_SOFTIRQ, nr,
+		   softirq_names[nr]);
 }
 
 struct taskpmu_bucket *taskpmu_bucket_nmi(struct taskpmu_buckets *buckets)
 {
-	return use(buckets, &buckets->at[TASKPMU_BUCKET_NMI], TASKPMU_KIND_NMI,
-		   0, "NMI");
+	return use(buckets, &buckets->at[TASKPMU_BUCKET_NMI], TASKPMU_KIND_NMI, 0, "NMI");
 }
 
 void taskpmu_bucket_make_ipi(struct taskpmu_bucket *bucket, const char *name)

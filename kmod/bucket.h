@@ -28,7 +28,7 @@ struct taskpmu_bucket {
 	struct taskpmu_bucket *outer;
 	struct taskpmu_tally *outer_tally;
 	/*
-	 * Not 0 if the next interrupt may take the fast path: the irqaction, or
+	 * Not 0 if the next interrupt may take the fast path: a line's key, or
 	 * 1 + the number of the vector or softirq.
 	 */
 	unsigned long hot;
@@ -53,37 +53,34 @@ struct taskpmu_buckets {
 };
 
 /* Other CPUs may walk the list too: it only grows, at its head. */
-#define taskpmu_for_each_bucket(bucket, buckets)                     \
+#define taskpmu_for_each_bucket(bucket, buckets)                          \
 	for (bucket = smp_load_acquire(&(buckets)->used); /* see above */ \
 	     bucket; bucket = bucket->next_used)
 
 /* Where a source's bucket is, or for a line, where it is likely to be. */
-static __always_inline struct taskpmu_bucket *
-taskpmu_bucket_line_home(struct taskpmu_buckets *buckets, unsigned int irq)
+static __always_inline struct taskpmu_bucket *taskpmu_bucket_line_home(
+	struct taskpmu_buckets *buckets, unsigned int irq)
 {
 	return &buckets->at[TASKPMU_BUCKET_LINE + irq % TASKPMU_NR_LINES];
 }
 
-static __always_inline struct taskpmu_bucket *
-taskpmu_bucket_vector_home(struct taskpmu_buckets *buckets, unsigned int vector)
+static __always_inline struct taskpmu_bucket *taskpmu_bucket_vector_home(
+	struct taskpmu_buckets *buckets, unsigned int vector)
 {
-	return &buckets->at[TASKPMU_BUCKET_VECTOR +
-			    (vector & (TASKPMU_ARCH_NR_VECTORS - 1))];
+	return &buckets->at[TASKPMU_BUCKET_VECTOR + (vector & (TASKPMU_ARCH_NR_VECTORS - 1))];
 }
 
-static __always_inline struct taskpmu_bucket *
-taskpmu_bucket_softirq_home(struct taskpmu_buckets *buckets, unsigned int nr)
+static __always_inline struct taskpmu_bucket *taskpmu_bucket_softirq_home(
+	struct taskpmu_buckets *buckets, unsigned int nr)
 {
 	return &buckets->at[TASKPMU_BUCKET_SOFTIRQ + nr];
 }
 
 /* These find a source's bucket, and set it up on first use. */
-struct taskpmu_bucket *taskpmu_bucket_line(struct taskpmu_buckets *buckets,
-					   unsigned int irq, const char *name);
-struct taskpmu_bucket *taskpmu_bucket_vector(struct taskpmu_buckets *buckets,
-					     unsigned int vector);
-struct taskpmu_bucket *taskpmu_bucket_softirq(struct taskpmu_buckets *buckets,
-					      unsigned int nr);
+struct taskpmu_bucket *taskpmu_bucket_line(struct taskpmu_buckets *buckets, unsigned int irq,
+					   const char *name);
+struct taskpmu_bucket *taskpmu_bucket_vector(struct taskpmu_buckets *buckets, unsigned int vector);
+struct taskpmu_bucket *taskpmu_bucket_softirq(struct taskpmu_buckets *buckets, unsigned int nr);
 struct taskpmu_bucket *taskpmu_bucket_nmi(struct taskpmu_buckets *buckets);
 
 void taskpmu_bucket_make_ipi(struct taskpmu_bucket *bucket, const char *name);

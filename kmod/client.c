@@ -24,8 +24,7 @@ static u32 portids[MAX_CLIENTS];
 
 bool taskpmu_client_privileged(const struct sk_buff *skb)
 {
-	return netlink_capable(skb, CAP_PERFMON) ||
-	       netlink_capable(skb, CAP_SYS_ADMIN);
+	return netlink_capable(skb, CAP_PERFMON) || netlink_capable(skb, CAP_SYS_ADMIN);
 }
 
 /* A setuid program must not be tricked into sending on another's socket. */
@@ -33,8 +32,7 @@ static bool opened_by_sender(const struct sk_buff *skb)
 {
 	const struct socket *socket = NETLINK_CB(skb).sk->sk_socket;
 
-	return socket && socket->file &&
-	       uid_eq(socket->file->f_cred->euid, current_euid());
+	return socket && socket->file && uid_eq(socket->file->f_cred->euid, current_euid());
 }
 
 static struct taskpmu_client *lookup(const struct sk_buff *skb)
@@ -48,8 +46,7 @@ static struct taskpmu_client *lookup(const struct sk_buff *skb)
 }
 
 /* Why the sender may not speak for @client, which may be NULL. */
-static const char *forbidden(const struct sk_buff *skb,
-			     const struct taskpmu_client *client)
+static const char *forbidden(const struct sk_buff *skb, const struct taskpmu_client *client)
 {
 	if (taskpmu_client_privileged(skb))
 		return NULL;
@@ -62,8 +59,7 @@ static const char *forbidden(const struct sk_buff *skb,
 	return NULL;
 }
 
-struct taskpmu_client *taskpmu_client_find(const struct sk_buff *skb,
-					   const char **error)
+struct taskpmu_client *taskpmu_client_find(const struct sk_buff *skb, const char **error)
 {
 	struct taskpmu_client *client = lookup(skb);
 
@@ -89,8 +85,8 @@ static int free_slot(bool privileged)
 			same_uid += uid_eq(clients[i]->view.uid, current_euid());
 		}
 	}
-	if (!privileged && (unprivileged >= taskpmu_user_share(MAX_CLIENTS) ||
-			    same_uid >= MAX_PER_UID))
+	if (!privileged &&
+	    (unprivileged >= taskpmu_user_share(MAX_CLIENTS) || same_uid >= MAX_PER_UID))
 		return -EUSERS;
 	return slot;
 }
@@ -155,8 +151,8 @@ static const char *beyond_sharing(struct taskpmu_request *request, bool keep)
 	return NULL;
 }
 
-int taskpmu_client_start(const struct sk_buff *skb,
-			 struct taskpmu_request *request, bool keep, bool share)
+int taskpmu_client_start(const struct sk_buff *skb, struct taskpmu_request *request, bool keep,
+			 bool share)
 {
 	struct taskpmu_client *client = lookup(skb);
 	int err;
@@ -167,7 +163,8 @@ int taskpmu_client_start(const struct sk_buff *skb,
 	if (request->error)
 		return -EPERM;
 	if (share && !TASKPMU_CAN_SHARE) {
-		request->error = "this kernel cannot tell whether an exited task was dumpable, so sets cannot be shared";
+		request->error =
+			"this kernel cannot tell whether an exited task was dumpable, so sets cannot be shared";
 		return -EOPNOTSUPP;
 	}
 
@@ -216,8 +213,8 @@ static struct task_struct *live_thread(struct task_struct *task)
 	return task;
 }
 
-struct task_struct *taskpmu_client_task(const struct taskpmu_client *client,
-					pid_t pid, bool whole_process)
+struct task_struct *taskpmu_client_task(const struct taskpmu_client *client, pid_t pid,
+					bool whole_process)
 {
 	struct task_struct *task;
 
@@ -229,8 +226,7 @@ struct task_struct *taskpmu_client_task(const struct taskpmu_client *client,
 	if (!task)
 		return ERR_PTR(-ESRCH);
 
-	if (client->view.privileged ||
-	    uid_eq(taskpmu_access_owner(task), client->view.uid))
+	if (client->view.privileged || uid_eq(taskpmu_access_owner(task), client->view.uid))
 		return task;
 	put_task_struct(task);
 	return ERR_PTR(-EPERM);
@@ -269,11 +265,9 @@ static int add_to_watch(struct taskpmu_client *client, enum taskpmu_scope scope,
 	return err;
 }
 
-int taskpmu_client_watch(struct taskpmu_client *client,
-			 enum taskpmu_scope scope, pid_t pid)
+int taskpmu_client_watch(struct taskpmu_client *client, enum taskpmu_scope scope, pid_t pid)
 {
-	bool repeatable = scope == TASKPMU_SCOPE_PROCESS ||
-			  scope == TASKPMU_SCOPE_THREAD;
+	bool repeatable = scope == TASKPMU_SCOPE_PROCESS || scope == TASKPMU_SCOPE_THREAD;
 	struct task_struct *task;
 	int err;
 
@@ -293,8 +287,7 @@ int taskpmu_client_watch(struct taskpmu_client *client,
 }
 
 /* The notifier names a port, which may already be another socket's. */
-static int on_release(struct notifier_block *block, unsigned long action,
-		      void *data)
+static int on_release(struct notifier_block *block, unsigned long action, void *data)
 {
 	const struct netlink_notify *closed = data;
 	unsigned int i;

@@ -20,18 +20,15 @@ struct taskpmu_client {
 bool taskpmu_client_privileged(const struct sk_buff *skb);
 
 /* In these, @skb is a request that current is sending. */
-int taskpmu_client_start(const struct sk_buff *skb,
-			 struct taskpmu_request *request, bool keep,
+int taskpmu_client_start(const struct sk_buff *skb, struct taskpmu_request *request, bool keep,
 			 bool share);
 int taskpmu_client_stop(const struct sk_buff *skb, const char **error);
-struct taskpmu_client *taskpmu_client_find(const struct sk_buff *skb,
-					   const char **error);
+struct taskpmu_client *taskpmu_client_find(const struct sk_buff *skb, const char **error);
 
 /* A reference to a task that @client may ask about, or an ERR_PTR(). */
-struct task_struct *taskpmu_client_task(const struct taskpmu_client *client,
-					pid_t pid, bool whole_process);
-int taskpmu_client_watch(struct taskpmu_client *client,
-			 enum taskpmu_scope scope, pid_t pid);
+struct task_struct *taskpmu_client_task(const struct taskpmu_client *client, pid_t pid,
+					bool whole_process);
+int taskpmu_client_watch(struct taskpmu_client *client, enum taskpmu_scope scope, pid_t pid);
 
 int taskpmu_client_init(void);
 void taskpmu_client_exit(void);

@@ -8,7 +8,7 @@
 
 #include <linux/version.h>
 
-#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 1, 0)
+#if KERNEL_VERSION(6, 1, 0) > LINUX_VERSION_CODE
 #error "taskpmu needs Linux 6.1 or later; build it against a newer kernel"
 #endif
 #ifndef CONFIG_64BIT
@@ -36,11 +36,22 @@
 #endif
 
 /*
- * taskpmu_compat_dumpable() needs task_lock(), unless @task is current or has
+ * taskpmu_compat_dumpable() needs RCU, and task_lock() unless @task is current or has
  * not run yet. Where the kernel cannot tell for an exited task, nobody can be
  * shown its final row, and so sets cannot be shared.
  */
-#ifdef HAVE_USER_DUMPABLE
+#if defined(HAVE_EXEC_STATE)
+#include <linux/sched/exec_state.h>
+
+#define TASKPMU_CAN_SHARE true
+
+static inline bool taskpmu_compat_dumpable(struct task_struct *task)
+{
+	const struct task_exec_state *state = rcu_dereference(task->exec_state);
+
+	return state && READ_ONCE(state->dumpable) == TASK_DUMPABLE_OWNER;
+}
+#elif defined(HAVE_USER_DUMPABLE)
 #define TASKPMU_CAN_SHARE true
 
 static inline bool taskpmu_compat_dumpable(struct task_struct *task)
@@ -64,14 +75,20 @@ static inline bool taskpmu_compat_dumpable(struct task_struct *task)
 /* Differs between any two NMIs on this CPU. */
 static inline unsigned int taskpmu_compat_nmi_count(void)
 {
+#ifdef HAVE_IRQ_STAT_COUNTS
+	return this_cpu_read(irq_stat.counts[IRQ_COUNT_NMI]);
+#else
 	return this_cpu_read(irq_stat.__nmi_count);
+#endif
 }
 #endif
 
 #ifdef CONFIG_ARM64
 #include <linux/perf/arm_pmu.h>
+#ifdef __has_include /* sparse lacks it */
 #if __has_include(<linux/perf/arm_pmuv3.h>)
 #include <linux/perf/arm_pmuv3.h>
+#endif
 #endif
 
 /* Whether hw.idx 0 is the cycle counter, and PMEVCNTR<n> is at n + 1. */

@@ -15,8 +15,7 @@ u64 taskpmu_counter_read(struct perf_event *event, bool direct)
 			event->pmu->read(event);
 			break;
 		}
-		if (taskpmu_counter_try(event, taskpmu_counter_mask(event),
-					true, &total))
+		if (taskpmu_counter_try(event, taskpmu_counter_mask(event), true, &total))
 			return total;
 	}
 	return local64_read(&event->count);
@@ -33,8 +32,8 @@ bool taskpmu_counter_audit(struct perf_event *event, u64 *total)
 	return (s64)(*total - before) >= 0 && (s64)(after - *total) >= 0;
 }
 
-static struct perf_event *open_encoding(const struct taskpmu_encoding *encoding,
-					u32 modes, unsigned int cpu)
+static struct perf_event *open_encoding(const struct taskpmu_encoding *encoding, u32 modes,
+					unsigned int cpu)
 {
 	struct perf_event_attr attr = {
 		.size = sizeof(attr),
@@ -53,8 +52,7 @@ static struct perf_event *open_encoding(const struct taskpmu_encoding *encoding,
 	struct perf_event *event;
 	int err;
 
-	if (attr.type == PERF_TYPE_SOFTWARE ||
-	    attr.type == PERF_TYPE_TRACEPOINT ||
+	if (attr.type == PERF_TYPE_SOFTWARE || attr.type == PERF_TYPE_TRACEPOINT ||
 	    attr.type == PERF_TYPE_BREAKPOINT || !taskpmu_arch_prepare(&attr))
 		return ERR_PTR(-EOPNOTSUPP);
 
@@ -87,8 +85,7 @@ release:
  * Runs on @cpu. Fails with ENOENT if this CPU lacks the event, or with ENOSPC,
  * EOPNOTSUPP or ENOMEM.
  */
-struct perf_event *taskpmu_counter_open(const struct taskpmu_event *spec,
-					unsigned int cpu)
+struct perf_event *taskpmu_counter_open(const struct taskpmu_event *spec, unsigned int cpu)
 {
 	struct perf_event *event = ERR_PTR(-ENOENT);
 	unsigned int i;

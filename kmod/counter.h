@@ -23,8 +23,8 @@ static inline u64 taskpmu_counter_mask(const struct perf_event *event)
  * False if the counter is stopped, or if an NMI got in between. Without @nmi
  * nothing can change the event meanwhile, and the loads need no order.
  */
-static __always_inline bool taskpmu_counter_try(const struct perf_event *event,
-						u64 mask, bool nmi, u64 *total)
+static __always_inline bool taskpmu_counter_try(const struct perf_event *event, u64 mask, bool nmi,
+						u64 *total)
 {
 	const struct hw_perf_event *hw = &event->hw;
 	u64 count = local64_read(&event->count);
@@ -46,10 +46,8 @@ static __always_inline bool taskpmu_counter_try(const struct perf_event *event,
 	 * nothing can move with both values unchanged.
 	 */
 	barrier();
-	return count == local64_read(&event->count) &&
-	       prev == local64_read(&hw->prev_count) &&
-	       index == taskpmu_arch_index(hw) &&
-	       !(READ_ONCE(hw->state) & PERF_HES_STOPPED);
+	return count == local64_read(&event->count) && prev == local64_read(&hw->prev_count) &&
+	       index == taskpmu_arch_index(hw) && !(READ_ONCE(hw->state) & PERF_HES_STOPPED);
 }
 
 static inline bool taskpmu_counter_stopped(const struct perf_event *event)
@@ -61,7 +59,6 @@ static inline bool taskpmu_counter_stopped(const struct perf_event *event)
 u64 taskpmu_counter_read(struct perf_event *event, bool direct);
 bool taskpmu_counter_audit(struct perf_event *event, u64 *total);
 
-struct perf_event *taskpmu_counter_open(const struct taskpmu_event *spec,
-					unsigned int cpu);
+struct perf_event *taskpmu_counter_open(const struct taskpmu_event *spec, unsigned int cpu);
 
 #endif

@@ -27,8 +27,7 @@ int taskpmu_cpu_alloc(void)
 
 	for_each_possible_cpu(id) {
 		cpu = per_cpu_ptr(taskpmu_cpus, id);
-		cpu->ledger = kvzalloc_node(sizeof(*cpu->ledger), GFP_KERNEL,
-					    cpu_to_node(id));
+		cpu->ledger = kvzalloc_node(sizeof(*cpu->ledger), GFP_KERNEL, cpu_to_node(id));
 		if (!cpu->ledger) {
 			taskpmu_cpu_free();
 			return -ENOMEM;
@@ -104,8 +103,7 @@ static int open_all(void)
 {
 	int state;
 
-	state = cpuhp_setup_state_cpuslocked(CPUHP_AP_ONLINE_DYN,
-					     "taskpmu:online", cpu_came,
+	state = cpuhp_setup_state_cpuslocked(CPUHP_AP_ONLINE_DYN, "taskpmu:online", cpu_came,
 					     cpu_goes);
 	if (state < 0)
 		return state;
@@ -126,8 +124,7 @@ static int check_events(int *bad)
 	return 0;
 }
 
-int taskpmu_cpu_start(const struct taskpmu_event *set_events,
-		      const struct cpumask *cpus, int *bad)
+int taskpmu_cpu_start(const struct taskpmu_event *set_events, const struct cpumask *cpus, int *bad)
 {
 	int err = -ENXIO, id;
 
@@ -165,8 +162,7 @@ void taskpmu_cpu_resume(void)
 	err = hotplug_state ? 0 : open_all();
 	cpus_read_unlock();
 	if (err)
-		pr_err("taskpmu: cannot count after resume (%d); rows will have gaps\n",
-		       err);
+		pr_err("taskpmu: cannot count after resume (%d); rows will have gaps\n", err);
 }
 
 bool taskpmu_cpu_all_direct(void)
@@ -190,8 +186,7 @@ unsigned int taskpmu_cpu_nr_missing(unsigned int event)
 
 	for_each_cpu(id, chosen) {
 		cpu = per_cpu_ptr(taskpmu_cpus, id);
-		if (READ_ONCE(cpu->counting) &&
-		    READ_ONCE(cpu->missing) & BIT(event))
+		if (READ_ONCE(cpu->counting) && READ_ONCE(cpu->missing) & BIT(event))
 			nr++;
 	}
 	return nr;

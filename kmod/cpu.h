@@ -12,8 +12,7 @@ void taskpmu_cpu_free(void);
  * Count @events on @cpus, now and whenever one comes online. Both must outlive
  * the counting. If an event is at fault, *@bad receives its index.
  */
-int taskpmu_cpu_start(const struct taskpmu_event *events,
-		      const struct cpumask *cpus, int *bad);
+int taskpmu_cpu_start(const struct taskpmu_event *events, const struct cpumask *cpus, int *bad);
 /* Tasks that run between a stop and a resume get a gap. */
 void taskpmu_cpu_stop(void);
 void taskpmu_cpu_resume(void);

@@ -16,20 +16,17 @@
 /* Set before the epoch rises, and valid until everything has the new one. */
 static struct taskpmu_cut *under_way;
 
-static bool wanted(const struct taskpmu_cut *cut,
-		   const struct taskpmu_record *record)
+static bool wanted(const struct taskpmu_cut *cut, const struct taskpmu_record *record)
 {
-	return taskpmu_watch_covers(cut->watch, record) &&
-	       taskpmu_view_sees(cut->view, record);
+	return taskpmu_watch_covers(cut->watch, record) && taskpmu_view_sees(cut->view, record);
 }
 
-static void copy_record(const struct taskpmu_cut *cut,
-			struct taskpmu_record *record, struct taskpmu_row *row)
+static void copy_record(const struct taskpmu_cut *cut, struct taskpmu_record *record,
+			struct taskpmu_row *row)
 {
 	lockdep_assert_held(&taskpmu_records.lock);
 	row->record = record;
-	taskpmu_view_read(cut->view, record,
-			  taskpmu_watch_since(cut->watch, record), &row->sheet);
+	taskpmu_view_read(cut->view, record, taskpmu_watch_since(cut->watch, record), &row->sheet);
 }
 
 /* The record runs on this CPU or on none. */
@@ -41,11 +38,9 @@ static void capture(struct taskpmu_record *record)
 	raw_spin_lock_irqsave(&taskpmu_records.lock, flags);
 	if (record->epoch != taskpmu_records.epoch) {
 		cut = under_way;
-		if (wanted(cut, record) &&
-		    !WARN_ON_ONCE(list_empty(&cut->spare))) {
+		if (wanted(cut, record) && !WARN_ON_ONCE(list_empty(&cut->spare))) {
 			copy_record(cut, record,
-				    list_first_entry(&cut->spare,
-						     struct taskpmu_row, link));
+				    list_first_entry(&cut->spare, struct taskpmu_row, link));
 			list_move_tail(cut->spare.next, &cut->rows);
 		}
 		/* A switch that sees this charges the record, so copy first. */
@@ -54,14 +49,12 @@ static void capture(struct taskpmu_record *record)
 	raw_spin_unlock_irqrestore(&taskpmu_records.lock, flags);
 }
 
-static void copy_bucket(const struct taskpmu_cut *cut,
-			const struct taskpmu_cpu *cpu,
+static void copy_bucket(const struct taskpmu_cut *cut, const struct taskpmu_cpu *cpu,
 			struct taskpmu_bucket *bucket)
 {
 	if (cut->watch && cut->watch->mirror) {
 		taskpmu_tally_copy(&bucket->cut,
-				   taskpmu_watch_mirror(cut->watch, cpu->id,
-							bucket->index));
+				   taskpmu_watch_mirror(cut->watch, cpu->id, bucket->index));
 		return;
 	}
 	taskpmu_tally_copy(&bucket->cut, &bucket->total);
@@ -140,8 +133,7 @@ static u64 read_changes(void)
 static int add_spare(struct taskpmu_cut *cut, u64 nr)
 {
 	while (nr--) {
-		if (!taskpmu_row_add(&cut->spare, TASKPMU_KIND_TASK,
-				     TASKPMU_GFP_CLIENT))
+		if (!taskpmu_row_add(&cut->spare, TASKPMU_KIND_TASK, TASKPMU_GFP_CLIENT))
 			return -ENOMEM;
 		cond_resched();
 	}
@@ -196,9 +188,8 @@ static void sort_dead(struct taskpmu_cut *cut)
 	struct taskpmu_record *record, *next;
 
 	llist_for_each_entry_safe(record, next, list, dead) {
-		struct llist_node ***tail =
-			record->epoch == taskpmu_records.epoch ? &after :
-								 &before;
+		struct llist_node ***tail = record->epoch == taskpmu_records.epoch ? &after :
+										     &before;
 
 		record->epoch = taskpmu_records.epoch;
 		**tail = &record->dead;
@@ -289,8 +280,7 @@ int taskpmu_cut_take_quietly(struct taskpmu_cut *cut)
 			break;
 		if (!wanted(cut, record))
 			continue;
-		row = taskpmu_row_add(&cut->rows, TASKPMU_KIND_TASK,
-				      TASKPMU_GFP_CLIENT);
+		row = taskpmu_row_add(&cut->rows, TASKPMU_KIND_TASK, TASKPMU_GFP_CLIENT);
 		if (!row)
 			return -ENOMEM;
 
@@ -326,13 +316,11 @@ static void read_task_here(void *data)
 }
 
 /* A task that is no longer on that CPU has been folded since this began. */
-void taskpmu_cut_task(const struct taskpmu_view *view,
-		      const struct taskpmu_record *record,
+void taskpmu_cut_task(const struct taskpmu_view *view, const struct taskpmu_record *record,
 		      struct taskpmu_sheet *sheet)
 {
 	struct task_read read = { view, record, sheet };
 
-	if (smp_call_function_single(task_cpu(record->task), read_task_here,
-				     &read, true))
+	if (smp_call_function_single(task_cpu(record->task), read_task_here, &read, true))
 		read_task_here(&read);
 }

@@ -28,8 +28,7 @@ int taskpmu_cut_take(struct taskpmu_cut *cut);
 int taskpmu_cut_take_quietly(struct taskpmu_cut *cut);
 
 /* One task's sheet as of now, also if it runs. Needs taskpmu_mutex. */
-void taskpmu_cut_task(const struct taskpmu_view *view,
-		      const struct taskpmu_record *record,
+void taskpmu_cut_task(const struct taskpmu_view *view, const struct taskpmu_record *record,
 		      struct taskpmu_sheet *sheet);
 
 /* In a switch: @next is on the other side of a cut from @cpu. */

@@ -8,14 +8,12 @@
 #include "exit.h"
 #include "set.h"
 
-static void describe_set(struct taskpmu_dump *dump,
-			 const struct taskpmu_view *view)
+static void describe_set(struct taskpmu_dump *dump, const struct taskpmu_view *view)
 {
 	dump->set_id = taskpmu_set.id;
 	dump->doubt = atomic_read(&taskpmu_doubt);
 	dump->nr_events = taskpmu_nr_events;
-	dump->nr_counts = view->privileged ? taskpmu_nr_events :
-					     taskpmu_nr_user_events;
+	dump->nr_counts = view->privileged ? taskpmu_nr_events : taskpmu_nr_user_events;
 	dump->faults = taskpmu_set.all_cpus;
 }
 
@@ -32,8 +30,7 @@ struct cpu_rows {
 	int err;
 };
 
-static struct taskpmu_row *add_cpu_row(struct cpu_rows *rows,
-				       enum taskpmu_kind kind,
+static struct taskpmu_row *add_cpu_row(struct cpu_rows *rows, enum taskpmu_kind kind,
 				       const struct taskpmu_tally *own)
 {
 	struct taskpmu_row *row = NULL;
@@ -50,8 +47,7 @@ static struct taskpmu_row *add_cpu_row(struct cpu_rows *rows,
 	return row;
 }
 
-static void add_bucket(struct cpu_rows *rows,
-		       const struct taskpmu_bucket *bucket)
+static void add_bucket(struct cpu_rows *rows, const struct taskpmu_bucket *bucket)
 {
 	struct taskpmu_row *row;
 
@@ -82,8 +78,7 @@ static void add_sheet(struct cpu_rows *rows, enum taskpmu_kind kind,
  * event and switch. So the tasks' share is what the CPU charged to nothing else,
  * and it is checked by its sum over all CPUs, against the task rows.
  */
-static void add_tasks_share(struct cpu_rows *rows,
-			    const struct taskpmu_ledger *ledger)
+static void add_tasks_share(struct cpu_rows *rows, const struct taskpmu_ledger *ledger)
 {
 	const struct taskpmu_bucket *bucket;
 	struct taskpmu_tally share;
@@ -121,16 +116,14 @@ static int add_cpus(struct list_head *list, bool all, u8 flags)
 		if (all && ledger->cut_total.time) {
 			add_sheet(&rows, TASKPMU_KIND_IDLE, &ledger->cut_idle);
 			add_tasks_share(&rows, ledger);
-			add_cpu_row(&rows, TASKPMU_KIND_CPU_TOTAL,
-				    &ledger->cut_total);
+			add_cpu_row(&rows, TASKPMU_KIND_CPU_TOTAL, &ledger->cut_total);
 		}
 		cond_resched();
 	}
 	return rows.err;
 }
 
-static int add_dropped(struct list_head *list,
-		       const struct taskpmu_dropped *dropped, bool bare)
+static int add_dropped(struct list_head *list, const struct taskpmu_dropped *dropped, bool bare)
 {
 	struct taskpmu_row *row;
 
@@ -155,8 +148,7 @@ static int add_history(struct list_head *list, const struct taskpmu_view *view)
 		cond_resched();
 		if (!taskpmu_view_sees(view, record))
 			continue;
-		row = taskpmu_row_add(list, TASKPMU_KIND_TASK,
-				      TASKPMU_GFP_CLIENT);
+		row = taskpmu_row_add(list, TASKPMU_KIND_TASK, TASKPMU_GFP_CLIENT);
 		if (!row)
 			return -ENOMEM;
 		taskpmu_view_read(view, record, NULL, &row->sheet);
@@ -166,8 +158,7 @@ static int add_history(struct list_head *list, const struct taskpmu_view *view)
 }
 
 /* False if the task has turned secret, which is tested after all is read. */
-static bool finish_task(struct taskpmu_row *row,
-			const struct taskpmu_view *view)
+static bool finish_task(struct taskpmu_row *row, const struct taskpmu_view *view)
 {
 	const struct taskpmu_record *record = row->record;
 
@@ -186,8 +177,7 @@ static u64 count_withheld(const struct taskpmu_watch *watch)
 	taskpmu_for_each_record(record) {
 		if (taskpmu_watch_covers(watch, record) &&
 		    !taskpmu_view_sees_now(watch->view, record))
-			nr += taskpmu_watch_misses(watch,
-						   task_uid(record->task));
+			nr += taskpmu_watch_misses(watch, task_uid(record->task));
 		cond_resched();
 	}
 	return nr + watch->nr_withheld;
@@ -198,14 +188,12 @@ static u64 count_untracked(const struct taskpmu_watch *watch)
 	u64 nr;
 
 	raw_spin_lock_irq(&taskpmu_records.lock);
-	nr = taskpmu_watch_is_all(watch) ? taskpmu_records.nr_untracked :
-					   watch->nr_untracked;
+	nr = taskpmu_watch_is_all(watch) ? taskpmu_records.nr_untracked : watch->nr_untracked;
 	raw_spin_unlock_irq(&taskpmu_records.lock);
 	return nr;
 }
 
-static int add_cut(struct taskpmu_dump *dump, struct taskpmu_cut *cut,
-		   bool quiet)
+static int add_cut(struct taskpmu_dump *dump, struct taskpmu_cut *cut, bool quiet)
 {
 	struct taskpmu_row *row, *next;
 	int err;
@@ -261,8 +249,8 @@ int taskpmu_dump_all(struct taskpmu_dump *dump, const struct taskpmu_view *view,
 	return err;
 }
 
-int taskpmu_dump_task(struct taskpmu_dump *dump,
-		      const struct taskpmu_view *view, struct task_struct *task)
+int taskpmu_dump_task(struct taskpmu_dump *dump, const struct taskpmu_view *view,
+		      struct task_struct *task)
 {
 	struct taskpmu_record *record = taskpmu_record_find(task);
 	struct taskpmu_row *row;
@@ -272,8 +260,7 @@ int taskpmu_dump_task(struct taskpmu_dump *dump,
 		return taskpmu_record_why_none(task);
 	if (!taskpmu_view_sees(view, record))
 		return -EPERM;
-	row = taskpmu_row_add(&dump->rows, TASKPMU_KIND_TASK,
-			      TASKPMU_GFP_CLIENT);
+	row = taskpmu_row_add(&dump->rows, TASKPMU_KIND_TASK, TASKPMU_GFP_CLIENT);
 	if (!row)
 		return -ENOMEM;
 

@@ -8,10 +8,10 @@
 struct taskpmu_dump {
 	struct list_head rows;
 	u64 set_id, now_ns, nr_untracked, nr_withheld;
-	u32 doubt; /* gap bits of every tally */
+	u32 doubt;		/* gap bits of every tally */
 	unsigned int nr_events; /* in a tally */
 	unsigned int nr_counts; /* that may be sent */
-	bool faults; /* they are meaningful */
+	bool faults;		/* they are meaningful */
 };
 
 enum taskpmu_dump_mode {
@@ -23,8 +23,7 @@ enum taskpmu_dump_mode {
 /* These need taskpmu_mutex and a running set, and leave no row on failure. */
 int taskpmu_dump_all(struct taskpmu_dump *dump, const struct taskpmu_view *view,
 		     struct taskpmu_watch *watch, enum taskpmu_dump_mode mode);
-int taskpmu_dump_task(struct taskpmu_dump *dump,
-		      const struct taskpmu_view *view,
+int taskpmu_dump_task(struct taskpmu_dump *dump, const struct taskpmu_view *view,
 		      struct task_struct *task);
 
 #endif

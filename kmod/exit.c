@@ -72,8 +72,7 @@ static void reap(struct taskpmu_record *record)
 	kuid_t uid = task_uid(record->task);
 	unsigned int max = history->max_kept;
 
-	if (uid_valid(record->owner) &&
-	    !uid_eq(record->owner, taskpmu_access_owner(record->task)))
+	if (uid_valid(record->owner) && !uid_eq(record->owner, taskpmu_access_owner(record->task)))
 		record->owner = INVALID_UID;
 	taskpmu_record_remove(record);
 	taskpmu_watch_deliver(record, uid);

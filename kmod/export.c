@@ -15,10 +15,8 @@ struct taskpmu_hold {
 
 static bool is_valid(const struct taskpmu_event *event)
 {
-	return event->modes &&
-	       !(event->modes & ~(TASKPMU_MODE_USER | TASKPMU_MODE_KERNEL)) &&
-	       event->nr_encodings &&
-	       event->nr_encodings <= TASKPMU_MAX_ENCODINGS &&
+	return event->modes && !(event->modes & ~(TASKPMU_MODE_USER | TASKPMU_MODE_KERNEL)) &&
+	       event->nr_encodings && event->nr_encodings <= TASKPMU_MAX_ENCODINGS &&
 	       memchr(event->name, 0, sizeof(event->name));
 }
 
@@ -45,8 +43,7 @@ static int join(struct taskpmu_hold *hold, const struct taskpmu_event *events,
 	return err;
 }
 
-struct taskpmu_hold *taskpmu_hold(const char *name,
-				  const struct taskpmu_event *events,
+struct taskpmu_hold *taskpmu_hold(const char *name, const struct taskpmu_event *events,
 				  unsigned int nr_events)
 {
 	struct taskpmu_hold *hold;
@@ -104,8 +101,7 @@ int taskpmu_read_task(struct taskpmu_hold *hold, struct task_struct *task,
 }
 EXPORT_SYMBOL_GPL(taskpmu_read_task);
 
-int taskpmu_read_current(struct taskpmu_hold *hold,
-			 struct taskpmu_counts *counts)
+int taskpmu_read_current(struct taskpmu_hold *hold, struct taskpmu_counts *counts)
 {
 	struct taskpmu_record *record;
 	unsigned long flags;
@@ -116,15 +112,13 @@ int taskpmu_read_current(struct taskpmu_hold *hold,
 	local_irq_save(flags);
 	record = taskpmu_account_current();
 	if (record)
-		taskpmu_slice_counts(&hold->listener,
-				     taskpmu_sheet_own(&record->sheet), counts);
+		taskpmu_slice_counts(&hold->listener, taskpmu_sheet_own(&record->sheet), counts);
 	local_irq_restore(flags);
 	return record ? 0 : -ENOBUFS;
 }
 EXPORT_SYMBOL_GPL(taskpmu_read_current);
 
-void taskpmu_on_switch(struct taskpmu_hold *hold, taskpmu_slice_fn fn,
-		       void *data)
+void taskpmu_on_switch(struct taskpmu_hold *hold, taskpmu_slice_fn fn, void *data)
 {
 	mutex_lock(&taskpmu_mutex);
 	taskpmu_slice_listen(&hold->listener, fn, data);

@@ -34,8 +34,7 @@ static void switch_uncounted(struct taskpmu_cpu *cpu, struct task_struct *prev,
 		taskpmu_exit_queue(from);
 }
 
-static noinline void switch_general(struct taskpmu_cpu *cpu,
-				    struct task_struct *prev,
+static noinline void switch_general(struct taskpmu_cpu *cpu, struct task_struct *prev,
 				    struct task_struct *next, bool dead)
 {
 	struct taskpmu_record *from = cpu->record, *to;
@@ -57,8 +56,8 @@ static noinline void switch_general(struct taskpmu_cpu *cpu,
 }
 
 /* Holds the runqueue lock. */
-static void on_switch(void *data, bool preempt, struct task_struct *prev,
-		      struct task_struct *next, unsigned int prev_state)
+static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
+		      unsigned int prev_state)
 {
 	struct taskpmu_cpu *cpu = cpu_of(data);
 
@@ -68,22 +67,28 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 		switch_general(cpu, prev, next, false);
 }
 
-static void on_newtask(void *data, struct task_struct *task,
-		       taskpmu_clone_flags_t clone_flags)
+static void on_newtask(void *data, struct task_struct *task, taskpmu_clone_flags_t clone_flags)
 {
 	if (task->pid)
 		taskpmu_task_born(task);
 }
 
-static void on_exec(void *data, struct task_struct *task, pid_t old_pid,
-		    struct linux_binprm *bprm)
+static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
 {
 	taskpmu_task_exec(old_pid != task->pid);
 }
 
+/*
+ * Unlike any other source's key. The handler is part of it, so that a new one
+ * takes the general path, which learns its name.
+ */
+static __always_inline unsigned long line_key(unsigned int irq, const struct irqaction *action)
+{
+	return ~((unsigned long)action << 32 | irq);
+}
+
 /* A CPU with pseudo-NMIs is careful, so they never pass a fast path. */
-static noinline void line_entry_general(struct taskpmu_cpu *cpu, int irq,
-					struct irqaction *action)
+static noinline void line_entry_general(struct taskpmu_cpu *cpu, int irq, struct irqaction *action)
 {
 	/* Of a shared line's handlers, the last one counts the call. */
 	bool last = !action->next || action->flags & IRQF_PERCPU;
@@ -92,9 +97,8 @@ static noinline void line_entry_general(struct taskpmu_cpu *cpu, int irq,
 		taskpmu_account_nmi_enter(cpu);
 	else if (cpu->counting)
 		taskpmu_account_enter(cpu,
-				      taskpmu_bucket_line(&cpu->ledger->buckets,
-							  irq, action->name),
-				      last ? (unsigned long)action : 0, last);
+				      taskpmu_bucket_line(&cpu->ledger->buckets, irq, action->name),
+				      last ? line_key(irq, action) : 0, last);
 }
 
 static noinline void line_exit_general(struct taskpmu_cpu *cpu, int irq)
@@ -102,67 +106,55 @@ static noinline void line_exit_general(struct taskpmu_cpu *cpu, int irq)
 	if (in_nmi())
 		taskpmu_account_nmi_leave(cpu);
 	else if (cpu->counting)
-		taskpmu_account_leave(
-			cpu,
-			taskpmu_bucket_line(&cpu->ledger->buckets, irq, NULL));
+		taskpmu_account_leave(cpu, taskpmu_bucket_line(&cpu->ledger->buckets, irq, NULL));
 }
 
-static noinline void softirq_entry_general(struct taskpmu_cpu *cpu,
-					   unsigned int nr)
+static noinline void softirq_entry_general(struct taskpmu_cpu *cpu, unsigned int nr)
 {
 	if (cpu->counting)
-		taskpmu_account_enter(
-			cpu, taskpmu_bucket_softirq(&cpu->ledger->buckets, nr),
-			1 + nr, true);
+		taskpmu_account_enter(cpu, taskpmu_bucket_softirq(&cpu->ledger->buckets, nr),
+				      1 + nr, true);
 }
 
-static noinline void softirq_exit_general(struct taskpmu_cpu *cpu,
-					  unsigned int nr)
+static noinline void softirq_exit_general(struct taskpmu_cpu *cpu, unsigned int nr)
 {
 	if (cpu->counting)
-		taskpmu_account_leave(cpu, taskpmu_bucket_softirq_home(
-						   &cpu->ledger->buckets, nr));
+		taskpmu_account_leave(cpu, taskpmu_bucket_softirq_home(&cpu->ledger->buckets, nr));
 }
 
-static __always_inline void line_entry(void *data, int irq,
-				       struct irqaction *action, bool events)
+static __always_inline void line_entry(void *data, int irq, struct irqaction *action, bool events)
 {
 	struct taskpmu_cpu *cpu = cpu_of(data);
 
 	if (unlikely(action->next) ||
-	    !taskpmu_account_enter_fast(
-		    cpu, taskpmu_bucket_line_home(&cpu->ledger->buckets, irq),
-		    (unsigned long)action, events))
+	    !taskpmu_account_enter_fast(cpu, taskpmu_bucket_line_home(&cpu->ledger->buckets, irq),
+					line_key(irq, action), events))
 		line_entry_general(cpu, irq, action);
 }
 
-static __always_inline void line_exit(void *data, int irq,
-				      struct irqaction *action, bool events)
+static __always_inline void line_exit(void *data, int irq, struct irqaction *action, bool events)
 {
 	struct taskpmu_cpu *cpu = cpu_of(data);
 
-	if (!taskpmu_account_leave_fast(cpu, (unsigned long)action, events))
+	if (!taskpmu_account_leave_fast(cpu, line_key(irq, action), events))
 		line_exit_general(cpu, irq);
 }
 
 /* The softirq tracepoints fire with interrupts on. */
-static __always_inline void softirq_entry(void *data, unsigned int nr,
-					  bool events)
+static __always_inline void softirq_entry(void *data, unsigned int nr, bool events)
 {
 	struct taskpmu_cpu *cpu;
 	unsigned long flags;
 
 	local_irq_save(flags);
 	cpu = cpu_of(data);
-	if (!taskpmu_account_enter_fast(
-		    cpu, taskpmu_bucket_softirq_home(&cpu->ledger->buckets, nr),
-		    1 + nr, events))
+	if (!taskpmu_account_enter_fast(cpu, taskpmu_bucket_softirq_home(&cpu->ledger->buckets, nr),
+					1 + nr, events))
 		softirq_entry_general(cpu, nr);
 	local_irq_restore(flags);
 }
 
-static __always_inline void softirq_exit(void *data, unsigned int nr,
-					 bool events)
+static __always_inline void softirq_exit(void *data, unsigned int nr, bool events)
 {
 	struct taskpmu_cpu *cpu;
 	unsigned long flags;
@@ -175,58 +167,50 @@ static __always_inline void softirq_exit(void *data, unsigned int nr,
 }
 
 /* One table for sets that count kernel mode, and one for those that do not. */
-#define INTERRUPT_HOOKS(name, events)                                      \
-	static void name##_line_entry(void *data, int irq,                 \
-				      struct irqaction *action)            \
-	{                                                                  \
-		line_entry(data, irq, action, events);                     \
-	}                                                                  \
-	static void name##_line_exit(void *data, int irq,                  \
-				     struct irqaction *action, int result) \
-	{                                                                  \
-		line_exit(data, irq, action, events);                      \
-	}                                                                  \
-	static void name##_softirq_entry(void *data, unsigned int nr)      \
-	{                                                                  \
-		softirq_entry(data, nr, events);                           \
-	}                                                                  \
-	static void name##_softirq_exit(void *data, unsigned int nr)       \
-	{                                                                  \
-		softirq_exit(data, nr, events);                            \
-	}                                                                  \
-	static struct taskpmu_hook name##_hooks[] = {                      \
-		TASKPMU_HOOK(irq_handler_entry, name##_line_entry),        \
-		TASKPMU_HOOK(irq_handler_exit, name##_line_exit),          \
-		TASKPMU_HOOK(softirq_entry, name##_softirq_entry),         \
-		TASKPMU_HOOK(softirq_exit, name##_softirq_exit),           \
-		{}                                                         \
+#define INTERRUPT_HOOKS(name, events)                                                           \
+	static void name##_line_entry(void *data, int irq, struct irqaction *action)            \
+	{                                                                                       \
+		line_entry(data, irq, action, events);                                          \
+	}                                                                                       \
+	static void name##_line_exit(void *data, int irq, struct irqaction *action, int result) \
+	{                                                                                       \
+		line_exit(data, irq, action, events);                                           \
+	}                                                                                       \
+	static void name##_softirq_entry(void *data, unsigned int nr)                           \
+	{                                                                                       \
+		softirq_entry(data, nr, events);                                                \
+	}                                                                                       \
+	static void name##_softirq_exit(void *data, unsigned int nr)                            \
+	{                                                                                       \
+		softirq_exit(data, nr, events);                                                 \
+	}                                                                                       \
+	static struct taskpmu_hook name##_hooks[] = {                                           \
+		TASKPMU_HOOK(irq_handler_entry, name##_line_entry),                             \
+		TASKPMU_HOOK(irq_handler_exit, name##_line_exit),                               \
+		TASKPMU_HOOK(softirq_entry, name##_softirq_entry),                              \
+		TASKPMU_HOOK(softirq_exit, name##_softirq_exit),                                \
+		{}                                                                              \
 	}
 
 INTERRUPT_HOOKS(kernel, true);
 INTERRUPT_HOOKS(user, false);
 
-static struct taskpmu_hook task_hooks[] = {
-	TASKPMU_HOOK(sched_switch, on_switch),
-	TASKPMU_HOOK(task_newtask, on_newtask),
-	TASKPMU_HOOK(sched_process_exec, on_exec),
-	{}
-};
+static struct taskpmu_hook task_hooks[] = { TASKPMU_HOOK(sched_switch, on_switch),
+					    TASKPMU_HOOK(task_newtask, on_newtask),
+					    TASKPMU_HOOK(sched_process_exec, on_exec),
+					    {} };
 
 static noinline void vector_entry_general(struct taskpmu_cpu *cpu, int vector)
 {
 	if (cpu->counting)
-		taskpmu_account_enter(
-			cpu,
-			taskpmu_bucket_vector(&cpu->ledger->buckets, vector),
-			1 + vector, true);
+		taskpmu_account_enter(cpu, taskpmu_bucket_vector(&cpu->ledger->buckets, vector),
+				      1 + vector, true);
 }
 
 static noinline void vector_exit_general(struct taskpmu_cpu *cpu, int vector)
 {
 	if (cpu->counting)
-		taskpmu_account_leave(
-			cpu,
-			taskpmu_bucket_vector(&cpu->ledger->buckets, vector));
+		taskpmu_account_leave(cpu, taskpmu_bucket_vector(&cpu->ledger->buckets, vector));
 }
 
 void taskpmu_hooks_vector_entry(void *data, int vector)
@@ -234,10 +218,9 @@ void taskpmu_hooks_vector_entry(void *data, int vector)
 	struct taskpmu_cpu *cpu = cpu_of(data);
 
 	if (TASKPMU_ARCH_NR_VECTORS &&
-	    !taskpmu_account_enter_fast(
-		    cpu,
-		    taskpmu_bucket_vector_home(&cpu->ledger->buckets, vector),
-		    1 + vector, true))
+	    !taskpmu_account_enter_fast(cpu,
+					taskpmu_bucket_vector_home(&cpu->ledger->buckets, vector),
+					1 + vector, true))
 		vector_entry_general(cpu, vector);
 }
 
@@ -245,8 +228,7 @@ void taskpmu_hooks_vector_exit(void *data, int vector)
 {
 	struct taskpmu_cpu *cpu = cpu_of(data);
 
-	if (TASKPMU_ARCH_NR_VECTORS &&
-	    !taskpmu_account_leave_fast(cpu, 1 + vector, true))
+	if (TASKPMU_ARCH_NR_VECTORS && !taskpmu_account_leave_fast(cpu, 1 + vector, true))
 		vector_exit_general(cpu, vector);
 }
 
@@ -282,14 +264,13 @@ static int attach(struct taskpmu_hook *hook, void *data)
 
 	for (; hook->name; hook++) {
 		if (!hook->tracepoint)
-			for_each_kernel_tracepoint(find_tracepoint, hook);
+			for_each_kernel_tracepoint(find_tracepoint, hook)
+				;
 		if (!hook->tracepoint) {
-			pr_err_once("taskpmu: this kernel has no tracepoint %s\n",
-				    hook->name);
+			pr_err_once("taskpmu: this kernel has no tracepoint %s\n", hook->name);
 			return -EOPNOTSUPP;
 		}
-		err = tracepoint_probe_register(hook->tracepoint, hook->probe,
-						data);
+		err = tracepoint_probe_register(hook->tracepoint, hook->probe, data);
 		if (err)
 			return err;
 		hook->attached = true;
@@ -301,8 +282,7 @@ static void detach(struct taskpmu_hook *hook, void *data)
 {
 	for (; hook->name; hook++) {
 		if (hook->attached)
-			tracepoint_probe_unregister(hook->tracepoint,
-						    hook->probe, data);
+			tracepoint_probe_unregister(hook->tracepoint, hook->probe, data);
 		hook->attached = false;
 	}
 }
@@ -324,9 +304,9 @@ int taskpmu_hooks_attach(void)
 
 	/* The switch comes first: no record may miss its task's death. */
 	err = attach(task_hooks, data) ?:
-	      attach(kernel ? kernel_hooks : user_hooks, data) ?:
-	      attach(taskpmu_arch_hooks, data) ?:
-	      taskpmu_arch_attach(data);
+		      attach(kernel ? kernel_hooks : user_hooks, data) ?:
+		      attach(taskpmu_arch_hooks, data) ?:
+							 taskpmu_arch_attach(data);
 	if (err)
 		detach_tracepoints(data);
 	return err;

@@ -27,7 +27,8 @@ static const struct kernel_param_ops limit_ops = {
 module_param_cb(max_tasks, &limit_ops, &taskpmu_max_tasks, 0644);
 MODULE_PARM_DESC(max_tasks, "Most tasks that have a record, from the next counter set on");
 module_param_cb(max_exited, &limit_ops, &taskpmu_max_exited, 0644);
-MODULE_PARM_DESC(max_exited, "Most exited tasks in a queue or a kept set, from the next counter set on");
+MODULE_PARM_DESC(max_exited,
+		 "Most exited tasks in a queue or a kept set, from the next counter set on");
 
 static int __init taskpmu_init(void)
 {

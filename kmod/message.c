@@ -9,7 +9,7 @@
 /* Generous: an event with all its encodings, and all that does not repeat. */
 #define EVENT_BYTES 384
 #define FIXED_BYTES 512
-#define USER_BYTES 64
+#define USER_BYTES  64
 
 static int put_u32_if(struct sk_buff *skb, int type, u32 value)
 {
@@ -26,13 +26,11 @@ static int put_u64(struct sk_buff *skb, int type, u64 value)
 	return nla_put_u64_64bit(skb, type, value, TASKPMU_A_PAD);
 }
 
-static int put_encoding(struct sk_buff *skb,
-			const struct taskpmu_encoding *encoding)
+static int put_encoding(struct sk_buff *skb, const struct taskpmu_encoding *encoding)
 {
 	struct nlattr *nest = nla_nest_start(skb, TASKPMU_A_EVENT_ENCODING);
 
-	if (!nest ||
-	    nla_put_u32(skb, TASKPMU_A_ENCODING_TYPE, encoding->type) ||
+	if (!nest || nla_put_u32(skb, TASKPMU_A_ENCODING_TYPE, encoding->type) ||
 	    put_u64(skb, TASKPMU_A_ENCODING_CONFIG, encoding->config) ||
 	    put_u64(skb, TASKPMU_A_ENCODING_CONFIG1, encoding->config1) ||
 	    put_u64(skb, TASKPMU_A_ENCODING_CONFIG2, encoding->config2))
@@ -42,12 +40,10 @@ static int put_encoding(struct sk_buff *skb,
 }
 
 /* put_u64() serves every nest. */
-static_assert((int)TASKPMU_A_ENCODING_PAD == TASKPMU_A_PAD &&
-	      (int)TASKPMU_A_ROW_PAD == TASKPMU_A_PAD &&
-	      (int)TASKPMU_A_TALLY_PAD == TASKPMU_A_PAD);
+static_assert(TASKPMU_A_ENCODING_PAD == 1 && TASKPMU_A_ROW_PAD == 1 && TASKPMU_A_TALLY_PAD == 1 &&
+	      TASKPMU_A_PAD == 1);
 
-static int put_event(struct sk_buff *skb, const struct taskpmu_event *event,
-		     unsigned int index)
+static int put_event(struct sk_buff *skb, const struct taskpmu_event *event, unsigned int index)
 {
 	struct nlattr *nest = nla_nest_start(skb, TASKPMU_A_EVENT);
 	unsigned int i;
@@ -55,8 +51,7 @@ static int put_event(struct sk_buff *skb, const struct taskpmu_event *event,
 	if (!nest || nla_put_string(skb, TASKPMU_A_EVENT_NAME, event->name) ||
 	    nla_put_u32(skb, TASKPMU_A_EVENT_MODES, event->modes) ||
 	    nla_put_u32(skb, TASKPMU_A_EVENT_INDEX, index) ||
-	    nla_put_u32(skb, TASKPMU_A_EVENT_NR_MISSING,
-			taskpmu_cpu_nr_missing(index)))
+	    nla_put_u32(skb, TASKPMU_A_EVENT_NR_MISSING, taskpmu_cpu_nr_missing(index)))
 		return -EMSGSIZE;
 	for (i = 0; i < event->nr_encodings; i++)
 		if (put_encoding(skb, &event->encoding[i]))
@@ -65,8 +60,7 @@ static int put_event(struct sk_buff *skb, const struct taskpmu_event *event,
 	return 0;
 }
 
-static int put_events(struct sk_buff *skb,
-		      const struct taskpmu_request *request)
+static int put_events(struct sk_buff *skb, const struct taskpmu_request *request)
 {
 	const struct taskpmu_set *set = &taskpmu_set;
 	unsigned int i;
@@ -74,8 +68,7 @@ static int put_events(struct sk_buff *skb,
 
 	if (request && request->nr_events) {
 		for (i = 0; i < request->nr_events && !err; i++)
-			err = put_event(skb, &request->events[i],
-					request->index[i]);
+			err = put_event(skb, &request->events[i], request->index[i]);
 		return err;
 	}
 	for (i = 0; i < taskpmu_nr_events && !err; i++)
@@ -112,8 +105,7 @@ static int put_users(struct sk_buff *skb)
 
 	list_for_each_entry(user, &taskpmu_set.users, link) {
 		nest = nla_nest_start(skb, TASKPMU_A_USER);
-		if (!nest ||
-		    put_u32_if(skb, TASKPMU_A_USER_PID, pid_vnr(user->pid)) ||
+		if (!nest || put_u32_if(skb, TASKPMU_A_USER_PID, pid_vnr(user->pid)) ||
 		    nla_put_string(skb, TASKPMU_A_USER_NAME, user->name))
 			return -EMSGSIZE;
 		nla_nest_end(skb, nest);
@@ -121,15 +113,13 @@ static int put_users(struct sk_buff *skb)
 	return 0;
 }
 
-static int put_set(struct sk_buff *skb, bool privileged,
-		   const struct taskpmu_request *request)
+static int put_set(struct sk_buff *skb, bool privileged, const struct taskpmu_request *request)
 {
 	const struct taskpmu_set *set = &taskpmu_set;
 
 	if (put_u64(skb, TASKPMU_A_SET_ID, set->id) ||
-	    put_u64(skb, TASKPMU_A_START_NS, set->start_ns) ||
-	    put_events(skb, request) || put_cpus(skb) ||
-	    put_flag_if(skb, TASKPMU_A_KEEP, set->keep) ||
+	    put_u64(skb, TASKPMU_A_START_NS, set->start_ns) || put_events(skb, request) ||
+	    put_cpus(skb) || put_flag_if(skb, TASKPMU_A_KEEP, set->keep) ||
 	    put_flag_if(skb, TASKPMU_A_SHARE, set->share) ||
 	    put_flag_if(skb, TASKPMU_A_DIRECT, taskpmu_cpu_all_direct()) ||
 	    nla_put_u32(skb, TASKPMU_A_NR_USERS, nr_users()))
@@ -137,12 +127,9 @@ static int put_set(struct sk_buff *skb, bool privileged,
 	if (!privileged)
 		return 0;
 
-	if (put_users(skb) ||
-	    nla_put_u32(skb, TASKPMU_A_NR_TASKS,
-			READ_ONCE(taskpmu_records.nr)) ||
+	if (put_users(skb) || nla_put_u32(skb, TASKPMU_A_NR_TASKS, READ_ONCE(taskpmu_records.nr)) ||
 	    nla_put_u32(skb, TASKPMU_A_NR_EXITED, taskpmu_history.nr_kept) ||
-	    put_u64(skb, TASKPMU_A_NR_UNTRACKED,
-		    READ_ONCE(taskpmu_records.nr_untracked)) ||
+	    put_u64(skb, TASKPMU_A_NR_UNTRACKED, READ_ONCE(taskpmu_records.nr_untracked)) ||
 	    nla_put_u32(skb, TASKPMU_A_TASK_BYTES, taskpmu_record_size()))
 		return -EMSGSIZE;
 	return 0;
@@ -151,8 +138,7 @@ static int put_set(struct sk_buff *skb, bool privileged,
 size_t taskpmu_message_status_size(void)
 {
 	return FIXED_BYTES + TASKPMU_MAX_EVENTS * EVENT_BYTES +
-	       nr_cpu_ids * nla_total_size(sizeof(u32)) +
-	       (nr_users() + 1) * USER_BYTES;
+	       nr_cpu_ids * nla_total_size(sizeof(u32)) + (nr_users() + 1) * USER_BYTES;
 }
 
 int taskpmu_message_status(struct sk_buff *skb, bool privileged,
@@ -163,11 +149,9 @@ int taskpmu_message_status(struct sk_buff *skb, bool privileged,
 	if (nla_put_string(skb, TASKPMU_A_VERSION, TASKPMU_VERSION) ||
 	    put_flag_if(skb, TASKPMU_A_PRIVILEGED, privileged) ||
 	    nla_put_u32(skb, TASKPMU_A_MAX_TASKS,
-			running ? taskpmu_records.max :
-				  READ_ONCE(taskpmu_max_tasks)) ||
+			running ? taskpmu_records.max : READ_ONCE(taskpmu_max_tasks)) ||
 	    nla_put_u32(skb, TASKPMU_A_MAX_EXITED,
-			running ? taskpmu_set.max_exited :
-				  READ_ONCE(taskpmu_max_exited)) ||
+			running ? taskpmu_set.max_exited : READ_ONCE(taskpmu_max_exited)) ||
 	    nla_put_string(skb, TASKPMU_A_UNTRACED, taskpmu_arch_untraced()))
 		return -EMSGSIZE;
 	return running ? put_set(skb, privileged, request) : 0;
@@ -200,25 +184,19 @@ static int put_tally(struct sk_buff *skb, const struct taskpmu_dump *dump,
 		[TASKPMU_NMI] = TASKPMU_A_ROW_NMI,
 	};
 	/* The set that runs now may have another number of events. */
-	const struct taskpmu_tally *tally =
-		(void *)row->sheet.tallies +
-		class * taskpmu_tally_size_for(dump->nr_events);
+	const struct taskpmu_tally *tally = (void *)row->sheet.tallies +
+					    class * taskpmu_tally_size_for(dump->nr_events);
 	u32 visible = visible_bits(dump);
 	struct nlattr *nest;
 
-	if (class != TASKPMU_OWN &&
-	    !memchr_inv(tally, 0, taskpmu_tally_size_for(dump->nr_events)))
+	if (class != TASKPMU_OWN && !memchr_inv(tally, 0, taskpmu_tally_size_for(dump->nr_events)))
 		return 0;
 
 	nest = nla_nest_start(skb, types[class]);
-	if (!nest ||
-	    put_u64(skb, TASKPMU_A_TALLY_TIME_NS,
-		    taskpmu_account_ns(tally->time)) ||
+	if (!nest || put_u64(skb, TASKPMU_A_TALLY_TIME_NS, taskpmu_account_ns(tally->time)) ||
 	    put_u64(skb, TASKPMU_A_TALLY_CALLS, tally->calls) ||
-	    nla_put(skb, TASKPMU_A_TALLY_COUNTS, dump->nr_counts * sizeof(u64),
-		    tally->count) ||
-	    put_u32_if(skb, TASKPMU_A_TALLY_GAP,
-		       (tally->gap | dump->doubt) & visible) ||
+	    nla_put(skb, TASKPMU_A_TALLY_COUNTS, dump->nr_counts * sizeof(u64), tally->count) ||
+	    put_u32_if(skb, TASKPMU_A_TALLY_GAP, (tally->gap | dump->doubt) & visible) ||
 	    put_u32_if(skb, TASKPMU_A_TALLY_PARTIAL, tally->partial & visible))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
@@ -234,8 +212,7 @@ static int put_identity(struct sk_buff *skb, const struct taskpmu_row *row)
 	    put_u32_if(skb, TASKPMU_A_ROW_PID, row->pid) ||
 	    put_u32_if(skb, TASKPMU_A_ROW_TID, row->tid) ||
 	    put_u32_if(skb, TASKPMU_A_ROW_PPID, row->ppid) ||
-	    ((task || row->name[0]) &&
-	     nla_put_string(skb, TASKPMU_A_ROW_NAME, row->name)) ||
+	    ((task || row->name[0]) && nla_put_string(skb, TASKPMU_A_ROW_NAME, row->name)) ||
 	    (task && nla_put_u32(skb, TASKPMU_A_ROW_STATE, row->state)) ||
 	    put_u32_if(skb, TASKPMU_A_ROW_FLAGS, row->flags))
 		return -EMSGSIZE;
@@ -250,9 +227,8 @@ static int put_contents(struct sk_buff *skb, const struct taskpmu_dump *dump,
 	if (row->kind != TASKPMU_KIND_TASK && row->kind != TASKPMU_KIND_DROPPED)
 		err = err ?: nla_put_u32(skb, TASKPMU_A_ROW_CPU, row->cpu);
 	else if (dump->faults)
-		err = err ?: put_u64(skb, TASKPMU_A_ROW_FAULTS,
-				     row->sheet.faults);
-	for (class = 0; class < TASKPMU_NR_CLASSES && !err; class++)
+		err = err ?: put_u64(skb, TASKPMU_A_ROW_FAULTS, row->sheet.faults);
+	for (class = 0; class < TASKPMU_NR_CLASSES && !err; class ++)
 		err = put_tally(skb, dump, row, class);
 	return err;
 }
@@ -276,8 +252,7 @@ int taskpmu_message_exited(struct net *net, u32 portid)
 
 	if (!skb)
 		return -ENOMEM;
-	header = genlmsg_put(skb, portid, 0, &taskpmu_family, 0,
-			     TASKPMU_CMD_EXITED);
+	header = genlmsg_put(skb, portid, 0, &taskpmu_family, 0, TASKPMU_CMD_EXITED);
 	if (!header) {
 		nlmsg_free(skb);
 		return -EMSGSIZE;

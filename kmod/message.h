@@ -18,8 +18,7 @@ size_t taskpmu_message_status_size(void);
 int taskpmu_message_status(struct sk_buff *skb, bool privileged,
 			   const struct taskpmu_request *request);
 
-int taskpmu_message_header(struct sk_buff *skb,
-			   const struct taskpmu_dump *dump);
+int taskpmu_message_header(struct sk_buff *skb, const struct taskpmu_dump *dump);
 int taskpmu_message_row(struct sk_buff *skb, const struct taskpmu_dump *dump,
 			const struct taskpmu_row *row);
 

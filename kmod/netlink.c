@@ -15,10 +15,9 @@ static const struct nla_policy encoding_policy[] = {
 };
 
 static const struct nla_policy event_policy[] = {
-	[TASKPMU_A_EVENT_NAME] = { .type = NLA_NUL_STRING,
-				   .len = TASKPMU_EVENT_NAME_SIZE - 1 },
-	[TASKPMU_A_EVENT_MODES] = NLA_POLICY_RANGE(
-		NLA_U32, 1, TASKPMU_MODE_USER | TASKPMU_MODE_KERNEL),
+	[TASKPMU_A_EVENT_NAME] = { .type = NLA_NUL_STRING, .len = TASKPMU_EVENT_NAME_SIZE - 1 },
+	[TASKPMU_A_EVENT_MODES] = NLA_POLICY_RANGE(NLA_U32, 1,
+						   TASKPMU_MODE_USER | TASKPMU_MODE_KERNEL),
 	[TASKPMU_A_EVENT_ENCODING] = NLA_POLICY_NESTED(encoding_policy),
 };
 
@@ -45,8 +44,7 @@ static const struct nla_policy dump_policy[] = {
 };
 
 /* @why is a string constant. */
-static int fail(struct netlink_ext_ack *extack, int err,
-		const struct nlattr *attr, const char *why)
+static int fail(struct netlink_ext_ack *extack, int err, const struct nlattr *attr, const char *why)
 {
 	if (!why && err == -ENOMEM)
 		why = "the kernel is out of memory";
@@ -71,8 +69,7 @@ static int fail_on_task(struct genl_info *info, int err)
 		return fail(info->extack, err, pid,
 			    "the task has no record; raise the parameter max_tasks");
 	case -EALREADY:
-		return fail(info->extack, err, NULL,
-			    "the socket already watches in another way");
+		return fail(info->extack, err, NULL, "the socket already watches in another way");
 	default:
 		return fail(info->extack, err, NULL, NULL);
 	}
@@ -89,8 +86,7 @@ static int reply_begin(struct reply *reply, struct genl_info *info, size_t size)
 	if (!reply->skb)
 		return fail(info->extack, -ENOMEM, NULL, NULL);
 	/* Cannot fail: genlmsg_new() has left room for it. */
-	reply->header = genlmsg_put_reply(reply->skb, info, &taskpmu_family, 0,
-					  info->genlhdr->cmd);
+	reply->header = genlmsg_put_reply(reply->skb, info, &taskpmu_family, 0, info->genlhdr->cmd);
 	return 0;
 }
 
@@ -105,8 +101,7 @@ static int reply_end(struct reply *reply, struct genl_info *info, int err)
 }
 
 /* The policy has checked every attribute's type and size. */
-static void parse_encoding(struct taskpmu_encoding *encoding,
-			   const struct nlattr *nest)
+static void parse_encoding(struct taskpmu_encoding *encoding, const struct nlattr *nest)
 {
 	const struct nlattr *attr;
 	int left;
@@ -147,14 +142,12 @@ static int parse_event(struct taskpmu_event *event, const struct nlattr *nest,
 			if (event->nr_encodings == TASKPMU_MAX_ENCODINGS)
 				return fail(extack, -EINVAL, attr,
 					    "an event has at most 4 encodings");
-			parse_encoding(&event->encoding[event->nr_encodings++],
-				       attr);
+			parse_encoding(&event->encoding[event->nr_encodings++], attr);
 			break;
 		}
 	}
 	if (!event->modes || !event->nr_encodings)
-		return fail(extack, -EINVAL, nest,
-			    "an event needs MODES and an ENCODING");
+		return fail(extack, -EINVAL, nest, "an event needs MODES and an ENCODING");
 	return 0;
 }
 
@@ -177,16 +170,15 @@ static int parse_start(struct genl_info *info, struct taskpmu_request *request,
 		if (nla_type(attr) == TASKPMU_A_CPU) {
 			cpu = nla_get_u32(attr);
 			if (cpu >= nr_cpu_ids || !cpu_possible(cpu))
-				return fail(info->extack, -EINVAL, attr,
-					    "no such CPU");
+				return fail(info->extack, -EINVAL, attr, "no such CPU");
 			cpumask_set_cpu(cpu, &request->cpus);
 		} else if (nla_type(attr) == TASKPMU_A_EVENT) {
 			if (request->nr_events == TASKPMU_MAX_EVENTS)
 				return fail(info->extack, -EINVAL, attr,
 					    "a set has at most 16 events");
 			nests[request->nr_events] = attr;
-			err = parse_event(&request->events[request->nr_events++],
-					  attr, info->extack);
+			err = parse_event(&request->events[request->nr_events++], attr,
+					  info->extack);
 			if (err)
 				return err;
 		}
@@ -194,8 +186,7 @@ static int parse_start(struct genl_info *info, struct taskpmu_request *request,
 	return 0;
 }
 
-static int start(struct sk_buff *skb, struct genl_info *info,
-		 struct taskpmu_request *request)
+static int start(struct sk_buff *skb, struct genl_info *info, struct taskpmu_request *request)
 {
 	const struct nlattr *nests[TASKPMU_MAX_EVENTS];
 	int err = parse_start(info, request, nests);
@@ -206,8 +197,7 @@ static int start(struct sk_buff *skb, struct genl_info *info,
 				   info->attrs[TASKPMU_A_SHARE]);
 	if (!err)
 		return 0;
-	return fail(info->extack, err,
-		    request->bad_event < 0 ? NULL : nests[request->bad_event],
+	return fail(info->extack, err, request->bad_event < 0 ? NULL : nests[request->bad_event],
 		    request->error);
 }
 
@@ -232,21 +222,18 @@ static int do_set(struct sk_buff *skb, struct genl_info *info)
 
 	if (info->genlhdr->cmd == TASKPMU_CMD_START) {
 		request = taskpmu_request_alloc();
-		err = request ? start(skb, info, request) :
-				fail(info->extack, -ENOMEM, NULL, NULL);
+		err = request ? start(skb, info, request) : fail(info->extack, -ENOMEM, NULL, NULL);
 	} else if (info->genlhdr->cmd == TASKPMU_CMD_STOP) {
 		err = stop(skb, info);
 	}
 
 	if (!err)
-		err = taskpmu_message_status(
-			reply.skb, taskpmu_client_privileged(skb), request);
+		err = taskpmu_message_status(reply.skb, taskpmu_client_privileged(skb), request);
 	kfree(request);
 	return reply_end(&reply, info, err);
 }
 
-static struct taskpmu_client *find_client(struct sk_buff *skb,
-					  struct genl_info *info)
+static struct taskpmu_client *find_client(struct sk_buff *skb, struct genl_info *info)
 {
 	const char *error;
 	struct taskpmu_client *client = taskpmu_client_find(skb, &error);
@@ -271,8 +258,7 @@ static int do_watch(struct sk_buff *skb, struct genl_info *info)
 		return fail(info->extack, -EINVAL, pid,
 			    "every scope but ALL needs a PID, and ALL takes none");
 
-	err = taskpmu_client_watch(client, nla_get_u32(scope),
-				   pid ? nla_get_u32(pid) : 0);
+	err = taskpmu_client_watch(client, nla_get_u32(scope), pid ? nla_get_u32(pid) : 0);
 	return err ? fail_on_task(info, err) : 0;
 }
 
@@ -299,9 +285,8 @@ static int do_get(struct sk_buff *skb, struct genl_info *info)
 
 	err = reply_begin(&reply, info, NLMSG_DEFAULT_SIZE);
 	if (!err) {
-		err = taskpmu_message_row(
-			reply.skb, &dump,
-			list_first_entry(&dump.rows, struct taskpmu_row, link));
+		err = taskpmu_message_row(reply.skb, &dump,
+					  list_first_entry(&dump.rows, struct taskpmu_row, link));
 		err = reply_end(&reply, info, err);
 	}
 	taskpmu_row_free_all(&dump.rows);
@@ -354,20 +339,17 @@ static int dump_start(struct netlink_callback *cb)
 }
 
 /* With no @row, the dump's first message. */
-static int dump_one(struct sk_buff *skb, struct netlink_callback *cb,
-		    const struct taskpmu_row *row)
+static int dump_one(struct sk_buff *skb, struct netlink_callback *cb, const struct taskpmu_row *row)
 {
 	const struct taskpmu_dump *dump = state_of(cb)->dump;
 	void *header;
 	int err;
 
-	header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid,
-			     cb->nlh->nlmsg_seq, &taskpmu_family, NLM_F_MULTI,
-			     TASKPMU_CMD_DUMP);
+	header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &taskpmu_family,
+			     NLM_F_MULTI, TASKPMU_CMD_DUMP);
 	if (!header)
 		return -EMSGSIZE;
-	err = row ? taskpmu_message_row(skb, dump, row) :
-		    taskpmu_message_header(skb, dump);
+	err = row ? taskpmu_message_row(skb, dump, row) : taskpmu_message_header(skb, dump);
 	if (err)
 		genlmsg_cancel(skb, header);
 	else

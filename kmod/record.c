@@ -36,9 +36,7 @@ static unsigned int pool_size;
 
 size_t taskpmu_record_size(void)
 {
-	return ALIGN(offsetof(struct taskpmu_record, sheet) +
-			     taskpmu_sheet_size(),
-		     L1_CACHE_BYTES);
+	return ALIGN(offsetof(struct taskpmu_record, sheet) + taskpmu_sheet_size(), L1_CACHE_BYTES);
 }
 
 static bool pool_grow(gfp_t gfp)
@@ -92,8 +90,7 @@ struct taskpmu_record *taskpmu_record_alloc(bool reserve)
 	struct taskpmu_record *record;
 
 	lockdep_assert_held(&all->lock);
-	if (!pool_size ||
-	    all->nr >= (reserve ? all->max : taskpmu_user_share(all->max)))
+	if (!pool_size || all->nr >= (reserve ? all->max : taskpmu_user_share(all->max)))
 		return NULL;
 
 	record = list_first_entry(&pool, struct taskpmu_record, link);
@@ -123,12 +120,10 @@ void taskpmu_record_add(struct taskpmu_record *record, struct task_struct *task,
 	record->tid = get_pid(task_pid(task));
 	record->pid = get_pid(task_tgid(task));
 	if (pid_alive(task))
-		record->ppid =
-			get_pid(task_tgid(rcu_dereference(task->real_parent)));
+		record->ppid = get_pid(task_tgid(rcu_dereference(task->real_parent)));
 	rcu_read_unlock();
 
-	hlist_add_head_rcu(&record->hash,
-			   taskpmu_table_head(&all->table, task));
+	hlist_add_head_rcu(&record->hash, taskpmu_table_head(&all->table, task));
 	list_add_tail_rcu(&record->link, &all->list);
 }
 
@@ -187,8 +182,7 @@ static bool is_dead(struct task_struct *task)
 }
 
 /* Needs rcu_read_lock(). False if @task is left without a record. */
-static bool adopt(struct task_struct *task,
-		  void (*died)(struct taskpmu_record *))
+static bool adopt(struct task_struct *task, void (*died)(struct taskpmu_record *))
 {
 	struct taskpmu_record *record = NULL, *parent = NULL;
 	kuid_t owner;
@@ -198,10 +192,9 @@ static bool adopt(struct task_struct *task,
 		return true;
 	owner = taskpmu_access_owner(task);
 	if (pid_alive(task))
-		parent = taskpmu_record_find(
-			thread_group_leader(task) ?
-				rcu_dereference(task->real_parent) :
-				task->group_leader);
+		parent = taskpmu_record_find(thread_group_leader(task) ?
+						     rcu_dereference(task->real_parent) :
+						     task->group_leader);
 
 	raw_spin_lock_irq(&taskpmu_records.lock);
 	found = taskpmu_record_find(task);
@@ -262,10 +255,8 @@ int taskpmu_record_start(unsigned int max_tasks)
 	all->max = max_tasks;
 	all->nr_untracked = 0;
 	all->table.shift = 32 - bits;
-	all->table.heads =
-		kvcalloc(1UL << bits, sizeof(*all->table.heads), GFP_KERNEL);
-	cache = kmem_cache_create("taskpmu_record", taskpmu_record_size(),
-				  L1_CACHE_BYTES, 0, NULL);
+	all->table.heads = kvcalloc(1UL << bits, sizeof(*all->table.heads), GFP_KERNEL);
+	cache = kmem_cache_create("taskpmu_record", taskpmu_record_size(), L1_CACHE_BYTES, 0, NULL);
 	if (all->table.heads && cache && !pool_fill(POOL_SIZE))
 		return 0;
 

@@ -14,7 +14,7 @@
 /* It has been handed to the reaper. Only kept up while its CPU does not count. */
 #define TASKPMU_RECORD_DEAD BIT(0)
 /* Its exec gave it the ID of its thread group. */
-#define TASKPMU_RECORD_LEADER BIT(1)
+#define TASKPMU_RECORD_LEADER  BIT(1)
 #define TASKPMU_RECORD_KTHREAD BIT(2)
 
 /*
@@ -25,14 +25,14 @@
 struct taskpmu_record {
 	struct hlist_node hash;
 	struct task_struct *task; /* a reference; NULL once reaped */
-	u16 epoch; /* the last cut that has seen it */
-	u8 softirq; /* PREEMPT_RT: 1 + the softirq in which it was preempted */
+	u16 epoch;		  /* the last cut that has seen it */
+	u8 softirq;		  /* PREEMPT_RT: 1 + the softirq in which it was preempted */
 	u8 flags;
-	kuid_t owner; /* who has been allowed to see it since @base */
+	kuid_t owner;	       /* who has been allowed to see it since @base */
 	unsigned long watches; /* bits of taskpmu_watch.slot */
 	struct list_head link; /* in the list of records, or of kept ones */
 	union {
-		struct llist_node dead; /* waiting for the reaper */
+		struct llist_node dead;	  /* waiting for the reaper */
 		char name[TASK_COMM_LEN]; /* once reaped */
 		struct rcu_head rcu;
 	};
@@ -73,29 +73,25 @@ extern struct workqueue_struct *taskpmu_wq;
 #define taskpmu_for_each_record(record) \
 	list_for_each_entry_lockless(record, &taskpmu_records.list, link)
 
-static __always_inline struct hlist_head *
-taskpmu_table_head(const struct taskpmu_table *table,
-		   const struct task_struct *task)
+static __always_inline struct hlist_head *taskpmu_table_head(const struct taskpmu_table *table,
+							     const struct task_struct *task)
 {
 	return &table->heads[__hash_32((unsigned long)task) >> table->shift];
 }
 
 /* Needs preemption off, or taskpmu_mutex. */
-static __always_inline struct taskpmu_record *
-taskpmu_table_find(const struct taskpmu_table *table,
-		   const struct task_struct *task)
+static __always_inline struct taskpmu_record *taskpmu_table_find(const struct taskpmu_table *table,
+								 const struct task_struct *task)
 {
 	struct taskpmu_record *record;
 
-	hlist_for_each_entry_rcu_notrace(record,
-					 taskpmu_table_head(table, task), hash)
+	hlist_for_each_entry_rcu_notrace(record, taskpmu_table_head(table, task), hash)
 		if (likely(READ_ONCE(record->task) == task))
 			return record;
 	return NULL;
 }
 
-static inline struct taskpmu_record *
-taskpmu_record_find(const struct task_struct *task)
+static inline struct taskpmu_record *taskpmu_record_find(const struct task_struct *task)
 {
 	return taskpmu_table_find(&taskpmu_records.table, task);
 }
@@ -106,8 +102,7 @@ static inline u64 taskpmu_record_faults(const struct taskpmu_record *record)
 
 	if (!task)
 		return record->sheet.faults;
-	return record->sheet.faults + READ_ONCE(task->min_flt) +
-	       READ_ONCE(task->maj_flt);
+	return record->sheet.faults + READ_ONCE(task->min_flt) + READ_ONCE(task->maj_flt);
 }
 
 /* The counts as they stand; a running task's are those of its last fold. */

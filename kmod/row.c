@@ -7,12 +7,10 @@
 
 #include "access.h"
 
-struct taskpmu_row *taskpmu_row_add(struct list_head *list,
-				    enum taskpmu_kind kind, gfp_t gfp)
+struct taskpmu_row *taskpmu_row_add(struct list_head *list, enum taskpmu_kind kind, gfp_t gfp)
 {
-	struct taskpmu_row *row = kzalloc(
-		offsetof(struct taskpmu_row, sheet) + taskpmu_sheet_size(),
-		gfp);
+	struct taskpmu_row *row =
+		kzalloc(offsetof(struct taskpmu_row, sheet) + taskpmu_sheet_size(), gfp);
 
 	if (!row)
 		return NULL;
@@ -37,15 +35,13 @@ void taskpmu_row_free_all(struct list_head *list)
 	}
 }
 
-bool taskpmu_view_sees(const struct taskpmu_view *view,
-		       const struct taskpmu_record *record)
+bool taskpmu_view_sees(const struct taskpmu_view *view, const struct taskpmu_record *record)
 {
-	return view->privileged || (uid_eq(record->owner, view->uid) &&
-				    pid_nr_ns(record->tid, view->ns));
+	return view->privileged ||
+	       (uid_eq(record->owner, view->uid) && pid_nr_ns(record->tid, view->ns));
 }
 
-bool taskpmu_view_sees_now(const struct taskpmu_view *view,
-			   const struct taskpmu_record *record)
+bool taskpmu_view_sees_now(const struct taskpmu_view *view, const struct taskpmu_record *record)
 {
 	if (!taskpmu_view_sees(view, record))
 		return false;
@@ -53,16 +49,13 @@ bool taskpmu_view_sees_now(const struct taskpmu_view *view,
 	       uid_eq(taskpmu_access_owner(record->task), view->uid);
 }
 
-void taskpmu_view_read(const struct taskpmu_view *view,
-		       const struct taskpmu_record *record,
-		       const struct taskpmu_sheet *since,
-		       struct taskpmu_sheet *sheet)
+void taskpmu_view_read(const struct taskpmu_view *view, const struct taskpmu_record *record,
+		       const struct taskpmu_sheet *since, struct taskpmu_sheet *sheet)
 {
 	const struct taskpmu_record *base = record->base;
 
 	if (base && !view->privileged &&
-	    (!since || taskpmu_sheet_own(since)->time <
-			       taskpmu_sheet_own(&base->sheet)->time))
+	    (!since || taskpmu_sheet_own(since)->time < taskpmu_sheet_own(&base->sheet)->time))
 		since = &base->sheet;
 
 	taskpmu_record_read(record, sheet);
@@ -70,8 +63,7 @@ void taskpmu_view_read(const struct taskpmu_view *view,
 		taskpmu_sheet_sub(sheet, since);
 }
 
-void taskpmu_row_identify(struct taskpmu_row *row,
-			  const struct taskpmu_record *record,
+void taskpmu_row_identify(struct taskpmu_row *row, const struct taskpmu_record *record,
 			  const struct taskpmu_view *view)
 {
 	const struct task_struct *task = record->task;
@@ -82,9 +74,7 @@ void taskpmu_row_identify(struct taskpmu_row *row,
 	row->parent = record->parent;
 	row->pid = pid_nr_ns(record->pid, view->ns);
 	row->ppid = pid_nr_ns(record->ppid, view->ns);
-	row->tid = flags & TASKPMU_RECORD_LEADER ?
-			   row->pid :
-			   pid_nr_ns(record->tid, view->ns);
+	row->tid = flags & TASKPMU_RECORD_LEADER ? row->pid : pid_nr_ns(record->tid, view->ns);
 	if (flags & TASKPMU_RECORD_KTHREAD)
 		row->flags |= TASKPMU_ROW_KTHREAD;
 

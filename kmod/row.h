@@ -28,34 +28,27 @@ struct taskpmu_row {
 };
 
 /* For rows that a client asks for: it gets an error rather than the OOM killer. */
-#define TASKPMU_GFP_CLIENT \
-	(GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+#define TASKPMU_GFP_CLIENT (GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 /* Append a zeroed row to @list. */
-struct taskpmu_row *taskpmu_row_add(struct list_head *list,
-				    enum taskpmu_kind kind, gfp_t gfp);
+struct taskpmu_row *taskpmu_row_add(struct list_head *list, enum taskpmu_kind kind, gfp_t gfp);
 void taskpmu_row_free(struct taskpmu_row *row);
 void taskpmu_row_free_all(struct list_head *list);
 
 /* As far as the record knows. A live task may have changed since its exec. */
-bool taskpmu_view_sees(const struct taskpmu_view *view,
-		       const struct taskpmu_record *record);
+bool taskpmu_view_sees(const struct taskpmu_view *view, const struct taskpmu_record *record);
 /* Ask the task itself as well. Not in a hook. */
-bool taskpmu_view_sees_now(const struct taskpmu_view *view,
-			   const struct taskpmu_record *record);
+bool taskpmu_view_sees_now(const struct taskpmu_view *view, const struct taskpmu_record *record);
 
 /*
  * The part of a record's sheet that @view may see, from @since on if that is not
  * NULL. Needs taskpmu_records.lock, unless the record is reaped or is current's.
  */
-void taskpmu_view_read(const struct taskpmu_view *view,
-		       const struct taskpmu_record *record,
-		       const struct taskpmu_sheet *since,
-		       struct taskpmu_sheet *sheet);
+void taskpmu_view_read(const struct taskpmu_view *view, const struct taskpmu_record *record,
+		       const struct taskpmu_sheet *since, struct taskpmu_sheet *sheet);
 
 /* Fill in all of a task's row but its sheet. Needs taskpmu_mutex. */
-void taskpmu_row_identify(struct taskpmu_row *row,
-			  const struct taskpmu_record *record,
+void taskpmu_row_identify(struct taskpmu_row *row, const struct taskpmu_record *record,
 			  const struct taskpmu_view *view);
 
 #endif

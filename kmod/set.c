@@ -33,8 +33,7 @@ static int refuse(struct taskpmu_request *request, int err, const char *why)
 	return err;
 }
 
-static bool same_event(const struct taskpmu_event *a,
-		       const struct taskpmu_event *b)
+static bool same_event(const struct taskpmu_event *a, const struct taskpmu_event *b)
 {
 	const struct taskpmu_encoding *x = a->encoding, *y = b->encoding;
 	unsigned int i;
@@ -42,8 +41,8 @@ static bool same_event(const struct taskpmu_event *a,
 	if (a->modes != b->modes || a->nr_encodings != b->nr_encodings)
 		return false;
 	for (i = 0; i < a->nr_encodings; i++, x++, y++)
-		if (x->type != y->type || x->config != y->config ||
-		    x->config1 != y->config1 || x->config2 != y->config2)
+		if (x->type != y->type || x->config != y->config || x->config1 != y->config1 ||
+		    x->config2 != y->config2)
 			return false;
 	return true;
 }
@@ -54,8 +53,7 @@ static int match(struct taskpmu_request *request)
 
 	for (i = 0; i < request->nr_events; i++) {
 		for (j = 0; j < taskpmu_nr_events; j++)
-			if (same_event(&request->events[i],
-				       &taskpmu_set.events[j]))
+			if (same_event(&request->events[i], &taskpmu_set.events[j]))
 				break;
 		if (j == taskpmu_nr_events) {
 			request->bad_event = i;
@@ -65,8 +63,7 @@ static int match(struct taskpmu_request *request)
 		request->index[i] = j;
 	}
 	if (!request->join && !cpumask_equal(&request->cpus, &taskpmu_set.cpus))
-		return refuse(request, -EBUSY,
-			      "a counter set for other CPUs is running");
+		return refuse(request, -EBUSY, "a counter set for other CPUs is running");
 	return 0;
 }
 
@@ -105,8 +102,7 @@ static int start_counters(struct taskpmu_request *request)
 	case -ENOSPC:
 		return refuse(request, err, "no counter is free for this event");
 	case -EOPNOTSUPP:
-		return refuse(request, err,
-			      "this event is not a plain counter of a core PMU");
+		return refuse(request, err, "this event is not a plain counter of a core PMU");
 	case -ENXIO:
 		return refuse(request, -EINVAL, "none of these CPUs is online");
 	default:
@@ -196,8 +192,7 @@ int taskpmu_set_request(struct taskpmu_request *request)
 
 void taskpmu_set_check(void)
 {
-	if (taskpmu_set.id && !taskpmu_set.keep &&
-	    list_empty(&taskpmu_set.users))
+	if (taskpmu_set.id && !taskpmu_set.keep && list_empty(&taskpmu_set.users))
 		end();
 }
 
@@ -223,8 +218,7 @@ void taskpmu_set_keep(bool keep, bool share)
 static int on_pm(struct notifier_block *block, unsigned long action, void *data)
 {
 	mutex_lock(&taskpmu_mutex);
-	suspending = action == PM_SUSPEND_PREPARE ||
-		     action == PM_HIBERNATION_PREPARE ||
+	suspending = action == PM_SUSPEND_PREPARE || action == PM_HIBERNATION_PREPARE ||
 		     action == PM_RESTORE_PREPARE;
 	if (taskpmu_set.id && suspending)
 		taskpmu_cpu_stop();

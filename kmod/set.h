@@ -22,7 +22,7 @@ struct taskpmu_request {
 
 	/* Results. */
 	u8 index[TASKPMU_MAX_EVENTS]; /* each event's place in the set */
-	int bad_event; /* the one at fault, or -1 */
+	int bad_event;		      /* the one at fault, or -1 */
 	const char *error;
 };
 

@@ -29,8 +29,7 @@ static void set_listening_everywhere(bool on)
 	cpus_read_unlock();
 }
 
-void taskpmu_slice_listen(struct taskpmu_listener *listener,
-			  taskpmu_slice_fn fn, void *data)
+void taskpmu_slice_listen(struct taskpmu_listener *listener, taskpmu_slice_fn fn, void *data)
 {
 	bool was_empty = list_empty(&listeners);
 
@@ -47,8 +46,7 @@ void taskpmu_slice_listen(struct taskpmu_listener *listener,
 }
 
 void taskpmu_slice_counts(const struct taskpmu_listener *listener,
-			  const struct taskpmu_tally *tally,
-			  struct taskpmu_counts *counts)
+			  const struct taskpmu_tally *tally, struct taskpmu_counts *counts)
 {
 	u32 gap = tally->gap | atomic_read(&taskpmu_doubt);
 	unsigned int i, index;
@@ -66,8 +64,7 @@ void taskpmu_slice_counts(const struct taskpmu_listener *listener,
 	}
 }
 
-void taskpmu_slice_switch(struct taskpmu_cpu *cpu,
-			  const struct taskpmu_record *from,
+void taskpmu_slice_switch(struct taskpmu_cpu *cpu, const struct taskpmu_record *from,
 			  struct task_struct *prev, struct task_struct *next)
 {
 	struct taskpmu_ledger *ledger = cpu->ledger;
@@ -83,7 +80,6 @@ void taskpmu_slice_switch(struct taskpmu_cpu *cpu,
 			listener->fn(listener->data, prev, next, &counts);
 		}
 	}
-	taskpmu_tally_copy(&ledger->slice_start,
-			   taskpmu_sheet_own(&cpu->record->sheet));
+	taskpmu_tally_copy(&ledger->slice_start, taskpmu_sheet_own(&cpu->record->sheet));
 	ledger->slice_valid = true;
 }

@@ -15,17 +15,14 @@ struct taskpmu_listener {
 };
 
 /* Needs taskpmu_mutex. The earlier callback has finished on return. */
-void taskpmu_slice_listen(struct taskpmu_listener *listener,
-			  taskpmu_slice_fn fn, void *data);
+void taskpmu_slice_listen(struct taskpmu_listener *listener, taskpmu_slice_fn fn, void *data);
 
 /* Put @tally into the listener's order of events. */
 void taskpmu_slice_counts(const struct taskpmu_listener *listener,
-			  const struct taskpmu_tally *tally,
-			  struct taskpmu_counts *counts);
+			  const struct taskpmu_tally *tally, struct taskpmu_counts *counts);
 
 /* @cpu has just been switched from the record @from. */
-void taskpmu_slice_switch(struct taskpmu_cpu *cpu,
-			  const struct taskpmu_record *from,
+void taskpmu_slice_switch(struct taskpmu_cpu *cpu, const struct taskpmu_record *from,
 			  struct task_struct *prev, struct task_struct *next);
 
 #endif

@@ -41,22 +41,19 @@ static inline size_t taskpmu_tally_size(void)
 }
 
 /* Element @i of an array of cut-off tallies. */
-static inline struct taskpmu_tally *taskpmu_tally_at(const void *array,
-						     size_t i)
+static inline struct taskpmu_tally *taskpmu_tally_at(const void *array, size_t i)
 {
 	return (void *)array + i * taskpmu_tally_size();
 }
 
-static inline void taskpmu_tally_copy(struct taskpmu_tally *to,
-				      const struct taskpmu_tally *from)
+static inline void taskpmu_tally_copy(struct taskpmu_tally *to, const struct taskpmu_tally *from)
 {
 	memcpy(to, from, taskpmu_tally_size());
 }
 
 /* The counts before event @first must be 0 in @from. */
 static inline void taskpmu_tally_add_from(struct taskpmu_tally *to,
-					  const struct taskpmu_tally *from,
-					  unsigned int first)
+					  const struct taskpmu_tally *from, unsigned int first)
 {
 	unsigned int i;
 
@@ -68,15 +65,13 @@ static inline void taskpmu_tally_add_from(struct taskpmu_tally *to,
 		to->count[i] += from->count[i];
 }
 
-static inline void taskpmu_tally_add(struct taskpmu_tally *to,
-				     const struct taskpmu_tally *from)
+static inline void taskpmu_tally_add(struct taskpmu_tally *to, const struct taskpmu_tally *from)
 {
 	taskpmu_tally_add_from(to, from, 0);
 }
 
 /* @to keeps its flags: nothing tells which part earned them. */
-static inline void taskpmu_tally_sub(struct taskpmu_tally *to,
-				     const struct taskpmu_tally *part)
+static inline void taskpmu_tally_sub(struct taskpmu_tally *to, const struct taskpmu_tally *part)
 {
 	unsigned int i;
 
@@ -98,24 +93,21 @@ enum taskpmu_class {
 /* One cut-off tally per class. As a last member, a sheet may be cut off too. */
 struct taskpmu_sheet {
 	u64 faults;
-	u64 tallies[TASKPMU_NR_CLASSES * sizeof(struct taskpmu_tally) /
-		    sizeof(u64)];
+	u64 tallies[TASKPMU_NR_CLASSES * sizeof(struct taskpmu_tally) / sizeof(u64)];
 };
 
 static inline size_t taskpmu_sheet_size(void)
 {
-	return offsetof(struct taskpmu_sheet, tallies) +
-	       TASKPMU_NR_CLASSES * taskpmu_tally_size();
+	return offsetof(struct taskpmu_sheet, tallies) + TASKPMU_NR_CLASSES * taskpmu_tally_size();
 }
 
-static __always_inline struct taskpmu_tally *
-taskpmu_sheet_own(const struct taskpmu_sheet *sheet)
+static __always_inline struct taskpmu_tally *taskpmu_sheet_own(const struct taskpmu_sheet *sheet)
 {
 	return (struct taskpmu_tally *)sheet->tallies;
 }
 
-static inline struct taskpmu_tally *
-taskpmu_sheet_tally(const struct taskpmu_sheet *sheet, enum taskpmu_class class)
+static inline struct taskpmu_tally *taskpmu_sheet_tally(const struct taskpmu_sheet *sheet,
+							enum taskpmu_class class)
 {
 	return taskpmu_tally_at(sheet->tallies, class);
 }
@@ -127,32 +119,27 @@ static inline u64 taskpmu_sheet_interrupts(const struct taskpmu_sheet *sheet)
 	       taskpmu_sheet_tally(sheet, TASKPMU_NMI)->calls;
 }
 
-static inline void taskpmu_sheet_copy(struct taskpmu_sheet *to,
-				      const struct taskpmu_sheet *from)
+static inline void taskpmu_sheet_copy(struct taskpmu_sheet *to, const struct taskpmu_sheet *from)
 {
 	memcpy(to, from, taskpmu_sheet_size());
 }
 
-static inline void taskpmu_sheet_add(struct taskpmu_sheet *to,
-				     const struct taskpmu_sheet *from)
+static inline void taskpmu_sheet_add(struct taskpmu_sheet *to, const struct taskpmu_sheet *from)
 {
 	int class;
 
 	to->faults += from->faults;
-	for (class = 0; class < TASKPMU_NR_CLASSES; class++)
-		taskpmu_tally_add(taskpmu_sheet_tally(to, class),
-				  taskpmu_sheet_tally(from, class));
+	for (class = 0; class < TASKPMU_NR_CLASSES; class ++)
+		taskpmu_tally_add(taskpmu_sheet_tally(to, class), taskpmu_sheet_tally(from, class));
 }
 
-static inline void taskpmu_sheet_sub(struct taskpmu_sheet *to,
-				     const struct taskpmu_sheet *part)
+static inline void taskpmu_sheet_sub(struct taskpmu_sheet *to, const struct taskpmu_sheet *part)
 {
 	int class;
 
 	to->faults -= part->faults;
-	for (class = 0; class < TASKPMU_NR_CLASSES; class++)
-		taskpmu_tally_sub(taskpmu_sheet_tally(to, class),
-				  taskpmu_sheet_tally(part, class));
+	for (class = 0; class < TASKPMU_NR_CLASSES; class ++)
+		taskpmu_tally_sub(taskpmu_sheet_tally(to, class), taskpmu_sheet_tally(part, class));
 }
 
 #endif

@@ -22,8 +22,7 @@ void taskpmu_task_born(struct task_struct *task)
 	/* It is on the task list already, so it may have been adopted. */
 	record = taskpmu_record_find(task);
 	if (likely(!record)) {
-		record = taskpmu_record_alloc(root ||
-					      taskpmu_watch_privileged(parent));
+		record = taskpmu_record_alloc(root || taskpmu_watch_privileged(parent));
 		if (likely(record))
 			taskpmu_record_add(record, task, parent, owner);
 		else

@@ -27,23 +27,20 @@ static struct taskpmu_watch *take(unsigned long *set)
 	return left ? READ_ONCE(watches[__ffs(left)]) : NULL;
 }
 
-#define for_each_watch(watch, set) \
-	for (unsigned long __left = (set); (watch = take(&__left));)
+#define for_each_watch(watch, set) for (unsigned long __left = (set); (watch = take(&__left));)
 
 static size_t mirror_size(void)
 {
 	return ALIGN(TASKPMU_NR_BUCKETS * taskpmu_tally_size(), L1_CACHE_BYTES);
 }
 
-struct taskpmu_tally *taskpmu_watch_mirror(const struct taskpmu_watch *watch,
-					   unsigned int cpu,
+struct taskpmu_tally *taskpmu_watch_mirror(const struct taskpmu_watch *watch, unsigned int cpu,
 					   unsigned int bucket)
 {
 	return taskpmu_tally_at(watch->mirror + cpu * mirror_size(), bucket);
 }
 
-void taskpmu_watch_settle(unsigned long set, unsigned int cpu,
-			  unsigned int bucket,
+void taskpmu_watch_settle(unsigned long set, unsigned int cpu, unsigned int bucket,
 			  const struct taskpmu_tally *pending)
 {
 	struct taskpmu_watch *watch;
@@ -51,13 +48,12 @@ void taskpmu_watch_settle(unsigned long set, unsigned int cpu,
 	/* The bit was set after the watch. Pairs with tag(). */
 	smp_rmb();
 	for_each_watch(watch, set & READ_ONCE(slots.mirrored))
-		taskpmu_tally_add_from(taskpmu_watch_mirror(watch, cpu, bucket),
-				       pending, taskpmu_nr_user_events);
+		taskpmu_tally_add_from(taskpmu_watch_mirror(watch, cpu, bucket), pending,
+				       taskpmu_nr_user_events);
 }
 
 struct taskpmu_watch *taskpmu_watch_create(const struct taskpmu_view *view,
-					   enum taskpmu_scope scope,
-					   unsigned int max_queued)
+					   enum taskpmu_scope scope, unsigned int max_queued)
 {
 	struct taskpmu_watch *watch;
 	unsigned long bit;
@@ -74,8 +70,7 @@ struct taskpmu_watch *taskpmu_watch_create(const struct taskpmu_view *view,
 	INIT_LIST_HEAD(&watch->queue);
 
 	if (view->privileged && scope != TASKPMU_SCOPE_ALL) {
-		watch->mirror =
-			kvcalloc(nr_cpu_ids, mirror_size(), GFP_KERNEL_ACCOUNT);
+		watch->mirror = kvcalloc(nr_cpu_ids, mirror_size(), GFP_KERNEL_ACCOUNT);
 		if (!watch->mirror) {
 			kfree(watch);
 			return NULL;
@@ -150,8 +145,7 @@ static int add_process(struct taskpmu_watch *watch, struct task_struct *task)
 		if (record) {
 			tag(record, BIT(watch->slot));
 			found++;
-		} else if (!(READ_ONCE(thread->__state) &
-			     (TASK_NEW | TASK_DEAD))) {
+		} else if (!(READ_ONCE(thread->__state) & (TASK_NEW | TASK_DEAD))) {
 			missing++;
 		}
 		raw_spin_unlock_irq(&taskpmu_records.lock);
@@ -190,8 +184,7 @@ bool taskpmu_watch_privileged(const struct taskpmu_record *record)
 	return record && record->watches & slots.mirrored & slots.inherited;
 }
 
-void taskpmu_watch_inherit(const struct taskpmu_record *parent,
-			   struct taskpmu_record *child)
+void taskpmu_watch_inherit(const struct taskpmu_record *parent, struct taskpmu_record *child)
 {
 	unsigned long set = parent->watches & slots.inherited;
 	struct taskpmu_watch *watch;
@@ -220,23 +213,19 @@ void taskpmu_watch_exec(struct taskpmu_record *record)
 
 bool taskpmu_watch_misses(const struct taskpmu_watch *watch, kuid_t uid)
 {
-	return watch->scope != TASKPMU_SCOPE_ALL ||
-	       uid_eq(uid, watch->view->uid);
+	return watch->scope != TASKPMU_SCOPE_ALL || uid_eq(uid, watch->view->uid);
 }
 
-static noinline void drop(struct taskpmu_watch *watch,
-			  const struct taskpmu_record *record)
+static noinline void drop(struct taskpmu_watch *watch, const struct taskpmu_record *record)
 {
 	struct taskpmu_sheet sheet;
 
-	taskpmu_view_read(watch->view, record,
-			  taskpmu_watch_since(watch, record), &sheet);
+	taskpmu_view_read(watch->view, record, taskpmu_watch_since(watch, record), &sheet);
 	taskpmu_sheet_add(&watch->dropped.sheet, &sheet);
 	watch->dropped.nr++;
 }
 
-static void enqueue(struct taskpmu_watch *watch,
-		    const struct taskpmu_record *record)
+static void enqueue(struct taskpmu_watch *watch, const struct taskpmu_record *record)
 {
 	struct taskpmu_row *row = NULL;
 
@@ -247,12 +236,10 @@ static void enqueue(struct taskpmu_watch *watch,
 		drop(watch, record);
 		return;
 	}
-	taskpmu_view_read(watch->view, record,
-			  taskpmu_watch_since(watch, record), &row->sheet);
+	taskpmu_view_read(watch->view, record, taskpmu_watch_since(watch, record), &row->sheet);
 	taskpmu_row_identify(row, record, watch->view);
 
-	if (++watch->nr_queued >= min(watch->max_queued / 4, NOTIFY_ROWS) &&
-	    !watch->notified)
+	if (++watch->nr_queued >= min(watch->max_queued / 4, NOTIFY_ROWS) && !watch->notified)
 		watch->notified = watch->notify(watch->data);
 }
 

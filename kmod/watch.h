@@ -26,7 +26,7 @@ struct taskpmu_watch {
 	void *mirror;
 
 	/* Under taskpmu_records.lock. */
-	u64 root; /* COMMAND: the serial number of its first task */
+	u64 root;			/* COMMAND: the serial number of its first task */
 	struct taskpmu_sheet root_base; /* that task's sheet at its exec */
 	u64 nr_untracked;
 
@@ -50,21 +50,17 @@ static inline bool taskpmu_watch_is_all(const struct taskpmu_watch *watch)
 static inline bool taskpmu_watch_covers(const struct taskpmu_watch *watch,
 					const struct taskpmu_record *record)
 {
-	return taskpmu_watch_is_all(watch) ||
-	       READ_ONCE(record->watches) & BIT(watch->slot);
+	return taskpmu_watch_is_all(watch) || READ_ONCE(record->watches) & BIT(watch->slot);
 }
 
-static inline const struct taskpmu_sheet *
-taskpmu_watch_since(const struct taskpmu_watch *watch,
-		    const struct taskpmu_record *record)
+static inline const struct taskpmu_sheet *taskpmu_watch_since(const struct taskpmu_watch *watch,
+							      const struct taskpmu_record *record)
 {
-	return watch && watch->root == record->serial ? &watch->root_base :
-							NULL;
+	return watch && watch->root == record->serial ? &watch->root_base : NULL;
 }
 
 struct taskpmu_watch *taskpmu_watch_create(const struct taskpmu_view *view,
-					   enum taskpmu_scope scope,
-					   unsigned int max_queued);
+					   enum taskpmu_scope scope, unsigned int max_queued);
 void taskpmu_watch_destroy(struct taskpmu_watch *watch);
 int taskpmu_watch_add(struct taskpmu_watch *watch, struct task_struct *task);
 
@@ -77,16 +73,13 @@ void taskpmu_watch_drain(struct taskpmu_watch *watch, struct list_head *rows);
 /* These three run in hooks, under taskpmu_records.lock. */
 bool taskpmu_watch_privileged(const struct taskpmu_record *record);
 /* @child is NULL if it found no record. */
-void taskpmu_watch_inherit(const struct taskpmu_record *parent,
-			   struct taskpmu_record *child);
+void taskpmu_watch_inherit(const struct taskpmu_record *parent, struct taskpmu_record *child);
 void taskpmu_watch_exec(struct taskpmu_record *record);
 
 /* These two run on the CPU @cpu, with interrupts off. */
-struct taskpmu_tally *taskpmu_watch_mirror(const struct taskpmu_watch *watch,
-					   unsigned int cpu,
+struct taskpmu_tally *taskpmu_watch_mirror(const struct taskpmu_watch *watch, unsigned int cpu,
 					   unsigned int bucket);
-void taskpmu_watch_settle(unsigned long set, unsigned int cpu,
-			  unsigned int bucket,
+void taskpmu_watch_settle(unsigned long set, unsigned int cpu, unsigned int bucket,
 			  const struct taskpmu_tally *pending);
 
 #endif

@@ -6,8 +6,8 @@
 #include <asm/barrier.h>
 #include <asm/sysreg.h>
 
-#define TASKPMU_ARCH_NMI false
-#define TASKPMU_ARCH_MAX_STEP S64_MAX
+#define TASKPMU_ARCH_NMI	false
+#define TASKPMU_ARCH_MAX_STEP	S64_MAX
 #define TASKPMU_ARCH_NR_VECTORS 0
 
 static __always_inline u64 taskpmu_arch_clock(void)

@@ -8,10 +8,7 @@
 #include <asm/cpufeature.h>
 #include <trace/events/ipi.h>
 
-struct taskpmu_hook taskpmu_arch_hooks[] = {
-	TASKPMU_HOOK(ipi_entry, taskpmu_hooks_ipi),
-	{}
-};
+struct taskpmu_hook taskpmu_arch_hooks[] = { TASKPMU_HOOK(ipi_entry, taskpmu_hooks_ipi), {} };
 
 bool taskpmu_arch_pseudo_nmi(void)
 {

@@ -20,14 +20,12 @@ static bool is_topdown(u64 config)
 
 bool taskpmu_arch_prepare(struct perf_event_attr *attr)
 {
-	if (boot_cpu_data.x86_vendor != X86_VENDOR_INTEL ||
-	    attr->type == PERF_TYPE_HARDWARE ||
+	if (boot_cpu_data.x86_vendor != X86_VENDOR_INTEL || attr->type == PERF_TYPE_HARDWARE ||
 	    attr->type == PERF_TYPE_HW_CACHE)
 		return true;
 
 	/* An aborted transaction winds a checkpointed counter back. */
-	return !is_topdown(attr->config) &&
-	       !(attr->config & HSW_IN_TX_CHECKPOINTED);
+	return !is_topdown(attr->config) && !(attr->config & HSW_IN_TX_CHECKPOINTED);
 }
 
 bool taskpmu_arch_direct(const struct perf_event *event)
@@ -35,6 +33,5 @@ bool taskpmu_arch_direct(const struct perf_event *event)
 	const char *name = event->pmu->name;
 
 	/* A paravirtualized Xen guest reads counters through the hypervisor. */
-	return name && str_has_prefix(name, "cpu") &&
-	       !cpu_feature_enabled(X86_FEATURE_XENPV);
+	return name && str_has_prefix(name, "cpu") && !cpu_feature_enabled(X86_FEATURE_XENPV);
 }

@@ -8,7 +8,7 @@
 
 #define TASKPMU_ARCH_NMI true
 /* A wrong read of a 48-bit counter is very likely to be further off. */
-#define TASKPMU_ARCH_MAX_STEP U32_MAX
+#define TASKPMU_ARCH_MAX_STEP	U32_MAX
 #define TASKPMU_ARCH_NR_VECTORS 32
 
 static __always_inline u64 taskpmu_arch_clock(void)

@@ -28,30 +28,40 @@ static void nmi_close(void *data, void *handler, s64 delta_ns, int handled)
 		taskpmu_hooks_nmi_exit(data);
 }
 
-#define VECTOR_HOOKS(name)                                      \
-	TASKPMU_HOOK(name##_entry, taskpmu_hooks_vector_entry), \
-		TASKPMU_HOOK(name##_exit, taskpmu_hooks_vector_exit)
+#define ENTRY_HOOK(name) TASKPMU_HOOK(name##_entry, taskpmu_hooks_vector_entry)
+#define EXIT_HOOK(name)	 TASKPMU_HOOK(name##_exit, taskpmu_hooks_vector_exit)
 
 struct taskpmu_hook taskpmu_arch_hooks[] = {
 #ifdef CONFIG_X86_LOCAL_APIC
-	VECTOR_HOOKS(local_timer),
-	VECTOR_HOOKS(spurious_apic),
-	VECTOR_HOOKS(error_apic),
-	VECTOR_HOOKS(x86_platform_ipi),
-	VECTOR_HOOKS(irq_work),
+	ENTRY_HOOK(local_timer),
+	EXIT_HOOK(local_timer),
+	ENTRY_HOOK(spurious_apic),
+	EXIT_HOOK(spurious_apic),
+	ENTRY_HOOK(error_apic),
+	EXIT_HOOK(error_apic),
+	ENTRY_HOOK(x86_platform_ipi),
+	EXIT_HOOK(x86_platform_ipi),
+	ENTRY_HOOK(irq_work),
+	EXIT_HOOK(irq_work),
 #ifdef CONFIG_SMP
-	VECTOR_HOOKS(reschedule),
-	VECTOR_HOOKS(call_function),
-	VECTOR_HOOKS(call_function_single),
+	ENTRY_HOOK(reschedule),
+	EXIT_HOOK(reschedule),
+	ENTRY_HOOK(call_function),
+	EXIT_HOOK(call_function),
+	ENTRY_HOOK(call_function_single),
+	EXIT_HOOK(call_function_single),
 #endif
 #ifdef CONFIG_X86_MCE_THRESHOLD
-	VECTOR_HOOKS(threshold_apic),
+	ENTRY_HOOK(threshold_apic),
+	EXIT_HOOK(threshold_apic),
 #endif
 #ifdef CONFIG_X86_MCE_AMD
-	VECTOR_HOOKS(deferred_error_apic),
+	ENTRY_HOOK(deferred_error_apic),
+	EXIT_HOOK(deferred_error_apic),
 #endif
 #ifdef CONFIG_X86_THERMAL_VECTOR
-	VECTOR_HOOKS(thermal_apic),
+	ENTRY_HOOK(thermal_apic),
+	EXIT_HOOK(thermal_apic),
 #endif
 #endif
 	TASKPMU_HOOK(nmi_handler, nmi_close),
@@ -102,8 +112,7 @@ int taskpmu_arch_attach(void *data)
 	for_each_possible_cpu(cpu)
 		per_cpu(open_nmi, cpu) = UINT_MAX;
 	nmi_data = data;
-	return register_nmi_handler(NMI_LOCAL, nmi_open, NMI_FLAG_FIRST,
-				    NMI_NAME);
+	return register_nmi_handler(NMI_LOCAL, nmi_open, NMI_FLAG_FIRST, NMI_NAME);
 }
 
 void taskpmu_arch_detach(void)

@@ -59,8 +59,7 @@ struct taskpmu_hold;
  * Context: may sleep; not with the CPU hotplug lock held.
  * Return: a hold, or an ERR_PTR() with an error of TASKPMU_CMD_START.
  */
-struct taskpmu_hold *taskpmu_hold(const char *name,
-				  const struct taskpmu_event *events,
+struct taskpmu_hold *taskpmu_hold(const char *name, const struct taskpmu_event *events,
 				  unsigned int nr_events);
 
 /**
@@ -92,8 +91,7 @@ int taskpmu_read_task(struct taskpmu_hold *hold, struct task_struct *task,
  * totals are those of the interrupted task, up to the interrupt.
  * Return: 0, -ENOBUFS if current has no record, or -EBUSY in an NMI.
  */
-int taskpmu_read_current(struct taskpmu_hold *hold,
-			 struct taskpmu_counts *counts);
+int taskpmu_read_current(struct taskpmu_hold *hold, struct taskpmu_counts *counts);
 
 /**
  * typedef taskpmu_slice_fn - hears of each context switch
@@ -105,8 +103,7 @@ int taskpmu_read_current(struct taskpmu_hold *hold,
  * Runs under the runqueue lock with interrupts off, so it must not allocate,
  * wake a task or printk(). What it consumes is charged to @next.
  */
-typedef void (*taskpmu_slice_fn)(void *data, struct task_struct *prev,
-				 struct task_struct *next,
+typedef void (*taskpmu_slice_fn)(void *data, struct task_struct *prev, struct task_struct *next,
 				 const struct taskpmu_counts *slice);
 
 /**
@@ -117,7 +114,6 @@ typedef void (*taskpmu_slice_fn)(void *data, struct task_struct *prev,
  *
  * Context: may sleep. An earlier callback has finished when this returns.
  */
-void taskpmu_on_switch(struct taskpmu_hold *hold, taskpmu_slice_fn fn,
-		       void *data);
+void taskpmu_on_switch(struct taskpmu_hold *hold, taskpmu_slice_fn fn, void *data);
 
 #endif /* _LINUX_TASKPMU_H */

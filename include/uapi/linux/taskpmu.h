@@ -49,14 +49,14 @@
 #include <linux/ioctl.h>
 #include <linux/types.h>
 
-#define TASKPMU_FAMILY_NAME "taskpmu"
+#define TASKPMU_FAMILY_NAME    "taskpmu"
 #define TASKPMU_FAMILY_VERSION 1
 
-#define TASKPMU_MAX_EVENTS 16
+#define TASKPMU_MAX_EVENTS    16
 #define TASKPMU_MAX_ENCODINGS 4
 /* Sizes of names, with their NUL. */
 #define TASKPMU_EVENT_NAME_SIZE 64
-#define TASKPMU_ROW_NAME_SIZE 64
+#define TASKPMU_ROW_NAME_SIZE	64
 
 /*
  * TASKPMU_CMD_STATUS (do)
@@ -126,10 +126,10 @@
  *	none		all live ones, and	DROPPED, and for each CPU its
  *			the exited ones that	interrupts, IDLE, UNTRACKED,
  *			a kept set retains	CPU_TASKS and CPU_TOTAL
- *	ALL		all live ones, and	the same
+ *	ALL		all live ones, and	as with none
  *			the queued final rows
- *	any other	watched live ones, and	DROPPED, and for each CPU the
- *			the queued final rows	interrupts that hit the watched
+ *	any other	watched live ones, and	DROPPED, and for each CPU
+ *			the queued final rows	what interrupted the watched
  *						tasks, and UNTRACKED
  *
  *	A final row (state EXITED) leaves the queue and is sent once. Rows that
@@ -244,7 +244,7 @@ enum taskpmu_scope {
 	TASKPMU_SCOPE_THREAD,
 };
 
-#define TASKPMU_MODE_USER 0x1
+#define TASKPMU_MODE_USER   0x1
 #define TASKPMU_MODE_KERNEL 0x2
 
 enum taskpmu_event_attr {
@@ -272,8 +272,8 @@ enum taskpmu_event_attr {
 enum taskpmu_encoding_attr {
 	TASKPMU_A_ENCODING_UNSPEC,
 	TASKPMU_A_ENCODING_PAD,
-	TASKPMU_A_ENCODING_TYPE, /* u32 */
-	TASKPMU_A_ENCODING_CONFIG, /* u64 */
+	TASKPMU_A_ENCODING_TYPE,    /* u32 */
+	TASKPMU_A_ENCODING_CONFIG,  /* u64 */
 	TASKPMU_A_ENCODING_CONFIG1, /* u64 */
 	TASKPMU_A_ENCODING_CONFIG2, /* u64 */
 
