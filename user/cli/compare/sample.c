@@ -14,7 +14,9 @@
 #include "present/html.h"
 
 #define ROWS_SHOWN 15
-#define CLOCK	   "task-clock"
+/* Standard deviations. */
+#define CHANCE 3
+#define CLOCK  "task-clock"
 
 /* What a trial's table adds to the schema's columns. */
 enum {
@@ -256,8 +258,16 @@ static void show_trial(const struct trial *trial)
 {
 	struct document *document = trial->study->document;
 	struct sheet sheet = SHEET_OF(thread_columns);
+	const struct table *total = trial->total;
 	char period[NUMBER_SIZE];
 
+	if (fabsl(relative_error(exact_value(total, 0, EXACT), exact_value(total, 0, SAMPLED))) >
+	    CHANCE * expected_error(total, 0))
+		document_note(
+			document,
+			"period %" PRIu64
+			": the total's error is more than chance; threads shorter than a period, interrupt work and late overflow interrupts (as under QEMU) cause that",
+			trial->period);
 	add_trial(&sheet, trial);
 	document_heading(document, "One sample for every %s",
 			 number_grouped(period, trial->period));

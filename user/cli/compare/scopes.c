@@ -147,7 +147,8 @@ static struct table *total_of(struct comparison *comparison, const struct runs *
 	for (size_t i = first; i < end; i++) {
 		struct table *total = table_total(runs->list[i].table);
 
-		if (runs->is_suite && total->rows[0].flags & FLAG_FAILED) {
+		if (runs->is_suite &&
+		    (total->rows[0].flags & FLAG_FAILED || total->meta.exit_status > 0)) {
 			comparison_warn(comparison, "%s: a failed run of %s is left out", side,
 					name);
 			table_free(total);

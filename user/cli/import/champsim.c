@@ -58,12 +58,34 @@ static void add_labelled(struct importer *importer, const char *line, const char
 		   import_count(importer, word, schema_columns[column].name));
 }
 
+/* ChampSim prints no count of mispredictions, only this rounded rate. */
+static void read_mpki(struct importer *importer, const char *line, int cpu)
+{
+	int column = import_column(importer, "BRANCH_MPKI", COLUMN_RATIO, MERGE_SAME);
+	const char *text = strcasestr(line, "MPKI:");
+	size_t row = cpu_row(importer, cpu);
+	char word[NUMBER_SIZE];
+	double rate;
+
+	/* Rates do not add up, so a row of several CPUs has none. */
+	if (!text || (cpu && importer->table->rows[row].cpu != cpu) ||
+	    sscanf(text + strlen("MPKI:"), "%40s", word) != 1 || !numeral_decimal(word, &rate))
+		rate = NAN;
+	table_set_ratio(importer->table, row, column, rate);
+}
+
 static bool read_cpu(struct importer *importer, struct region *region, const char *line)
 {
 	const char *rest = after(line, "CPU ");
 	int cpu;
 
-	if (!rest || !scan_id(&rest, &cpu) || !after(skip_blanks(rest), "cumulative IPC"))
+	if (!rest || !scan_id(&rest, &cpu))
+		return false;
+	rest = skip_blanks(rest);
+	if (after(rest, "Branch Prediction Accuracy"))
+		read_mpki(importer, rest, cpu);
+	/* The first releases misspell it. */
+	if (!after(rest, "cumulative IPC") && !after(rest, "cumm"))
 		return false;
 	if (region->cpu != ID_NA && !region->after_cache)
 		region->cpus_first = true;

@@ -13,6 +13,9 @@
 
 #include "import/format.h"
 
+#define BEGIN "Begin Simulation Statistics"
+#define END   "End Simulation Statistics"
+
 #define MAX_OBJECTS 65536
 #define MAX_PATH    1024
 
@@ -102,15 +105,24 @@ struct dump {
 	struct map active_by_number;
 };
 
+static bool is_banner(const char *line, const char *text)
+{
+	return *line == '-' && strcasestr(line, text);
+}
+
+/* An excerpt has lost its banners, and starts with a statistic of the whole simulation. */
 static bool gem5_probe(const char *line)
 {
-	const char *rest = after(line, "sim_seconds");
+	static const char *const names[] = { "simSeconds", "sim_seconds", "simTicks",
+					     "sim_ticks",  "simInsts",	  "sim_insts" };
 
-	if (!rest)
-		rest = after(line, "simSeconds");
-	if (rest)
-		return is_blank(*rest) && is_digit(*skip_blanks(rest));
-	return *line == '-' && strcasestr(line, "Begin Simulation Statistics");
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		const char *rest = after(line, names[i]);
+
+		if (rest && is_blank(*rest) && is_digit(*skip_blanks(rest)))
+			return true;
+	}
+	return is_banner(line, BEGIN);
 }
 
 static void dump_reset(struct dump *dump)
@@ -170,8 +182,12 @@ static void read_stat(struct importer *importer, struct dump *dump, char *line)
 	if (!text)
 		return;
 	for (int i = 0; i < NR_GLOBALS; i++) {
-		if (!strcasecmp(name, global_names[i][0]) || !strcasecmp(name, global_names[i][1]))
-			dump->globals[i] = import_count(importer, text, name);
+		if (strcasecmp(name, global_names[i][0]) && strcasecmp(name, global_names[i][1]))
+			continue;
+		if (dump->globals[i] != COUNT_NA)
+			import_fail(importer, "keep the lines that begin and end each dump",
+				    "%s stands twice in one dump", name);
+		dump->globals[i] = import_count(importer, text, name);
 	}
 	end = name + strlen(name);
 	for (size_t i = 0; i < ARRAY_SIZE(suffixes); i++) {
@@ -384,7 +400,7 @@ static void keep_dump(struct importer *importer, struct dump *kept, struct dump 
 
 static void gem5_read(struct importer *importer)
 {
-	bool in_dump = false, wanted = false;
+	bool in_dump = false, wanted = false, is_excerpt = false;
 	struct dump kept = {}, dump = {};
 	char *line;
 
@@ -392,12 +408,14 @@ static void gem5_read(struct importer *importer)
 	dump_reset(&kept);
 	dump_reset(&dump);
 	while ((line = import_line(importer))) {
-		if (gem5_probe(line) && (!in_dump || *line == '-')) {
+		if (is_banner(line, BEGIN) || (!in_dump && gem5_probe(line))) {
 			if (in_dump && wanted)
 				import_fail(importer, NULL, "a dump starts inside another");
 			wanted = import_next_dump(importer);
+			is_excerpt = !is_banner(line, BEGIN);
 			in_dump = true;
-		} else if (*line == '-' && strcasestr(line, "End Simulation Statistics")) {
+		}
+		if (is_banner(line, END)) {
 			if (in_dump && wanted)
 				keep_dump(importer, &kept, &dump);
 			in_dump = false;
@@ -405,10 +423,12 @@ static void gem5_read(struct importer *importer)
 			read_stat(importer, &dump, line);
 		}
 	}
-	if (in_dump && wanted)
+	if (in_dump && wanted && is_excerpt)
+		keep_dump(importer, &kept, &dump);
+	else if (in_dump && wanted)
 		import_fail(importer,
 			    importer->nr_dumps > 1 ? "read an earlier dump with --dump N" : NULL,
-			    "dump %" PRIu64 " is cut short: 'End Simulation Statistics' is missing",
+			    "dump %" PRIu64 " is cut short: '" END "' is missing",
 			    importer->nr_dumps);
 	add_dump(importer, &kept);
 	import_fill_last_level(importer);

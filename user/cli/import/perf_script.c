@@ -17,6 +17,7 @@ struct sample {
 	char head[MAX_HEAD];
 	struct row fields;
 	const char *period, *event;
+	const char *tail; /* what follows the event, in the line itself */
 	bool has_time, has_tid;
 };
 
@@ -98,6 +99,7 @@ static bool parse_sample(const char *line, struct sample *sample)
 			continue;
 		words[i][length - 1] = '\0';
 		sample->event = words[i];
+		sample->tail = line + (words[i] - sample->head) + length;
 		parse_head(words, i, sample);
 		return true;
 	}
@@ -143,6 +145,43 @@ static size_t sample_row(struct importer *importer, struct row fields)
 	return row;
 }
 
+/* The function in "4005d6 main+0x16 (/usr/bin/a)", to be freed; NULL without one. */
+static char *parse_symbol(const char *text)
+{
+	const char *start = skip_blanks(text), *end;
+	size_t digits = strspn(start, DIGITS "abcdef");
+
+	if (!digits || !is_blank(start[digits]))
+		return NULL;
+	start = skip_blanks(start + digits);
+	end = strstr(start, "+0x");
+	if (!end)
+		end = strstr(start - 1, " (/");
+	if (!end)
+		end = strstr(start - 1, " ([");
+	if (!end)
+		end = start + strlen(start);
+	return end > start ? xstrndup(start, end - start) : NULL;
+}
+
+/* With call chains, the sampled function is on the next line. */
+static size_t function_row(struct importer *importer, const struct sample *sample)
+{
+	struct row fields = import_fields(ROW_FUNCTION, "[unknown]");
+	const char *text = *skip_blanks(sample->tail) ? sample->tail : import_line(importer);
+	char *name = text && (text == sample->tail || *text == '\t') ? parse_symbol(text) : NULL;
+	size_t row;
+
+	if (text && text != sample->tail && *text != '\t')
+		source_repeat(&importer->source);
+	if (name)
+		fields.name = name;
+	fields.flags = FLAG_SAMPLED;
+	row = import_row(importer, fields, 0);
+	free(name);
+	return row;
+}
+
 static void perf_script_read(struct importer *importer)
 {
 	int samples = import_column(importer, SAMPLES_COLUMN, COLUMN_COUNT, MERGE_SUM);
@@ -165,7 +204,8 @@ static void perf_script_read(struct importer *importer)
 			continue;
 		if (!sample.period && !is_tracepoint(sample.event))
 			import_fail(importer, FIX_FIELDS, "the sample has no period");
-		row = sample_row(importer, sample.fields);
+		row = importer->options.by == BY_FUNCTION ? function_row(importer, &sample) :
+							    sample_row(importer, sample.fields);
 		import_add(importer, row,
 			   perf_event_get(importer, &events, sample.event, "")->column,
 			   sample.period ? import_count(importer, sample.period, "period") : 1);

@@ -32,7 +32,7 @@ static const struct {
 	int column;
 	const char *base;
 } inputs[] = {
-	{ COL_CYCLES, "CYCLES" },
+
 	{ COL_INSTR, "INSTR" },
 	{ COL_INTERRUPTS, "INTERRUPTS" },
 	{ COL_BRANCH_INSTR, "BRANCH_INSTR" },
@@ -90,7 +90,8 @@ struct bookkeeper {
 	const struct table *counts;
 	const struct assumptions *assumptions;
 	struct table *ledger;
-	struct quantity inputs[ARRAY_SIZE(inputs)], shares[NR_SHARES], cycles;
+	struct quantity inputs[ARRAY_SIZE(inputs)], shares[NR_SHARES], cycles, branch_mpki;
+	double cycle_scale; /* below 1 if @cycles are really top-down slots */
 	bool has_cycles;
 	bool charge_tasks; /* each task bears the interrupts that hit it */
 };
@@ -139,6 +140,12 @@ static void copy_counts(const struct bookkeeper *keeper, size_t from, size_t row
 			set_count(ledger, row, inputs[i].column,
 				  quantity_all(&keeper->inputs[i], from));
 	}
+	set_count(ledger, row, COL_CYCLES,
+		  quantity_all(&keeper->cycles, from) * keeper->cycle_scale);
+	if (table_is_na(ledger, row, COL_BRANCH_MISSES))
+		set_count(ledger, row, COL_BRANCH_MISSES,
+			  quantity_all(&keeper->branch_mpki, from) *
+				  exact_value(ledger, row, COL_INSTR) / 1000);
 	/* The generic cache events are the last level's, but on arm64 the first's. */
 	misses = table_get(ledger, row, COL_CACHE_MISS);
 	if ((arch && !strcmp(arch, "aarch64")) || misses == table_get(ledger, row, COL_L1_MISSES))
@@ -186,7 +193,7 @@ static void count_losses(const struct bookkeeper *keeper, size_t row, struct los
 	/* Both modes together if they were counted so, and otherwise each. */
 	for (int mode = MODE_BOTH; mode >= MODE_USER && !(found && mode == MODE_KERNEL); mode--) {
 		enum basis basis = fractions_in(keeper, row, mode, fractions);
-		long double cycles = quantity_in(&keeper->cycles, row, mode);
+		long double cycles = quantity_in(&keeper->cycles, row, mode) * keeper->cycle_scale;
 
 		for (int i = 0; i <= CAUSE_SPECULATION; i++) {
 			if (isnan(fractions[i] * cycles))
@@ -255,6 +262,11 @@ static void find_losses(const struct bookkeeper *keeper, size_t from, size_t row
 			room = add_known(room, -losses->cycles[i]);
 	}
 	if (!isnan(cycles)) {
+		/* Stalls at both ends can overlap. */
+		if (room < 0) {
+			for (int i = 0; i < NR_CAUSES; i++)
+				losses->cycles[i] *= cycles / (cycles - room);
+		}
 		room = fmaxl(add_known(room, -work), 0);
 		fit(ledger, row, losses, ~counted, room);
 		if (isnan(known) && !isnan(work))
@@ -299,7 +311,8 @@ static void enter_row(const struct bookkeeper *keeper, size_t from)
 		losses.bases[CAUSE_INTERRUPTS] = keeper->has_cycles ? BASIS_COUNTED :
 								      BASIS_ESTIMATE;
 	} else if (keeper->charge_tasks) {
-		losses.cycles[CAUSE_INTERRUPTS] = interrupt_cycles(keeper, from);
+		losses.cycles[CAUSE_INTERRUPTS] = interrupt_cycles(keeper, from) *
+						  keeper->cycle_scale;
 		set_count(ledger, row, COL_CYCLES, losses.cycles[CAUSE_INTERRUPTS]);
 	}
 	for (int i = 0; i < NR_CAUSES; i++) {
@@ -326,6 +339,9 @@ static void note_assumptions(const struct bookkeeper *keeper)
 			"an estimate charges each miss a fixed number of cycles (%s) and ignores overlap; --penalty changes them",
 			used);
 	free(used);
+	if (keeper->has_cycles && keeper->cycle_scale != 1)
+		table_note(ledger, "no cycles were counted: they are taken as top-down slots / %g",
+			   assumptions->ideal_ipc);
 	if (!keeper->has_cycles)
 		table_note(
 			ledger,
@@ -342,6 +358,19 @@ static void note_assumptions(const struct bookkeeper *keeper)
 			"nothing here shows lost cycles, so rows are ranked by size; count with -m topdown or -m standard");
 }
 
+static void find_cycles(struct bookkeeper *keeper)
+{
+	static const char *const names[] = { "CYCLES", "topdown.slots_p:", "slots:",
+					     "TOPDOWN.SLOTS:", "topdown-total-slots:" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(names) && !keeper->has_cycles; i++) {
+		keeper->cycles = quantity_find(keeper->counts, names[i]);
+		keeper->cycle_scale = i ? 1 / keeper->assumptions->ideal_ipc : 1;
+		for (size_t row = 0; row < keeper->counts->nr_rows && !keeper->has_cycles; row++)
+			keeper->has_cycles = !isnan(quantity_all(&keeper->cycles, row));
+	}
+}
+
 struct table *ledger_new(const struct table *counts, const struct assumptions *assumptions)
 {
 	struct bookkeeper keeper = { counts, assumptions, table_new() };
@@ -354,9 +383,8 @@ struct table *ledger_new(const struct table *counts, const struct assumptions *a
 		keeper.inputs[i] = quantity_find(counts, inputs[i].base);
 	for (size_t i = 0; i < NR_SHARES; i++)
 		keeper.shares[i] = quantity_find(counts, share_names[i]);
-	keeper.cycles = quantity_find(counts, "CYCLES");
-	for (size_t row = 0; row < counts->nr_rows && !keeper.has_cycles; row++)
-		keeper.has_cycles = !isnan(quantity_all(&keeper.cycles, row));
+	keeper.branch_mpki = quantity_find(counts, "BRANCH_MPKI");
+	find_cycles(&keeper);
 	for (size_t row = 0; row < counts->nr_rows && !keeper.charge_tasks; row++)
 		keeper.charge_tasks = counts->meta.scope != SCOPE_SYSTEM &&
 				      !isnan(interrupt_cycles(&keeper, row));
