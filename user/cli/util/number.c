@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "util/util.h"
@@ -72,4 +73,17 @@ char *number_percent(double fraction)
 	if (percent > 0 && percent < 0.005)
 		return xstrdup("<0.01%");
 	return xasprintf("%.*f%%", percent != 0 && fabs(percent) < 1 ? 2 : 1, percent);
+}
+
+static int compare_doubles(const void *a, const void *b)
+{
+	return COMPARE(*(const double *)a, *(const double *)b);
+}
+
+double median_of(double *values, size_t count)
+{
+	if (!count)
+		return NAN;
+	qsort(values, count, sizeof(*values), compare_doubles);
+	return values[(count - 1) / 2];
 }

@@ -108,6 +108,9 @@ char *number_grouped(char buffer[NUMBER_SIZE], uint64_t value); /* 1,234,567 */
 char *number_short(char buffer[NUMBER_SIZE], double value);	/* 1.23M */
 char *number_ratio(char buffer[NUMBER_SIZE], double value);	/* 3.5808, 1.0, NA */
 char *number_duration(char buffer[NUMBER_SIZE], uint64_t ns);	/* 12.3 ms */
+
+/* number.c: sorts @values. Returns the lower of two middle ones, or NAN for none. */
+double median_of(double *values, size_t count);
 /* 0.123 as "12.3%", to be freed. */
 char *number_percent(double fraction);
 

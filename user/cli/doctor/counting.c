@@ -1,0 +1,540 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The checks that count: with sets of our own, or else with the one that is running. */
+#include <errno.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "count/session.h"
+#include "doctor/doctor.h"
+#include "doctor/loop.h"
+#include "events/trial.h"
+
+#define MAX_CPUS       8192
+#define SLOW_SWITCH_NS 2000
+
+#define FIX_REPORT  "do not use this machine's counts; send 'taskpmu doctor -f json' in a bug report"
+#define FIX_CORRECT "'taskpmu stat --correct' takes that out"
+#define FIX_NOISE   "expect that much error; a hypervisor or the firmware may be interrupting unseen"
+#define FIX_STOP    "end it with 'taskpmu stop', or wait for its users, and run doctor again"
+
+struct tester {
+	struct doctor *doctor;
+	struct taskpmu *handle;
+	bool joined; /* to another's set */
+	unsigned int *cpus;
+	size_t nr_cpus;
+	int instructions; /* the place of INSTR in the set, or -1 */
+	int64_t per_hit;  /* its overcount */
+	struct loop_result result;
+};
+
+static bool lists(const unsigned int *cpus, size_t count, unsigned int cpu)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (cpus[i] == cpu)
+			return true;
+	}
+	return false;
+}
+
+/* Those that we may run on, and that a running set counts on. */
+static void find_cpus(struct tester *tester)
+{
+	const struct taskpmu_info *set = tester->doctor->module;
+	size_t size = CPU_ALLOC_SIZE(MAX_CPUS);
+	cpu_set_t *allowed = xcalloc(1, size);
+
+	sched_getaffinity(0, size, allowed);
+	tester->cpus = xcalloc(MAX_CPUS, sizeof(*tester->cpus));
+	for (unsigned int cpu = 0; cpu < MAX_CPUS; cpu++) {
+		if (CPU_ISSET_S(cpu, size, allowed) &&
+		    (!set->nr_cpus || lists(set->cpus, set->nr_cpus, cpu)))
+			tester->cpus[tester->nr_cpus++] = cpu;
+	}
+	free(allowed);
+}
+
+/* The first of our CPUs that is of one type of core, or NULL. */
+static const unsigned int *cpu_of(const struct tester *tester, const struct taskpmu_core *core)
+{
+	const unsigned int *found = NULL;
+	unsigned int *cpus;
+	size_t count;
+
+	if (!core->cpus || !parse_cpu_list(core->cpus, &cpus, &count))
+		return NULL;
+	for (size_t i = 0; !found && i < tester->nr_cpus; i++) {
+		if (lists(cpus, count, tester->cpus[i]))
+			found = &tester->cpus[i];
+	}
+	free(cpus);
+	return found;
+}
+
+static bool counts_as(const struct tester *tester, const struct taskpmu_core *core,
+		      const struct taskpmu_event *event, const char *name)
+{
+	const struct taskpmu_event_encoding *ours = taskpmu_core_encoding(core, event), *theirs;
+	struct taskpmu_event named;
+	size_t count = 0;
+
+	if (taskpmu_events_parse(tester->doctor->machine, name, &named, 1, &count, NULL, 0))
+		return false;
+	theirs = taskpmu_core_encoding(core, &named);
+	return event->modes == TASKPMU_COUNT_USER && ours && theirs &&
+	       !memcmp(ours, theirs, sizeof(*ours));
+}
+
+static int find_instructions(const struct tester *tester)
+{
+	const struct taskpmu_core *core = taskpmu_machine_core(tester->doctor->machine, 0);
+	const struct taskpmu_info *set = taskpmu_joined(tester->handle);
+
+	for (uint32_t i = 0; core && i < set->nr_events; i++) {
+		if (counts_as(tester, core, &set->events[i], "instructions") && !set->nr_missing[i])
+			return (int)i;
+	}
+	return -1;
+}
+
+/* Starts a set of as many of the first *@count events as fit, and at least @least. */
+static int start(struct tester *tester, const struct taskpmu_event *events, size_t *count,
+		 size_t least)
+{
+	int err;
+
+	taskpmu_free(tester->handle);
+	tester->handle = count_connect();
+	*count = MIN(*count, TASKPMU_MAX_EVENTS);
+	while ((err = taskpmu_start(tester->handle, events, *count, NULL, 0, 0)) && *count > least)
+		--*count;
+	return err;
+}
+
+/* The default set, with INSTR first since the others can be spared. */
+static int start_default(struct tester *tester)
+{
+	static const char *const names[] = { "INSTR", "CYCLES", "INSTR_K", "CYCLES_K" };
+	const struct taskpmu_machine *machine = tester->doctor->machine;
+	struct taskpmu_event events[ARRAY_SIZE(names)];
+	size_t count = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		if (!taskpmu_events_parse(machine, names[i], events, ARRAY_SIZE(events), &count,
+					  NULL, 0) &&
+		    !machine_has(machine, &events[count - 1]))
+			count--;
+	}
+	return start(tester, events, &count, count > 0);
+}
+
+static bool run_loop(struct tester *tester, const char *name, struct loop_request request)
+{
+	int err;
+
+	request.handle = tester->handle;
+	err = loop_run(&request, &tester->result);
+	if (err)
+		doctor_add(
+			tester->doctor, name, STATUS_FAIL,
+			"run doctor again, with no CPU going offline and no other profiler starting",
+			"the loop could not be counted: %s", strerror(-err));
+	return !err;
+}
+
+static bool run_on_all(struct tester *tester, const char *name, enum loop_kind kind)
+{
+	return run_loop(tester, name,
+			(struct loop_request){ .kind = kind,
+					       .cpus = tester->cpus,
+					       .nr_cpus = tester->nr_cpus,
+					       .perf_counter = -1 });
+}
+
+static bool is_unusable(const struct grade *grade)
+{
+	return grade->kind == GRADE_WRONG ||
+	       (grade->kind == GRADE_NOISY && grade->worst_share > GRADE_TOLERANCE);
+}
+
+/* Reports the grade of INSTR in the latest loop. */
+static void report_loop(struct tester *tester, const char *name, const char *circumstances)
+{
+	const struct grade *grade = &tester->result.events[tester->instructions];
+	enum status status = grade->kind == GRADE_EXACT ? STATUS_OK : STATUS_WARN;
+	const char *fix = grade->kind == GRADE_CORRECTED ? FIX_CORRECT : FIX_NOISE;
+	char *evidence = grade_text(grade);
+
+	if (is_unusable(grade)) {
+		status = STATUS_FAIL;
+		fix = FIX_REPORT;
+	}
+	doctor_add(tester->doctor, name, status, fix, "instructions are %s %s%s%s",
+		   grade_names[grade->kind], circumstances, status == STATUS_OK ? "" : ": ",
+		   status == STATUS_OK ? "" : evidence)
+		->grade = *grade;
+	free(evidence);
+}
+
+static bool has_instructions(const struct tester *tester, const char *name)
+{
+	if (tester->instructions < 0 && tester->joined)
+		doctor_add(tester->doctor, name, STATUS_SKIP, FIX_STOP,
+			   "the running set does not count instructions:u");
+	else if (tester->instructions < 0)
+		doctor_add(tester->doctor, name, STATUS_SKIP, NULL,
+			   "this machine does not count instructions");
+	return tester->instructions >= 0;
+}
+
+static void check_loop(struct tester *tester, bool past_32_bits)
+{
+	struct grade *grade;
+	char *text;
+
+	if (!has_instructions(tester, "loop") ||
+	    !run_on_all(tester, "loop", past_32_bits ? LOOP_LONG : LOOP_QUIET))
+		return;
+	grade = &tester->result.events[tester->instructions];
+	grade->expected = LOOP_INSTRUCTIONS;
+	grade_quiet(grade);
+	tester->per_hit = grade->per_hit;
+	tester->doctor->proven = true;
+	text = xasprintf("in %zu runs with %" PRIu64 " interrupts", grade->nr_samples,
+			 tester->result.hits);
+	report_loop(tester, "loop", text);
+	free(text);
+}
+
+static void check_moves(struct tester *tester, const char *name, enum loop_kind kind)
+{
+	struct loop_result *result = &tester->result;
+	char *text;
+
+	if (!run_on_all(tester, name, kind))
+		return;
+	if (result->switches_counted < result->switches_caused ||
+	    result->switches_counted > result->switches_at_most) {
+		doctor_add(tester->doctor, name, STATUS_FAIL, FIX_REPORT,
+			   "%" PRIu64 " switches were counted, of %" PRIu64 " to %" PRIu64,
+			   result->switches_counted, result->switches_caused,
+			   result->switches_at_most);
+		return;
+	}
+	if (kind == LOOP_MIGRATING)
+		text = xasprintf("over %" PRIu64 " moves among %zu CPUs", result->switches_caused,
+				 tester->nr_cpus);
+	else
+		text = xasprintf("over %" PRIu64 " switches", result->switches_counted);
+
+	if (tester->instructions < 0) {
+		doctor_add(tester->doctor, name, STATUS_OK, NULL,
+			   "switches agree with the scheduler's count %s", text);
+	} else {
+		result->events[tester->instructions].expected = LOOP_INSTRUCTIONS;
+		grade_busy(&result->events[tester->instructions], tester->per_hit);
+		report_loop(tester, name, text);
+	}
+	free(text);
+}
+
+/* perf's own count of this thread's instructions, or a negative errno. */
+static int open_perf(const struct tester *tester)
+{
+	const struct taskpmu_event *event =
+		&taskpmu_joined(tester->handle)->events[tester->instructions];
+	const struct taskpmu_core *core;
+	uint64_t count;
+
+	for (size_t i = 0; (core = taskpmu_machine_core(tester->doctor->machine, i)); i++) {
+		const struct taskpmu_event_encoding *encoding = taskpmu_core_encoding(core, event);
+		int fd;
+
+		if (cpu_of(tester, core) != tester->cpus || !encoding)
+			continue;
+		fd = trial_open(encoding, event->modes, 0, (int)tester->cpus[0], true);
+		if (fd < 0 || read(fd, &count, sizeof(count)) == sizeof(count))
+			return fd;
+		close(fd);
+	}
+	return -EBUSY;
+}
+
+static void compare_with_perf(struct tester *tester, int counter)
+{
+	struct grade *grade = &tester->result.events[LOOP_PERF_EXCESS];
+	struct check *check;
+
+	if (!run_loop(tester, "reads",
+		      (struct loop_request){ .kind = LOOP_SWITCHING,
+					     .cpus = tester->cpus,
+					     .nr_cpus = 1,
+					     .perf_counter = counter,
+					     .perf_event = tester->instructions }))
+		return;
+	grade_busy(grade, tester->per_hit);
+	if (grade->kind == GRADE_EXACT || grade->kind == GRADE_CORRECTED)
+		check = doctor_add(tester->doctor, "reads", STATUS_OK, NULL,
+				   "direct, and equal to perf's count of the same thread");
+	else
+		check = doctor_add(tester->doctor, "reads",
+				   is_unusable(grade) ? STATUS_FAIL : STATUS_WARN,
+				   is_unusable(grade) ? FIX_REPORT : FIX_NOISE,
+				   "direct, and up to %.0f off perf's count of the same thread",
+				   grade->worst);
+	check->grade = *grade;
+}
+
+static void check_reads(struct tester *tester)
+{
+	const struct taskpmu_info *set = taskpmu_joined(tester->handle);
+	int counter;
+
+	if (set->nr_events && !set->direct) {
+		doctor_add(
+			tester->doctor, "reads", STATUS_WARN,
+			"expected on Apple's CPUs; elsewhere send 'taskpmu doctor -f json' in a bug report",
+			"direct reads are impossible or disagree with perf's, so the module reads through perf, which is slower");
+		return;
+	}
+	if (!has_instructions(tester, "reads"))
+		return;
+	counter = open_perf(tester);
+	if (counter < 0) {
+		doctor_add(tester->doctor, "reads", STATUS_SKIP, NULL,
+			   "direct, but perf has no counter for us to compare with: %s",
+			   strerror(-counter));
+		return;
+	}
+	compare_with_perf(tester, counter);
+	close(counter);
+}
+
+/* The first residual that is not 0, in words to be freed; or NULL. */
+static char *find_residual(const struct tester *tester, const struct taskpmu_snapshot *window)
+{
+	const struct taskpmu_info *set = taskpmu_joined(tester->handle);
+
+	for (size_t i = 0; i < (tester->nr_cpus + 1) * set->nr_events; i++) {
+		size_t place = i / set->nr_events, event = i % set->nr_events;
+		int cpu = place < tester->nr_cpus ? (int)tester->cpus[place] : TASKPMU_ALL_CPUS;
+		uint64_t counter, buckets;
+
+		if (taskpmu_balance(window, cpu, event, &counter, &buckets))
+			return xasprintf("CPU %d has no total", cpu);
+		if (counter != buckets)
+			return xasprintf("%s: %s counted %" PRIu64
+					 ", and the rows add up to %" PRIu64,
+					 set->events[event].column,
+					 cpu == TASKPMU_ALL_CPUS ? "all CPUs" : "one CPU", counter,
+					 buckets);
+	}
+	return NULL;
+}
+
+static void check_balance(struct tester *tester, const struct taskpmu_snapshot *before)
+{
+	struct taskpmu_snapshot *after = NULL, *window = NULL;
+	char *residual;
+
+	if (!tester->doctor->module->privileged || !taskpmu_joined(tester->handle)->nr_events) {
+		doctor_add(tester->doctor, "balance", STATUS_SKIP, NULL,
+			   "it needs events, and root or CAP_PERFMON");
+	} else if (!before || taskpmu_dump(tester->handle, TASKPMU_DUMP_SETTLE, &after) ||
+		   taskpmu_window(before, after, &window)) {
+		doctor_add_error(tester->doctor, "balance", tester->handle);
+	} else {
+		residual = find_residual(tester, window);
+		if (residual)
+			doctor_add(tester->doctor, "balance", STATUS_FAIL, FIX_REPORT, "%s",
+				   residual);
+		else
+			doctor_add(tester->doctor, "balance", STATUS_OK, NULL,
+				   "tasks, interrupts and idle add up to every counter's total");
+		free(residual);
+	}
+	taskpmu_snapshot_free(after);
+	taskpmu_snapshot_free(window);
+}
+
+static void report_cost(struct tester *tester)
+{
+	struct doctor *doctor = tester->doctor;
+
+	if (tester->joined)
+		doctor_add(doctor, "cost", STATUS_SKIP, FIX_STOP,
+			   "a set is running, so a switch cannot be timed without one");
+	else if (isnan(doctor->added_switch_ns))
+		doctor_add(doctor, "cost", STATUS_SKIP, NULL, "a switch could not be timed");
+	else
+		doctor_add(doctor, "cost",
+			   doctor->added_switch_ns > SLOW_SWITCH_NS ? STATUS_WARN : STATUS_OK,
+			   "count fewer events; in a virtual machine each read leaves the guest",
+			   "%u events add %.0f ns to a switch that takes %.0f ns through a pipe",
+			   taskpmu_joined(tester->handle)->nr_events,
+			   fmax(doctor->added_switch_ns, 0), doctor->bare_switch_ns);
+}
+
+static bool begin(struct tester *tester)
+{
+	struct doctor *doctor = tester->doctor;
+	double with_set = NAN;
+	int err;
+
+	if (tester->joined) {
+		tester->handle = count_connect();
+		err = taskpmu_start(tester->handle, NULL, 0, NULL, 0, TASKPMU_START_JOIN);
+	} else {
+		loop_time_switch(tester->cpus[0], &doctor->bare_switch_ns);
+		err = start_default(tester);
+		if (!err)
+			loop_time_switch(tester->cpus[0], &with_set);
+		doctor->added_switch_ns = with_set - doctor->bare_switch_ns;
+	}
+	if (err)
+		doctor_add_error(doctor, "loop", tester->handle);
+	return !err;
+}
+
+static void check_mechanism(struct tester *tester, bool past_32_bits)
+{
+	struct taskpmu_snapshot *before = NULL;
+
+	tester->instructions = find_instructions(tester);
+	if (!taskpmu_watch(tester->handle, TASKPMU_SCOPE_ALL, 0))
+		taskpmu_dump(tester->handle, 0, &before);
+	check_loop(tester, past_32_bits);
+	check_moves(tester, "switching", LOOP_SWITCHING);
+	if (tester->nr_cpus > 1)
+		check_moves(tester, "migration", LOOP_MIGRATING);
+	else
+		doctor_add(tester->doctor, "migration", STATUS_SKIP, NULL, "it needs two CPUs");
+	check_reads(tester);
+	check_balance(tester, before);
+	report_cost(tester);
+	taskpmu_snapshot_free(before);
+}
+
+static void add_grade(struct tester *tester, const struct taskpmu_core *core, uint32_t index)
+{
+	struct doctor *doctor = tester->doctor;
+	struct graded_event *graded;
+
+	doctor->events = xgrow(doctor->events, &doctor->event_capacity, doctor->nr_events,
+			       sizeof(*graded));
+	graded = &doctor->events[doctor->nr_events++];
+	*graded = (struct graded_event){ taskpmu_joined(tester->handle)->events[index], core,
+					 tester->result.events[index] };
+	if (counts_as(tester, core, &graded->event, "instructions"))
+		graded->grade.expected = LOOP_INSTRUCTIONS;
+	else if (counts_as(tester, core, &graded->event, "branch-instructions"))
+		graded->grade.expected = LOOP_BRANCHES;
+	else
+		graded->grade.expected = RATE_UNKNOWN;
+	grade_quiet(&graded->grade);
+}
+
+/* Grades the events of our set on each type of core. The loop runs in user mode. */
+static void grade_set(struct tester *tester)
+{
+	const struct taskpmu_info *set = taskpmu_joined(tester->handle);
+	const struct taskpmu_core *core;
+
+	for (size_t type = 0; (core = taskpmu_machine_core(tester->doctor->machine, type));
+	     type++) {
+		struct loop_request request = { .cpus = cpu_of(tester, core),
+						.nr_cpus = 1,
+						.perf_counter = -1 };
+
+		if (!request.cpus || !run_loop(tester, "events", request))
+			continue;
+		for (uint32_t i = 0; i < set->nr_events; i++) {
+			if (set->events[i].modes == TASKPMU_COUNT_USER &&
+			    trial_has(core, &set->events[i]))
+				add_grade(tester, core, i);
+		}
+	}
+}
+
+static void grade_selection(struct tester *tester, const struct selection *selection)
+{
+	for (size_t done = 0, count; done < selection->nr_events; done += count) {
+		count = selection->nr_events - done;
+		if (start(tester, selection->events + done, &count, 1))
+			doctor_add(tester->doctor, "events", STATUS_WARN,
+				   taskpmu_error_fix(tester->handle), "%s",
+				   taskpmu_error(tester->handle));
+		else
+			grade_set(tester);
+	}
+}
+
+/* One event that miscounts spoils its own column, and no other. */
+static void report_grades(struct doctor *doctor)
+{
+	char *wrong = NULL;
+
+	for (size_t i = 0; i < doctor->nr_events; i++) {
+		const struct graded_event *graded = &doctor->events[i];
+
+		if (graded->grade.kind == GRADE_WRONG)
+			wrong = append_name(wrong, graded->event.column);
+	}
+	if (wrong)
+		doctor_add(doctor, "events", STATUS_WARN, "do not use those events on this machine",
+			   "these miscount the loop: %s", wrong);
+	free(wrong);
+}
+
+static struct selection *select_events(const char *events)
+{
+	struct selection *selection = selection_new(events, events ? NULL : "standard", NULL);
+
+	for (size_t i = 0; i < selection->nr_events; i++) {
+		if (selection->events[i].modes != TASKPMU_COUNT_USER)
+			die_usage("cannot grade '%s': the loop runs in user mode",
+				  selection->events[i].name);
+	}
+	return selection;
+}
+
+void doctor_check_counting(struct doctor *doctor, const char *events, bool past_32_bits)
+{
+	struct selection *selection;
+	struct tester *tester;
+
+	doctor->bare_switch_ns = doctor->added_switch_ns = NAN;
+	if (!doctor->module || !doctor->permitted || !doctor->machine) {
+		doctor_add(doctor, "loop", STATUS_SKIP, NULL,
+			   "nothing can be counted until the failures above are fixed");
+		return;
+	}
+	selection = select_events(events);
+	tester = xcalloc(1, sizeof(*tester));
+	tester->doctor = doctor;
+	tester->joined = doctor->module->set_id;
+	find_cpus(tester);
+
+	if (!tester->nr_cpus) {
+		doctor_add(doctor, "loop", STATUS_SKIP, FIX_STOP,
+			   "the running set counts on none of the CPUs that we may use");
+	} else if (begin(tester)) {
+		check_mechanism(tester, past_32_bits);
+		if (tester->joined) {
+			doctor_add(doctor, "events", STATUS_SKIP, FIX_STOP,
+				   "a set is running, so only its events are graded");
+			grade_set(tester);
+		} else {
+			grade_selection(tester, selection);
+		}
+		report_grades(doctor);
+	}
+	taskpmu_free(tester->handle);
+	free(tester->cpus);
+	free(tester);
+	selection_free(selection);
+}
