@@ -123,6 +123,13 @@ shows "a dumb terminal is refused" "terminal type 'dumb'"
 shows "a bad column's error stays on the screen" "sort takes PID, NAME, TIME, .*not 'nope'"
 shows "so does a bad event's" "event.*'nope'|'nope'.*event"
 
+taskpmu start --share -e instructions 2>/dev/null
+press clear Enter '/usr/bin/setpriv --reuid 1000 --regid 1000 --clear-groups taskpmu top' Enter
+shows "an ordinary user of a shared set sees their own tasks alone" '^taskpmu $' names
+press C-c
+shows "Ctrl-C ends it" '^>'
+taskpmu stop 2>/dev/null
+
 press clear Enter 'trap "" HUP; taskpmu top' Enter
 shows "it starts again" 'residual 0$'
 tmux kill-server

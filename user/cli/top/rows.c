@@ -29,6 +29,11 @@ static void choose_columns(struct top *top, const struct table *table)
 		if (is_extra(table, column))
 			top->columns[top->nr_columns++] = column;
 	}
+	/* With no PMU, show what is missing. */
+	if (top->nr_columns == top->sort + 1) {
+		for (int column = COL_CYCLES; column <= COL_IPC; column++)
+			top->columns[top->nr_columns++] = column;
+	}
 	for (int column = COL_SWITCHES; column <= COL_FAULTS; column++)
 		top->columns[top->nr_columns++] = column;
 }

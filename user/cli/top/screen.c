@@ -212,9 +212,11 @@ static char *footer_of(const struct top *top, const struct layout *layout, size_
 		fprintf(stream, " | %d more column%s: < >", hidden, hidden > 1 ? "s" : "");
 	if (top->total->rows[0].flags)
 		fprintf(stream, " | ! %s", row_flags_text(flags, top->total->rows[0].flags));
-	fputs(" | ? keys, q quit", stream);
-	for (size_t i = 0; i < top->sum->nr_notes; i++)
-		fprintf(stream, " | %s", top->sum->notes[i]);
+	fputs(" | ? keys", stream);
+	if (top->sum->nr_notes)
+		fprintf(stream, " and %zu note%s", top->sum->nr_notes,
+			top->sum->nr_notes > 1 ? "s" : "");
+	fputs(" | q quit", stream);
 	return xcheck(fclose(stream) ? NULL : text);
 }
 
