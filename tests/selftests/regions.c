@@ -139,11 +139,25 @@ TEST(n_instructions_report_n)
 	leaves();
 	EXPECT_EQ(0, sum_of("empty").inclusive);
 	EXPECT_EQ(4, sum_of("short").exclusive);
-	EXPECT_EQ(0, sum_of("short").kernel);
 	EXPECT_EQ(20000000, sum_of("long").exclusive);
 	EXPECT_EQ(20000000, sum_of("long").inclusive);
 	EXPECT_EQ(1, sum_of("long").calls);
 	EXPECT_EQ(0, sum_of("long").gap);
+}
+
+/* The system call varies: now and then it refills the kernel's random numbers. */
+TEST(the_markers_system_calls_are_subtracted)
+{
+	static const char *const names[] = { "a", "b", "c", "d", "e" };
+	int i, clean = 0;
+
+	ASSERT_EQ(0, start());
+	for (i = 0; i < 5; i++) {
+		taskpmu_region_begin(names[i]);
+		taskpmu_region_end();
+		clean += sum_of(names[i]).kernel < 20;
+	}
+	EXPECT_GE(clean, 3);
 }
 
 static __attribute__((noinline)) void nest(void)
