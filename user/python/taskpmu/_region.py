@@ -27,11 +27,15 @@ class region(ContextDecorator):
             _library.taskpmu_region_leave()
 
 
+# Made once, as a decorator's is: otherwise too much would be subtracted for those.
+_empty = region("")
+
+
 def _empty_regions() -> None:
-    with region("outer"):
-        with region("first"):
+    with _empty:
+        with _empty:
             pass
-        with region("second"):
+        with _empty:
             pass
 
 

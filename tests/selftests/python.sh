@@ -1,0 +1,22 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+#
+# The Python module, as an ordinary user of a shared set.
+#
+# ci: --arch arm64 --extra python
+# timeout: 600
+
+. /tests/lib/tap.sh
+
+chmod 777 .
+check_fails "without a shared set, the error says what to do" "taskpmu.*Error: .*--share" \
+	as_user python3 -S -c 'import taskpmu; taskpmu.count().__enter__()'
+
+taskpmu start --share -e instructions,cycles,instructions:k >/dev/null 2>&1
+check "counting blocks" as_user python3 -S /tests/python/blocks.py
+
+as_user taskpmu stat --by region -e instructions -f json -o regions.json -- \
+	python3 -S /tests/python/regions.py
+check "regions under stat" as_user python3 -S /tests/python/regions.py regions.json
+taskpmu stop >/dev/null 2>&1
+finish

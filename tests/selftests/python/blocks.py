@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""taskpmu.count() under a shared set of instructions, cycles and instructions:k."""
+
+import os
+import threading
+
+import taskpmu
+
+
+def raises(kind, text, action):
+    try:
+        action()
+    except kind as error:
+        assert text in str(error), error
+    else:
+        raise AssertionError(f"no {kind.__name__} that says {text}")
+
+
+def work(turns):
+    with taskpmu.count("instructions") as c:
+        for _ in range(turns):
+            pass
+    return c
+
+
+def spawn(*argv):
+    os.waitpid(os.posix_spawnp(argv[0], argv, os.environ), 0)
+
+
+with taskpmu.count("instructions") as empty:
+    pass
+print("an empty block:", empty["INSTR"])
+assert empty["instructions"] == empty["INSTR"] == empty.rows[0]["INSTR"] < 500
+
+work(1000)
+one, two, three = (work(turns)["INSTR"] for turns in (10000, 20000, 30000))
+print("loops:", one, two, three)
+assert one > 100000 and abs((three - two) - (two - one)) < 500
+
+with taskpmu.count() as tasks:
+    spawn("loop", "1000000")
+    spawn("loop", "3000000")
+    thread = threading.Thread(target=sum, args=(range(10000),))
+    thread.start()
+    thread.join()
+print(tasks)
+own, short, long, other = tasks.rows
+assert list(own)[:13] == ("KIND ID PID TID PPID NAME CPU STATE FLAGS TIME_NS SWITCHES INTERRUPTS "
+                          "FAULTS").split()
+assert list(own)[13:] == ["INSTR", "CYCLES", "IPC"], "kernel mode is not for ordinary users"
+assert (own["TID"], own["STATE"], own["FLAGS"]) == (os.getpid(), "live", "")
+assert (short["NAME"], short["STATE"], short["PPID"]) == ("loop", "exited", os.getpid())
+assert abs(long["INSTR"] - short["INSTR"] - 2000000) < 20000
+assert other["TID"] == thread.native_id and other["INSTR"] > 100000
+assert tasks["INSTR"] == sum(row["INSTR"] for row in tasks.rows)
+
+descriptors = len(os.listdir("/proc/self/fd"))
+with taskpmu.count("cycles", "instructions") as outer:
+    inner = work(1000)
+    raises(RuntimeError, "after the 'with' block", lambda: outer.rows)
+    raises(RuntimeError, "in use", outer.__enter__)
+assert outer["INSTR"] > inner["INSTR"] > 0
+raises(KeyError, "was not counted", lambda: inner["cycles"])
+raises(taskpmu.Error, "instructions", taskpmu.count("instrucions").__enter__)
+raises(taskpmu.Error, "", taskpmu.count("instructions:k").__enter__)
+
+try:
+    with taskpmu.count() as failed:
+        raise LookupError
+except LookupError:
+    assert failed["INSTR"] > 0
+else:
+    raise AssertionError("the exception was swallowed")
+
+with taskpmu.count() as forked:
+    pid = os.fork()
+    if pid:
+        os.waitpid(pid, 0)
+if not pid:
+    os._exit(0)
+assert [row["PID"] for row in forked.rows] == [os.getpid(), pid]
+assert len(os.listdir("/proc/self/fd")) == descriptors
