@@ -30,8 +30,8 @@ static const struct option longs[] = {
 
 static void print_leak(const char *name, int width, const struct leak *leak, double bare)
 {
-	const double values[] = { leak->hard, leak->soft, leak->fault,
-				  leak->hard + leak->handler - bare, leak->noise };
+	const double values[] = { leak->hard, leak->soft, leak->fault, leak->whole - bare,
+				  leak->noise };
 	char *shown = text_display(name, 0);
 
 	printf("%-*s", width, shown);

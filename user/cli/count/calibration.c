@@ -20,7 +20,7 @@ static const struct field {
 	size_t offset;
 } fields[] = {
 	{ "interrupt", offsetof(struct leak, hard) }, { "softirq", offsetof(struct leak, soft) },
-	{ "fault", offsetof(struct leak, fault) },    { "handler", offsetof(struct leak, handler) },
+	{ "fault", offsetof(struct leak, fault) },    { "whole", offsetof(struct leak, whole) },
 	{ "noise", offsetof(struct leak, noise) },
 };
 

@@ -11,7 +11,7 @@
 /* Each is per occurrence, and NAN if it could not be measured. */
 struct leak {
 	double hard, soft, fault;
-	double handler; /* the rest of a timer interrupt, which lies inside the hooks */
+	double whole; /* all of one timer interrupt, inside and outside the hooks */
 	double noise;	/* between equal stretches of work that nothing interrupted */
 };
 

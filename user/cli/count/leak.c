@@ -3,6 +3,9 @@
  * Measuring the leak. A thread does the same short stretch of user-mode work many times,
  * and reads its own counts around each. Stretches that an interrupt or page faults hit
  * differ from the quiet ones by the leak. Medians keep stray events out.
+ *
+ * The first interrupt after a read takes a longer way through the hooks. So the leak is
+ * what each further one adds, which never takes from a task more than it was given.
  */
 #include <errno.h>
 #include <fcntl.h>
@@ -26,22 +29,23 @@
 #define BARE_STRETCHES 64
 #define ENOUGH	       9
 #define NR_PAGES       8
+#define NR_TIMERS      3
 
 /* After the events. */
 #define TIME_VALUE TASKPMU_MAX_EVENTS
 
-enum stretch_kind { QUIET, HARD, SOFT, FAULT, SPOILT };
+enum stretch_kind { QUIET, HARD, SEVERAL_HARD, SOFT, FAULT, SPOILT };
 
 struct stretch {
 	enum stretch_kind kind;
-	bool timed; /* our timer was set to hit it */
+	unsigned int timers; /* how many of ours were set to hit it */
 	uint64_t hard, soft, faults;
 	double own[TIME_VALUE + 1], handler[TIME_VALUE + 1];
 };
 
 struct bench {
 	struct taskpmu *handle;
-	int device, timer;
+	int device, timers[NR_TIMERS];
 	uint64_t spins;
 	volatile char *pages;
 	size_t page_size;
@@ -80,9 +84,9 @@ static int open_timer(void)
 }
 
 /* Nobody waits on the timer, so its interrupt wakes no task. */
-static void set_timer(int timer, bool armed)
+static void set_timer(int timer, long ns)
 {
-	struct itimerspec when = { .it_value.tv_nsec = armed ? STRETCH_NS / 2 : 0 };
+	struct itimerspec when = { .it_value.tv_nsec = ns };
 
 	timerfd_settime(timer, 0, &when, NULL);
 }
@@ -133,7 +137,9 @@ static enum stretch_kind classify(const struct stretch *stretch, const struct ta
 	if (stretch->faults)
 		return stretch->hard || stretch->soft ? SPOILT : FAULT;
 	if (stretch->soft)
-		return SOFT;
+		return stretch->hard ? SOFT : SPOILT;
+	if (stretch->hard > 1)
+		return SEVERAL_HARD;
 	return stretch->hard ? HARD : QUIET;
 }
 
@@ -147,7 +153,8 @@ static void run_stretch(struct bench *bench, struct stretch *stretch, bool fault
 	if (faulting)
 		madvise((void *)bench->pages, NR_PAGES * bench->page_size, MADV_DONTNEED);
 	rows[0] = own_row(bench);
-	set_timer(bench->timer, stretch->timed);
+	for (unsigned int i = 0; i < stretch->timers; i++)
+		set_timer(bench->timers[i], STRETCH_NS * (i + 1) / (NR_TIMERS + 1));
 	work(bench, self);
 	rows[1] = own_row(bench);
 
@@ -181,6 +188,7 @@ static bool has_enough(const struct bench *bench)
 
 static void *run_stretches(void *context)
 {
+	static const unsigned int timers[] = { 0, 1, 0, NR_TIMERS };
 	struct bench *bench = context;
 
 	/* If we may: a task that a softirq wakes would preempt us, and spoil that stretch. */
@@ -191,7 +199,7 @@ static void *run_stretches(void *context)
 
 		if (bench->count % 16 == 0)
 			invite_softirq();
-		stretch->timed = bench->count % 4 == 1;
+		stretch->timers = timers[bench->count % ARRAY_SIZE(timers)];
 		run_stretch(bench, stretch, bench->count % 8 == 0);
 		bench->of_kind[stretch->kind]++;
 	}
@@ -232,20 +240,24 @@ static double median(double *values, size_t count)
 	return values[(count - 1) / 2];
 }
 
-/* The median excess over @quiet, per occurrence of what marks stretches of this @kind. */
+/*
+ * What is left of stretches of one @kind after @base, and @per_hard for each hard interrupt
+ * but the first: the median, per occurrence of what marks that kind.
+ */
 static double excess(const struct bench *bench, unsigned int value, enum stretch_kind kind,
-		     double quiet, double per_hard)
+		     double base, double per_hard)
 {
 	double *values = xcalloc(bench->count, sizeof(*values)), result;
 	size_t count = 0;
 
 	for (const struct stretch *one = bench->stretches; one < bench->stretches + bench->count;
 	     one++) {
-		const uint64_t times[] = { 1, one->hard, one->soft, one->faults };
+		double further = one->hard ? (double)one->hard - 1 : 0;
+		const double times[] = { 1, 1, further, (double)one->soft, (double)one->faults };
 
 		if (one->kind == kind)
-			values[count++] = (one->own[value] - quiet - per_hard * (double)one->hard) /
-					  (double)times[kind];
+			values[count++] = (one->own[value] - base - per_hard * further) /
+					  times[kind];
 	}
 	result = median(values, count);
 	free(values);
@@ -267,10 +279,10 @@ static void describe_spread(const struct bench *bench, unsigned int value, doubl
 	for (size_t i = 0; i < bench->count; i++) {
 		const struct stretch *stretch = &bench->stretches[i];
 
-		if (stretch->kind == HARD && stretch->timed && stretch->hard == 1)
+		if (stretch->kind == HARD && stretch->timers == 1)
 			values[count++] = stretch->handler[value];
 	}
-	leak->handler = median(values, count);
+	leak->whole = median(values, count);
 	free(values);
 }
 
@@ -282,7 +294,7 @@ static double significant(double leak, double noise)
 
 static struct leak fit(const struct bench *bench, unsigned int value, uint32_t modes)
 {
-	double quiet = excess(bench, value, QUIET, 0, 0);
+	double quiet = excess(bench, value, QUIET, 0, 0), first, further;
 	struct leak leak = {};
 
 	describe_spread(bench, value, quiet, &leak);
@@ -292,11 +304,18 @@ static struct leak fit(const struct bench *bench, unsigned int value, uint32_t m
 	 */
 	if (modes == TASKPMU_COUNT_USER && leak.noise)
 		return leak;
-	leak.hard = significant(excess(bench, value, HARD, quiet, 0), leak.noise);
+	first = excess(bench, value, HARD, quiet, 0);
+	further = bench->of_kind[SEVERAL_HARD] < ENOUGH ?
+			  first :
+			  excess(bench, value, SEVERAL_HARD, quiet + first, 0);
+	leak.hard = significant(further, leak.noise);
+	leak.whole += significant(first, 0);
 	if (modes == TASKPMU_COUNT_USER)
 		leak.fault = significant(excess(bench, value, FAULT, quiet, 0), 0);
-	else
-		leak.soft = significant(excess(bench, value, SOFT, quiet, leak.hard), leak.noise);
+	else /* A stretch's first softirq takes the longer way too. */
+		leak.soft = significant(excess(bench, value, SOFT, quiet + 2 * first - further,
+					       further),
+					leak.noise);
 	return leak;
 }
 
@@ -320,7 +339,8 @@ void leak_measure(struct taskpmu *handle, struct calibration *calibration)
 	if (bench.device < 0)
 		die("a container needs that device passed in",
 		    "cannot open " DEVICE " to calibrate: %s", strerror(errno));
-	bench.timer = open_timer();
+	for (size_t i = 0; i < NR_TIMERS; i++)
+		bench.timers[i] = open_timer();
 	bench.page_size = sysconf(_SC_PAGESIZE);
 	pages = mmap(NULL, NR_PAGES * bench.page_size, PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
@@ -341,7 +361,8 @@ void leak_measure(struct taskpmu *handle, struct calibration *calibration)
 							 set->events[i].modes);
 	free(bench.stretches);
 	munmap(pages, NR_PAGES * bench.page_size);
-	close(bench.timer);
+	for (size_t i = 0; i < NR_TIMERS; i++)
+		close(bench.timers[i]);
 	close(bench.device);
 }
 
@@ -359,7 +380,7 @@ static void *run_bare(void *context)
 	for (size_t i = 0; i < BARE_STRETCHES; i++) {
 		ssize_t size;
 
-		set_timer(bare->timer, i % 2);
+		set_timer(bare->timer, i % 2 ? STRETCH_NS / 2 : 0);
 		size = read(bare->counter, &before, sizeof(before));
 		spin(spins);
 		size += read(bare->counter, &after, sizeof(after));

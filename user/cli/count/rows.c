@@ -2,6 +2,7 @@
 /* From the module's rows to a table's. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "count/calibration.h"
 #include "count/session.h"
@@ -271,7 +272,8 @@ static void note_omissions(const struct builder *builder)
 			snapshot->nr_withheld == 1 ? "task is" : "tasks are");
 		add_missing(table, "withheld");
 	}
-	if (*set->untraced)
+	/* "status" lists them always. Only a timer is frequent enough to bring up in every result. */
+	if (strstr(set->untraced, "timer"))
 		table_note(table, "these interrupts have no hook, and stay in tasks' counts: %s",
 			   set->untraced);
 }
