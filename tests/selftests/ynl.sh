@@ -1,0 +1,7 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# shellcheck shell=dash
+#
+# The kernel's own YNL client, given only our spec, uses every command.
+# ci: --arch arm64 --extra ynl
+exec python3 /tests/lib/ynl_peer.py
