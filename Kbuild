@@ -15,7 +15,7 @@ endif
 obj-$(CONFIG_TASKPMU) += taskpmu.o
 
 taskpmu-y := $(addprefix kmod/, access.o account.o bucket.o client.o counter.o \
-	cpu.o cut.o dump.o exit.o export.o hooks.o main.o message.o netlink.o \
+	cpu.o cut.o dump.o exit.o export.o hooks.o ids.o main.o message.o netlink.o \
 	record.o row.o self.o set.o slice.o task.o watch.o)
 taskpmu-y += arch/$(SRCARCH)/counters.o arch/$(SRCARCH)/interrupts.o
 
@@ -23,8 +23,8 @@ ccflags-y := -I$(taskpmu-src)/include -I$(taskpmu-src)/include/uapi \
 	-I$(taskpmu-src)/kmod -I$(taskpmu-src)/arch/$(SRCARCH) -I$(obj)
 
 # These run inside tracepoints, where function tracing would only add cost.
-CFLAGS_REMOVE_kmod/hooks.o := $(CC_FLAGS_FTRACE)
-CFLAGS_REMOVE_kmod/account.o := $(CC_FLAGS_FTRACE)
+$(foreach name,access account hooks ids task, \
+	$(eval CFLAGS_REMOVE_kmod/$(name).o := $(CC_FLAGS_FTRACE)))
 # A probe that ends in a jump to its general path needs no stack frame.
 CFLAGS_kmod/hooks.o := -foptimize-sibling-calls
 

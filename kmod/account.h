@@ -25,8 +25,8 @@
 #include "record.h"
 
 struct taskpmu_slot {
+	u64 last; /* the event's total at the last fold */
 	struct perf_event *event;
-	u64 last; /* its total at the last fold */
 };
 
 /* What a CPU needs only off the fast paths. */
@@ -116,17 +116,19 @@ static __always_inline bool taskpmu_fold_events(struct taskpmu_cpu *cpu, struct 
 	struct taskpmu_slot *slot = &cpu->slot[first];
 	u64 *count = to->count + first;
 	u64 mask = cpu->mask, total, step;
+	struct taskpmu_slot was;
 
-	for (; slot->event; slot++, count++) {
-		u64 last = slot->last;
-
-		if (unlikely(!taskpmu_counter_try(slot->event, mask, TASKPMU_ARCH_NMI, &total)))
+	/* Or GCC works each address out again for every use. */
+	OPTIMIZER_HIDE_VAR(slot);
+	for (was = *slot; was.event; was = *slot) {
+		if (unlikely(!taskpmu_counter_try(was.event, mask, TASKPMU_ARCH_NMI, &total)))
 			return false;
-		step = total - last;
+		step = total - was.last;
 		if (unlikely(step > TASKPMU_ARCH_MAX_STEP || taskpmu_nmi_pending(cpu)))
 			return false;
-		slot->last = total;
-		*count += step;
+		slot++->last = total;
+		*count++ += step;
+		OPTIMIZER_HIDE_VAR(slot);
 	}
 	return true;
 }
@@ -183,8 +185,11 @@ void taskpmu_account_switch_in(struct taskpmu_cpu *cpu, struct taskpmu_record *n
 static __always_inline void taskpmu_account_push(struct taskpmu_cpu *cpu,
 						 struct taskpmu_bucket *bucket)
 {
-	bucket->outer = cpu->top;
-	bucket->outer_tally = cpu->live;
+	struct taskpmu_bucket *top = cpu->top;
+	struct taskpmu_tally *live = cpu->live;
+
+	bucket->outer = top;
+	bucket->outer_tally = live;
 	cpu->top = bucket;
 	cpu->live = &bucket->pending;
 }
@@ -192,8 +197,11 @@ static __always_inline void taskpmu_account_push(struct taskpmu_cpu *cpu,
 static __always_inline void taskpmu_account_pop(struct taskpmu_cpu *cpu,
 						struct taskpmu_bucket *bucket)
 {
-	cpu->top = bucket->outer;
-	cpu->live = bucket->outer_tally;
+	struct taskpmu_bucket *top = bucket->outer;
+	struct taskpmu_tally *live = bucket->outer_tally;
+
+	cpu->top = top;
+	cpu->live = live;
 }
 
 /*
@@ -211,6 +219,7 @@ static __always_inline bool taskpmu_account_enter_fast(struct taskpmu_cpu *cpu,
 						       struct taskpmu_bucket *bucket,
 						       unsigned long hot, bool events)
 {
+	OPTIMIZER_HIDE_VAR(bucket);
 	if (unlikely(bucket->hot != hot) || !taskpmu_fold_kernel(cpu, cpu->live, events))
 		return false;
 	taskpmu_account_push(cpu, bucket);

@@ -6,6 +6,8 @@
  *	Read this CPU's clock. This holds the one barrier of a batch of reads.
  * int taskpmu_arch_index(const struct hw_perf_event *hw)
  *	Where perf has put an event that is not stopped.
+ * int taskpmu_arch_state(const struct perf_event *event, u64 *prev)
+ *	Load hw.prev_count, and return hw.state, loaded no earlier.
  * u64 taskpmu_arch_read(int index)
  *	Read that counter.
  * TASKPMU_ARCH_NMI

@@ -2,7 +2,6 @@
 /* Who may use the set, and for how long. */
 #include "client.h"
 
-#include <linux/pid_namespace.h>
 #include <linux/sched/signal.h>
 #include <linux/sched/task.h>
 #include <net/sock.h>
@@ -107,7 +106,7 @@ static int admit(const struct sk_buff *skb, struct taskpmu_request *request)
 
 	client->view.privileged = privileged;
 	client->view.uid = current_euid();
-	client->view.ns = get_pid_ns(task_active_pid_ns(current));
+	taskpmu_pid_view_get(&client->view.pids);
 	client->user.pid = get_pid(task_tgid(current));
 	strscpy(client->user.name, current->comm, TASK_COMM_LEN);
 	client->portid = NETLINK_CB(skb).portid;
@@ -132,7 +131,7 @@ static void dismiss(unsigned int slot)
 
 	sock_put(client->sk);
 	put_pid(client->user.pid);
-	put_pid_ns(client->view.ns);
+	taskpmu_pid_view_put(&client->view.pids);
 	kfree(client);
 }
 
@@ -219,7 +218,7 @@ struct task_struct *taskpmu_client_task(const struct taskpmu_client *client, pid
 	struct task_struct *task;
 
 	rcu_read_lock();
-	task = pid_task(find_pid_ns(pid, client->view.ns), PIDTYPE_PID);
+	task = pid_task(find_pid_ns(pid, client->view.pids.ns), PIDTYPE_PID);
 	if (task)
 		task = get_task_struct(whole_process ? live_thread(task) : task);
 	rcu_read_unlock();

@@ -24,12 +24,13 @@ u64 taskpmu_counter_read(struct perf_event *event, bool direct)
 /* Give perf's @total. True if it lies between two direct reads. */
 bool taskpmu_counter_audit(struct perf_event *event, u64 *total)
 {
-	u64 before, after;
+	u64 before, after, limit = taskpmu_counter_mask(event) / 2;
 
 	before = taskpmu_counter_read(event, true);
 	*total = taskpmu_counter_read(event, false);
 	after = taskpmu_counter_read(event, true);
-	return (s64)(*total - before) >= 0 && (s64)(after - *total) >= 0;
+	/* A direct read that is too low wraps at the counter's width. */
+	return *total - before <= limit && after - *total <= limit;
 }
 
 static struct perf_event *open_encoding(const struct taskpmu_encoding *encoding, u32 modes,

@@ -28,10 +28,10 @@ static __always_inline bool taskpmu_counter_try(const struct perf_event *event, 
 {
 	const struct hw_perf_event *hw = &event->hw;
 	u64 count = local64_read(&event->count);
-	u64 prev = local64_read(&hw->prev_count);
 	int index = taskpmu_arch_index(hw);
+	u64 prev;
 
-	if (unlikely(READ_ONCE(hw->state) & PERF_HES_STOPPED))
+	if (unlikely(taskpmu_arch_state(event, &prev) & PERF_HES_STOPPED))
 		return false;
 	/* An event that was stopped a moment ago had no index. */
 	if (nmi && index != taskpmu_arch_index(hw))

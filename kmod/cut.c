@@ -32,17 +32,17 @@ static void copy_record(const struct taskpmu_cut *cut, struct taskpmu_record *re
 /* The record runs on this CPU or on none. */
 static void capture(struct taskpmu_record *record)
 {
+	struct taskpmu_row *row = NULL;
 	struct taskpmu_cut *cut;
 	unsigned long flags;
 
 	raw_spin_lock_irqsave(&taskpmu_records.lock, flags);
 	if (record->epoch != taskpmu_records.epoch) {
 		cut = under_way;
-		if (wanted(cut, record) && !WARN_ON_ONCE(list_empty(&cut->spare))) {
-			copy_record(cut, record,
-				    list_first_entry(&cut->spare, struct taskpmu_row, link));
-			list_move_tail(cut->spare.next, &cut->rows);
-		}
+		if (wanted(cut, record))
+			row = taskpmu_row_take(&cut->rows, &cut->spare);
+		if (row)
+			copy_record(cut, record, row);
 		/* A switch that sees this charges the record, so copy first. */
 		smp_store_release(&record->epoch, taskpmu_records.epoch);
 	}
@@ -130,16 +130,6 @@ static u64 read_changes(void)
 	return changes;
 }
 
-static int add_spare(struct taskpmu_cut *cut, u64 nr)
-{
-	while (nr--) {
-		if (!taskpmu_row_add(&cut->spare, TASKPMU_KIND_TASK, TASKPMU_GFP_CLIENT))
-			return -ENOMEM;
-		cond_resched();
-	}
-	return 0;
-}
-
 /*
  * A switch cannot allocate, so there must be a row for every record that the
  * cut may want. On success the hotplug lock is held.
@@ -157,7 +147,7 @@ static int begin(struct taskpmu_cut *cut)
 
 	/* Nothing is reaped meanwhile, so the limit on records ends this. */
 	for (;; slack *= 2) {
-		if (add_spare(cut, nr + slack))
+		if (taskpmu_row_reserve(&cut->spare, nr + slack))
 			return -ENOMEM;
 		covered += slack;
 

@@ -19,7 +19,7 @@ static void describe_set(struct taskpmu_dump *dump, const struct taskpmu_view *v
 
 static bool is_empty(const struct taskpmu_tally *tally)
 {
-	return !memchr_inv(tally, 0, taskpmu_tally_size());
+	return taskpmu_tally_empty(tally, taskpmu_nr_events);
 }
 
 /* The rows of one CPU. After a failure to allocate, adding does nothing. */
@@ -195,14 +195,15 @@ static u64 count_untracked(const struct taskpmu_watch *watch)
 
 static int add_cut(struct taskpmu_dump *dump, struct taskpmu_cut *cut, bool quiet)
 {
-	struct taskpmu_row *row, *next;
+	struct taskpmu_chunk *chunk;
+	struct taskpmu_row *row;
 	int err;
 
 	err = quiet ? taskpmu_cut_take_quietly(cut) : taskpmu_cut_take(cut);
 	taskpmu_exit_reap(cut->died_before);
-	list_for_each_entry_safe(row, next, &cut->rows, link) {
-		if (!finish_task(row, cut->view))
-			taskpmu_row_free(row);
+	list_for_each_entry(chunk, &cut->rows, link) {
+		taskpmu_for_each_row(row, chunk)
+			row->hidden = !finish_task(row, cut->view);
 		cond_resched();
 	}
 	list_splice(&cut->rows, &dump->rows);
@@ -269,6 +270,6 @@ int taskpmu_dump_task(struct taskpmu_dump *dump, const struct taskpmu_view *view
 	describe_set(dump, view);
 	if (finish_task(row, view))
 		return 0;
-	taskpmu_row_free(row);
+	taskpmu_row_free_all(&dump->rows);
 	return -EPERM;
 }

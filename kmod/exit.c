@@ -80,7 +80,7 @@ static void reap(struct taskpmu_record *record)
 	/* The oldest stay, so that nobody can push out another's record. */
 	if (!uid_eq(uid, GLOBAL_ROOT_UID))
 		max = taskpmu_user_share(max);
-	if (history->nr_kept >= max) {
+	if (history->nr_kept >= max || !taskpmu_ids_freeze(&record->ids)) {
 		drop(record);
 		return;
 	}
@@ -91,11 +91,14 @@ static void reap(struct taskpmu_record *record)
 void taskpmu_exit_reap(struct llist_node *list)
 {
 	struct taskpmu_record *record, *next;
+	unsigned int nr = 0;
 
 	llist_for_each_entry_safe(record, next, list, dead) {
 		reap(record);
-		cond_resched();
+		if (!(++nr % 64))
+			cond_resched();
 	}
+	taskpmu_record_recycle();
 }
 
 void taskpmu_exit_keep(unsigned int max)
@@ -112,12 +115,13 @@ void taskpmu_exit_keep(unsigned int max)
 	}
 	INIT_LIST_HEAD(&history->kept);
 	history->nr_kept = 0;
+	taskpmu_record_recycle();
 }
 
-void taskpmu_exit_start(void)
+void taskpmu_exit_start(unsigned int max_exited)
 {
-	/* The dead hold their records, so they may take little of the limit. */
-	batch = clamp(taskpmu_records.max / 16, 1U, MAX_BATCH);
+	/* A batch must be small beside the records, and beside the shortest queue. */
+	batch = clamp(min(taskpmu_records.max / 16, max_exited / 32), 1U, MAX_BATCH);
 	memset(&taskpmu_history.dropped, 0, sizeof(taskpmu_history.dropped));
 }
 

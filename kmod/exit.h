@@ -27,7 +27,7 @@ void taskpmu_exit_reap(struct llist_node *list);
 /* Keep up to @max exited tasks. With 0, those that are kept are dropped. */
 void taskpmu_exit_keep(unsigned int max);
 
-void taskpmu_exit_start(void);
+void taskpmu_exit_start(unsigned int max_exited);
 void taskpmu_exit_stop(void);
 /* When the module goes; without the mutex. */
 void taskpmu_exit_sync(void);

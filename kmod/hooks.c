@@ -18,7 +18,11 @@
 
 static __always_inline struct taskpmu_cpu *cpu_of(void *data)
 {
-	return raw_cpu_ptr((struct taskpmu_cpu __percpu __force *)data);
+	struct taskpmu_cpu *cpu = raw_cpu_ptr((struct taskpmu_cpu __percpu __force *)data);
+
+	/* With one base register, neighbouring fields are accessed in pairs. */
+	OPTIMIZER_HIDE_VAR(cpu);
+	return cpu;
 }
 
 static void switch_uncounted(struct taskpmu_cpu *cpu, struct task_struct *prev,
@@ -60,11 +64,12 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 		      unsigned int prev_state)
 {
 	struct taskpmu_cpu *cpu = cpu_of(data);
+	struct taskpmu_record *from = cpu->record;
 
-	if (unlikely(prev_state & TASK_DEAD))
-		switch_general(cpu, prev, next, true);
-	else if (!taskpmu_account_switch_fast(cpu, next))
-		switch_general(cpu, prev, next, false);
+	if (!taskpmu_account_switch_fast(cpu, next))
+		switch_general(cpu, prev, next, prev_state & TASK_DEAD);
+	else if (unlikely(prev_state & TASK_DEAD) && from->task)
+		taskpmu_exit_queue(from);
 }
 
 static void on_newtask(void *data, struct task_struct *task, taskpmu_clone_flags_t clone_flags)

@@ -189,7 +189,7 @@ static int put_tally(struct sk_buff *skb, const struct taskpmu_dump *dump,
 	u32 visible = visible_bits(dump);
 	struct nlattr *nest;
 
-	if (class != TASKPMU_OWN && !memchr_inv(tally, 0, taskpmu_tally_size_for(dump->nr_events)))
+	if (class != TASKPMU_OWN && taskpmu_tally_empty(tally, dump->nr_events))
 		return 0;
 
 	nest = nla_nest_start(skb, types[class]);

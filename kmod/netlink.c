@@ -285,8 +285,7 @@ static int do_get(struct sk_buff *skb, struct genl_info *info)
 
 	err = reply_begin(&reply, info, NLMSG_DEFAULT_SIZE);
 	if (!err) {
-		err = taskpmu_message_row(reply.skb, &dump,
-					  list_first_entry(&dump.rows, struct taskpmu_row, link));
+		err = taskpmu_message_row(reply.skb, &dump, taskpmu_row_first(&dump.rows));
 		err = reply_end(&reply, info, err);
 	}
 	taskpmu_row_free_all(&dump.rows);
@@ -360,7 +359,7 @@ static int dump_one(struct sk_buff *skb, struct netlink_callback *cb, const stru
 static int dump_next(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct dump_state *state = state_of(cb);
-	struct taskpmu_row *row, *next;
+	struct taskpmu_row *row;
 
 	if (state->err)
 		return fail(cb->extack, state->err, NULL, state->error);
@@ -368,10 +367,10 @@ static int dump_next(struct sk_buff *skb, struct netlink_callback *cb)
 		return -EMSGSIZE;
 	state->begun = true;
 
-	list_for_each_entry_safe(row, next, &state->dump->rows, link) {
-		if (dump_one(skb, cb, row))
+	while ((row = taskpmu_row_first(&state->dump->rows))) {
+		if (!row->hidden && dump_one(skb, cb, row))
 			return skb->len ?: -EMSGSIZE;
-		taskpmu_row_free(row);
+		taskpmu_row_pop(&state->dump->rows);
 	}
 	return 0;
 }

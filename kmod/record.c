@@ -20,6 +20,9 @@
  * has to last until the worker runs.
  */
 #define POOL_SIZE (IS_ENABLED(CONFIG_PREEMPT_RT) ? 2048 : 64)
+/* Records of exited tasks go back to a pool that is smaller than this. */
+#define POOL_MAX    (POOL_SIZE + 1024)
+#define MAX_RETIRED 256
 
 struct taskpmu_records taskpmu_records = {
 	.lock = __RAW_SPIN_LOCK_UNLOCKED(taskpmu_records.lock),
@@ -31,26 +34,35 @@ struct workqueue_struct *taskpmu_wq;
 
 static struct kmem_cache *cache;
 /* Under taskpmu_records.lock. */
-static LIST_HEAD(pool);
+static struct taskpmu_record *pool;
 static unsigned int pool_size;
+/* Under taskpmu_mutex: freed, but lookups may still be passing through them. */
+static struct taskpmu_record *retired, *last_retired;
+static unsigned int nr_retired;
 
 size_t taskpmu_record_size(void)
 {
 	return ALIGN(offsetof(struct taskpmu_record, sheet) + taskpmu_sheet_size(), L1_CACHE_BYTES);
 }
 
-static bool pool_grow(gfp_t gfp)
+static void pool_add(struct taskpmu_record *first, struct taskpmu_record *last, unsigned int nr)
 {
-	struct taskpmu_record *record = kmem_cache_zalloc(cache, gfp);
 	unsigned long flags;
 
-	if (!record)
-		return false;
 	raw_spin_lock_irqsave(&taskpmu_records.lock, flags);
-	list_add(&record->link, &pool);
-	WRITE_ONCE(pool_size, pool_size + 1);
+	last->next_free = pool;
+	pool = first;
+	WRITE_ONCE(pool_size, pool_size + nr);
 	raw_spin_unlock_irqrestore(&taskpmu_records.lock, flags);
-	return true;
+}
+
+static bool pool_grow(gfp_t gfp)
+{
+	struct taskpmu_record *record = kmem_cache_alloc(cache, gfp);
+
+	if (record)
+		pool_add(record, record, 1);
+	return record;
 }
 
 static int pool_fill(unsigned int size)
@@ -93,10 +105,11 @@ struct taskpmu_record *taskpmu_record_alloc(bool reserve)
 	if (!pool_size || all->nr >= (reserve ? all->max : taskpmu_user_share(all->max)))
 		return NULL;
 
-	record = list_first_entry(&pool, struct taskpmu_record, link);
-	list_del(&record->link);
+	record = pool;
+	pool = record->next_free;
 	WRITE_ONCE(pool_size, pool_size - 1);
 	WRITE_ONCE(all->nr, all->nr + 1);
+	memset(record, 0, taskpmu_record_size());
 	return record;
 }
 
@@ -117,10 +130,7 @@ void taskpmu_record_add(struct taskpmu_record *record, struct task_struct *task,
 		record->flags = TASKPMU_RECORD_KTHREAD;
 
 	rcu_read_lock();
-	record->tid = get_pid(task_pid(task));
-	record->pid = get_pid(task_tgid(task));
-	if (pid_alive(task))
-		record->ppid = get_pid(task_tgid(rcu_dereference(task->real_parent)));
+	taskpmu_ids_get(&record->ids, task);
 	rcu_read_unlock();
 
 	hlist_add_head_rcu(&record->hash, taskpmu_table_head(&all->table, task));
@@ -160,20 +170,50 @@ void taskpmu_record_remove(struct taskpmu_record *record)
 	put_task_struct(task);
 }
 
-static void record_free_rcu(struct rcu_head *rcu)
-{
-	kmem_cache_free(cache, container_of(rcu, struct taskpmu_record, rcu));
-}
-
 void taskpmu_record_free(struct taskpmu_record *record)
 {
-	put_pid(record->tid);
-	put_pid(record->pid);
-	put_pid(record->ppid);
+	taskpmu_ids_put(&record->ids);
 	if (record->base)
 		kmem_cache_free(cache, record->base);
-	/* A lookup may still be passing through it. */
-	call_rcu(&record->rcu, record_free_rcu);
+
+	if (!retired)
+		last_retired = record;
+	record->next_free = retired;
+	retired = record;
+	if (++nr_retired == MAX_RETIRED)
+		taskpmu_record_recycle();
+}
+
+static void free_chain(struct taskpmu_record *record)
+{
+	struct taskpmu_record *next;
+
+	for (; record; record = next) {
+		next = record->next_free;
+		kmem_cache_free(cache, record);
+	}
+}
+
+static void recycle_rcu(struct rcu_head *rcu)
+{
+	struct taskpmu_record *first = container_of(rcu, struct taskpmu_record, rcu);
+
+	if (READ_ONCE(pool_size) < POOL_MAX)
+		pool_add(first, first->last_free, first->nr_retired);
+	else
+		free_chain(first);
+}
+
+/* One RCU callback serves all that have been freed since the last call. */
+void taskpmu_record_recycle(void)
+{
+	if (!retired)
+		return;
+	retired->last_free = last_retired;
+	retired->nr_retired = nr_retired;
+	call_rcu(&retired->rcu, recycle_rcu);
+	retired = NULL;
+	nr_retired = 0;
 }
 
 static bool is_dead(struct task_struct *task)
@@ -275,12 +315,12 @@ void taskpmu_record_stop(void)
 		taskpmu_record_free(record);
 		cond_resched();
 	}
-	list_for_each_entry_safe(record, next, &pool, link)
-		kmem_cache_free(cache, record);
-	INIT_LIST_HEAD(&pool);
+	taskpmu_record_recycle();
+	rcu_barrier();
+	free_chain(pool);
+	pool = NULL;
 	pool_size = 0;
 
-	rcu_barrier();
 	kmem_cache_destroy(cache);
 	cache = NULL;
 	kvfree(taskpmu_records.table.heads);

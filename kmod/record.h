@@ -9,6 +9,7 @@
 #include <linux/rculist.h>
 #include <linux/sched.h>
 
+#include "ids.h"
 #include "tally.h"
 
 /* It has been handed to the reaper. Only kept up while its CPU does not count. */
@@ -30,15 +31,24 @@ struct taskpmu_record {
 	u8 flags;
 	kuid_t owner;	       /* who has been allowed to see it since @base */
 	unsigned long watches; /* bits of taskpmu_watch.slot */
-	struct list_head link; /* in the list of records, or of kept ones */
+	union {
+		struct list_head link; /* in the list of records, or of kept ones */
+		struct {
+			struct taskpmu_record *next_free;
+			struct taskpmu_record *last_free; /* of the batch that @rcu frees */
+		};
+	};
 	union {
 		struct llist_node dead;	  /* waiting for the reaper */
 		char name[TASK_COMM_LEN]; /* once reaped */
 		struct rcu_head rcu;
 	};
 	u64 serial;
-	u64 parent;
-	struct pid *tid, *pid, *ppid;
+	union {
+		u64 parent;
+		unsigned int nr_retired; /* of the batch that @rcu frees */
+	};
+	union taskpmu_ids ids;
 	struct taskpmu_record *base; /* the part of the sheet before @owner */
 	/* Until it is reaped, the task's own fault counts add to sheet.faults. */
 	struct taskpmu_sheet sheet;
@@ -140,6 +150,8 @@ void taskpmu_record_stock(void);
 
 bool taskpmu_record_mark_dead(struct taskpmu_record *record);
 void taskpmu_record_remove(struct taskpmu_record *record);
+/* These two need taskpmu_mutex. Call the second after a batch of the first. */
 void taskpmu_record_free(struct taskpmu_record *record);
+void taskpmu_record_recycle(void);
 
 #endif

@@ -2,43 +2,111 @@
 /* Making rows of records. */
 #include "row.h"
 
-#include <linux/pid.h>
+#include <linux/sizes.h>
 #include <linux/slab.h>
 
 #include "access.h"
 
-struct taskpmu_row *taskpmu_row_add(struct list_head *list, enum taskpmu_kind kind, gfp_t gfp)
-{
-	struct taskpmu_row *row =
-		kzalloc(offsetof(struct taskpmu_row, sheet) + taskpmu_sheet_size(), gfp);
+#define CHUNK_SIZE SZ_4K
+#define CHUNK_ROOM (CHUNK_SIZE - sizeof(struct taskpmu_chunk))
 
-	if (!row)
-		return NULL;
+static size_t row_size(void)
+{
+	return offsetof(struct taskpmu_row, sheet) + taskpmu_sheet_size();
+}
+
+static bool add_chunk(struct list_head *list, gfp_t gfp)
+{
+	struct taskpmu_chunk *chunk = kzalloc(CHUNK_SIZE, gfp);
+
+	if (!chunk)
+		return false;
+	chunk->row_size = row_size();
+	list_add_tail(&chunk->link, list);
+	return true;
+}
+
+static void free_chunk(struct taskpmu_chunk *chunk)
+{
+	list_del(&chunk->link);
+	kfree(chunk);
+}
+
+static bool is_full(const struct list_head *list)
+{
+	const struct taskpmu_chunk *last = list_last_entry(list, struct taskpmu_chunk, link);
+
+	return list_empty(list) || last->end + last->row_size > CHUNK_ROOM;
+}
+
+static struct taskpmu_row *append(struct list_head *list, enum taskpmu_kind kind)
+{
+	struct taskpmu_chunk *last = list_last_entry(list, struct taskpmu_chunk, link);
+	struct taskpmu_row *row = (struct taskpmu_row *)&last->rows[last->end];
+
+	last->end += last->row_size;
 	row->kind = kind;
-	list_add_tail(&row->link, list);
 	return row;
 }
 
-void taskpmu_row_free(struct taskpmu_row *row)
+struct taskpmu_row *taskpmu_row_add(struct list_head *list, enum taskpmu_kind kind, gfp_t gfp)
 {
-	list_del(&row->link);
-	kfree(row);
+	if (is_full(list) && !add_chunk(list, gfp))
+		return NULL;
+	return append(list, kind);
+}
+
+int taskpmu_row_reserve(struct list_head *spare, u64 nr)
+{
+	for (nr = DIV_ROUND_UP(nr, CHUNK_ROOM / row_size()); nr; nr--) {
+		if (!add_chunk(spare, TASKPMU_GFP_CLIENT))
+			return -ENOMEM;
+		cond_resched();
+	}
+	return 0;
+}
+
+struct taskpmu_row *taskpmu_row_take(struct list_head *list, struct list_head *spare)
+{
+	if (is_full(list)) {
+		if (WARN_ON_ONCE(list_empty(spare)))
+			return NULL;
+		list_move_tail(spare->next, list);
+	}
+	return append(list, TASKPMU_KIND_TASK);
+}
+
+/* No chunk in a list of rows is empty. */
+struct taskpmu_row *taskpmu_row_first(struct list_head *list)
+{
+	struct taskpmu_chunk *first = list_first_entry_or_null(list, struct taskpmu_chunk, link);
+
+	return first ? taskpmu_chunk_row(first, first->start) : NULL;
+}
+
+void taskpmu_row_pop(struct list_head *list)
+{
+	struct taskpmu_chunk *first = list_first_entry(list, struct taskpmu_chunk, link);
+
+	first->start += first->row_size;
+	if (first->start == first->end)
+		free_chunk(first);
 }
 
 void taskpmu_row_free_all(struct list_head *list)
 {
-	struct taskpmu_row *row, *next;
+	struct taskpmu_chunk *chunk, *next;
 
-	list_for_each_entry_safe(row, next, list, link) {
-		taskpmu_row_free(row);
+	list_for_each_entry_safe(chunk, next, list, link) {
+		free_chunk(chunk);
 		cond_resched();
 	}
 }
 
 bool taskpmu_view_sees(const struct taskpmu_view *view, const struct taskpmu_record *record)
 {
-	return view->privileged ||
-	       (uid_eq(record->owner, view->uid) && pid_nr_ns(record->tid, view->ns));
+	return view->privileged || (uid_eq(record->owner, view->uid) &&
+				    taskpmu_ids_nr(&record->ids, TASKPMU_TID, &view->pids));
 }
 
 bool taskpmu_view_sees_now(const struct taskpmu_view *view, const struct taskpmu_record *record)
@@ -59,7 +127,7 @@ void taskpmu_view_read(const struct taskpmu_view *view, const struct taskpmu_rec
 		since = &base->sheet;
 
 	taskpmu_record_read(record, sheet);
-	if (since)
+	if (unlikely(since))
 		taskpmu_sheet_sub(sheet, since);
 }
 
@@ -72,9 +140,11 @@ void taskpmu_row_identify(struct taskpmu_row *row, const struct taskpmu_record *
 	row->has_id = true;
 	row->id = record->serial;
 	row->parent = record->parent;
-	row->pid = pid_nr_ns(record->pid, view->ns);
-	row->ppid = pid_nr_ns(record->ppid, view->ns);
-	row->tid = flags & TASKPMU_RECORD_LEADER ? row->pid : pid_nr_ns(record->tid, view->ns);
+	row->pid = taskpmu_ids_nr(&record->ids, TASKPMU_PID, &view->pids);
+	row->tid = taskpmu_ids_nr(&record->ids, TASKPMU_TID, &view->pids);
+	row->ppid = taskpmu_ids_nr(&record->ids, TASKPMU_PPID, &view->pids);
+	if (flags & TASKPMU_RECORD_LEADER)
+		row->tid = row->pid;
 	if (flags & TASKPMU_RECORD_KTHREAD)
 		row->flags |= TASKPMU_ROW_KTHREAD;
 

@@ -136,7 +136,7 @@ static int start(struct taskpmu_request *request)
 	err = taskpmu_cpu_alloc();
 	if (err)
 		goto stop_records;
-	taskpmu_exit_start();
+	taskpmu_exit_start(set->max_exited);
 	err = taskpmu_hooks_attach();
 	if (err) {
 		refuse(request, err, "cannot attach to the kernel's tracepoints");

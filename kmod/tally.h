@@ -51,17 +51,29 @@ static inline void taskpmu_tally_copy(struct taskpmu_tally *to, const struct tas
 	memcpy(to, from, taskpmu_tally_size());
 }
 
+static inline bool taskpmu_tally_empty(const struct taskpmu_tally *tally, unsigned int nr_events)
+{
+	u64 any = tally->time | tally->calls | tally->gap | tally->partial;
+
+	while (nr_events--)
+		any |= tally->count[nr_events];
+	return !any;
+}
+
 /* The counts before event @first must be 0 in @from. */
 static inline void taskpmu_tally_add_from(struct taskpmu_tally *to,
 					  const struct taskpmu_tally *from, unsigned int first)
 {
-	unsigned int i;
+	size_t i, nr = taskpmu_nr_events;
+	u64 time = to->time + from->time, calls = to->calls + from->calls;
 
-	to->time += from->time;
-	to->calls += from->calls;
-	to->gap |= from->gap;
-	to->partial |= from->partial;
-	for (i = first; i < taskpmu_nr_events; i++)
+	to->time = time;
+	to->calls = calls;
+	if (unlikely(from->gap | from->partial)) {
+		to->gap |= from->gap;
+		to->partial |= from->partial;
+	}
+	for (i = first; i < nr; i++)
 		to->count[i] += from->count[i];
 }
 
@@ -126,11 +138,14 @@ static inline void taskpmu_sheet_copy(struct taskpmu_sheet *to, const struct tas
 
 static inline void taskpmu_sheet_add(struct taskpmu_sheet *to, const struct taskpmu_sheet *from)
 {
-	int class;
+	unsigned int first = taskpmu_nr_user_events;
+	size_t size = taskpmu_tally_size(), at;
 
 	to->faults += from->faults;
-	for (class = 0; class < TASKPMU_NR_CLASSES; class ++)
-		taskpmu_tally_add(taskpmu_sheet_tally(to, class), taskpmu_sheet_tally(from, class));
+	taskpmu_tally_add(taskpmu_sheet_own(to), taskpmu_sheet_own(from));
+	/* Interrupts count nothing in user mode. */
+	for (at = size; at < TASKPMU_NR_CLASSES * size; at += size)
+		taskpmu_tally_add_from((void *)to->tallies + at, (void *)from->tallies + at, first);
 }
 
 static inline void taskpmu_sheet_sub(struct taskpmu_sheet *to, const struct taskpmu_sheet *part)

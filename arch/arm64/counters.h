@@ -22,6 +22,25 @@ static __always_inline int taskpmu_arch_index(const struct hw_perf_event *hw)
 	return READ_ONCE(hw->idx);
 }
 
+#define TASKPMU_STATE_AT       offsetof(struct perf_event, hw.state)
+#define TASKPMU_LDP_MAX_OFFSET 504
+
+/* Where the two are neighbours, one instruction loads both. */
+static __always_inline int taskpmu_arch_state(const struct perf_event *event, u64 *prev)
+{
+	u64 state;
+
+	if (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) || TASKPMU_STATE_AT > TASKPMU_LDP_MAX_OFFSET ||
+	    offsetof(struct perf_event, hw.prev_count) != TASKPMU_STATE_AT + sizeof(u64)) {
+		*prev = local64_read(&event->hw.prev_count);
+		return READ_ONCE(event->hw.state);
+	}
+	asm volatile("ldp	%0, %1, [%2, %3]"
+		     : "=r"(state), "=r"(*prev)
+		     : "r"(event), "i"(TASKPMU_STATE_AT), "m"(*event));
+	return state;
+}
+
 #define TASKPMU_READER_SHIFT (IS_ENABLED(CONFIG_ARM64_BTI_KERNEL) ? 4 : 3)
 
 #ifdef CONFIG_ARM64_BTI_KERNEL

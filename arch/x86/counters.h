@@ -21,6 +21,12 @@ static __always_inline int taskpmu_arch_index(const struct hw_perf_event *hw)
 	return READ_ONCE(hw->event_base_rdpmc);
 }
 
+static __always_inline int taskpmu_arch_state(const struct perf_event *event, u64 *prev)
+{
+	*prev = local64_read(&event->hw.prev_count);
+	return READ_ONCE(event->hw.state);
+}
+
 static __always_inline u64 taskpmu_arch_read(int index)
 {
 	return native_read_pmc(index);

@@ -12,7 +12,8 @@
  *
  * The module speaks generic netlink, family "taskpmu", in every network
  * namespace. Integers are in host byte order. Nests need NLA_F_NESTED. Errors
- * carry an extended ack; those of a dump arrive with its NLMSG_DONE.
+ * carry an extended ack; those of a dump arrive with its NLMSG_DONE. Any request
+ * may fail with ENOMEM, and a malformed one with EINVAL or ERANGE.
  *
  * At most one *counter set* runs at a time. While it runs, every task and every
  * interrupt source has a *tally*: time, calls and one 64-bit count per event.
@@ -104,7 +105,7 @@
  *
  *	Scopes PROCESS and THREAD may be repeated to add tasks, but not mixed.
  *
- *	ENOTCONN	the socket is not a user, or STOP dismissed it
+ *	ENOTCONN	the socket is not a user
  *	ESRCH		no such task
  *	ENOBUFS		the task has no record: the pool was full
  *	EALREADY	the socket already watches in another way
@@ -431,6 +432,8 @@ enum taskpmu_tally_attr {
  *	ESRCH		no set runs
  *	ENOBUFS		the thread has no record: the pool was full
  *	EPERM		not allowed
+ *	EFAULT		the argument is not writable
+ *	ENOTTY		another request than TASKPMU_IOC_READ
  */
 #define TASKPMU_DEVICE_NAME "taskpmu"
 
