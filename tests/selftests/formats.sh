@@ -60,6 +60,21 @@ check_eq "-r gives the median and range of loops of 1000, 7000 and 5000" \
 check_match "-r says which events are identical" "$(taskpmu stat -r 3 -- loop 5000 2>&1)" \
 	'^INSTR +5,000 +5,000 +5,000 +identical$'
 
+mkfifo started
+python3 -S -c 'import _thread, time
+def work():
+    open("/proc/thread-self/comm", "w").write("worker")
+    time.sleep(0.01)
+    open("started", "w").close()
+    while True:
+        time.sleep(0.01)
+_thread.start_new_thread(work, ())
+time.sleep(1000)' &
+cat started
+check_match "a process whose main thread sleeps keeps its name" \
+	"$(taskpmu stat -a --by process -f csv -- sleep 0.05)" "^process,[0-9]+,$!,NA,$$,python3,"
+kill $!
+
 check_fails "an unwritable -o is refused" "create its folder" taskpmu stat -o no/file -- touch ran
 check "before the command starts" test ! -e ran
 echo earlier >kept

@@ -20,6 +20,7 @@ struct builder {
 	struct table *table;
 	struct columns time, calls, events[TASKPMU_MAX_EVENTS];
 	struct map by_serial, by_pid; /* the latest task row with each */
+	struct map active;	      /* the pids of processes that ran */
 	bool by_cpu;
 };
 
@@ -98,6 +99,23 @@ static bool did_not_run(const struct taskpmu_row *task)
 	return is_blank(task) && !(task->flags & TASKPMU_ROW_STALE) && !task->own.gap;
 }
 
+/* A main thread gives its process a name, also while only the others run. */
+static bool is_needless(const struct builder *builder, const struct taskpmu_row *task)
+{
+	return did_not_run(task) &&
+	       (task->tid != task->pid || map_get(&builder->active, task->pid) == MAP_NONE);
+}
+
+static void find_active_processes(struct builder *builder)
+{
+	for (size_t i = 0; i < builder->snapshot->nr_rows; i++) {
+		const struct taskpmu_row *row = builder->snapshot->rows[i];
+
+		if (row->kind == TASKPMU_KIND_TASK && row->pid > 0 && !did_not_run(row))
+			map_put(&builder->active, row->pid, i);
+	}
+}
+
 /* The kind of table row that @row becomes, or NR_ROW_KINDS if it is left out. */
 static enum row_kind kind_of(const struct builder *builder, const struct taskpmu_row *row)
 {
@@ -108,8 +126,9 @@ static enum row_kind kind_of(const struct builder *builder, const struct taskpmu
 	case TASKPMU_KIND_TASK:
 		if (builder->by_cpu)
 			return NR_ROW_KINDS;
-		return everything && !options->keep_idle && did_not_run(row) ? NR_ROW_KINDS :
-									       ROW_TASK;
+		return everything && !options->keep_idle && is_needless(builder, row) ?
+			       NR_ROW_KINDS :
+			       ROW_TASK;
 	case TASKPMU_KIND_DROPPED:
 		return builder->by_cpu ? NR_ROW_KINDS : ROW_OVERFLOW;
 	case TASKPMU_KIND_CPU_TASKS:
@@ -307,6 +326,7 @@ struct table *rows_table(const struct rows_source *source, const struct taskpmu_
 	builder.by_cpu = source->options->by == BY_CPU;
 	builder.table->meta.scope = source->scope;
 	add_columns(&builder);
+	find_active_processes(&builder);
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		const struct taskpmu_row *row = snapshot->rows[i];
 		enum row_kind kind = kind_of(&builder, row);
@@ -319,6 +339,7 @@ struct table *rows_table(const struct rows_source *source, const struct taskpmu_
 	}
 	map_free(&builder.by_serial);
 	map_free(&builder.by_pid);
+	map_free(&builder.active);
 	note_omissions(&builder);
 	/* A CPU's row holds both its tasks and its interrupts, so there is nothing to move. */
 	if (source->calibration && !builder.by_cpu)
