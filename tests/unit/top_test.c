@@ -109,9 +109,10 @@ TEST(any_keys_at_any_size)
 		top_arrange(&top);
 		top_draw(&top);
 		ASSERT_LE(top.first_row, top.rows->nr_rows);
-		ASSERT_TRUE(top_press(&top, pick < ARRAY_SIZE(keys) ?
-						    keys[pick] :
-						    (unsigned char)letters[pick - ARRAY_SIZE(keys)]));
+		ASSERT_TRUE(
+			top_press(&top, pick < ARRAY_SIZE(keys) ?
+						keys[pick] :
+						(unsigned char)letters[pick - ARRAY_SIZE(keys)]));
 	}
 	close_screen(screen, nowhere);
 	top_free(&top);

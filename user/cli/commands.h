@@ -2,25 +2,21 @@
 #ifndef CLI_COMMANDS_H
 #define CLI_COMMANDS_H
 
-#define TOOL_VERSION "0.1.0"
-
 /* Each takes its own name as argv[0] and returns the exit status. */
-#define COMMAND(name) int cmd_##name(int argc, char **argv) __attribute__((weak))
-
-COMMAND(stat);
-COMMAND(start);
-COMMAND(stop);
-COMMAND(status);
-COMMAND(dump);
-COMMAND(top);
-COMMAND(calibrate);
-COMMAND(list);
-COMMAND(plan);
-COMMAND(record);
-COMMAND(export);
-COMMAND(import);
-COMMAND(compare);
-COMMAND(report);
-COMMAND(doctor);
+int cmd_stat(int argc, char **argv);
+int cmd_start(int argc, char **argv);
+int cmd_stop(int argc, char **argv);
+int cmd_status(int argc, char **argv);
+int cmd_dump(int argc, char **argv);
+int cmd_top(int argc, char **argv);
+int cmd_calibrate(int argc, char **argv);
+int cmd_list(int argc, char **argv);
+int cmd_plan(int argc, char **argv);
+int cmd_record(int argc, char **argv);
+int cmd_export(int argc, char **argv);
+int cmd_import(int argc, char **argv);
+int cmd_compare(int argc, char **argv);
+int cmd_report(int argc, char **argv);
+int cmd_doctor(int argc, char **argv);
 
 #endif

@@ -52,8 +52,6 @@ static int run(int argc, char **argv)
 	struct nearest nearest = { .word = argv[0] };
 
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		if (!commands[i].run)
-			continue;
 		if (!strcmp(argv[0], commands[i].name)) {
 			diag_set_command(commands[i].name);
 			return commands[i].run(argc, argv);
@@ -75,7 +73,7 @@ static int dispatch(int argc, char **argv)
 		return EXIT_USAGE;
 	}
 	if (!strcmp(argv[0], "--version") || !strcmp(argv[0], "-V")) {
-		puts("taskpmu " TOOL_VERSION);
+		puts("taskpmu " TASKPMU_VERSION);
 		return EXIT_SUCCESS;
 	}
 	if (strcmp(argv[0], "help") && strcmp(argv[0], "--help") && strcmp(argv[0], "-h"))

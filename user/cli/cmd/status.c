@@ -85,8 +85,8 @@ static void print_text(const struct taskpmu_info *set)
 {
 	char why[TASKPMU_EVENT_ERROR_SIZE];
 
-	if (strcmp(set->version, TOOL_VERSION) != 0)
-		line("Module:", "%s (this command is " TOOL_VERSION "; they work together)",
+	if (strcmp(set->version, TASKPMU_VERSION) != 0)
+		line("Module:", "%s (this command is " TASKPMU_VERSION "; they work together)",
 		     set->version);
 	else
 		line("Module:", "%s", set->version);
