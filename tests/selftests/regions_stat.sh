@@ -67,6 +67,10 @@ check_eq "main includes the others" "$(cell main INSTR_INCL)" \
 count function marked exit
 check_eq "exit() ends main" "$(cell main CALLS),$(cell main FLAGS)" 1,
 
+count function marked jump
+check_eq "longjmp() flags the functions that it confuses" \
+	"$(cell jump FLAGS),$(cell land FLAGS),$(cell million FLAGS)" gap,gap,
+
 cp /usr/bin/marked replaced
 count function sh -c './replaced; rm replaced; cp /usr/bin/branches replaced'
 check "a replaced program gives addresses, not wrong names" grep -q ',replaced+0x' out.csv

@@ -150,6 +150,7 @@ TEST(functions_have_names_and_survive_longjmp)
 	EXPECT_STREQ("plain", table->rows[0].name);
 	EXPECT_STREQ("demo::work(int)", table->rows[1].name);
 	EXPECT_EQ(0, strncmp(table->rows[2].name, "regions_test+0x", 15));
+	EXPECT_TRUE(has_note(table, "until an outer function returned: 2"));
 	EXPECT_FALSE(has_note(table, "cut short"));
 	table_free(table);
 }

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * marked [COUNT | kill | exit]: run regions and functions of known lengths, COUNT
- * times; or once, and then be killed or exit inside a region.
+ * marked [COUNT | kill | exit | jump]: run regions and functions of known lengths, COUNT
+ * times; or once, and then be killed, exit or call longjmp() inside a region.
  *
  * cflags: -finstrument-functions
  */
+#include <setjmp.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +34,19 @@ static __attribute__((noinline, no_instrument_function)) void regions(void)
 	taskpmu_region_end();
 }
 
+static jmp_buf landing;
+
+static __attribute__((noinline)) void jump(void)
+{
+	longjmp(landing, 1);
+}
+
+static __attribute__((noinline)) void land(void)
+{
+	if (!setjmp(landing))
+		jump();
+}
+
 int main(int argc, char **argv)
 {
 	const char *how = argc > 1 ? argv[1] : "1";
@@ -49,6 +63,8 @@ int main(int argc, char **argv)
 		raise(SIGKILL);
 	if (!strcmp(how, "exit"))
 		exit(3);
+	if (!strcmp(how, "jump"))
+		land();
 	taskpmu_region_end();
 	return 0;
 }

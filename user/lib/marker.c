@@ -167,7 +167,7 @@ static void pop(struct marker_thread *thread)
 	}
 }
 
-/* @function is NULL for a region. Those inside it were left by longjmp(). */
+/* @function is NULL for a region. Those inside it were left without their exit hook. */
 static void pop_to(struct marker_thread *thread, const void *function)
 {
 	size_t depth = thread->depth;
@@ -182,8 +182,15 @@ static void pop_to(struct marker_thread *thread, const void *function)
 		count_fault(TASKPMU_REGION_NO_BEGIN);
 		return;
 	}
-	while (thread->depth >= depth)
+	while (thread->depth > depth) {
+		struct arena_record *record = thread->frames[thread->depth - 1].record;
+
+		count_fault(TASKPMU_REGION_SKIPPED);
+		if (record)
+			record->gap = ALL_GAPS;
 		pop(thread);
+	}
+	pop(thread);
 }
 
 static void pop_all(struct marker_thread *thread)

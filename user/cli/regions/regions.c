@@ -39,6 +39,8 @@ static const char *const fault_notes[] = {
 		"regions without an end, which were counted until their thread exited",
 	[TASKPMU_REGION_IN_MARKER] = "calls that are missing because their signal handler "
 				     "interrupted a marker",
+	[TASKPMU_REGION_SKIPPED] = "calls left by longjmp() or, in clang's code, by an exception, "
+				   "which were counted until an outer function returned",
 };
 
 static void prepare(void *context, const struct taskpmu_info *set)

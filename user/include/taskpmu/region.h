@@ -153,6 +153,7 @@ enum taskpmu_region_fault {
 	TASKPMU_REGION_NO_BEGIN,  /* ends without a beginning */
 	TASKPMU_REGION_NO_END,	  /* regions that were ended by their thread's exit */
 	TASKPMU_REGION_IN_MARKER, /* calls from a signal handler that interrupted a marker */
+	TASKPMU_REGION_SKIPPED,	  /* functions that were left without returning */
 };
 
 uint64_t taskpmu_regions_faults(const struct taskpmu_regions *regions,
