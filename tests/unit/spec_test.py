@@ -43,7 +43,7 @@ def documented_types(header):
     for body in re.findall(r"enum taskpmu_\w*attr \{(.*?)\n\};", header, re.S):
         current = None
         for above, name, beside in re.findall(
-                rf"/\*[\s*]*({kind})|^\t(TASKPMU_\w+),(?: /\* ({kind}))?", body, re.M):
+                rf"/\*[\s*]*({kind})|^\t(TASKPMU_\w+),(?: +/\* ({kind}))?", body, re.M):
             current = above or beside or current
             if name and not name.endswith("_UNSPEC"):
                 types[name] = "pad" if name.endswith("_PAD") else current
