@@ -104,10 +104,6 @@ static void on_softirq(struct tasklet_struct *tasklet)
 	sw_incr(AMOUNT_BEFORE);
 	if (inner_line >= 0)
 		raise_line(inner_line);
-	/* Only a real-time kernel lets the handler's thread in here. */
-	while (IS_ENABLED(CONFIG_PREEMPT_RT) && inner_line == THREADED &&
-	       !completion_done(&thread_done))
-		cpu_relax();
 	sw_incr(AMOUNT_AFTER);
 	complete(&softirq_done);
 }
@@ -193,6 +189,7 @@ static void play_nested(void)
 	run_softirq(NESTING);
 }
 
+/* On a real-time kernel, the handler's thread preempts the softirq. */
 static void play_preempted(void)
 {
 	run_softirq(THREADED);
