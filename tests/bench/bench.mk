@@ -17,7 +17,7 @@ $(O)/bench/totals.bpf.o: tests/bench/totals.bpf.c tests/bench/totals.h
 	$(Q)$(CLANG) -target bpf -mcpu=v3 -O2 -g -Wall $(if $(SYSROOT),-idirafter $(SYSROOT)/usr/include) \
 		-idirafter /usr/include/$(shell gcc -print-multiarch) -c $< -o $@
 
-.PHONY: bench bench-quick bench-programs bench-native
+.PHONY: bench bench-quick bench-layout bench-programs bench-native
 bench-programs: $(O)/bench/bench $(O)/bench/totals.bpf.o
 
 define bench_in_guest
@@ -40,3 +40,11 @@ bench-native: bench-programs module ## build/bench/bench for this machine; run i
 	$(Q)echo 'obj-m := empty_probe.o' > $(O)/bench/probe/Kbuild
 	+$(Q)$(MAKE) -s -C '$(KERNELDIR)' M=$(abspath $(O)/bench/probe) modules
 	$(Q)cp $(O)/bench/probe/empty_probe.ko $(O)/module/taskpmu.ko $(O)/bench
+
+HOT_STRUCTURES := taskpmu_cpu,taskpmu_record,taskpmu_tally,taskpmu_bucket
+
+bench-layout: ## the hot structures of the arm64 module, by pahole
+	$(Q)tests/vm/setup vm bench
+	$(Q)MAKEFLAGS= user/packaging/build-module "$$(tests/vm/fetch 6.1 --arch arm64)" \
+		$(O)/layout -s -j$(JOBS) ARCH=arm64 CROSS_COMPILE=aarch64-linux-gnu-
+	$(Q)pahole -C $(HOT_STRUCTURES) $(O)/layout/taskpmu.ko
