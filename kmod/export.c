@@ -16,7 +16,7 @@ struct taskpmu_hold {
 static bool is_valid(const struct taskpmu_event *event)
 {
 	return event->modes && !(event->modes & ~(TASKPMU_MODE_USER | TASKPMU_MODE_KERNEL)) &&
-	       event->nr_encodings && event->nr_encodings <= TASKPMU_MAX_ENCODINGS &&
+	       event->nr_encodings <= TASKPMU_MAX_ENCODINGS &&
 	       memchr(event->name, 0, sizeof(event->name));
 }
 

@@ -33,11 +33,14 @@ static int refuse(struct taskpmu_request *request, int err, const char *why)
 	return err;
 }
 
+/* Only kernel code can ask for @a by its name alone. */
 static bool same_event(const struct taskpmu_event *a, const struct taskpmu_event *b)
 {
 	const struct taskpmu_encoding *x = a->encoding, *y = b->encoding;
 	unsigned int i;
 
+	if (!a->nr_encodings)
+		return a->modes == b->modes && !strcmp(a->name, b->name);
 	if (a->modes != b->modes || a->nr_encodings != b->nr_encodings)
 		return false;
 	for (i = 0; i < a->nr_encodings; i++, x++, y++)
@@ -180,12 +183,22 @@ static void end(void)
 	module_put(THIS_MODULE);
 }
 
+static bool has_bare_name(const struct taskpmu_request *request)
+{
+	unsigned int i;
+
+	for (i = 0; i < request->nr_events; i++)
+		if (!request->events[i].nr_encodings)
+			return true;
+	return false;
+}
+
 int taskpmu_set_request(struct taskpmu_request *request)
 {
 	lockdep_assert_held(&taskpmu_mutex);
 	if (taskpmu_set.id)
 		return match(request);
-	if (request->join)
+	if (request->join || has_bare_name(request))
 		return refuse(request, -ESRCH, "no counter set is running");
 	return start(request);
 }

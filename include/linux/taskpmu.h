@@ -22,7 +22,8 @@ struct taskpmu_encoding {
  * struct taskpmu_event - one event of a counter set
  * @name: what "taskpmu status" calls it, such as "instructions:u"
  * @modes: TASKPMU_MODE_USER, TASKPMU_MODE_KERNEL or both
- * @nr_encodings: 1, or one per core type
+ * @nr_encodings: 1, or one per core type. With 0, this is the event with these
+ *	@modes and this @name in the set that runs; if none does, -ESRCH.
  * @encoding: each CPU uses the first of these that perf accepts there
  */
 struct taskpmu_event {
