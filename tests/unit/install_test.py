@@ -74,3 +74,10 @@ class Agreement(unittest.TestCase):
         for name, text in [("user/packaging/debian/changelog", f"taskpmu ({VERSION}) "),
                            ("user/python/pyproject.toml", f'version = "{VERSION}"')]:
             self.assertIn(text, (TOP / name).read_text())
+
+    def test_the_symbols_file_lists_what_the_library_exports(self):
+        run("make", "-s", "user")
+        exported = run("nm", "-D", "--defined-only", "-j", "build/libtaskpmu.so").split()
+        listed = (TOP / "user/packaging/debian/libtaskpmu0.symbols").read_text()
+        self.assertCountEqual([name.replace("@@", "@") for name in exported if "@" in name],
+                              re.findall(r"^ ((?!TASKPMU_)\S+)", listed, re.M))
