@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "import/import.h"
+#include "report/ledger.h"
 #include "table/writer.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -58,10 +59,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.functions = size % 3,
 	};
 	struct table *table = size ? read_text(data, size, &options) : NULL;
+	struct ranking ranking;
 
 	if (table) {
 		table_free(table_group(table, options.by));
 		check_round_trip(table);
+		ranking_init(&ranking, table, options.by, &default_assumptions);
+		ranking_free(&ranking);
 		table_free(table);
 	}
 	return 0;
