@@ -165,7 +165,7 @@ class Suites(CompareCase):
         for name, count in self.EXACT.items():
             for noise in (-7, 0, 900):
                 self.add_run("real", name, table({"INSTR": count + noise}), input="ref")
-        self.add_run("real", "gcc", table({"INSTR": 1}), exit_status=1, input="ref")
+        self.add_run("real", "gcc", table({"INSTR": 1, "FLAGS": "failed"}), 1, input="ref")
         self.check_suite(self.compare("real", "sim"))
         self.assertIn("a failed run of gcc is left out", self.stderr)
 

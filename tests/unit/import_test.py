@@ -6,7 +6,9 @@ import io
 import json
 import os
 import random
+import re
 import subprocess
+import tempfile
 import unittest
 from pathlib import Path
 
@@ -53,6 +55,7 @@ class PerfStat(ImportCase):
                          INSTR=6003080941, INSTR_K=7000, INSTR_UK=6003087941, CACHE_MISS="NA",
                          SWITCHES=12, IPC="1.5008", FLAGS="")
         self.assertEqual(row["cpu/event=0x3c,umask=0x1/u"], "77")
+        self.assertEqual(self.total(fixture("perf-stat.csv").replace(",", ";")), row)
 
     def test_separators_and_decimal_commas(self):
         for separator in ",;\t|:":
@@ -185,6 +188,14 @@ class Samples(ImportCase):
         self.check(self.rows("  sh  8  1.5:  100 cycles:u: \n")[0], TID=8, PID="NA", CYCLES=100)
         self.refused("  sh  8  1.5: cycles:u: \n", "line 1: .*no period\n.*-F")
 
+    def test_script_functions(self):
+        text = ("a 1 1.5: 10 cycles:u:  4005d6 f(int) const+0x16 (/bin/a)\n"
+                "a 1 1.6: 20 cycles:u: \n\t    4005d6 f(int) const (/bin/a)\n\t  40 main+0x1\n\n"
+                "a 1 1.7: 40 cycles:u: \n"
+                "a 1 1.8: 80 cycles:u:  ffff0 do_irq ([kernel.kallsyms])\n")
+        self.assertEqual([(r["NAME"], r["CYCLES"]) for r in self.rows(text, "--by", "function")],
+                         [("f(int) const", "30"), ("[unknown]", "40"), ("do_irq", "80")])
+
     def test_report(self):
         text = fixture("perf-report.txt")
         self.assertEqual([(r["TID"], r["NAME"], r["CYCLES"]) for r in self.rows(text)],
@@ -225,6 +236,11 @@ class Simulators(ImportCase):
             "system.ruby.l1_cntrl0.L1Dcache.m_demand_misses")
         self.total(text, INSTR=900, L1_MISSES=30)
 
+    def test_gem5_excerpt(self):
+        text = "simInsts  900\nboard.processor.cores.core.numCycles  1800\n"
+        self.total(text, INSTR=900, CYCLES=1800)
+        self.refused(text + text, "line 3: simInsts stands twice")
+
     def test_callgrind(self):
         text = fixture("callgrind.txt")
         self.total(text, INSTR=1000, CYCLES="NA", L1_LOADS=300, L1_MISSES=20, CACHE_LOADS=30,
@@ -241,6 +257,22 @@ class Simulators(ImportCase):
         self.check(self.rows(text, "--by", "function")[0], NAME="main", INSTR=120)
         self.total(text[:text.index("fl=inline")], INSTR=100, FLAGS="partial")
 
+    def test_real_valgrind(self):
+        for tool in ("cachegrind", "callgrind"):
+            with self.subTest(tool), tempfile.NamedTemporaryFile() as out:
+                log = subprocess.run(["valgrind", f"--tool={tool}", "--cache-sim=yes",
+                                      "--branch-sim=yes", f"--{tool}-out-file={out.name}", "true"],
+                                     capture_output=True, text=True, check=True).stderr
+                wanted = {key: re.search(label + r": +([\d,]+)", log)[1].replace(",", "")
+                          for key, label in (("INSTR", "I +refs"), ("CACHE_LOADS", "LL refs"),
+                                             ("CACHE_MISS", "LL misses"),
+                                             ("BRANCH_INSTR", "Branches"),
+                                             ("BRANCH_MISSES", "Mispredicts"))}
+                text = Path(out.name).read_text()
+                self.total(text, **wanted)
+                self.assertEqual(sum(int(r["INSTR"]) for r in self.rows(text, "--by", "function")),
+                                 int(wanted["INSTR"]))
+
     def test_champsim(self):
         text = fixture("champsim.txt")
         self.total(text, INSTR=2002, CYCLES=4501, L1_LOADS=300, TLB_MISSES=4, CACHE_MISS=30)
@@ -250,11 +282,19 @@ class Simulators(ImportCase):
             f"CPU {n} cumulative IPC: 1 instructions: 9 cycles: 9\n"
             f"LLC TOTAL     ACCESS: 9  HIT: 1  MISS: {n + 7}  MISS %: 88\n" for n in (0, 1))
         self.assertEqual([r["CACHE_MISS"] for r in self.rows(old)], ["7", "8"])
+        old += "".join(f"CPU {n} Branch Prediction Accuracy: 9% MPKI: {n}.5\n" for n in (0, 1))
+        self.assertEqual([r["BRANCH_MPKI"] for r in self.rows(old)], ["0.5", "1.5"])
+        self.total(old.replace("cumul", "cummul"), INSTR=18, BRANCH_MPKI="NA")
 
     def test_sniper(self):
         text = fixture("sniper.txt")
         self.total(text, INSTR=1500, CYCLES=4000, BRANCH_INSTR=150, BRANCH_MISSES=15,
                    TLB_MISSES=4, L1_MISSES="NA", L2_MISSES=8, CACHE_LOADS=40)
+        for separator in ";,\t":
+            saved = "".join(separator.join(f'"{cell}"' for cell in line.split("|") + [""]) + "\n"
+                            for line in text.replace(" 1000", "1,000").splitlines())
+            self.assertEqual(self.rows(saved), self.rows(text))
+        self.refused(text.replace("Instructions", "x"), "no 'Instructions'")
         self.refused(text.replace("|        500", ""), "line 2: 1 values .* 2 cores")
 
     def test_qemu(self):
@@ -281,6 +321,7 @@ class OwnFiles(ImportCase):
         self.assertEqual((again["command"], again["trials"], again["rows"][0]["TAG"]),
                          ("make all", 10, "007"))
         self.assertEqual(again["events"][0]["encodings"][0]["config"], "0x1")
+        self.total(text.replace(": 10,", ": 10.0,"), CYCLES_PER_TRIAL="5.0")
         self.refused(text.replace('version": 1', 'version": 2'), "schema version 2")
         self.refused(text[:-40], "line 12: .*cut short")
 
@@ -305,7 +346,7 @@ class OwnFiles(ImportCase):
             "whole ratio": text.replace(",1.0\n", ",1\n"),
             "rounded ratio": text.replace("3.5808", "3.58"),
             "exact exponent": text.replace("6003080941", "6.003080941E+09"),
-            "lower case": text.replace("KIND", "kind").replace("INSTR_K", "Instr_k "),
+            "lower case": text.replace("KIND", "kind").replace("INSTR_K", "Instr k "),
             "padding": "sep=,\nMy run,,\n\n" + text.replace("\n", ",\n") + ",,,\n",
             "total": text + "Total" + "," * 10 + "1,6003081941,,,,\n",
         }
@@ -352,6 +393,7 @@ class AnyFile(ImportCase):
             wanted = self.rows(text)
             forms = [("\ufeff" + text.replace("\n", "\r\n")), text.replace("\n", "\r"),
                      text.encode("utf-16"),
+                     text if "own" in path.name else re.sub(r"(?<!\d) ", "\xa0", text),
                      "\x1b[1mbuild: 12,ok\x1b[0m\n[ 10%] step 3: done\n\n" + text.rstrip("\n")]
             for number, form in enumerate(forms):
                 with self.subTest(file=path.name, form=number):

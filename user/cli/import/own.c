@@ -66,7 +66,9 @@ static bool in_schema(const char *name, char upper[MAX_COLUMN_NAME])
 	size_t i;
 
 	for (i = 0; name[i] && i < MAX_COLUMN_NAME - 1; i++)
-		upper[i] = (char)(is_letter(name[i]) ? toupper(name[i]) : name[i]);
+		upper[i] = (char)(name[i] == ' '     ? '_' :
+				  is_letter(name[i]) ? toupper(name[i]) :
+						       name[i]);
 	upper[i] = '\0';
 	for (int column = 0; column < NR_SCHEMA_COLUMNS; column++) {
 		if (!strcmp(upper, schema_columns[column].name))

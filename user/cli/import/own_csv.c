@@ -175,6 +175,7 @@ static void csv_read(struct importer *importer)
 	separator = find_separator(header);
 	importer->decimal_mark = separator == ',' ? '.' : 0;
 	importer->any_decimals = true;
+	importer->source.keep_spaces = true;
 	own_start(&reader.own, importer);
 	csv_init(&parser, 0);
 	csv_set_delim(&parser, separator);

@@ -158,10 +158,15 @@ static void read_number_member(struct table_meta *meta, const char *key, uint64_
 
 void import_description(struct table *table, const char *key, struct json_object *value)
 {
+	struct numeral number;
+
 	if (json_object_is_type(value, json_type_string))
 		read_text_member(&table->meta, key, text_of(table, value));
-	if (json_object_is_type(value, json_type_int))
-		read_number_member(&table->meta, key, json_object_get_uint64(value));
+	if (value && !json_object_is_type(value, json_type_array) &&
+	    numeral_parse(json_object_get_string(value), GUESS_DECIMALS, &(char){ '.' }, &number) ==
+		    NUMERAL_OK &&
+	    !number.negative)
+		read_number_member(&table->meta, key, number.whole);
 	for (size_t i = 0; i < length_of(value); i++) {
 		struct json_object *each = json_object_array_get_idx(value, i);
 

@@ -99,6 +99,9 @@ static int match_event(struct fields *fields, int at, struct perf_count *count)
 	if (fields->separator == ':' && perf_is_modifier(field(fields, end)))
 		end++;
 	count->event = join(fields, at, end, fields->event);
+	/* A spreadsheet took the commas between terms for separators, and wrote its own. */
+	for (char *c = fields->event; end > at + 1 && (c = strpbrk(c, ";\t"));)
+		*c = ',';
 	return end;
 }
 

@@ -28,12 +28,45 @@ static const struct {
 	{ "Cache L4", "num cache misses", COL_CACHE_MISS },
 };
 
+/* What stands before "Core 0" in a title line: '|', or a spreadsheet's separator. Else 0. */
+static char find_separator(const char *line)
+{
+	const char *mark = line + strspn(line, " \""), *rest;
+
+	if (!*mark || !strchr("|;,\t", *mark))
+		return 0;
+	rest = after(mark + 1 + strspn(mark + 1, " \""), "Core 0");
+	if (!rest)
+		return 0;
+	rest += strspn(rest, " \"");
+	return (char)(!*rest || *rest == *mark ? *mark : 0);
+}
+
 static bool sniper_probe(const char *line)
 {
-	const char *rest = after(skip_blanks(line), "|");
+	return find_separator(line);
+}
 
-	rest = rest ? after(skip_blanks(rest), "Core 0") : NULL;
-	return rest && (!*skip_blanks(rest) || *skip_blanks(rest) == '|');
+/* Splits @line in place, without quotes and padding. Empty cells at its end do not count. */
+static size_t split_cells(char *line, char separator, char ***cells, size_t *capacity)
+{
+	size_t count = 0, filled = 0;
+
+	while (line) {
+		char *cell = line + strspn(line, " "),
+		     *quote = *cell == '"' ? strchr(++cell, '"') : NULL;
+
+		if (quote)
+			*quote = '\0';
+		line = strchr(quote ? quote + 1 : cell, separator);
+		if (line)
+			*line++ = '\0';
+		*cells = xgrow(*cells, capacity, count, sizeof(**cells));
+		(*cells)[count++] = trim(cell);
+		if (*trim(cell))
+			filled = count;
+	}
+	return filled;
 }
 
 static void add_values(struct importer *importer, char **cells, size_t nr_cores, int column)
@@ -43,7 +76,7 @@ static void add_values(struct importer *importer, char **cells, size_t nr_cores,
 
 		fields.cpu = (int)core;
 		import_add(importer, import_row(importer, fields, 0), column,
-			   import_count(importer, trim(cells[1 + core]), trim(cells[0])));
+			   import_count(importer, cells[1 + core], cells[0]));
 	}
 }
 
@@ -51,8 +84,7 @@ static void read_stat(struct importer *importer, const char *section, char **cel
 		      size_t nr_cores)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(stats); i++) {
-		if (strcasecmp(section, stats[i].section) ||
-		    strcasecmp(trim(cells[0]), stats[i].label))
+		if (strcasecmp(section, stats[i].section) || strcasecmp(cells[0], stats[i].label))
 			continue;
 		if (count - 1 != nr_cores)
 			import_fail(importer, NULL, "%zu values stand here for %zu cores",
@@ -64,25 +96,33 @@ static void read_stat(struct importer *importer, const char *section, char **cel
 
 static void sniper_read(struct importer *importer)
 {
-	char section[64] = "", *line;
-	size_t nr_cores = 0, count;
+	char section[64] = "", separator = 0, **cells = NULL, *line;
+	size_t nr_cores = 0, capacity = 0;
 	bool wanted = false;
 
 	importer->table->meta.source = "sniper";
 	while ((line = import_line(importer))) {
-		char **cells = split_list(line, '|', &count);
+		bool is_title = sniper_probe(line);
+		size_t count;
 
-		if (sniper_probe(line)) {
+		if (is_title)
+			separator = find_separator(line);
+		if (!separator || !strchr(line, separator))
+			continue;
+		count = split_cells(line, separator, &cells, &capacity);
+		if (is_title) {
 			wanted = import_next_run(importer);
 			nr_cores = count - 1;
 			*section = '\0';
-		} else if (count > 1 && !*trim(cells[1])) {
-			snprintf(section, sizeof(section), "%s", trim(cells[0]));
+		} else if (count == 1) {
+			snprintf(section, sizeof(section), "%s", cells[0]);
 		} else if (count && wanted) {
 			read_stat(importer, section, cells, count, nr_cores);
 		}
-		free(cells);
 	}
+	free(cells);
+	if (importer->table->nr_rows && !table_column_has_values(importer->table, COL_INSTR))
+		import_fail(importer, NULL, "the file has no 'Instructions' line; it is damaged");
 	import_fill_last_level(importer);
 	table_note(importer->table, "Sniper's cycles include the time that a core was idle");
 }

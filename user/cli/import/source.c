@@ -3,9 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "import/scan.h"
 #include "import/source.h"
 #include "util/util.h"
 
+#define NO_BREAK   "\u00a0"
 #define CHUNK_SIZE (64 << 10)
 /* UTF-8 takes at most half as much room again as UTF-16. */
 #define BUFFER_SIZE (SOURCE_MAX_LINE + 2 * CHUNK_SIZE)
@@ -113,6 +115,25 @@ static void strip_colours(char *line)
 	*to = '\0';
 }
 
+/* Text that was copied from a page has no-break spaces. Between digits they group thousands. */
+static void plain_spaces(char *line)
+{
+	char *from = strstr(line, NO_BREAK), *to = from;
+
+	if (!from)
+		return;
+	while (*from) {
+		if (strncmp(from, NO_BREAK, 2) ||
+		    (to > line && is_digit(to[-1]) && is_digit(from[2]))) {
+			*to++ = *from++;
+		} else {
+			*to++ = ' ';
+			from += 2;
+		}
+	}
+	*to = '\0';
+}
+
 char *source_line(struct source *source)
 {
 	size_t length = 0, taken;
@@ -146,6 +167,8 @@ char *source_line(struct source *source)
 	source->offset += taken;
 	source->line_number++;
 	strip_colours(source->line);
+	if (!source->keep_spaces)
+		plain_spaces(source->line);
 	return source->line;
 }
 

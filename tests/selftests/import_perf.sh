@@ -1,0 +1,30 @@
+#!/bin/sh
+# SPDX-License-Identifier: GPL-2.0-only
+# What the real perf stat writes in each of its modes imports to the right count.
+# ci: --arch arm64
+. /tests/lib/tap.sh
+
+cd "$(mktemp -d)" || exit
+N=12000000
+
+# instructions PERF-OPTION...
+instructions() {
+	perf stat -o counts -e instructions:u,task-clock "$@" -- loop $N &&
+		taskpmu import counts -f shell 2>/dev/null | sed 's/.* INSTR=\([^ ]*\).*/\1/'
+}
+
+for mode in '' '-x,' '-j' '-x; -I 10 --summary' '-I 10' '-r 2' '-x, -r 2'; do
+	# shellcheck disable=SC2086
+	check_eq "perf stat $mode" "$(instructions $mode)" $N
+done
+# The whole machine includes perf itself.
+for mode in '-a -A -x,' '-a --per-core' '-a --per-socket -j'; do
+	# shellcheck disable=SC2086
+	check_match "perf stat $mode" "$(instructions $mode)" '^12[0-9]{6}$'
+done
+
+taskpmu stat -f json -o exact.json -- loop $N
+perf stat -o counts -e instructions:u -- loop $N
+check "perf and the module agree to the instruction" \
+	taskpmu compare exact.json counts --tolerance INSTR=0 --strict
+finish
