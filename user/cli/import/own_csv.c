@@ -180,7 +180,7 @@ static void csv_read(struct importer *importer)
 	csv_init(&parser, 0);
 	csv_set_delim(&parser, separator);
 	csv_set_space_func(&parser, separator == ' ' ? is_never : is_padding);
-	csv_set_blk_size(&parser, 64 << 10);
+	csv_set_blk_size(&parser, 16 << 10);
 	for (; line; line = import_line(importer)) {
 		/* Files that were joined repeat the header. */
 		if (reader.targets && !strcmp(line, header))

@@ -8,9 +8,9 @@
 #include "util/util.h"
 
 #define NO_BREAK   "\u00a0"
-#define CHUNK_SIZE (64 << 10)
+#define CHUNK_SIZE (16 << 10)
 /* UTF-8 takes at most half as much room again as UTF-16. */
-#define BUFFER_SIZE (SOURCE_MAX_LINE + 2 * CHUNK_SIZE)
+#define CHUNK_ROOM (CHUNK_SIZE * 3 / 2)
 
 static size_t read_bytes(struct source *source, char *to, size_t size)
 {
@@ -24,7 +24,7 @@ static size_t read_bytes(struct source *source, char *to, size_t size)
 
 static void convert(struct source *source)
 {
-	size_t room = source->buffer + BUFFER_SIZE - source->end;
+	size_t room = CHUNK_ROOM;
 	char *rest = source->raw;
 
 	if (iconv(source->converter, &rest, &source->raw_length, &source->end, &room) &&
@@ -40,7 +40,12 @@ static void fill(struct source *source)
 {
 	size_t unread = source->end - source->next;
 
-	memmove(source->buffer, source->next, unread);
+	if (unread)
+		memmove(source->buffer, source->next, unread);
+	if (source->capacity <= unread + CHUNK_ROOM) {
+		source->capacity = 2 * unread + CHUNK_ROOM + 1;
+		source->buffer = xreallocarray(source->buffer, source->capacity, 1);
+	}
 	source->next = source->buffer;
 	source->end = source->buffer + unread;
 	if (source->raw) {
@@ -73,15 +78,11 @@ static void start_converting(struct source *source, const char *encoding)
 
 void source_open(struct source *source, FILE *stream)
 {
-	char *buffer = xmalloc(BUFFER_SIZE + 1);
+	const char *buffer;
 
-	*source = (struct source){
-		.stream = stream,
-		.buffer = buffer,
-		.next = buffer,
-		.end = buffer,
-	};
+	*source = (struct source){ .stream = stream };
 	fill(source);
+	buffer = source->buffer;
 	if (!strncmp(buffer, "\xef\xbb\xbf", 3))
 		source->next += 3;
 	else if (!strncmp(buffer, "\xff\xfe", 2))

@@ -21,7 +21,7 @@ struct source {
 	FILE *stream;
 	char *buffer, *next, *end, *line;
 	char *raw; /* UTF-16 that is not converted yet; NULL for other files */
-	size_t raw_length;
+	size_t capacity, raw_length;
 	iconv_t converter;
 	bool at_end, repeat;
 };
