@@ -22,7 +22,7 @@ PROBE = """<!DOCTYPE html><pre></pre>%s<script>onload = () => {
       links: all("[src], [href]").length,
       overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
       cells: all("td").map(node => node.textContent),
-      figures: Object.fromEntries(all("figure").map(figure => [figure.firstElementChild.textContent, {
+      figures: Object.fromEntries(all("figure").map(figure => [figure.children[0].textContent, {
         labels: all(".label", figure).map(node => node.textContent),
         bars: all(".bar", figure).map(bar => all("i", bar).map(node => box(node).width)),
         colours: all(".bar i", figure).map(node => frame.getComputedStyle(node).backgroundColor),

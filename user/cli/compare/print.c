@@ -46,7 +46,7 @@ static void summarize(struct summaries *summaries, const struct pair *pair)
 	long double exact_step, other_step;
 	struct summary *own;
 
-	if (index == MAP_NONE) {
+	if (index >= summaries->count) {
 		index = summaries->count++;
 		summaries->list = xgrow(summaries->list, &summaries->capacity, index, sizeof(*own));
 		summaries->list[index] = (struct summary){ pair };

@@ -77,7 +77,7 @@ static void spawn_perf(const char **argv, int input)
 	const char *program = getenv("PERF");
 	char *path = xasprintf("PATH=%s", getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin");
 	/* Without the user's locale and perf configuration, the output has one form. */
-	char *environment[] = { path, "LC_ALL=C", "PERF_CONFIG=/dev/null", NULL };
+	char *const *environment = (char *[]){ path, "LC_ALL=C", "PERF_CONFIG=/dev/null", NULL };
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	sigset_t none;

@@ -189,7 +189,7 @@ static bool is_damaged(const struct text_line *line)
 
 static void perf_text_read(struct importer *importer)
 {
-	struct text_line *lines = xcalloc(2, sizeof(*lines)), *held = NULL;
+	struct text_line lines[2], *held = NULL;
 	bool in_block = true, timed = false;
 	struct perf_stat stat;
 	char *text;
@@ -236,7 +236,6 @@ static void perf_text_read(struct importer *importer)
 		}
 	} while (text);
 	perf_stat_finish(&stat);
-	free(lines);
 }
 
 const struct import_format perf_text_format = { "perf-text", perf_text_probe, perf_text_read };

@@ -5,7 +5,6 @@
 #include "present/html.h"
 #include "report/report.h"
 
-#define MAX_BARS    20
 #define MAX_COLUMNS 240
 
 static struct chart cause_chart(const char *title)
@@ -27,14 +26,14 @@ static void add_cycles(struct chart_item *bar, const struct table *ledger, size_
 				      0);
 }
 
-static void chart_ledger(FILE *page, const char *title, const struct table *ledger)
+static void chart_ledger(FILE *page, const char *title, const struct table *ledger, size_t bars)
 {
 	struct chart chart = cause_chart(title);
 
 	for (size_t row = 0; row < ledger->nr_rows; row++) {
-		if (row < MAX_BARS)
+		if (row < bars)
 			chart_add(&chart, row_label(&ledger->rows[row]));
-		else if (row == MAX_BARS)
+		else if (row == bars)
 			chart_add(&chart, xasprintf("%zu more", ledger->nr_rows - row));
 		add_cycles(&chart.items[chart.count - 1], ledger, row);
 	}
@@ -96,17 +95,17 @@ static void chart_history(FILE *page, const struct ranking *ranking)
 	free(ends);
 }
 
-void report_chart_rows(FILE *page, const struct ranking *ranking)
+void report_chart_rows(FILE *page, const struct ranking *ranking, size_t bars)
 {
 	if (!page)
 		return;
-	chart_ledger(page, "Where the cycles went", ranking->rows);
+	chart_ledger(page, "Where the cycles went", ranking->rows, bars);
 	chart_history(page, ranking);
 }
 
-void report_chart_sources(FILE *page, const struct ranking *ranking)
+void report_chart_sources(FILE *page, const struct ranking *ranking, size_t bars)
 {
-	chart_ledger(page, "Cycles in each source", ranking->sources);
+	chart_ledger(page, "Cycles in each source", ranking->sources, bars);
 }
 
 void report_chart_runs(FILE *page, const struct ranking *rankings, char *const *names, size_t count)

@@ -150,7 +150,8 @@ static void show_sources(struct document *document, const struct ranking *rankin
 	if (sources->nr_rows) {
 		document_heading(document, "Interrupts by source");
 		document_sheet(document, &sheet, ROWS_OF_ONE_RUN);
-		report_chart_sources(document->html, ranking);
+		report_chart_sources(document->html, ranking,
+				     document_limit(document, ROWS_OF_ONE_RUN));
 	}
 	sheet_free(&sheet);
 }
@@ -173,7 +174,7 @@ static void show_run(const struct report *report, size_t run)
 	sheet.nr_omitted = ranking->rows->nr_rows - sheet_rows(&sheet);
 	document_sheet(document, &sheet, rows);
 	if (alone || ranking->rows->nr_rows > 1)
-		report_chart_rows(document->html, ranking);
+		report_chart_rows(document->html, ranking, rows);
 	if (alone)
 		show_sources(document, ranking);
 	sheet_free(&sheet);

@@ -13,8 +13,8 @@ bool report_runs(struct document *document, const char *path, const struct runs 
 /* charts.c: these do nothing without a @page. */
 
 /* The largest rows, and the timeline if there are intervals. */
-void report_chart_rows(FILE *page, const struct ranking *ranking);
-void report_chart_sources(FILE *page, const struct ranking *ranking);
+void report_chart_rows(FILE *page, const struct ranking *ranking, size_t bars);
+void report_chart_sources(FILE *page, const struct ranking *ranking, size_t bars);
 void report_chart_runs(FILE *page, const struct ranking *rankings, char *const *names,
 		       size_t count);
 

@@ -207,7 +207,8 @@ static void link_processes(struct table *table, const struct table *threads)
 		if (threads->rows[i].kind == ROW_TASK && threads->rows[i].id != COUNT_NA)
 			map_put(&by_serial, threads->rows[i].id, i);
 	}
-	for (struct row *row = table->rows; row < table->rows + table->nr_rows; row++) {
+	for (size_t i = 0; i < table->nr_rows; i++) {
+		struct row *row = &table->rows[i];
 		size_t parent = map_get(&by_serial, row->parent);
 
 		if (parent != MAP_NONE)
