@@ -50,6 +50,13 @@ check_match "a total without a setuid program is flagged" "$(csv_cells out FLAGS
 check_match "and explained" "$(cat err)" setuid
 rm /tmp/setuid
 
+as_user taskpmu stat -f csv -o /tmp/intervals -I 5 -- sleep 1000 2>err &
+await sh -c 'grep -q ^task /tmp/.taskpmu-*.tmp'
 check "stop" taskpmu stop
-check_match "ends the set" "$(taskpmu status)" 'Counter set: none'
+wait $!
+check_match "ends a user's count with an error" "$? $(cat err)" '^1 .*stopped'
+check_eq "which keeps its intervals" "$(csv_cells /tmp/intervals NAME "$(is KIND task)" | tail -n 1)" sleep
+kill "$(csv_cells /tmp/intervals PID "$(is KIND task)" | tail -n 1)"
+rm /tmp/intervals
+check_match "the set is gone" "$(taskpmu status)" 'Counter set: none'
 finish

@@ -41,6 +41,11 @@ count out -e $many --passes -- sh -c 'loop 3000 & (loop 1000; loop 2000; true); 
 check_eq "rows are joined by their place in the tree" \
 	"$(csv_count out "$loop"' && c["'$late'"] == '$rate' * c["INSTR"] && c["FLAGS"] == ""')" 3
 
+count out -e $many --passes -- loop 10000000
+check_eq "a command that repeats itself has no drift" "$(csv_cells out FLAGS | sort -u | xargs)" window
+check_eq "its interrupts are the first pass's" "$(csv_sum out INTERRUPTS "!($task)")" \
+	"$(csv_sum out INTERRUPTS "$task")"
+
 echo 1000 1 >plan
 count out -e $many --passes -- \
 	sh -c 'read -r length more <plan; echo 1500 2 >plan; loop $length; threads $more; true'

@@ -67,6 +67,8 @@ against_perf() {
 		perf stat -a -x , -e instructions -o theirs -- sh -c "storm udp $1; loop $2"
 	gap=$(($(csv_sum out INSTR_UK) - $(grep instructions theirs | cut -d , -f 1)))
 }
+# The first run also fills those caches.
+against_perf 1 200
 against_perf 1 200
 fixed=$gap
 against_perf 1000 50000000

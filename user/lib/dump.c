@@ -261,7 +261,11 @@ static int read_rows(struct taskpmu *handle, unsigned int flags, struct taskpmu_
 		mnl_attr_put(request, TASKPMU_A_NO_IPI, 0, "");
 	if (flags & DUMP_EXITED_ONLY)
 		mnl_attr_put(request, TASKPMU_A_EXITED_ONLY, 0, "");
-	return client_exchange(handle, request, parse_message, &reader);
+	err = client_exchange(handle, request, parse_message, &reader);
+	if (err == -EPERM && !handle->joined->privileged)
+		return client_fail(handle, err, "have an administrator run 'taskpmu start --share'",
+				   "the shared counter set was stopped");
+	return err;
 }
 
 int taskpmu_drain(struct taskpmu *handle)

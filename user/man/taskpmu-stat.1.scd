@@ -78,7 +78,8 @@ go to standard output, and the command's own output then goes to standard error.
 	the fork tree. Every pass counts instructions. A task whose instructions
 	differ is flagged *drift*, and INSTR_DRIFT is the most less the least. A
 	task that some pass lacks is also *partial*. Time, switches, interrupts and
-	faults are those of the first pass.
+	faults are those of the first pass. Interrupts differ in every pass, so
+	their rows are flagged *window*.
 
 	With *-a*, *-p* or *-t*, the groups take consecutive windows. Rows are
 	flagged *window*, and the column WINDOW says which. With *--by total* there

@@ -63,9 +63,31 @@ static bool parse(struct stat_options *options, int argc, char **argv)
 	return true;
 }
 
+/* The output that has intervals and is not yet closed. */
+static struct output *unfinished;
+
 static void write_interval(void *output, const struct table *table)
 {
 	output_write(output, table);
+	unfinished = output;
+}
+
+/* A failure in a later interval must not lose the earlier ones. */
+static void keep_intervals(void)
+{
+	if (unfinished)
+		output_close(unfinished);
+}
+
+static int run_intervals(struct stat_options *options)
+{
+	int status;
+
+	atexit(keep_intervals);
+	status = count_intervals(&options->count, options->interval_ns, write_interval,
+				 &options->output);
+	unfinished = NULL;
+	return status;
 }
 
 static int run_repeats(struct stat_options *options)
@@ -91,11 +113,7 @@ static int run(struct stat_options *options)
 	output_open(&options->output);
 	options->count.by = options->output.by;
 	options->count.stdout_to_stderr = output_takes_stdout(&options->output);
-	if (options->interval_ns)
-		status = count_intervals(&options->count, options->interval_ns, write_interval,
-					 &options->output);
-	else
-		status = run_repeats(options);
+	status = options->interval_ns ? run_intervals(options) : run_repeats(options);
 	if (output_close(&options->output) && !status)
 		status = diag_failure_status();
 	return status;

@@ -58,7 +58,7 @@ static size_t add_like(struct table *table, const struct row *model)
 	return row;
 }
 
-/* The least and most that a row did in a pass: instructions, or an interrupt's calls. */
+/* The least and most instructions that a row had in a pass. */
 struct work {
 	uint64_t least, most;
 	size_t passes;
@@ -72,9 +72,7 @@ struct join {
 
 static void add_work(struct join *join, size_t row, const struct table *pass, size_t pass_row)
 {
-	int column = row_kind_is_interrupt(pass->rows[pass_row].kind) ? COL_INTERRUPTS :
-		     join->instructions ? table_find_column(pass, join->instructions) :
-					  NO_COLUMN;
+	int column = join->instructions ? table_find_column(pass, join->instructions) : NO_COLUMN;
 	uint64_t done = table_get(pass, pass_row, column);
 	struct work *work = &join->work[row];
 
@@ -108,7 +106,9 @@ static void join_pass(struct join *join, const struct table *pass)
 			table->rows[row].parent = translate(&serials, table, from->parent);
 			table->rows[row].process = translate(&serials, table, from->process);
 		}
-		copy_cells(table, row, pass, i, matches[i] == NO_ROW ? all : fresh);
+		copy_cells(table, row, pass, i,
+			   matches[i] == NO_ROW && !row_kind_is_interrupt(from->kind) ? all :
+											fresh);
 		table->rows[row].flags |= from->flags;
 		add_work(join, row, pass, i);
 		if (from->kind == ROW_TASK)
@@ -118,6 +118,17 @@ static void join_pass(struct join *join, const struct table *pass)
 	free(all);
 	free(fresh);
 	free(matches);
+}
+
+/* Interrupts never repeat. One that a pass lacks did not come then, and so counted nothing. */
+static void complete_interrupt(struct table *table, size_t row)
+{
+	table->rows[row].flags |= FLAG_WINDOW;
+	for (int column = 0; column < table->nr_columns; column++) {
+		if (table->columns[column].event || column == COL_TIME_NS ||
+		    column == COL_INTERRUPTS)
+			table_add(table, row, column, 0);
+	}
 }
 
 static void flag_drift(const struct join *join, size_t nr_passes)
@@ -132,14 +143,16 @@ static void flag_drift(const struct join *join, size_t nr_passes)
 		bool everywhere = work->passes == nr_passes;
 		uint64_t drift = work->most - (everywhere ? work->least : 0);
 
+		if (row_kind_is_interrupt(table->rows[row].kind)) {
+			complete_interrupt(table, row);
+			continue;
+		}
 		if (!everywhere)
 			table->rows[row].flags |= FLAG_DRIFT | FLAG_PARTIAL;
 		if (work->most == COUNT_NA)
 			continue;
 		if (drift)
 			table->rows[row].flags |= FLAG_DRIFT;
-		if (row_kind_is_interrupt(table->rows[row].kind))
-			continue;
 		table_set(table, row, column, drift);
 		largest = drift > largest ? drift : largest;
 	}
