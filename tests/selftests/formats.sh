@@ -52,11 +52,12 @@ check_eq "eval sets the keys" "$INSTR $IPC $CYCLES_PER_TRIAL $L2_LOADS" "123456 
 # shellcheck disable=SC2016
 echo 'read n <count; echo $((n * 7 % 11)) >count; exec loop ${n}000' >varies
 echo 1 >count
+# In thousands, since the shell adds a nearly constant amount.
 check_eq "-r gives the median and range of loops of 1000, 7000 and 5000" \
 	"$(taskpmu stat -r 3 -e instructions -f csv -- sh varies | awk -F , '
 	NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i }
-	$1 == "task" { print $at["INSTR"] - $at["INSTR_MIN"], $at["INSTR_MAX"] - $at["INSTR"] }')" \
-	"4000 2000"
+	$1 == "task" { printf "%.0f %.0f", ($at["INSTR"] - $at["INSTR_MIN"]) / 1000,
+		($at["INSTR_MAX"] - $at["INSTR"]) / 1000 }')" "4 2"
 check_match "-r says which events are identical" "$(taskpmu stat -r 3 -- loop 5000 2>&1)" \
 	'^INSTR +5,000 +5,000 +5,000 +identical$'
 
