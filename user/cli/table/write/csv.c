@@ -38,6 +38,16 @@ void csv_put_text(const struct output *output, const char *text, bool first)
 	free(safe);
 }
 
+/* Most fields are short numbers, and -x allows no separator that one could hold. */
+static void put_number(const struct output *output, const char *number)
+{
+	FILE *stream = output->stream;
+
+	putc_unlocked(*output->separator, stream);
+	while (*number)
+		putc_unlocked(*number++, stream);
+}
+
 static bool is_written(const struct output *output, const struct column *column)
 {
 	return !column->detail || output->all_columns;
@@ -70,7 +80,7 @@ static void write_row(const struct output *output, const struct table *table, si
 		if (table->columns[column].type == COLUMN_TEXT)
 			csv_put_text(output, table_get_text(table, row, column), false);
 		else
-			csv_put_plain(output, cell_number(buffer, table, row, column), false);
+			put_number(output, cell_number(buffer, table, row, column));
 	}
 	fputc_unlocked('\n', output->stream);
 }
