@@ -227,7 +227,10 @@ static int describe(struct event_core *core, const char *cpu, bool smt,
 	return ret;
 }
 
-/* A core PMU is named "cpu" or lists its CPUs in "cpus"; others have a "cpumask". */
+/*
+ * A core PMU is named "cpu" or lists its CPUs in "cpus"; others have a "cpumask". The list is
+ * empty while those CPUs are offline, and they may come back during a count.
+ */
 static int add_pmu(struct taskpmu_machine *machine, const char *name, const struct event_error *err)
 {
 	char *cpus = read_line(machine, PMUS "/%s/cpus", name);
@@ -235,10 +238,8 @@ static int add_pmu(struct taskpmu_machine *machine, const char *name, const stru
 	char *smt;
 	int ret;
 
-	if (cpus ? !*cpus : strcmp(name, "cpu") != 0) {
-		free(cpus);
+	if (!cpus && strcmp(name, "cpu") != 0)
 		return 0;
-	}
 	if (machine->nr_cores == TASKPMU_EVENT_ENCODINGS) {
 		free(cpus);
 		return event_fail(err, -E2BIG, "this machine has more than %d types of core",

@@ -210,6 +210,8 @@ static bool confirm(struct planner *planner)
 		unsigned int *cpus;
 		size_t nr_cpus;
 
+		if (planner->cpu[type] < 0)
+			continue;
 		if (!parse_cpu_list(list, &cpus, &nr_cpus))
 			die(NULL, "cannot read the PMU's list of CPUs, '%s'", list);
 		for (size_t i = 0; !conflict && i < nr_cpus * packing->nr_groups; i++) {

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "events/plan.h"
+#include "events/trial.h"
 
 static const char *plural(size_t count, const char *suffix)
 {
@@ -56,6 +57,10 @@ static void print_core(const struct plan *plan, FILE *stream, size_t type)
 	fprintf(stream, "PMU %s", core->pmu);
 	if (strcmp(core->model, "any") != 0)
 		fprintf(stream, " (%s)", core->model);
+	if (plan->confirmed && trial_cpu(core) < 0) {
+		fputs(": offline\n", stream);
+		return;
+	}
 	fprintf(stream, ": %u general counter%s%s", general, plural(general, "s"),
 		plan->confirmed ? " free" : "");
 	if (general < core->counters)

@@ -130,7 +130,7 @@ bool taskpmu_event_equal(const struct taskpmu_event *a, const struct taskpmu_eve
  * @pmu: the name of its PMU: "cpu", "cpu_atom", "armv8_pmuv3"
  * @model: the CPU in the tables that describes it; "any" if none does
  * @cpuid: what the tables' match lines see; empty for a machine opened by model
- * @cpus: its CPUs as a list, "0-3,8"; NULL unless it is in this machine
+ * @cpus: its CPUs as a list, "0-3,8", empty if all are offline; NULL unless it is in this machine
  * @type: the PMU's perf type
  * @counters: its general counters according to the tables, or 0 if unknown
  */
