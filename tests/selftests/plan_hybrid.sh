@@ -4,16 +4,13 @@
 # ci: --arch x86 --pmu-model --smp 4
 . /tests/lib/tap.sh
 
-load_model() {
-	rmmod pmu_model && insmod /modules/pmu_model.ko "$@"
-}
-
 set_atoms() {
 	echo "$1" >/sys/devices/system/cpu/cpu1/online
 	echo "$1" >/sys/devices/system/cpu/cpu3/online
 }
 
-check "the model loads as a hybrid" load_model hybrid=1
+rmmod pmu_model
+check "the model loads as a hybrid" insmod /modules/pmu_model.ko hybrid=1
 check_match "each type has its encoding" "$(taskpmu list sw_incr)" "cpu_atom/r1fe/ cpu_core/r0/"
 plan=$(taskpmu plan -m standard)
 check_match "an event of one type takes a counter only there" "$plan" \
@@ -37,5 +34,4 @@ check_match "and limits no plan" "$plan" "^PMU cpu_atom: offline"
 check_match "which is confirmed on the others" "$plan" "^Confirmed"
 check_match "doctor leaves it out" "$(taskpmu doctor -e INSTR)" "CPUs of cpu_atom are offline"
 set_atoms 1
-check "the model is put back" load_model
 finish

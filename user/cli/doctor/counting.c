@@ -168,15 +168,16 @@ static void report_loop(struct tester *tester, const char *name, const char *cir
 	enum status status = grade->kind == GRADE_EXACT ? STATUS_OK : STATUS_WARN;
 	const char *fix = grade->kind == GRADE_CORRECTED ? FIX_CORRECT : FIX_NOISE;
 	char *evidence = grade_text(grade);
+	struct check *check;
 
 	if (is_unusable(grade)) {
 		status = STATUS_FAIL;
 		fix = FIX_REPORT;
 	}
-	doctor_add(tester->doctor, name, status, fix, "instructions are %s %s%s%s",
-		   grade_names[grade->kind], circumstances, status == STATUS_OK ? "" : ": ",
-		   status == STATUS_OK ? "" : evidence)
-		->grade = *grade;
+	check = doctor_add(tester->doctor, name, status, fix, "instructions are %s %s%s%s",
+			   grade_names[grade->kind], circumstances, status == STATUS_OK ? "" : ": ",
+			   status == STATUS_OK ? "" : evidence);
+	check->grade = *grade;
 	free(evidence);
 }
 
@@ -252,11 +253,12 @@ static int open_perf(const struct tester *tester)
 
 	for (size_t i = 0; (core = taskpmu_machine_core(tester->doctor->machine, i)); i++) {
 		const struct taskpmu_event_encoding *encoding = taskpmu_core_encoding(core, event);
+		const unsigned int *cpu = cpu_of(tester, core);
 		int fd;
 
-		if (cpu_of(tester, core) != tester->cpus || !encoding)
+		if (!encoding || !cpu || *cpu != tester->cpus[0])
 			continue;
-		fd = trial_open(encoding, event->modes, 0, (int)tester->cpus[0], true);
+		fd = trial_open(encoding, event->modes, 0, (int)*cpu, true);
 		if (fd < 0 || read(fd, &count, sizeof(count)) == sizeof(count))
 			return fd;
 		close(fd);
@@ -267,14 +269,14 @@ static int open_perf(const struct tester *tester)
 static void compare_with_perf(struct tester *tester, int counter)
 {
 	struct grade *grade = &tester->result.events[LOOP_PERF_EXCESS];
+	struct loop_request request = { .kind = LOOP_SWITCHING,
+					.cpus = tester->cpus,
+					.nr_cpus = 1,
+					.perf_counter = counter,
+					.perf_event = tester->instructions };
 	struct check *check;
 
-	if (!run_loop(tester, "reads",
-		      (struct loop_request){ .kind = LOOP_SWITCHING,
-					     .cpus = tester->cpus,
-					     .nr_cpus = 1,
-					     .perf_counter = counter,
-					     .perf_event = tester->instructions }))
+	if (!run_loop(tester, "reads", request))
 		return;
 	grade_busy(grade, tester->per_hit);
 	if (grade->kind == GRADE_EXACT || grade->kind == GRADE_CORRECTED)

@@ -120,14 +120,17 @@ static void check_permission(struct doctor *doctor)
 
 static void check_pmu(struct doctor *doctor, const struct taskpmu_core *core)
 {
-	if (!strcmp(core->model, "any") || !core->counters)
+	if (trial_cpu(core) < 0)
+		doctor_add(doctor, "pmu", STATUS_SKIP, NULL, "the CPUs of %s are offline",
+			   core->pmu);
+	else if (!strcmp(core->model, "any") || !core->counters)
 		doctor_add(
 			doctor, "pmu", STATUS_WARN,
 			"generic events work; for more, describe it in /etc/taskpmu/cpus.d, see taskpmu-list(1)",
 			"%s on CPUs %s, ID %s, has no CPU table of its own", core->pmu, core->cpus,
 			core->cpuid);
 	else
-		doctor_add(doctor, "pmu", STATUS_OK, NULL, "%s on CPUs %s, ID %s, is a %s",
+		doctor_add(doctor, "pmu", STATUS_OK, NULL, "%s on CPUs %s, ID %s, has the table %s",
 			   core->pmu, core->cpus, core->cpuid, core->model);
 }
 
@@ -148,9 +151,11 @@ static void check_counters(struct doctor *doctor, const struct taskpmu_core *cor
 {
 	unsigned int count;
 
-	if (!trial_allowed(doctor->machine) || trial_cpu(core) < 0) {
+	if (trial_cpu(core) < 0)
+		return;
+	if (!trial_allowed(doctor->machine)) {
 		doctor_add(doctor, "counters", STATUS_SKIP, NULL,
-			   "a trial of %s needs root or CAP_PERFMON, and an online CPU", core->pmu);
+			   "a trial of %s needs root or CAP_PERFMON", core->pmu);
 		return;
 	}
 	count = trial_general(doctor->machine, core, trial_cpu(core));
