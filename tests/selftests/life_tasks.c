@@ -10,12 +10,14 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 
 #include "kselftest_harness.h"
 
 #include "lib/life.h"
 
-#define REUSES 50
+#define REUSES	   50
+#define NAMESPACES 6
 
 /* This program, run again, adds the amount in its argument. */
 static void exec_increment(const char *amount)
@@ -297,6 +299,45 @@ TEST(a_reader_in_a_pid_and_a_network_namespace)
 	EXPECT_EQ(outsider, rig_task(window, init)->ppid);
 	EXPECT_EQ(33, rig_sum(window, TASKPMU_KIND_TASK, "life_tasks", 0).count);
 	EXPECT_EQ(1, life_status()->nr_users);
+}
+
+/* The first process of a new pid namespace runs a child, and reads the kept set. */
+static void read_kept_as_init(uint64_t amount)
+{
+	struct taskpmu_snapshot *dump;
+	unsigned int with_ids = 0;
+
+	REQUIRE(run_increment(amount) == 2);
+	dump = life_dump(life_join(LIFE_EVENTS));
+	rig_for_each_row(row, dump)
+		with_ids += row->tid != -1;
+	REQUIRE(with_ids == 2);
+	REQUIRE(rig_task(dump, 2)->own.count[0] == amount && rig_task(dump, 2)->ppid == 1);
+	_exit(0);
+}
+
+/* A later namespace may well get the address of an earlier one. */
+TEST(kept_tasks_have_ids_only_in_their_own_namespace)
+{
+	struct taskpmu *handle = life_join(LIFE_EVENTS);
+	unsigned int with_ids = 0;
+	struct taskpmu_snapshot *dump;
+
+	ASSERT_EQ(0, life_keep(LIFE_EVENTS, 0));
+	for (int i = 1; i <= NAMESPACES; i++) {
+		pid_t init = syscall(SYS_clone, CLONE_NEWPID | SIGCHLD, 0, 0, 0, 0);
+
+		if (!init)
+			read_kept_as_init(i);
+		rig_reap(init);
+		dump = life_dump(handle);
+		/* The namespace is freed after some grace periods. */
+		usleep(100000);
+	}
+	rig_for_each_row(row, dump)
+		with_ids += row->state == TASKPMU_STATE_EXITED && row->own.count[0] && row->tid > 2;
+	EXPECT_EQ(NAMESPACES, with_ids);
+	EXPECT_EQ(0, taskpmu_stop(handle));
 }
 
 int main(int argc, char **argv)

@@ -205,17 +205,16 @@ TEST(a_task_that_is_dropped_after_a_dump_has_shown_it)
 TEST(a_reader_that_answers_notifications_loses_nothing)
 {
 	struct pollfd ready = { .events = POLLIN };
-	struct taskpmu *handle, *other;
+	struct taskpmu *handle;
 
 	life_reset();
 	life_limit("max_exited", ROOM);
 	handle = life_watch(LIFE_EVENTS, TASKPMU_SCOPE_PROCESS, getpid());
-	other = life_join(LIFE_EVENTS);
 	ready.fd = taskpmu_fd(handle);
 	for (int i = 0; i < CHILDREN; i++) {
 		run_children(1);
-		/* Any dump queues the tasks that have exited, without waiting for a batch. */
-		ASSERT_EQ(0, taskpmu_drain(other));
+		/* Let the module's worker run. */
+		usleep(10000);
 		if (poll(&ready, 1, 0))
 			ASSERT_EQ(0, taskpmu_drain(handle));
 	}
