@@ -1,0 +1,208 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Allocations fail, one after another and at random. The result is an error or a
+ * flagged row, and a failed request loses nothing. Needs fault injection.
+ *
+ * ci: --arch arm64
+ * stress: --arch arm64 --smp 4 --kernel debug
+ * timeout: 3000
+ */
+#include <fcntl.h>
+#include <linux/perf_event.h>
+
+#include "kselftest_harness.h"
+
+#include "lib/life.h"
+#include "lib/wire.h"
+
+#define FAILSLAB "/sys/kernel/debug/failslab/"
+#define CHILDREN 200
+
+/* Send the request, with its @nth allocation failing. False if it made fewer. */
+static bool send_failing(struct wire *wire, int nth, int *error)
+{
+	int control = open("/proc/thread-self/fail-nth", O_RDWR), socket;
+	char text[16] = {};
+	ssize_t sent;
+
+	socket = mnl_socket_get_fd(wire->socket);
+	REQUIRE(write(control, text, snprintf(text, sizeof(text), "%d", nth)) > 0);
+	sent = send(socket, wire->request, wire->request->nlmsg_len, 0);
+	*error = sent < 0 ? errno : 0;
+	REQUIRE(pread(control, text, sizeof(text) - 1, 0) > 0 && write(control, "0", 1) == 1);
+	close(control);
+
+	if (!*error)
+		*error = wire_receive(wire);
+	/* ENOBUFS is netlink's own: it could not hold the request or the answer. */
+	if (*error && *error != ENOMEM && *error != ENOBUFS)
+		errx(1, "allocation %d gave '%s': %s", nth, strerror(*error), wire->text);
+	return text[0] == '0';
+}
+
+static void begin_start(struct wire *wire)
+{
+	wire_begin(wire, TASKPMU_CMD_START);
+	wire_put_event(wire, TASKPMU_MODE_KERNEL, PERF_TYPE_RAW, 0);
+}
+
+static pid_t run_increment(uint64_t amount)
+{
+	pid_t child = rig_fork();
+
+	if (!child) {
+		rig_increment(amount);
+		_exit(0);
+	}
+	rig_reap(child);
+	return child;
+}
+
+static void expect_exact(void)
+{
+	struct taskpmu *handle = life_watch("r0:k", TASKPMU_SCOPE_ALL, 0);
+	pid_t child = run_increment(17);
+	struct taskpmu_snapshot *dump = life_dump(handle);
+
+	REQUIRE(rig_task(dump, child)->own.count[0] == 17 && rig_balanced(dump));
+	REQUIRE(!dump->nr_untracked);
+	taskpmu_snapshot_free(dump);
+	taskpmu_free(handle);
+}
+
+TEST(each_allocation_of_start)
+{
+	int nth = 1, refused = 0, error;
+
+	for (bool failed = true; failed; nth++) {
+		struct wire *wire = wire_open();
+
+		begin_start(wire);
+		failed = send_failing(wire, nth, &error);
+		refused += !!error;
+		if (!error)
+			expect_exact();
+		else if (error == ENOMEM)
+			ASSERT_EQ(0, life_status()->set_id);
+		wire_close(wire);
+		ASSERT_EQ(0, life_status()->set_id);
+	}
+	TH_LOG("%d allocations, %d refusals", nth - 2, refused);
+	EXPECT_EQ(0, error);
+	EXPECT_LT(50, refused);
+}
+
+TEST(each_allocation_of_join_watch_get_and_status)
+{
+	static const int commands[] = { TASKPMU_CMD_START, TASKPMU_CMD_WATCH, TASKPMU_CMD_GET,
+					TASKPMU_CMD_STATUS };
+
+	life_join("r0:k");
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		int nth = 1, refused = 0, error;
+
+		for (bool failed = true; failed; nth++) {
+			struct wire *wire = wire_open();
+
+			if (commands[i] != TASKPMU_CMD_START)
+				ASSERT_EQ(0, wire_bare(wire, TASKPMU_CMD_START));
+			wire_begin(wire, commands[i]);
+			if (commands[i] == TASKPMU_CMD_WATCH)
+				mnl_attr_put_u32(wire->request, TASKPMU_A_SCOPE,
+						 TASKPMU_SCOPE_COMMAND);
+			if (commands[i] == TASKPMU_CMD_WATCH || commands[i] == TASKPMU_CMD_GET)
+				mnl_attr_put_u32(wire->request, TASKPMU_A_PID, getpid());
+			failed = send_failing(wire, nth, &error);
+			if (error == ENOMEM) {
+				refused++;
+				wire->request->nlmsg_seq = ++wire->sequence;
+				EXPECT_EQ(0, wire_call(wire));
+			}
+			wire_close(wire);
+		}
+		EXPECT_LT(0, refused);
+	}
+	EXPECT_EQ(1, life_status()->nr_users);
+	expect_exact();
+}
+
+/* A final row is in the failed dump, in the next one, or in DROPPED. */
+TEST(each_allocation_of_a_dump)
+{
+	struct taskpmu *other = life_join("r0:k");
+	int nth = 1, error;
+
+	for (bool failed = true; failed; nth++) {
+		struct wire *wire = wire_open();
+		unsigned int finals;
+
+		ASSERT_EQ(0, wire_bare(wire, TASKPMU_CMD_START));
+		ASSERT_EQ(0, wire_watch(wire, TASKPMU_SCOPE_PROCESS, getpid()));
+		run_increment(1);
+		taskpmu_snapshot_free(life_dump(other));
+
+		wire_begin(wire, TASKPMU_CMD_DUMP);
+		failed = send_failing(wire, nth, &error);
+		finals = error ? 0 : wire->nr_tasks[TASKPMU_STATE_EXITED];
+		ASSERT_EQ(0, wire_bare(wire, TASKPMU_CMD_DUMP)) TH_LOG("allocation %d", nth);
+		finals += wire->nr_tasks[TASKPMU_STATE_EXITED];
+		EXPECT_EQ(1, finals) TH_LOG("allocation %d gave error %d", nth, error);
+		wire_close(wire);
+	}
+	EXPECT_LT(10, nth);
+	expect_exact();
+}
+
+/* Fail this share of the allocations that the module makes, in any context. */
+static void fail_in_module(int percent)
+{
+	rig_shell("cd " FAILSLAB "; set -- $(grep '^taskpmu ' /proc/modules);"
+		  "text=$(cat /sys/module/taskpmu/sections/.text);"
+		  "echo $text >require-start; printf '0x%%x' $((text + $2)) >require-end;"
+		  "echo 8 >stacktrace-depth; echo -1 >times; echo %d >probability",
+		  percent);
+}
+
+TEST(records_and_rows_that_cannot_be_allocated)
+{
+	const struct taskpmu_snapshot *window;
+	uint64_t sums[TASKPMU_KIND_DROPPED + 1] = {};
+	static const int percents[] = { 100, 50 };
+
+	rig_start("r0:k");
+	for (size_t i = 0; i < ARRAY_SIZE(percents); i++) {
+		fail_in_module(percents[i]);
+		for (int child = 0; child < CHILDREN; child++)
+			run_increment(1);
+		/* The exits are queued within a second. */
+		sleep(2);
+		fail_in_module(0);
+
+		window = rig_window();
+		EXPECT_TRUE(rig_balanced(window));
+		for (size_t kind = 0; kind < ARRAY_SIZE(sums); kind++)
+			sums[kind] += rig_sum(window, kind, "*", 0).count;
+	}
+	EXPECT_LT(0, sums[TASKPMU_KIND_UNTRACKED]);
+	EXPECT_LT(0, sums[TASKPMU_KIND_DROPPED]);
+	EXPECT_EQ(2 * CHILDREN, sums[TASKPMU_KIND_TASK] + sums[TASKPMU_KIND_UNTRACKED] +
+					sums[TASKPMU_KIND_DROPPED]);
+
+	run_increment(5);
+	EXPECT_EQ(5, rig_sum(rig_window(), TASKPMU_KIND_TASK, "*", 0).count);
+}
+
+int main(int argc, char **argv)
+{
+	int status;
+
+	if (access(FAILSLAB, F_OK)) {
+		printf("1..0 # SKIP this kernel has no fault injection\n");
+		return KSFT_SKIP;
+	}
+	rig_shell("modprobe sw_incr; cd " FAILSLAB "; echo 0 >verbose; echo N >ignore-gfp-wait");
+	rig_shell("cd " FAILSLAB "../fail_page_alloc; echo 0 >verbose");
+	status = test_harness_run(argc, argv);
+	rig_write(FAILSLAB "probability", "0");
+	return status;
+}
