@@ -53,6 +53,14 @@ on_arm64() {
 	says '^  FAIL +permission +counting needs root'
 	says "fix: run 'sudo taskpmu doctor'"
 
+	examine "root of a user namespace" 1 /usr/bin/unshare -Ur taskpmu doctor
+	says '^  FAIL +permission +capabilities inside a user namespace'
+
+	mv /dev/taskpmu /dev/taskpmu.away
+	examine "no device" 1 taskpmu doctor
+	mv /dev/taskpmu.away /dev/taskpmu
+	says '^  FAIL +module .*/dev/taskpmu cannot be read'
+
 	taskpmu start --share 2>/dev/null
 	examine "a user of a shared set" 0 as_user taskpmu doctor
 	says '^  ok +loop +instructions are exact'
@@ -90,6 +98,7 @@ on_the_model() {
 	says '^  INSTR +noisy'
 	miscount noise 5000 1
 	says '^  FAIL +switching'
+	says '^  FAIL +reads .* off perf'
 	miscount disagree 5 0
 	says '^  warn +reads .*disagree with perf'
 	says '^  ok +loop'
@@ -109,6 +118,14 @@ without_a_pmu() {
 	says "^  ok +switching +switches agree"
 	says ' cost +0 events'
 	says "no event could be tested"
+
+	# QEMU's watchdog has no PMU to run on, so its switch is replaced by a file.
+	echo 1 >/tmp/on
+	mount --bind /tmp/on /proc/sys/kernel/nmi_watchdog
+	examine "the watchdog" 0 taskpmu doctor
+	umount /proc/sys/kernel/nmi_watchdog
+	says '^  warn +watchdog'
+	says 'fix: sudo sysctl kernel.nmi_watchdog=0'
 
 	rmmod taskpmu
 	mv /modules/modules.dep /modules/taskpmu.ko /tmp

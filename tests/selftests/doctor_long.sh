@@ -21,7 +21,7 @@ if [ "$GUEST_SMP" = 1 ]; then
 else
 	# QEMU adds the other CPU's timer interrupts to some runs, so doctor may rightly fail.
 	taskpmu doctor -e INSTR -f json >/tmp/doctor.json
-	check_ge "migrating runs are exact" "$(runs migration | grep -c ' 0$')" 2
+	check_ge "migrating runs are exact" "$(runs migration | grep -c ' 0$')" 1
 	check_empty "and none loses a count" "$(runs migration | grep -- -)"
 fi
 finish

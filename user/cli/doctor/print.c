@@ -92,11 +92,6 @@ void doctor_print_text(const struct doctor *doctor)
 		puts("\nPassed.");
 }
 
-static void put_text(struct json_object *object, const char *key, const char *text)
-{
-	json_object_object_add(object, key, describe_text(text));
-}
-
 static void put_integer(struct json_object *object, const char *key, int64_t value)
 {
 	json_object_object_add(object, key, xcheck(json_object_new_int64(value)));
@@ -111,35 +106,19 @@ static void put_real(struct json_object *object, const char *key, double value)
 			       isnan(value) ? NULL : xcheck(json_object_new_double_s(value, text)));
 }
 
-static struct json_object *put_array(struct json_object *object, const char *key)
-{
-	struct json_object *array = xcheck(json_object_new_array());
-
-	json_object_object_add(object, key, array);
-	return array;
-}
-
-static struct json_object *append_object(struct json_object *array)
-{
-	struct json_object *object = xcheck(json_object_new_object());
-
-	json_object_array_add(array, object);
-	return object;
-}
-
 static void put_grade(struct json_object *object, const struct grade *grade)
 {
 	struct json_object *runs;
 
-	put_text(object, "grade", grade_names[grade->kind]);
+	describe_add_text(object, "grade", grade_names[grade->kind]);
 	put_real(object, "expected_per_iteration",
 		 grade->expected == RATE_UNKNOWN ? NAN : (double)grade->expected);
 	put_real(object, "per_iteration", grade->rate);
 	put_integer(object, "per_hit", grade->per_hit);
 	put_real(object, "worst_error", grade->worst);
-	runs = put_array(object, "runs");
+	runs = describe_add_array(object, "runs");
 	for (size_t i = 0; i < grade->nr_samples; i++) {
-		struct json_object *run = append_object(runs);
+		struct json_object *run = describe_append_object(runs);
 
 		put_integer(run, "iterations", (int64_t)grade->samples[i].iterations);
 		put_integer(run, "count", grade->samples[i].count);
@@ -153,22 +132,22 @@ static void put_machine(struct json_object *root, const struct doctor *doctor)
 	const struct taskpmu_core *core;
 	struct json_object *cores;
 
-	put_text(root, "taskpmu_version", TASKPMU_VERSION);
-	put_text(root, "module_version", doctor->module ? doctor->module->version : NULL);
-	put_text(root, "kernel", meta->kernel);
-	put_text(root, "arch", meta->arch);
-	put_text(root, "cpu_model", meta->cpu_model);
-	put_text(root, "microcode", meta->microcode);
-	put_text(root, "governor", meta->governor);
-	put_text(root, "smt", meta->smt);
-	cores = put_array(root, "cores");
+	describe_add_text(root, "taskpmu_version", TASKPMU_VERSION);
+	describe_add_text(root, "module_version", doctor->module ? doctor->module->version : NULL);
+	describe_add_text(root, "kernel", meta->kernel);
+	describe_add_text(root, "arch", meta->arch);
+	describe_add_text(root, "cpu_model", meta->cpu_model);
+	describe_add_text(root, "microcode", meta->microcode);
+	describe_add_text(root, "governor", meta->governor);
+	describe_add_text(root, "smt", meta->smt);
+	cores = describe_add_array(root, "cores");
 	for (size_t i = 0; (core = taskpmu_machine_core(doctor->machine, i)); i++) {
-		struct json_object *object = append_object(cores);
+		struct json_object *object = describe_append_object(cores);
 
-		put_text(object, "pmu", core->pmu);
-		put_text(object, "cpus", core->cpus);
-		put_text(object, "cpuid", core->cpuid);
-		put_text(object, "model", core->model);
+		describe_add_text(object, "pmu", core->pmu);
+		describe_add_text(object, "cpus", core->cpus);
+		describe_add_text(object, "cpuid", core->cpuid);
+		describe_add_text(object, "model", core->model);
 	}
 }
 
@@ -179,11 +158,11 @@ static void put_event(struct json_object *object, const struct graded_event *gra
 	char config[NUMBER_SIZE];
 
 	snprintf(config, sizeof(config), "0x%" PRIx64, encoding->config);
-	put_text(object, "name", graded->event.name);
-	put_text(object, "column", graded->event.column);
-	put_text(object, "pmu", graded->core->pmu);
+	describe_add_text(object, "name", graded->event.name);
+	describe_add_text(object, "column", graded->event.column);
+	describe_add_text(object, "pmu", graded->core->pmu);
 	put_integer(object, "type", encoding->type);
-	put_text(object, "config", config);
+	describe_add_text(object, "config", config);
 	put_grade(object, &graded->grade);
 }
 
@@ -192,25 +171,25 @@ void doctor_print_json(const struct doctor *doctor)
 	struct json_object *root = xcheck(json_object_new_object()), *array;
 
 	put_integer(root, "doctor_version", REPORT_VERSION);
-	put_text(root, "verdict", verdict_of(doctor));
+	describe_add_text(root, "verdict", verdict_of(doctor));
 	put_machine(root, doctor);
 	put_real(root, "bare_switch_ns", doctor->bare_switch_ns);
 	put_real(root, "added_switch_ns", doctor->added_switch_ns);
-	array = put_array(root, "checks");
+	array = describe_add_array(root, "checks");
 	for (size_t i = 0; i < doctor->nr_checks; i++) {
 		const struct check *check = &doctor->checks[i];
-		struct json_object *object = append_object(array);
+		struct json_object *object = describe_append_object(array);
 
-		put_text(object, "name", check->name);
-		put_text(object, "status", status_names[check->status]);
-		put_text(object, "detail", check->detail);
-		put_text(object, "fix", check->fix);
+		describe_add_text(object, "name", check->name);
+		describe_add_text(object, "status", status_names[check->status]);
+		describe_add_text(object, "detail", check->detail);
+		describe_add_text(object, "fix", check->fix);
 		if (check->grade.nr_samples)
 			put_grade(object, &check->grade);
 	}
-	array = put_array(root, "events");
+	array = describe_add_array(root, "events");
 	for (size_t i = 0; i < doctor->nr_events; i++)
-		put_event(append_object(array), &doctor->events[i]);
+		put_event(describe_append_object(array), &doctor->events[i]);
 	puts(json_object_to_json_string_ext(root, DESCRIBE_FLAGS | JSON_C_TO_STRING_PRETTY));
 	json_object_put(root);
 }

@@ -21,7 +21,7 @@ struct json_object *describe_text(const char *text)
 	return string;
 }
 
-static void add_text(struct json_object *object, const char *key, const char *text)
+void describe_add_text(struct json_object *object, const char *key, const char *text)
 {
 	json_object_object_add(object, key, describe_text(text));
 }
@@ -37,10 +37,10 @@ static void add_hex(struct json_object *object, const char *key, uint64_t value)
 	char text[NUMBER_SIZE];
 
 	snprintf(text, sizeof(text), "0x%" PRIx64, value);
-	add_text(object, key, text);
+	describe_add_text(object, key, text);
 }
 
-static struct json_object *add_array(struct json_object *object, const char *key)
+struct json_object *describe_add_array(struct json_object *object, const char *key)
 {
 	struct json_object *array = xcheck(json_object_new_array());
 
@@ -48,7 +48,7 @@ static struct json_object *add_array(struct json_object *object, const char *key
 	return array;
 }
 
-static struct json_object *append_object(struct json_object *array)
+struct json_object *describe_append_object(struct json_object *array)
 {
 	struct json_object *object = xcheck(json_object_new_object());
 
@@ -60,21 +60,21 @@ static void describe_event(struct json_object *event, const struct column *colum
 {
 	struct json_object *encodings;
 
-	add_text(event, "name", column->event);
-	add_text(event, "column", column->name);
-	add_text(event, "mode", mode_names[column->mode]);
+	describe_add_text(event, "name", column->event);
+	describe_add_text(event, "column", column->name);
+	describe_add_text(event, "mode", mode_names[column->mode]);
 	if (column->pass)
 		add_count(event, "pass", column->pass, true);
 	if (column->window_end_ns) {
 		add_count(event, "window_start_ns", column->window_start_ns, true);
 		add_count(event, "window_end_ns", column->window_end_ns, true);
 	}
-	encodings = add_array(event, "encodings");
+	encodings = describe_add_array(event, "encodings");
 	for (size_t i = 0; i < column->nr_encodings; i++) {
 		const struct event_encoding *encoding = &column->encodings[i];
-		struct json_object *object = append_object(encodings);
+		struct json_object *object = describe_append_object(encodings);
 
-		add_text(object, "pmu", encoding->pmu);
+		describe_add_text(object, "pmu", encoding->pmu);
 		add_count(object, "type", encoding->type, true);
 		add_hex(object, "config", encoding->config);
 		add_hex(object, "config1", encoding->config1);
@@ -92,25 +92,25 @@ void describe_setup(struct json_object *object, const struct table *table)
 		     strftime(started, sizeof(started), "%Y-%m-%dT%H:%M:%SZ", &date);
 
 	add_count(object, "schema_version", SCHEMA_VERSION, true);
-	add_text(object, "taskpmu_version", TASKPMU_VERSION);
-	add_text(object, "source", meta->source);
-	add_text(object, "cpu_model", meta->cpu_model);
-	add_text(object, "microcode", meta->microcode);
-	add_text(object, "arch", meta->arch);
-	add_text(object, "kernel", meta->kernel);
-	add_text(object, "governor", meta->governor);
-	add_text(object, "smt", meta->smt);
-	add_text(object, "scope", scope_names[meta->scope]);
-	add_text(object, "command", meta->command);
-	add_text(object, "target", meta->target);
-	add_text(object, "started", dated ? started : NULL);
+	describe_add_text(object, "taskpmu_version", TASKPMU_VERSION);
+	describe_add_text(object, "source", meta->source);
+	describe_add_text(object, "cpu_model", meta->cpu_model);
+	describe_add_text(object, "microcode", meta->microcode);
+	describe_add_text(object, "arch", meta->arch);
+	describe_add_text(object, "kernel", meta->kernel);
+	describe_add_text(object, "governor", meta->governor);
+	describe_add_text(object, "smt", meta->smt);
+	describe_add_text(object, "scope", scope_names[meta->scope]);
+	describe_add_text(object, "command", meta->command);
+	describe_add_text(object, "target", meta->target);
+	describe_add_text(object, "started", dated ? started : NULL);
 	add_count(object, "trials", meta->trials, meta->trials);
 	add_count(object, "passes", meta->passes ? meta->passes : 1, true);
 	add_count(object, "repeats", meta->repeats ? meta->repeats : 1, true);
-	events = add_array(object, "events");
+	events = describe_add_array(object, "events");
 	for (int column = 0; column < table->nr_columns; column++) {
 		if (table->columns[column].event)
-			describe_event(append_object(events), &table->columns[column]);
+			describe_event(describe_append_object(events), &table->columns[column]);
 	}
 }
 
@@ -131,17 +131,17 @@ void describe_outcome(struct json_object *object, const struct table *table)
 	add_count(object, "wall_ns", meta->wall_ns, meta->wall_ns);
 	add_count(object, "exit_status", meta->exit_status, meta->exit_status != ID_NA);
 	if (meta->repeats > 1)
-		describe_identical(add_array(object, "identical"), table);
-	array = add_array(object, "notes");
+		describe_identical(describe_add_array(object, "identical"), table);
+	array = describe_add_array(object, "notes");
 	for (size_t i = 0; i < table->nr_notes; i++)
 		json_object_array_add(array, describe_text(table->notes[i]));
-	array = add_array(object, "balance");
+	array = describe_add_array(object, "balance");
 	for (size_t i = 0; i < table->nr_balances; i++) {
 		const struct balance *balance = &table->balances[i];
-		struct json_object *entry = append_object(array);
+		struct json_object *entry = describe_append_object(array);
 		int64_t residual = (int64_t)(balance->counter - balance->buckets);
 
-		add_text(entry, "column", table->columns[balance->column].name);
+		describe_add_text(entry, "column", table->columns[balance->column].name);
 		add_count(entry, "cpu", balance->cpu, balance->cpu != ID_NA);
 		add_count(entry, "counter", balance->counter, true);
 		add_count(entry, "buckets", balance->buckets, true);
