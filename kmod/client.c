@@ -206,7 +206,7 @@ static struct task_struct *live_thread(struct task_struct *task)
 {
 	struct task_struct *thread;
 
-	for_each_thread(task, thread)
+	taskpmu_for_each_thread(task, thread)
 		if (!(READ_ONCE(thread->flags) & PF_EXITING))
 			return thread;
 	return task;

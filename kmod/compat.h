@@ -26,6 +26,7 @@
 
 #include <linux/sched.h>
 #include <linux/sched/coredump.h>
+#include <linux/sched/signal.h>
 
 #include "taskpmu-have.h"
 
@@ -68,6 +69,10 @@ static inline bool taskpmu_compat_dumpable(struct task_struct *task)
 	return task->mm && get_dumpable(task->mm) == SUID_DUMP_USER;
 }
 #endif
+
+/* With list checks, for_each_thread() names a lock that is not exported. Needs RCU. */
+#define taskpmu_for_each_thread(task, thread) \
+	list_for_each_entry_rcu(thread, &(task)->signal->thread_head, thread_node)
 
 #ifdef CONFIG_X86
 #include <linux/hardirq.h>

@@ -270,8 +270,9 @@ int taskpmu_record_adopt_all(void (*died)(struct taskpmu_record *))
 	for (pass = 0;; pass++) {
 		left = 0;
 		rcu_read_lock();
-		for_each_process_thread(process, task)
-			left += !adopt(task, died);
+		for_each_process(process)
+			taskpmu_for_each_thread(process, task)
+				left += !adopt(task, died);
 		rcu_read_unlock();
 
 		room = all->max - READ_ONCE(all->nr);

@@ -173,10 +173,14 @@ put_module:
 
 static void end(void)
 {
+	unsigned long readers;
+
 	WRITE_ONCE(taskpmu_set.id, 0);
+	readers = get_state_synchronize_rcu();
 	taskpmu_cpu_stop();
-	/* Its grace period also waits for those who have seen the ID. */
 	taskpmu_hooks_detach();
+	/* Wait for those who have seen the ID. */
+	cond_synchronize_rcu(readers);
 	taskpmu_exit_stop();
 	taskpmu_cpu_free();
 	taskpmu_record_stop();

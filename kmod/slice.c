@@ -72,14 +72,17 @@ void taskpmu_slice_switch(struct taskpmu_cpu *cpu, const struct taskpmu_record *
 	struct taskpmu_counts counts;
 	struct taskpmu_tally slice;
 
-	if (ledger->slice_valid) {
-		taskpmu_tally_copy(&slice, taskpmu_sheet_own(&from->sheet));
-		taskpmu_tally_sub(&slice, &ledger->slice_start);
-		list_for_each_entry_lockless(listener, &listeners, link) {
-			taskpmu_slice_counts(listener, &slice, &counts);
-			listener->fn(listener->data, prev, next, &counts);
-		}
-	}
+	taskpmu_tally_copy(&slice, taskpmu_sheet_own(&from->sheet));
+	taskpmu_tally_sub(&slice, &ledger->slice_start);
+	/* Before the callbacks, whose reads already charge the next slice. */
 	taskpmu_tally_copy(&ledger->slice_start, taskpmu_sheet_own(&cpu->record->sheet));
-	ledger->slice_valid = true;
+	if (!ledger->slice_valid) {
+		ledger->slice_valid = true;
+		return;
+	}
+
+	list_for_each_entry_lockless(listener, &listeners, link) {
+		taskpmu_slice_counts(listener, &slice, &counts);
+		listener->fn(listener->data, prev, next, &counts);
+	}
 }

@@ -18,6 +18,10 @@ static struct {
 	unsigned long waiting; /* for an exec, which clears the bit */
 } slots;
 
+/* A CPU that has seen a slot's old bit must not add to the slot's next mirror. */
+static unsigned long bits_cleared;
+static bool must_wait;
+
 /* Take the first watch out of a set of slots. */
 static struct taskpmu_watch *take(unsigned long *set)
 {
@@ -75,6 +79,9 @@ struct taskpmu_watch *taskpmu_watch_create(const struct taskpmu_view *view,
 			kfree(watch);
 			return NULL;
 		}
+		if (must_wait)
+			cond_synchronize_rcu(bits_cleared);
+		must_wait = false;
 	}
 
 	bit = BIT(watch->slot);
@@ -113,9 +120,11 @@ void taskpmu_watch_destroy(struct taskpmu_watch *watch)
 		cond_resched();
 	}
 
-	/* A CPU that has seen the bit must be done before the slot is reused. */
-	if (watch->scope != TASKPMU_SCOPE_ALL)
+	/* Only the privileged have a mirror, and may hold the mutex this long. */
+	if (watch->mirror)
 		synchronize_rcu();
+	bits_cleared = get_state_synchronize_rcu();
+	must_wait |= !watch->mirror && watch->scope != TASKPMU_SCOPE_ALL;
 	taskpmu_row_free_all(&watch->queue);
 	kvfree(watch->mirror);
 	kfree(watch);
@@ -139,7 +148,7 @@ static int add_process(struct taskpmu_watch *watch, struct task_struct *task)
 	struct task_struct *thread;
 
 	rcu_read_lock();
-	for_each_thread(task, thread) {
+	taskpmu_for_each_thread(task, thread) {
 		raw_spin_lock_irq(&taskpmu_records.lock);
 		record = taskpmu_record_find(thread);
 		if (record) {
