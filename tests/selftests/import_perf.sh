@@ -1,6 +1,7 @@
 #!/bin/sh
 # SPDX-License-Identifier: GPL-2.0-only
-# What the real perf stat writes in each of its modes imports to the right count.
+# What the real perf stat writes in each of its modes imports to the right count,
+# and what our own stat writes can be compared and ranked.
 # ci: --arch arm64
 . /tests/lib/tap.sh
 
@@ -27,4 +28,9 @@ taskpmu stat -f json -o exact.json -- loop $N
 perf stat -o counts -e instructions:u -- loop $N
 check "perf and the module agree to the instruction" \
 	taskpmu compare exact.json counts --tolerance INSTR=0 --strict
+taskpmu stat -I 5 -f json -o intervals.json -- loop $N
+taskpmu report intervals.json --html page.html >ranking
+check_match "a report charges a task's interrupts to it" "$(cat ranking)" '^1 +loop-[0-9]+ +100.0%'
+check_match "and lists them by source" "$(cat ranking)" '^irq [0-9]+ arch_timer'
+check_match "its page has a timeline" "$(cat page.html)" '<rect'
 finish

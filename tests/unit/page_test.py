@@ -94,6 +94,8 @@ class Page(FolderCase):
         self.assertEqual([round(height / heights[0], 1) for height in heights], [1, 2, 3])
 
         self.assertEqual(runs["figures"]["Runs side by side"]["labels"], ["gcc", "mcf", "xz"])
+        self.assertEqual(len({round(sum(bar)) for bar in
+                              runs["figures"]["Shares of each run"]["bars"]}), 1)
         # Of five decades: on the diagonal, one above it and one below.
         offsets = compare["figures"]["Exact against other"]["offsets"]
         self.assertEqual([round(offset, 2) for offset in offsets], [0, 0.2, -0.2])

@@ -101,7 +101,7 @@ class Report(FolderCase):
 
     def test_simulators(self):
         search, main = self.rows("report", FORMATS / "callgrind.txt")
-        self.check(search, NAME="search(int, char)", BASIS="estimate")
+        self.check(search, NAME="search(int, char)", BASIS="estimate", FLAGS="estimate")
         self.assertAlmostEqual(float(search["CYCLES_PCT"]) + float(main["CYCLES_PCT"]), 100)
         self.assertIn("no cycles were counted", self.stderr)
         rows = self.report("Region of Interest Statistics\n"

@@ -69,10 +69,8 @@ struct study {
 	size_t nr_trials;
 };
 
-/* perf is given numbers, so that both tools count the same whatever a name means to each. */
 static void choose_event(struct study *study, const char *name)
 {
-	static const char *const modifiers[] = { NULL, "u", "k", "uk" };
 	char why[TASKPMU_EVENT_ERROR_SIZE];
 	struct taskpmu_event event;
 	size_t count = 0;
@@ -91,13 +89,7 @@ static void choose_event(struct study *study, const char *name)
 		die("'taskpmu list' shows the events, and -e " CLOCK " needs no PMU", "%s", why);
 	study->event = xstrdup(event.name);
 	study->column = xstrdup(event.column);
-	for (const struct taskpmu_event_encoding *each = event.encodings;
-	     each < event.encodings + event.nr_encodings; each++)
-		list_append(&study->perf_event, ",",
-			    "%u:0x%" PRIx64 "/config1=0x%" PRIx64 ",config2=0x%" PRIx64
-			    ",name=" SAMPLER_EVENT "/%s",
-			    each->type, each->config, each->config1, each->config2,
-			    modifiers[event.modes]);
+	study->perf_event = sampler_spell(&event);
 }
 
 static void attach(void *context, pid_t child)
@@ -327,8 +319,7 @@ static void plot_periods(const struct study *study)
 
 static void plot_threads(const struct study *study)
 {
-	struct chart chart = { "Exact against sampled, by period", "exact",
-			       "sampled (0 is on the axis)" };
+	struct chart chart = { "Exact against sampled, by period", "exact", "sampled" };
 	char names[CHART_SERIES][NUMBER_SIZE];
 
 	for (size_t series = 0; series < MIN(study->nr_trials, CHART_SERIES); series++) {

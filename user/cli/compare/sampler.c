@@ -2,6 +2,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <linux/perf_event.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
@@ -11,8 +12,10 @@
 #include <unistd.h>
 
 #include "compare/sampler.h"
+#include "events/selection.h"
 #include "import/import.h"
 #include "import/scan.h"
+#include "present/sheet.h"
 
 #define LOG_LINES 12
 /* perf reads commands from its standard input, and answers on the same socket. */
@@ -26,6 +29,57 @@ static struct {
 	pid_t owner, perf;
 	int control;
 } sampler;
+
+/*
+ * Numbers make both tools count the same, whatever a name means to each. But only the name
+ * of a PMU keeps perf off the CPUs of another core type.
+ */
+static char *spell_on(const struct taskpmu_core *core,
+		      const struct taskpmu_event_encoding *encoding, bool is_hybrid)
+{
+	static const char *const generic[] = {
+		[PERF_COUNT_HW_CPU_CYCLES] = "cpu-cycles",
+		[PERF_COUNT_HW_INSTRUCTIONS] = "instructions",
+		[PERF_COUNT_HW_CACHE_REFERENCES] = "cache-references",
+		[PERF_COUNT_HW_CACHE_MISSES] = "cache-misses",
+		[PERF_COUNT_HW_BRANCH_INSTRUCTIONS] = "branch-instructions",
+		[PERF_COUNT_HW_BRANCH_MISSES] = "branch-misses",
+	};
+	uint32_t index = (uint32_t)encoding->config;
+
+	if (is_hybrid && encoding->type == core->type)
+		return xasprintf("%s/config=0x%" PRIx64 ",", core->pmu, encoding->config);
+	if (is_hybrid && encoding->type == PERF_TYPE_HARDWARE && index < ARRAY_SIZE(generic))
+		return xasprintf("%s/%s,", core->pmu, generic[index]);
+	return xasprintf("%u:0x%" PRIx64 "/", encoding->type, encoding->config);
+}
+
+char *sampler_spell(const struct taskpmu_event *event)
+{
+	struct taskpmu_machine *machine = machine_open(NULL);
+	const struct taskpmu_core *core;
+	char *list = NULL;
+
+	for (size_t i = 0; (core = taskpmu_machine_core(machine, i)); i++) {
+		const struct taskpmu_event_encoding *encoding = taskpmu_core_encoding(core, event);
+		char *start;
+
+		if (!encoding)
+			continue;
+		start = spell_on(core, encoding, taskpmu_machine_core(machine, 1));
+		list_append(&list, ",",
+			    "%sconfig1=0x%" PRIx64 ",config2=0x%" PRIx64 ",name=" SAMPLER_EVENT
+			    "/%s%s",
+			    start, encoding->config1, encoding->config2,
+			    event->modes & TASKPMU_COUNT_USER ? "u" : "",
+			    event->modes & TASKPMU_COUNT_KERNEL ? "k" : "");
+		free(start);
+	}
+	taskpmu_machine_close(machine);
+	if (!list)
+		die("'taskpmu list' shows the events", "no CPU here has %s", event->name);
+	return list;
+}
 
 static int wait_for_perf(void)
 {

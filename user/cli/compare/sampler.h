@@ -4,6 +4,7 @@
 #define CLI_COMPARE_SAMPLER_H
 
 #include <sys/types.h>
+#include <taskpmu/events.h>
 
 #include "table/table.h"
 
@@ -11,6 +12,8 @@
 #define SAMPLER_EVENT  "sampled"
 #define SAMPLER_COLUMN SAMPLER_EVENT ":uk"
 
+/* @event in perf's syntax, to be freed. */
+char *sampler_spell(const struct taskpmu_event *event);
 /* Samples @events, in perf's syntax, in @child and its descendants. Returns once it does. */
 void sampler_start(const char *events, uint64_t period, pid_t child);
 /* A new table of each thread's samples, with a note if any were lost. */

@@ -16,6 +16,12 @@
 struct axis {
 	double low, high, step;
 	bool logarithmic;
+	bool has_zero; /* its first tick stands for 0, which has no logarithm */
+};
+
+struct range {
+	double low, high; /* of the values above 0 */
+	bool has_zero;
 };
 
 struct chart_item *chart_add(struct chart *chart, char *label)
@@ -142,7 +148,8 @@ void chart_bars(FILE *page, struct chart *chart)
 		open_figure(page, chart);
 		fputs("<div class=\"bars\">\n", page);
 		for (size_t i = 0; i < chart->count; i++)
-			put_bar(page, chart, &chart->items[i], largest);
+			put_bar(page, chart, &chart->items[i],
+				chart->as_shares ? sum_of(&chart->items[i]) : largest);
 		fputs("</div>\n</figure>\n", page);
 	}
 	chart_free(chart);
@@ -157,9 +164,10 @@ static struct axis linear_axis(double high)
 	return (struct axis){ 0, step * ceil(high / step), step };
 }
 
-static struct axis log_axis(double low, double high)
+static struct axis log_axis(const struct range *range)
 {
-	struct axis axis = { floor(log10(low)), ceil(log10(high)), .logarithmic = true };
+	struct axis axis = { floor(log10(range->low)) - range->has_zero, ceil(log10(range->high)),
+			     .logarithmic = true, .has_zero = range->has_zero };
 
 	axis.high = fmax(axis.high, axis.low + 1);
 	axis.step = ceil((axis.high - axis.low) / (2 * TICKS));
@@ -168,6 +176,8 @@ static struct axis log_axis(double low, double high)
 
 static double along(const struct axis *axis, double value)
 {
+	if (!value)
+		return 0;
 	return ((axis->logarithmic ? log10(value) : value) - axis->low) / (axis->high - axis->low);
 }
 
@@ -188,7 +198,7 @@ static void put_ticks(FILE *page, const struct axis *axis, bool is_x)
 		char text[NUMBER_SIZE];
 
 		if (axis->logarithmic)
-			value = pow(10, value);
+			value = axis->has_zero && !i ? 0 : pow(10, value);
 		at = is_x ? x_of(axis, value) : y_of(axis, value);
 		if (value < 1000)
 			snprintf(text, sizeof(text), "%g", value);
@@ -263,9 +273,7 @@ static void put_series(FILE *page, const struct chart *chart, size_t series, con
 
 	for (const struct chart_item *item = chart->items; item < chart->items + chart->count;
 	     item++) {
-		/* A zero has no logarithm, and sits on the axis. */
-		double left = item->x > 0 ? x_of(x, item->x) : LEFT;
-		double top = item->y > 0 ? y_of(y, item->y) : HEIGHT - BOTTOM;
+		double left = x_of(x, item->x), top = y_of(y, item->y);
 
 		if (item->series != series)
 			continue;
@@ -283,24 +291,24 @@ static void put_series(FILE *page, const struct chart *chart, size_t series, con
 	free(points);
 }
 
-static void widen(double range[2], double value)
+static void widen(struct range *range, double value)
 {
-	if (value > 0) {
-		range[0] = fmin(range[0], value);
-		range[1] = fmax(range[1], value);
-	}
+	range->has_zero |= !value;
+	range->high = fmax(range->high, value);
+	if (value)
+		range->low = fmin(range->low, value);
 }
 
 void chart_points(FILE *page, struct chart *chart, bool diagonal)
 {
-	double xs[2] = { INFINITY, 0 }, own_ys[2] = { INFINITY, 0 }, *ys = diagonal ? xs : own_ys;
+	struct range xs = { INFINITY }, own_ys = { INFINITY }, *ys = diagonal ? &xs : &own_ys;
 
 	for (size_t i = 0; i < chart->count; i++) {
-		widen(xs, chart->items[i].x);
+		widen(&xs, chart->items[i].x);
 		widen(ys, chart->items[i].y);
 	}
-	if (page && xs[1] > 0 && ys[1] > 0) {
-		struct axis x = log_axis(xs[0], xs[1]), y = log_axis(ys[0], ys[1]);
+	if (page && xs.high > 0 && ys->high > 0) {
+		struct axis x = log_axis(&xs), y = log_axis(ys);
 
 		open_plot(page, chart, &x, &y);
 		if (diagonal)

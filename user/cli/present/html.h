@@ -33,6 +33,7 @@ struct chart {
 	const char *title, *x_title, *y_title;
 	const char *series[CHART_SERIES]; /* their names; NULL after the last */
 	bool grey_last;			  /* the last series is "the rest" */
+	bool as_shares;			  /* every bar has the full length */
 	struct chart_item *items;
 	size_t count, capacity;
 };

@@ -110,9 +110,13 @@ void report_chart_sources(FILE *page, const struct ranking *ranking, size_t bars
 
 void report_chart_runs(FILE *page, const struct ranking *rankings, char *const *names, size_t count)
 {
-	struct chart chart = cause_chart("Runs side by side");
+	for (int shares = 0; shares < 2; shares++) {
+		struct chart chart = cause_chart(shares ? "Shares of each run" :
+							  "Runs side by side");
 
-	for (size_t i = 0; i < count; i++)
-		add_cycles(chart_add(&chart, xstrdup(names[i])), rankings[i].total, 0);
-	chart_bars(page, &chart);
+		chart.as_shares = shares;
+		for (size_t i = 0; i < count; i++)
+			add_cycles(chart_add(&chart, xstrdup(names[i])), rankings[i].total, 0);
+		chart_bars(page, &chart);
+	}
 }

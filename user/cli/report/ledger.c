@@ -297,6 +297,8 @@ static void enter_row(const struct bookkeeper *keeper, size_t from)
 	ledger->rows[row].name = table_intern(ledger, counts->rows[from].name);
 	table_set(ledger, row, LEDGER_TIME,
 		  table_get(counts, from, table_find_column(counts, INTERVAL_COLUMN)));
+	if (!keeper->has_cycles || keeper->cycle_scale != 1)
+		ledger->rows[row].flags |= FLAG_ESTIMATE;
 	copy_counts(keeper, from, row);
 	for (int i = 0; i < NR_CAUSES; i++) {
 		losses.cycles[i] = NAN;

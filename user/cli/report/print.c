@@ -23,7 +23,7 @@ static const struct sheet_column ranking_columns[] = {
 	{ "LOST_PCT", "OF RUN" },
 	{ "BOTTLENECK", "BOTTLENECK" },
 	{ "BASIS", "BASIS" },
-	{ "FLAGS", "FLAGS" },
+	{ "FLAGS" },
 	{ "LOST_FRONT_END" },
 	{ "LOST_BACK_END" },
 	{ "LOST_BAD_SPECULATION" },
@@ -33,6 +33,7 @@ static const struct sheet_column ranking_columns[] = {
 	{ "LOST_UNKNOWN" },
 	{ "WORKLOAD" },
 	{ "RUN" },
+	{ NULL, "FLAGS" },
 	{ "EVIDENCE", "EVIDENCE" },
 };
 
@@ -82,6 +83,7 @@ static void add_ranked(const struct report *report, struct sheet *sheet, size_t 
 	const struct ranking *ranking = &report->rankings[run];
 	const struct table *ledger = ranking->rows;
 	const struct row *own = &ledger->rows[row];
+	char flags[FLAGS_SIZE];
 
 	sheet_number(sheet, SHEET_ID, row + 1);
 	sheet_text(sheet, row_kind_names[own->kind]);
@@ -101,6 +103,8 @@ static void add_ranked(const struct report *report, struct sheet *sheet, size_t 
 		sheet_number(sheet, SHEET_COUNT, exact_value(ledger, row, LEDGER_CAUSES + i));
 	sheet_text(sheet, report->runs->list[run].name);
 	sheet_text(sheet, report->runs->list[run].origin);
+	/* People have read that in the line above the ranking. */
+	sheet_text(sheet, row_flags_text(flags, own->flags & ~FLAG_ESTIMATE));
 	sheet_take(sheet, ledger_evidence(ledger, row, report->assumptions));
 }
 
@@ -117,7 +121,8 @@ static void show_total(struct document *document, const struct table *total)
 		list_append(&causes, ", ", "%s %s", cause_names[i], share);
 		free(share);
 	}
-	list_append(&text, "", "%s cycles", number_short(buffer, cycles));
+	list_append(&text, "", "%s%s cycles", total->rows[0].flags & FLAG_ESTIMATE ? "About " : "",
+		    number_short(buffer, cycles));
 	if (causes) {
 		share = number_percent(lost);
 		list_append(&text, ", ", "%s%s lost: %s",
