@@ -125,13 +125,30 @@ static void make_folder(void)
 	sampler.folder = folder;
 }
 
+/* Without the user's locale and perf configuration, the output has one form. To be freed. */
+static char **perf_environment(void)
+{
+	size_t count = 0;
+	char **list;
+
+	while (environ[count])
+		count++;
+	list = xcalloc(count + 3, sizeof(*list));
+	count = 0;
+	for (char **each = environ; *each; each++) {
+		if (!after(*each, "LC_ALL=") && !after(*each, "PERF_CONFIG="))
+			list[count++] = *each;
+	}
+	list[count++] = "LC_ALL=C";
+	list[count] = "PERF_CONFIG=/dev/null";
+	return list;
+}
+
 /* Starts perf with @argv, whose first word is filled in here. Its output goes to our files. */
 static void spawn_perf(const char **argv, int input)
 {
 	const char *program = getenv("PERF");
-	char *path = xasprintf("PATH=%s", getenv("PATH") ? getenv("PATH") : "/usr/bin:/bin");
-	/* Without the user's locale and perf configuration, the output has one form. */
-	char *const *environment = (char *[]){ path, "LC_ALL=C", "PERF_CONFIG=/dev/null", NULL };
+	char **environment = perf_environment();
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	sigset_t none;
@@ -155,7 +172,7 @@ static void spawn_perf(const char **argv, int input)
 			     environment);
 	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&actions);
-	free(path);
+	free(environment);
 	if (error)
 		die("install perf 5.10 or later (Debian: linux-perf), or name it in $PERF",
 		    "cannot run '%s': %s", argv[0], strerror(error));
