@@ -11,28 +11,34 @@
 export XDG_CACHE_HOME="$PWD/cache"
 task=$(is KIND task)
 
-# per_tick [FLAG]: the growth of a spinning task's kernel count from a short window to a long
-# one. Only this shell and its commands may preempt it, since a switch is the task's own work.
-per_tick() {
-	local run
+# mean FILE COLUMN: in thousandths, over the intervals in which only the reader preempted the task.
+mean() {
+	local rows
 
+	rows="$task && $(is SWITCHES 1)"
+	echo $((1000 * $(csv_sum "$1" "$2" "$rows") / $(csv_count "$1" "$rows")))
+}
+
+# per_tick [FLAG]: the growth of a spinning task's kernel count from short intervals to long ones.
+# A switch is the task's own kernel work, so both must have equally many.
+per_tick() {
 	# Starting a set waits for kernel threads, which the loop would starve.
 	taskpmu start 2>/dev/null
 	/usr/bin/chrt -f -p 2 $$
 	/usr/bin/chrt -f 1 loop 99999999999 &
 	usleep 10000
-	for run in short:8000 long:208000; do
-		count "${run%:*}" --all-columns "$@" -t $! -- usleep "${run#*:}"
-	done
+	count short --all-columns "$@" -I 4 -t $! -- usleep 30000
+	count long --all-columns "$@" -I 50 -t $! -- usleep 195000
 	kill $!
 	/usr/bin/chrt -o -p 0 $$
 	taskpmu stop
-	ticks=$(($(csv_sum long INTERRUPTS_IN_IRQ) - $(csv_sum short INTERRUPTS_IN_IRQ)))
-	growth=$((($(csv_sum long INSTR_K "$task") - $(csv_sum short INSTR_K "$task")) / ticks))
-	note "${1:-raw}: $growth kernel instructions per tick, over $ticks ticks"
+	growth=$((($(mean long INSTR_K) - $(mean short INSTR_K)) /
+		($(mean long INTERRUPTS_IN_IRQ) - $(mean short INTERRUPTS_IN_IRQ))))
+	note "${1:-raw}: $growth kernel instructions per tick"
 }
 
 per_tick
+check_ge "raw, a tick leaves some" "$growth" 100
 check_le "raw, a tick leaves at most 700 kernel instructions" "$growth" 700
 
 taskpmu calibrate >report

@@ -92,8 +92,11 @@ static char *make_path(const char *key)
 	const char *base = getenv("XDG_CACHE_HOME"), *below = "";
 
 	if (!base || *base != '/') {
-		base = geteuid() ? getenv("HOME") : "/var/cache";
-		below = geteuid() ? "/.cache" : "";
+		/* The root of a user namespace may not write there. */
+		bool system = !geteuid() && (!eaccess("/var/cache", W_OK) || errno == ENOENT);
+
+		base = system ? "/var/cache" : getenv("HOME");
+		below = system ? "" : "/.cache";
 	}
 	if (!base || *base != '/')
 		return NULL;
