@@ -8,6 +8,8 @@
 #include <errno.h>
 #include <pthread.h>
 #include <sched.h>
+#include <signal.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 
 #include <taskpmu/region.h>
@@ -255,6 +257,39 @@ TEST(a_child_goes_on_from_zero)
 	EXPECT_EQ(0, sum_of("around").open_calls);
 	EXPECT_EQ(0, sum_of("around").gap);
 	EXPECT_LT(sum_of("around").inclusive - 7000000, 10000);
+}
+
+static int nr_signals;
+
+static void on_signal(int number)
+{
+	taskpmu_region_begin("handler");
+	INSTRUCTIONS(100);
+	taskpmu_region_end();
+	__atomic_fetch_add(&nr_signals, 1, __ATOMIC_RELAXED);
+}
+
+TEST(a_handlers_region_is_exact_or_noted)
+{
+	struct itimerval timer = { .it_interval.tv_usec = 97, .it_value.tv_usec = 97 };
+	uint64_t missed;
+
+	ASSERT_EQ(0, start());
+	signal(SIGALRM, on_signal);
+	setitimer(ITIMER_REAL, &timer, NULL);
+	while (__atomic_load_n(&nr_signals, __ATOMIC_RELAXED) < 100) {
+		taskpmu_region_begin("busy");
+		INSTRUCTIONS(4000);
+		taskpmu_region_end();
+	}
+	signal(SIGALRM, SIG_IGN);
+	missed = taskpmu_regions_faults(collection, TASKPMU_REGION_IN_MARKER);
+	EXPECT_GT(missed, 0);
+	EXPECT_GT(sum_of("handler").calls, 0);
+	EXPECT_EQ(nr_signals, sum_of("handler").calls + missed);
+	EXPECT_EQ(100 * sum_of("handler").calls, sum_of("handler").exclusive);
+	EXPECT_EQ(0, sum_of("busy").open_calls);
+	EXPECT_EQ(0, taskpmu_regions_faults(collection, TASKPMU_REGION_NO_BEGIN));
 }
 
 TEST(a_closed_device_leaves_a_gap)
