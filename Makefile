@@ -27,9 +27,11 @@ endif
 all: user module ## the command, the library, and the module for KERNELDIR
 
 MODULE_FLAGS = $(if $(CROSS_COMPILE),CROSS_COMPILE=$(CROSS_COMPILE) ARCH=$(TARGET))
+# Kbuild would take an O= from our command line as the kernel's own output folder.
+MODULE_ENV = MAKEFLAGS="$$(printf '%s' "$$MAKEFLAGS" | sed 's/ O=[^ ]*//')"
 
 module: ## only the module: build/module/taskpmu.ko
-	+$(Q)user/packaging/build-module '$(KERNELDIR)' $(O)/module $(MODULE_FLAGS)
+	+$(Q)$(MODULE_ENV) user/packaging/build-module '$(KERNELDIR)' $(O)/module $(MODULE_FLAGS)
 
 lint: ## check the style of the whole tree; .ci/lint FILE checks one file
 	$(Q).ci/lint

@@ -76,6 +76,7 @@ stress: ## the long selftests; takes KERNEL= and ARCH=
 	$(Q)$(RUN_GUESTS) --tier stress
 
 test-debug: KERNEL := debug
+test-debug: ARCH := arm64
 test-debug: ## the selftests on a kernel with KASAN, lockdep and other checkers
 	$(Q)$(RUN_GUESTS)
 

@@ -60,6 +60,16 @@ class Install(unittest.TestCase):
         self.assertEqual(files(self.root), ["opt/t p/bin/other"])
         self.assertEqual(list(self.root.rglob("*taskpmu*")), [])
 
+    def test_the_module_is_cross_built_and_staged(self):
+        tree = run("tests/vm/fetch", "6.1", "--arch", "arm64", TASKPMU_VERBOSE="").strip()
+        flags = ["O=build/cross", "CROSS_COMPILE=aarch64-linux-gnu-", f"KERNELDIR={tree}"]
+        self.make(*flags, "install-module")
+        release = Path(tree).name.removeprefix("linux-headers-")
+        self.assertEqual(files(self.root), [f"lib/modules/{release}/updates/taskpmu.ko"])
+        self.assertIn("AArch64", run("readelf", "-h", self.root / files(self.root)[0]))
+        self.make(*flags, "uninstall-module")
+        self.assertEqual(files(self.root), [])
+
     def test_what_is_missing_is_named(self):
         self.assertRegex(self.make("KERNELDIR=/nonexistent", "install-module", check=False),
                          "no kernel headers in /nonexistent")

@@ -84,7 +84,7 @@ install-user: user man $(addprefix $(O)/install/,taskpmu taskpmu.pc taskpmu.serv
 	$(if $(PYTHONDIR),,@echo "There is no $(PYTHON), so the Python module was left out." >&2)
 	$(LDCONFIG)
 
-MODULE_TOOL = DESTDIR=$(call staged,) user/packaging/install-module
+MODULE_TOOL = $(MODULE_ENV) DESTDIR=$(call staged,) user/packaging/install-module
 
 install-module: module
 	$(call say,INSTALL,taskpmu.ko)

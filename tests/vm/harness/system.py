@@ -43,9 +43,10 @@ def boot(report: Report, root: Root, disk: Path, series: str, name: str) -> None
     host.progress(f"booting Linux {series} for {name}")
     started = time.monotonic()
     console, output = disk.with_name("console"), disk.with_name("output")
-    append = [*qemu.kernel_arguments("x86", icount=False), "root=/dev/nvme0n1", "rootwait", "rw",
-              "systemd.unit=checks.service", f"checks={name}"]
+    append = [*qemu.kernel_arguments("x86", icount=True), "root=/dev/nvme0n1", "rootwait", "rw",
+              "systemd.show_status=0", "systemd.unit=checks.service", f"checks={name}"]
     call("timeout", str(BOOT_TIMEOUT), "qemu-system-x86_64", "-accel", "tcg", "-m", "2048",
+         "-icount", "shift=0,sleep=on",  # the PMU model counts by it
          "-nodefaults", "-no-user-config", "-display", "none", "-no-reboot",
          "-kernel", next(root.path.glob(f"boot/vmlinuz-{series}.*")), "-append", " ".join(append),
          "-drive", f"file={disk},format=raw,if=none,id=root,snapshot=on",
