@@ -66,6 +66,11 @@ class PerfStat(ImportCase):
                 with self.subTest(text):
                     self.total(text, TIME_NS=1250000, CYCLES=42, FLAGS="scaled", COVERAGE="49.5")
 
+    def test_space_as_separator(self):
+        text = fixture("perf-stat.csv").replace("0x3c,umask=0x1", "0x3c")
+        self.assertEqual(self.rows(text.replace(",", " ")), self.rows(text))
+        self.refused("took 5 cycles in 2 runs\n5 cycles\n", "no known format")
+
     def test_old_versions(self):
         self.total("1.500000,task-clock\n42,instructions:u\n", TIME_NS=1500000, INSTR=42)
         self.total("42,,instructions:u\n7,,cpu-cycles:u\n", INSTR=42, CYCLES=7)

@@ -72,7 +72,7 @@ class Report(FolderCase):
         old = {"topdown-total-slots": 4000, "topdown-fetch-bubbles": 400,
                "topdown-slots-issued": 1500, "topdown-slots-retired": 1400,
                "topdown-recovery-bubbles": 100}
-        for counts in (slots | {"cycles": 1000}, slots | {"slots": 4000}, old):
+        for counts in (slots | {"cycles": 1000}, slots | {"TOPDOWN.SLOTS": 4000}, old):
             self.check(self.report(perf_stat(**counts))[0], LOST_FRONT_END=100, LOST_BACK_END=500,
                        LOST_BAD_SPECULATION=50, BASIS="top-down")
         stalls = {"cycles": 1000, "stalled-cycles-frontend": 300, "branch-misses": 4}

@@ -136,7 +136,9 @@ static bool match_tail(struct fields *fields, int at, struct perf_count *count)
 
 static bool match_value(struct fields *fields, int at, struct perf_count *count)
 {
-	int end = at + 1 + (is_split(fields, at, 2) || is_split(fields, at, 6));
+	int end = at + 1 +
+		  (is_split(fields, at, 2) || is_split(fields, at, 6) ||
+		   !strcasecmp(field(fields, at), "<not"));
 	const char *next = field(fields, end);
 
 	count->value = join(fields, at, end, fields->value);
@@ -215,6 +217,10 @@ static char find_separator(struct fields *fields, const char *line)
 		    is_certain(&count) && !strchr(count.unit, ' '))
 			return *separator;
 	}
+	/* Any log has spaces, so the line must be whole and name an event that we know. */
+	if (split(fields, line, ' ') && match(fields, &count) && count.running_ns != COUNT_NA &&
+	    perf_event_known(count.event) && !count.cgroup)
+		return ' ';
 	for (const char *separator = ",;\t"; *separator; separator++) {
 		if (split(fields, line, *separator) && is_damaged(fields))
 			return *separator;

@@ -363,7 +363,7 @@ static void note_assumptions(const struct bookkeeper *keeper)
 static void find_cycles(struct bookkeeper *keeper)
 {
 	static const char *const names[] = { "CYCLES", "topdown.slots_p:", "slots:",
-					     "TOPDOWN.SLOTS:", "topdown-total-slots:" };
+					     "topdown.slots:", "topdown-total-slots:" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(names) && !keeper->has_cycles; i++) {
 		keeper->cycles = quantity_find(keeper->counts, names[i]);
