@@ -159,6 +159,11 @@ static struct table *total_of(struct comparison *comparison, const struct runs *
 			comparison_warn(comparison, "%s: the runs of %s come from different tools",
 					side, name);
 		document_notes_of(comparison->document, prefix, total);
+		/* A key, such as an exported run's id, would keep the totals apart. */
+		for (int column = 0; column < total->nr_columns; column++) {
+			if (total->columns[column].merge == MERGE_KEY)
+				total->columns[column].merge = MERGE_SAME;
+		}
 		totals[count++] = total;
 	}
 	median = count > 1 ? table_summarize(totals, count) : totals[0];
