@@ -112,30 +112,22 @@ static void put_bool(struct json_object *object, const char *key, bool value)
 	json_object_object_add(object, key, xcheck(json_object_new_boolean(value)));
 }
 
-static struct json_object *put_array(struct json_object *object, const char *key)
-{
-	struct json_object *array = xcheck(json_object_new_array());
-
-	json_object_object_add(object, key, array);
-	return array;
-}
-
 static void put_set(struct json_object *root, const struct taskpmu_info *set)
 {
-	struct json_object *events = put_array(root, "events"), *cpus = put_array(root, "cpus");
-	struct json_object *users = put_array(root, "users");
+	struct json_object *events = describe_add_array(root, "events"),
+			   *cpus = describe_add_array(root, "cpus");
+	struct json_object *users = describe_add_array(root, "users");
 
 	for (uint32_t i = 0; i < set->nr_events; i++)
 		json_object_array_add(events, describe_text(set->events[i].name));
 	for (uint32_t i = 0; i < set->nr_cpus; i++)
 		json_object_array_add(cpus, xcheck(json_object_new_uint64(set->cpus[i])));
 	for (uint32_t i = 0; i < set->nr_named_users; i++) {
-		struct json_object *user = xcheck(json_object_new_object());
+		struct json_object *user = describe_append_object(users);
 
-		json_object_object_add(user, "name", describe_text(set->users[i]->name));
+		describe_add_text(user, "name", set->users[i]->name);
 		if (set->users[i]->pid > 0)
 			put_number(user, "pid", set->users[i]->pid);
-		json_object_array_add(users, user);
 	}
 	put_number(root, "nr_users", set->nr_users);
 	put_number(root, "age_ns", age_ns(set));
@@ -154,8 +146,8 @@ static void print_json(const struct taskpmu_info *set)
 {
 	struct json_object *root = xcheck(json_object_new_object());
 
-	json_object_object_add(root, "module", describe_text(set->version));
-	json_object_object_add(root, "untraced", describe_text(set->untraced));
+	describe_add_text(root, "module", set->version);
+	describe_add_text(root, "untraced", set->untraced);
 	put_number(root, "max_tasks", set->max_tasks);
 	put_number(root, "max_exited", set->max_exited);
 	put_bool(root, "privileged", set->privileged);

@@ -227,19 +227,6 @@ static void run_on(int cpu, void *(*function)(void *), void *context)
 	free(cpus);
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-	return COMPARE(*(const double *)a, *(const double *)b);
-}
-
-static double median(double *values, size_t count)
-{
-	if (!count)
-		return NAN;
-	qsort(values, count, sizeof(*values), compare_doubles);
-	return values[(count - 1) / 2];
-}
-
 /*
  * What is left of stretches of one @kind after @base, and @per_hard for each hard interrupt
  * but the first: the median, per occurrence of what marks that kind.
@@ -259,7 +246,7 @@ static double excess(const struct bench *bench, unsigned int value, enum stretch
 			values[count++] = (one->own[value] - base - per_hard * further) /
 					  times[kind];
 	}
-	result = median(values, count);
+	result = median_of(values, count);
 	free(values);
 	return result;
 }
@@ -274,7 +261,7 @@ static void describe_spread(const struct bench *bench, unsigned int value, doubl
 		if (bench->stretches[i].kind == QUIET)
 			values[count++] = fabs(bench->stretches[i].own[value] - quiet);
 	}
-	leak->noise = median(values, count);
+	leak->noise = median_of(values, count);
 	count = 0;
 	for (size_t i = 0; i < bench->count; i++) {
 		const struct stretch *stretch = &bench->stretches[i];
@@ -282,7 +269,7 @@ static void describe_spread(const struct bench *bench, unsigned int value, doubl
 		if (stretch->kind == HARD && stretch->timers == 1)
 			values[count++] = stretch->handler[value];
 	}
-	leak->whole = median(values, count);
+	leak->whole = median_of(values, count);
 	free(values);
 }
 
@@ -388,7 +375,8 @@ static void *run_bare(void *context)
 			return NULL;
 		totals[i % 2][i / 2] = (double)(after - before);
 	}
-	bare->cost = median(totals[1], BARE_STRETCHES / 2) - median(totals[0], BARE_STRETCHES / 2);
+	bare->cost = median_of(totals[1], BARE_STRETCHES / 2) -
+		     median_of(totals[0], BARE_STRETCHES / 2);
 	return NULL;
 }
 
