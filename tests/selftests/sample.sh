@@ -47,6 +47,13 @@ check_eq "a run without samples is outside tolerance, and an orphan is not waite
 check_match "it was never sampled" "$(cat table)" '^total .* -100\.00% .*outside 50%; never sampled'
 kill "$(cat pid)"
 
+rate=/proc/sys/kernel/perf_event_max_sample_rate
+old_rate=$(cat $rate)
+echo 2000 >$rate
+taskpmu compare --sample 1e5 -e task-clock -o table -- loop 10000000
+echo "$old_rate" >$rate
+check_match "throttling is told" "$(cat table)" 'the kernel throttled sampling'
+
 check_fails "a failed command is reported" 'ended with status 3' \
 	taskpmu compare --sample 1e7 -- sh -c 'exit 3'
 check_fails "a missing command is reported" 'no-such' taskpmu compare --sample 1e7 -- no-such

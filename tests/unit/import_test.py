@@ -138,6 +138,12 @@ class PerfStat(ImportCase):
         self.total(text, INSTR=9007199254741000, TIME_NS=2500000, COVERAGE=50.0)
         german = text.replace(".000000", ",000000").replace("2.5", "2,5").replace("0.00,", "0,00,")
         self.assertEqual(self.rows(german), self.rows(text))
+        objects = [{"cpu": str(cpu), "counter-value": f"{cpu + 5}.000000", "event": "cycles:u",
+                    "pcnt-running": 100.0} for cpu in (0, 1)]
+        for layout in (json.dumps(objects), json.dumps(objects, indent=2, sort_keys=True),
+                       "\n".join(json.dumps(each, indent=2) for each in objects)):
+            self.assertEqual([(r["CPU"], r["CYCLES"]) for r in self.rows(layout)],
+                             [("0", "5"), ("1", "6")])
         self.refused(text[:-120], "line 4: .*damaged")
 
     def test_text_in_every_locale(self):

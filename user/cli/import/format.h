@@ -48,6 +48,8 @@ extern const struct import_format sniper_format, qemu_format;
 
 /* Our JSON may be one endless line, so it is recognised from the unread text. */
 bool json_starts(const char *text);
+/* So is perf's, in which an object may span lines. */
+bool perf_json_starts(const char *text, size_t length);
 
 /* importer.c */
 

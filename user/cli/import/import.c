@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 
 #include "import/format.h"
 
@@ -75,9 +76,12 @@ static const struct import_format *recognise(struct importer *importer)
 		}
 	}
 	while (importer->options.format || source->offset < MAX_PREAMBLE) {
-		if (allowed(importer, &json_format) &&
-		    json_starts(source_peek(source, JSON_LOOKAHEAD, &length)))
+		text = source_peek(source, JSON_LOOKAHEAD, &length);
+		if (allowed(importer, &json_format) && json_starts(text))
 			return &json_format;
+		if (allowed(importer, &perf_json_format) &&
+		    perf_json_starts(text, MIN(length, JSON_LOOKAHEAD)))
+			return &perf_json_format;
 		text = source_line(source);
 		if (!text)
 			break;

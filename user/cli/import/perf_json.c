@@ -9,7 +9,9 @@
 
 #include "import/perf.h"
 
-#define MAX_VALUE 512
+#define MAX_VALUE  512
+#define MAX_OBJECT 8192
+#define VALUE_KEY  "\"counter-value\""
 
 /* Copies the value of @key, which comes with its quotes. */
 static bool find_value(const char *line, const char *key, char value[MAX_VALUE])
@@ -35,9 +37,15 @@ static bool find_value(const char *line, const char *key, char value[MAX_VALUE])
 	return true;
 }
 
+bool perf_json_starts(const char *text, size_t length)
+{
+	return (*skip_blanks(text) == '{' || *skip_blanks(text) == '[') &&
+	       memmem(text, length, VALUE_KEY, strlen(VALUE_KEY));
+}
+
 static bool perf_json_probe(const char *line)
 {
-	return *skip_blanks(line) == '{' && strstr(line, "\"counter-value\"");
+	return perf_json_starts(line, strlen(line));
 }
 
 static const char *find_place(const char *line, char place[MAX_VALUE])
@@ -77,9 +85,8 @@ static void read_line(struct perf_stat *stat, const char *line)
 	char cgroup[MAX_VALUE], text[MAX_VALUE];
 	struct perf_count count = PERF_COUNT_INIT;
 
-	if (!find_value(line, "\"counter-value\"", value) ||
-	    !find_value(line, "\"event\"", event) || !find_value(line, "\"pcnt-running\"", text) ||
-	    !numeral_decimal(text, &count.percent) ||
+	if (!find_value(line, VALUE_KEY, value) || !find_value(line, "\"event\"", event) ||
+	    !find_value(line, "\"pcnt-running\"", text) || !numeral_decimal(text, &count.percent) ||
 	    (find_value(line, "\"interval\"", text) && !perf_parse_time(text, &count.time_ns))) {
 		import_fail(stat->importer, NULL, "'%.80s' is a damaged line of perf stat -j",
 			    line);
@@ -100,16 +107,62 @@ static void read_line(struct perf_stat *stat, const char *line)
 	perf_stat_add(stat, &count);
 }
 
+/* Tools such as jq put all objects on one line, or one object on many. */
+struct object {
+	char text[MAX_OBJECT];
+	size_t length;
+};
+
+static void end_object(struct perf_stat *stat, struct object *object)
+{
+	if (object->length && strstr(object->text, VALUE_KEY))
+		read_line(stat, object->text);
+	object->length = 0;
+}
+
+/* Ends @text after its first object, and returns the next one, or NULL. */
+static char *cut_object(char *text)
+{
+	for (char *end = text; (end = strstr(end, "},")); end++) {
+		if (*skip_blanks(end + 2) == '{') {
+			end[1] = '\0';
+			return end + 2;
+		}
+	}
+	return NULL;
+}
+
+static void add_text(struct perf_stat *stat, struct object *object, char *text)
+{
+	bool starts;
+
+	text += strspn(text, BLANKS "[");
+	starts = *text == '{';
+	if (starts)
+		end_object(stat, object);
+	else if (!object->length)
+		return;
+	/* What does not fit is a list of metrics, which follows the count. */
+	snprintf(object->text + object->length, MAX_OBJECT - object->length, "%s", text);
+	object->length += strlen(object->text + object->length);
+	if (*text == '}' || (starts && strstr(text, VALUE_KEY)))
+		end_object(stat, object);
+}
+
 static void perf_json_read(struct importer *importer)
 {
+	struct object object = {};
 	struct perf_stat stat;
-	const char *line;
+	char *line;
 
 	perf_stat_init(&stat, importer);
 	while ((line = import_line(importer))) {
-		if (!perf_stat_comment(&stat, line) && perf_json_probe(line))
-			read_line(&stat, line);
+		for (char *next; line && !perf_stat_comment(&stat, line); line = next) {
+			next = cut_object(line);
+			add_text(&stat, &object, line);
+		}
 	}
+	end_object(&stat, &object);
 	perf_stat_finish(&stat);
 }
 
