@@ -33,13 +33,15 @@ static pid_t straddle(int cpu, uint64_t amount)
 
 /*
  * An alarm that rings before the machine is asleep would never wake it, and a busy
- * host can cause that. Writing back the count of wake-ups makes it abort instead.
+ * host can cause that. Writing back the count of wake-ups makes it abort instead,
+ * except in the last steps of a suspend to RAM: that gets a wide margin.
  */
 static void sleep_a_moment(void)
 {
-	rig_shell("for delay in 2 4 8 16 32; do echo 0 >" ALARM ";"
+	rig_shell("for delay in %s 40 80; do echo 0 >" ALARM ";"
 		  "cat /sys/power/wakeup_count >/sys/power/wakeup_count && echo +$delay >" ALARM
-		  " && echo mem >/sys/power/state && exit; done; exit 1");
+		  " && echo mem >/sys/power/state && exit; done; exit 1",
+		  rig_has_model() ? "20" : "2 5 10 20");
 }
 
 /* Goes through the motions up to @level, and turns back, as a failed suspend does. */

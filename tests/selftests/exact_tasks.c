@@ -146,7 +146,8 @@ TEST(get_is_exact_for_a_task_that_never_leaves_its_cpu)
 	struct taskpmu *handle = rig_start(RIG_EVENTS);
 	atomic_uint *order = shared(sizeof(*order));
 	pid_t child = rig_fork();
-	uint64_t sum = 0;
+	uint64_t sum = 0, cycles = 0;
+	struct taskpmu_row *row;
 
 	if (!child) {
 		for (rig_pin(1);; *order = 0) {
@@ -161,6 +162,13 @@ TEST(get_is_exact_for_a_task_that_never_leaves_its_cpu)
 			usleep(100);
 		sum += amount;
 		EXPECT_EQ(sum, get(handle, child));
+
+		/* Any interrupt brings kernel events up to date, but not user ones. */
+		ASSERT_EQ(0, taskpmu_get(handle, child, &row));
+		if (rig_has_model())
+			EXPECT_LT(cycles, row->own.count[1]);
+		cycles = row->own.count[1];
+		taskpmu_row_free(row);
 	}
 	kill(child, SIGKILL);
 }
