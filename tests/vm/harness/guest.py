@@ -36,7 +36,8 @@ class Config:
             words.append("icount" if self.icount else "no-icount")
         if self.pmu_model is not None:
             words += ["model", self.pmu_model]
-        return " ".join(filter(None, [*words, self.cpu, "s3" * self.s3, *self.append]))
+        return " ".join(filter(None, [*words, self.cpu, "s3" * self.s3, *self.append,
+                                      *(f"+{name}" for name in self.extra)]))
 
 
 def exact_by_default(arch: str, smp: int, pmu_model: str | None) -> bool:
