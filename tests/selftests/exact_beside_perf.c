@@ -3,7 +3,7 @@
  * perf starts and stops beside a running set, and both tools stay right.
  *
  * ci: --arch arm64
- * ci: --arch x86 --pmu-model
+ * stress: --arch x86 --pmu-model
  * stress: --arch arm64 --kernel 6.12
  * stress: --arch x86 --pmu-model --kernel 6.12
  */

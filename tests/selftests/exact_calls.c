@@ -10,7 +10,7 @@
  * ci: --arch arm64 --smp 4
  * ci: --arch arm64 --kernel rt
  * ci: --arch x86 --pmu-model
- * ci: --arch x86 --pmu-model --smp 4
+ * stress: --arch x86 --pmu-model --smp 4
  * stress: --arch arm64 --kernel 6.12
  * stress: --arch x86 --pmu-model --kernel 6.12
  */

@@ -3,7 +3,7 @@
  * CPUs leave and come back while a set runs.
  *
  * ci: --arch arm64 --smp 4
- * ci: --arch x86 --pmu-model --smp 4
+ * stress: --arch x86 --pmu-model --smp 4
  * stress: --arch arm64 --smp 4 --kernel 6.12
  * stress: --arch arm64 --smp 4 --kernel rt
  * stress: --arch x86 --pmu-model --smp 4 --kernel 6.12
