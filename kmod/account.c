@@ -130,7 +130,7 @@ static u32 fold_time(struct taskpmu_cpu *cpu)
 
 	do {
 		seq = nmi_begin(cpu);
-		now = taskpmu_arch_clock();
+		now = taskpmu_arch_clock_stable();
 		nmi = cpu->ledger->nmi_total.time;
 	} while (nmi_retry(cpu, seq));
 
@@ -160,6 +160,10 @@ static u32 fold_event(struct taskpmu_cpu *cpu, unsigned int i, bool audit)
 		now = read_event(cpu, i, audit);
 		nmi = cpu->ledger->nmi_total.count[i];
 	} while (nmi_retry(cpu, seq) && --tries);
+
+	/* Where firmware names the wrong interrupt, any wrap may have been missed. */
+	if (audit && taskpmu_counter_overdue(slot->event))
+		atomic_or(BIT(i), &taskpmu_doubt);
 
 	if (fold_column(COLUMN(cpu, slot->last, to, count[i]), now, nmi) && tries &&
 	    !taskpmu_counter_stopped(slot->event))
@@ -361,7 +365,7 @@ static void nmi_mark(struct taskpmu_cpu *cpu, bool charge)
 {
 	struct taskpmu_tally *total = &cpu->ledger->nmi_total;
 	struct taskpmu_tally *mark = &cpu->ledger->nmi_mark;
-	u64 now = taskpmu_arch_clock();
+	u64 now = taskpmu_arch_clock_stable();
 	unsigned int i;
 
 	if (charge)
@@ -408,19 +412,20 @@ static bool can_read_directly(struct taskpmu_cpu *cpu)
 	return true;
 }
 
-/* Start counting, in a task, with the events that are in the slots. */
-void taskpmu_account_begin(struct taskpmu_cpu *cpu)
+/* Start counting with the events that are in the slots. */
+void taskpmu_account_begin(struct taskpmu_cpu *cpu, bool in_softirq)
 {
+	struct taskpmu_record *record = taskpmu_account_find(cpu, current);
 	struct taskpmu_ledger *ledger = cpu->ledger;
 	struct taskpmu_slot *slot;
 	unsigned int i;
 	bool careful;
 
 	cpu->direct = can_read_directly(cpu);
-	careful = !cpu->direct || taskpmu_arch_pseudo_nmi();
+	careful = !cpu->direct || taskpmu_arch_careful();
 	cpu->missing = 0;
 	cpu->mask = 0;
-	cpu->clock = taskpmu_arch_clock();
+	cpu->clock = taskpmu_arch_clock_stable();
 	ledger->origin.time += cpu->clock;
 
 	for (i = 0; i < taskpmu_nr_events; i++) {
@@ -440,7 +445,12 @@ void taskpmu_account_begin(struct taskpmu_cpu *cpu)
 	ledger->idle.epoch = cpu->epoch;
 	ledger->untracked.epoch = cpu->epoch;
 	ledger->slice_valid = false;
-	taskpmu_account_restore(cpu, taskpmu_account_find(cpu, current));
+	/* A task on its way to its last switch may be with the reaper already. */
+	if (READ_ONCE(record->flags) & TASKPMU_RECORD_DEAD)
+		record = &ledger->untracked;
+	taskpmu_account_restore(cpu, record);
+	if (in_softirq)
+		flag_gap(cpu, cpu->live, TASKPMU_GAP_ALL);
 	cpu->slow.careful = careful || cpu->missing;
 	cpu->blind = false;
 	/* NMIs may read the slots from here on. */
@@ -448,7 +458,7 @@ void taskpmu_account_begin(struct taskpmu_cpu *cpu)
 	WRITE_ONCE(cpu->counting, true);
 }
 
-/* Stop counting, in a task. The caller may then take the events away. */
+/* Stop counting. The caller may then take the events away. */
 void taskpmu_account_end(struct taskpmu_cpu *cpu)
 {
 	struct taskpmu_tally *origin = &cpu->ledger->origin;
@@ -460,6 +470,7 @@ void taskpmu_account_end(struct taskpmu_cpu *cpu)
 	taskpmu_account_settle(cpu);
 	make_careful(cpu);
 	cpu->blind = true;
+	taskpmu_account_missed(cpu, cpu->record);
 	taskpmu_account_restore(cpu, &cpu->ledger->untracked);
 
 	origin->time -= cpu->clock;

@@ -101,9 +101,9 @@ static __always_inline bool taskpmu_nmi_pending(const struct taskpmu_cpu *cpu)
 static __always_inline bool taskpmu_fold_time(struct taskpmu_cpu *cpu, struct taskpmu_tally *to)
 {
 	u64 now = taskpmu_arch_clock();
-	s64 step = now - cpu->clock;
+	u64 step = now - cpu->clock;
 
-	if (unlikely(step < 0 || taskpmu_nmi_pending(cpu)))
+	if (unlikely(step > TASKPMU_ARCH_MAX_TICKS || taskpmu_nmi_pending(cpu)))
 		return false;
 	cpu->clock = now;
 	to->time += step;
@@ -245,7 +245,7 @@ void taskpmu_account_leave(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucke
 void taskpmu_account_nmi_enter(struct taskpmu_cpu *cpu);
 void taskpmu_account_nmi_leave(struct taskpmu_cpu *cpu);
 
-void taskpmu_account_begin(struct taskpmu_cpu *cpu);
+void taskpmu_account_begin(struct taskpmu_cpu *cpu, bool in_softirq);
 void taskpmu_account_end(struct taskpmu_cpu *cpu);
 void taskpmu_account_missed(struct taskpmu_cpu *cpu, struct taskpmu_record *record);
 

@@ -4,6 +4,8 @@
  *
  * u64 taskpmu_arch_clock(void)
  *	Read this CPU's clock. This holds the one barrier of a batch of reads.
+ * u64 taskpmu_arch_clock_stable(void)
+ *	The same clock, slower, but right whatever the errata or the hypervisor do.
  * int taskpmu_arch_index(const struct hw_perf_event *hw)
  *	Where perf has put an event that is not stopped.
  * int taskpmu_arch_state(const struct perf_event *event, u64 *prev)
@@ -14,6 +16,8 @@
  *	NMIs are a fact of life here, so the fast read has to cope with them.
  * TASKPMU_ARCH_MAX_STEP
  *	A larger advance between two reads is checked against perf.
+ * TASKPMU_ARCH_MAX_TICKS
+ *	A larger advance of the clock is left to the stable read.
  * TASKPMU_ARCH_NR_VECTORS
  *	How many system vectors end at 255; a power of two, or 0.
  */
@@ -37,8 +41,14 @@ bool taskpmu_arch_prepare(struct perf_event_attr *attr);
 /* Whether taskpmu_arch_read() understands the PMU of @event. */
 bool taskpmu_arch_direct(const struct perf_event *event);
 
-/* Whether NMIs arrive although TASKPMU_ARCH_NMI is false. */
-bool taskpmu_arch_pseudo_nmi(void);
+/* False if perf has accepted @event although this CPU lacks it. */
+bool taskpmu_arch_has(const struct perf_event *event);
+
+/*
+ * Whether the fast paths are wrong on this CPU: NMIs arrive although
+ * TASKPMU_ARCH_NMI is false, or only the stable clock can be trusted.
+ */
+bool taskpmu_arch_careful(void);
 
 struct taskpmu_hook {
 	const char *name;

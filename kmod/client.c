@@ -21,17 +21,33 @@ static struct taskpmu_client *clients[MAX_CLIENTS];
 /* Read without the mutex, which unrelated sockets must not wait for. */
 static u32 portids[MAX_CLIENTS];
 
+static const struct file *file_of(const struct sk_buff *skb)
+{
+	const struct socket *socket = NETLINK_CB(skb).sk->sk_socket;
+
+	return socket ? socket->file : NULL;
+}
+
+/* netlink_capable() does not ask who opened the socket if sendto() names an address. */
+static bool both_capable(const struct sk_buff *skb, int capability)
+{
+	const struct file *file = file_of(skb);
+
+	return file && file_ns_capable(file, &init_user_ns, capability) &&
+	       netlink_capable(skb, capability);
+}
+
 bool taskpmu_client_privileged(const struct sk_buff *skb)
 {
-	return netlink_capable(skb, CAP_PERFMON) || netlink_capable(skb, CAP_SYS_ADMIN);
+	return both_capable(skb, CAP_PERFMON) || both_capable(skb, CAP_SYS_ADMIN);
 }
 
 /* A setuid program must not be tricked into sending on another's socket. */
 static bool opened_by_sender(const struct sk_buff *skb)
 {
-	const struct socket *socket = NETLINK_CB(skb).sk->sk_socket;
+	const struct file *file = file_of(skb);
 
-	return socket && socket->file && uid_eq(socket->file->f_cred->euid, current_euid());
+	return file && uid_eq(file->f_cred->euid, current_euid());
 }
 
 static struct taskpmu_client *lookup(const struct sk_buff *skb)
@@ -100,7 +116,7 @@ static int admit(const struct sk_buff *skb, struct taskpmu_request *request)
 		request->error = "the counter set has too many users";
 		return slot;
 	}
-	client = kzalloc(sizeof(*client), GFP_KERNEL_ACCOUNT);
+	client = kzalloc(sizeof(*client), GFP_KERNEL);
 	if (!client)
 		return -ENOMEM;
 

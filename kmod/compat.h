@@ -70,6 +70,17 @@ static inline bool taskpmu_compat_dumpable(struct task_struct *task)
 }
 #endif
 
+/* For a task other than current. If false, its last fold is visible. */
+static inline bool taskpmu_compat_on_cpu(struct task_struct *task)
+{
+#ifdef CONFIG_SMP
+	/* Pairs with finish_task(). */
+	return smp_load_acquire(&task->on_cpu);
+#else
+	return false;
+#endif
+}
+
 /* With list checks, for_each_thread() names a lock that is not exported. Needs RCU. */
 #define taskpmu_for_each_thread(task, thread) \
 	list_for_each_entry_rcu(thread, &(task)->signal->thread_head, thread_node)

@@ -33,11 +33,29 @@ bool taskpmu_counter_audit(struct perf_event *event, u64 *total)
 	return *total - before <= limit && after - *total <= limit;
 }
 
-static struct perf_event *open_encoding(const struct taskpmu_encoding *encoding, u32 modes,
-					unsigned int cpu)
+/* Only the overflow interrupt makes a narrow counter's total 64 bits wide. */
+static bool wraps_unseen(const struct perf_event *event)
 {
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
+	return event->pmu->capabilities & PERF_PMU_CAP_NO_INTERRUPT &&
+	       taskpmu_counter_mask(event) <= U32_MAX;
+}
+
+struct preparation {
+	struct perf_event_attr attr;
+	bool plain;
+};
+
+static void prepare_here(void *data)
+{
+	struct preparation *prepared = data;
+
+	prepared->plain = taskpmu_arch_prepare(&prepared->attr);
+}
+
+static struct perf_event_attr attr_of(const struct taskpmu_encoding *encoding, u32 modes)
+{
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
 		.type = encoding->type,
 		.config = encoding->config,
 		.config1 = encoding->config1,
@@ -50,14 +68,45 @@ static struct perf_event *open_encoding(const struct taskpmu_encoding *encoding,
 		/* Apple's PMU insists, and so does a mediated guest PMU. */
 		.exclude_guest = 1,
 	};
+}
+
+/* Not under the hotplug lock, which some of those other PMUs take to open an event. */
+bool taskpmu_counter_foreign(const struct taskpmu_event *spec)
+{
+	struct perf_event_attr attr;
+	struct perf_event *event;
+	bool foreign = false;
+	unsigned int i;
+
+	for (i = 0; i < spec->nr_encodings && !foreign; i++) {
+		attr = attr_of(&spec->encoding[i], spec->modes);
+		if (attr.type < PERF_TYPE_MAX) {
+			foreign = attr.type != PERF_TYPE_HARDWARE &&
+				  attr.type != PERF_TYPE_HW_CACHE && attr.type != PERF_TYPE_RAW;
+			continue;
+		}
+		event = perf_event_create_kernel_counter(&attr, raw_smp_processor_id(), NULL, NULL,
+							 NULL);
+		if (IS_ERR(event))
+			continue;
+		foreign = event->pmu->task_ctx_nr != perf_hw_context;
+		perf_event_release_kernel(event);
+	}
+	return foreign;
+}
+
+static struct perf_event *open_encoding(const struct taskpmu_encoding *encoding, u32 modes,
+					unsigned int cpu)
+{
+	struct preparation prepared = { attr_of(encoding, modes) };
 	struct perf_event *event;
 	int err;
 
-	if (attr.type == PERF_TYPE_SOFTWARE || attr.type == PERF_TYPE_TRACEPOINT ||
-	    attr.type == PERF_TYPE_BREAKPOINT || !taskpmu_arch_prepare(&attr))
+	smp_call_function_single(cpu, prepare_here, &prepared, true);
+	if (!prepared.plain)
 		return ERR_PTR(-EOPNOTSUPP);
 
-	event = perf_event_create_kernel_counter(&attr, cpu, NULL, NULL, NULL);
+	event = perf_event_create_kernel_counter(&prepared.attr, cpu, NULL, NULL, NULL);
 	if (IS_ERR(event)) {
 		err = PTR_ERR(event);
 		if (err == -EBUSY)
@@ -67,7 +116,10 @@ static struct perf_event *open_encoding(const struct taskpmu_encoding *encoding,
 	}
 
 	err = -EOPNOTSUPP;
-	if (event->pmu->task_ctx_nr != perf_hw_context || event->cpu != cpu)
+	if (event->pmu->task_ctx_nr != perf_hw_context || event->cpu != cpu || wraps_unseen(event))
+		goto release;
+	err = -ENOENT;
+	if (!taskpmu_arch_has(event))
 		goto release;
 
 	/* With no free counter, a pinned event goes into the error state. */
@@ -83,7 +135,7 @@ release:
 }
 
 /*
- * Runs on @cpu. Fails with ENOENT if this CPU lacks the event, or with ENOSPC,
+ * @cpu is online. Fails with ENOENT if this CPU lacks the event, or with ENOSPC,
  * EOPNOTSUPP or ENOMEM.
  */
 struct perf_event *taskpmu_counter_open(const struct taskpmu_event *spec, unsigned int cpu)

@@ -56,9 +56,17 @@ static inline bool taskpmu_counter_stopped(const struct perf_event *event)
 	       READ_ONCE(event->hw.state) & PERF_HES_STOPPED;
 }
 
+/* After a read through perf: the overflow interrupt is long overdue. */
+static inline bool taskpmu_counter_overdue(const struct perf_event *event)
+{
+	return local64_read(&event->hw.period_left) < -(s64)(taskpmu_counter_mask(event) / 8);
+}
+
 u64 taskpmu_counter_read(struct perf_event *event, bool direct);
 bool taskpmu_counter_audit(struct perf_event *event, u64 *total);
 
+/* Whether an encoding is for another PMU than a core's. */
+bool taskpmu_counter_foreign(const struct taskpmu_event *spec);
 struct perf_event *taskpmu_counter_open(const struct taskpmu_event *spec, unsigned int cpu);
 
 #endif

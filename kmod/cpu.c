@@ -1,18 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * perf drops a CPU's events for good when it goes offline, so a hotplug state
- * opens and closes them. Starting, stopping and suspending use the same state.
+ * opens and closes them. CPUs that are online are reached by IPI instead: their
+ * hotplug threads would wait behind any real-time task.
  */
 #include "cpu.h"
 
 #include <linux/cpu.h>
+#include <linux/delay.h>
 #include <linux/slab.h>
+
+#define MAX_TRIES 200
 
 static const struct taskpmu_event *events;
 static const struct cpumask *chosen;
 static int hotplug_state;
 
-/* What the callbacks found. The hotplug core runs one at a time. */
+/* What the callbacks found. Only one runs at a time. */
 static u32 opened;
 static int errors[TASKPMU_MAX_EVENTS];
 
@@ -53,10 +57,31 @@ void taskpmu_cpu_free(void)
 	taskpmu_cpus = NULL;
 }
 
+struct attempt {
+	struct taskpmu_cpu *cpu;
+	unsigned int tries_left;
+};
+
+/* The rest of an interrupted softirq would go to the task, so wait for its end. */
+static void begin_here(void *data)
+{
+	struct attempt *attempt = data;
+
+	if (in_serving_softirq() && attempt->tries_left--)
+		return;
+	taskpmu_account_begin(attempt->cpu, in_serving_softirq());
+}
+
+static void end_here(void *cpu)
+{
+	taskpmu_account_end(cpu);
+}
+
 /* Never fails: a CPU that lacks an event counts the others, and says so. */
 static int cpu_came(unsigned int id)
 {
 	struct taskpmu_cpu *cpu = per_cpu_ptr(taskpmu_cpus, id);
+	struct attempt attempt = { cpu, MAX_TRIES };
 	struct perf_event *event;
 	unsigned int i;
 
@@ -73,9 +98,8 @@ static int cpu_came(unsigned int id)
 		}
 	}
 
-	local_irq_disable();
-	taskpmu_account_begin(cpu);
-	local_irq_enable();
+	while (!smp_call_function_single(id, begin_here, &attempt, true) && !cpu->counting)
+		usleep_range(50, 150);
 	return 0;
 }
 
@@ -87,9 +111,7 @@ static int cpu_goes(unsigned int id)
 	if (!cpu->counting)
 		return 0;
 
-	local_irq_disable();
-	taskpmu_account_end(cpu);
-	local_irq_enable();
+	smp_call_function_single(id, end_here, cpu, true);
 
 	for (i = 0; i < taskpmu_nr_events; i++) {
 		if (cpu->slot[i].event)
@@ -101,13 +123,15 @@ static int cpu_goes(unsigned int id)
 
 static int open_all(void)
 {
-	int state;
+	int state, id;
 
-	state = cpuhp_setup_state_cpuslocked(CPUHP_AP_ONLINE_DYN, "taskpmu:online", cpu_came,
-					     cpu_goes);
+	state = cpuhp_setup_state_nocalls_cpuslocked(CPUHP_AP_ONLINE_DYN, "taskpmu:online",
+						     cpu_came, cpu_goes);
 	if (state < 0)
 		return state;
 	hotplug_state = state;
+	for_each_online_cpu(id)
+		cpu_came(id);
 	return 0;
 }
 
@@ -126,12 +150,18 @@ static int check_events(int *bad)
 
 int taskpmu_cpu_start(const struct taskpmu_event *set_events, const struct cpumask *cpus, int *bad)
 {
-	int err = -ENXIO, id;
+	int err = -ENXIO, id, i;
 
 	events = set_events;
 	chosen = cpus;
 	opened = 0;
 	memset(errors, 0, sizeof(errors));
+	for (i = 0; i < taskpmu_nr_events; i++) {
+		if (taskpmu_counter_foreign(&events[i])) {
+			*bad = i;
+			return -EOPNOTSUPP;
+		}
+	}
 
 	cpus_read_lock();
 	if (cpumask_intersects(cpus, cpu_online_mask))
@@ -149,8 +179,15 @@ int taskpmu_cpu_start(const struct taskpmu_event *set_events, const struct cpuma
 
 void taskpmu_cpu_stop(void)
 {
-	if (hotplug_state)
-		cpuhp_remove_state(hotplug_state);
+	int id;
+
+	if (!hotplug_state)
+		return;
+	cpus_read_lock();
+	cpuhp_remove_state_nocalls_cpuslocked(hotplug_state);
+	for_each_online_cpu(id)
+		cpu_goes(id);
+	cpus_read_unlock();
 	hotplug_state = 0;
 }
 

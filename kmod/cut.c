@@ -13,6 +13,8 @@
 
 #include "exit.h"
 
+#define MAX_TRIES 64
+
 /* Set before the epoch rises, and valid until everything has the new one. */
 static struct taskpmu_cut *under_way;
 
@@ -52,14 +54,19 @@ static void capture(struct taskpmu_record *record)
 static void copy_bucket(const struct taskpmu_cut *cut, const struct taskpmu_cpu *cpu,
 			struct taskpmu_bucket *bucket)
 {
+	unsigned int seq, tries = MAX_TRIES;
+
 	if (cut->watch && cut->watch->mirror) {
 		taskpmu_tally_copy(&bucket->cut,
 				   taskpmu_watch_mirror(cut->watch, cpu->id, bucket->index));
 		return;
 	}
-	taskpmu_tally_copy(&bucket->cut, &bucket->total);
-	/* Nothing is pending, unless the CPU was left undisturbed. */
-	taskpmu_tally_add(&bucket->cut, &bucket->pending);
+	/* Only a CPU that is left undisturbed has anything pending, or settles meanwhile. */
+	do {
+		seq = raw_read_seqcount_begin(&cpu->settling);
+		taskpmu_tally_copy(&bucket->cut, &bucket->total);
+		taskpmu_tally_add(&bucket->cut, &bucket->pending);
+	} while (read_seqcount_retry(&cpu->settling, seq) && --tries);
 }
 
 static void copy_cpu(const struct taskpmu_cut *cut, struct taskpmu_cpu *cpu)
@@ -228,27 +235,14 @@ static void update_here(void)
 
 static void copy_cpus_quietly(const struct taskpmu_cut *cut)
 {
-	struct taskpmu_cpu *cpu;
-	unsigned int seq;
 	int id;
 
 	cpus_read_lock();
 	for_each_possible_cpu(id) {
-		cpu = per_cpu_ptr(taskpmu_cpus, id);
-		do {
-			cond_resched();
-			seq = raw_read_seqcount_begin(&cpu->settling);
-			copy_cpu(cut, cpu);
-		} while (read_seqcount_retry(&cpu->settling, seq));
+		copy_cpu(cut, per_cpu_ptr(taskpmu_cpus, id));
+		cond_resched();
 	}
 	cpus_read_unlock();
-}
-
-static bool is_running(const struct taskpmu_record *record)
-{
-	int id = task_cpu(record->task);
-
-	return READ_ONCE(per_cpu_ptr(taskpmu_cpus, id)->record) == record;
 }
 
 int taskpmu_cut_take_quietly(struct taskpmu_cut *cut)
@@ -262,7 +256,8 @@ int taskpmu_cut_take_quietly(struct taskpmu_cut *cut)
 	raw_spin_unlock_irq(&taskpmu_records.lock);
 	cut->now_ns = ktime_get_ns();
 	update_here();
-	copy_cpus_quietly(cut);
+	if (cut->view->privileged)
+		copy_cpus_quietly(cut);
 
 	taskpmu_for_each_record(record) {
 		cond_resched();
@@ -275,10 +270,8 @@ int taskpmu_cut_take_quietly(struct taskpmu_cut *cut)
 			return -ENOMEM;
 
 		raw_spin_lock_irq(&taskpmu_records.lock);
-		if (record->task != current && is_running(record))
+		if (record->task != current && taskpmu_compat_on_cpu(record->task))
 			row->flags = TASKPMU_ROW_STALE;
-		/* If it no longer runs, see its last fold. */
-		smp_rmb();
 		copy_record(cut, record, row);
 		raw_spin_unlock_irq(&taskpmu_records.lock);
 	}

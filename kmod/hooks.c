@@ -89,7 +89,7 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct 
  */
 static __always_inline unsigned long line_key(unsigned int irq, const struct irqaction *action)
 {
-	return ~((unsigned long)action << 32 | irq);
+	return (unsigned long)action << 32 | ~irq;
 }
 
 /* A CPU with pseudo-NMIs is careful, so they never pass a fast path. */

@@ -27,8 +27,11 @@ struct taskpmu_row {
 	struct taskpmu_sheet sheet; /* cut off */
 };
 
-/* For rows that a client asks for: it gets an error rather than the OOM killer. */
-#define TASKPMU_GFP_CLIENT (GFP_KERNEL_ACCOUNT | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+/*
+ * For rows that a client asks for: it gets an error rather than the OOM killer.
+ * They are not charged to its cgroup, which could put the mutex's holder to sleep.
+ */
+#define TASKPMU_GFP_CLIENT (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 /* A list of rows is a list of these, which makes an allocation per row needless. */
 struct taskpmu_chunk {

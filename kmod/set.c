@@ -105,7 +105,9 @@ static int start_counters(struct taskpmu_request *request)
 	case -ENOSPC:
 		return refuse(request, err, "no counter is free for this event");
 	case -EOPNOTSUPP:
-		return refuse(request, err, "this event is not a plain counter of a core PMU");
+		return refuse(
+			request, err,
+			"this event is not a plain counter of a core PMU, or that has no overflow interrupt");
 	case -ENXIO:
 		return refuse(request, -EINVAL, "none of these CPUs is online");
 	default:

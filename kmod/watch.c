@@ -64,7 +64,7 @@ struct taskpmu_watch *taskpmu_watch_create(const struct taskpmu_view *view,
 
 	if (!~slots.used)
 		return NULL;
-	watch = kzalloc(sizeof(*watch), GFP_KERNEL_ACCOUNT);
+	watch = kzalloc(sizeof(*watch), GFP_KERNEL);
 	if (!watch)
 		return NULL;
 	watch->view = view;
@@ -74,7 +74,7 @@ struct taskpmu_watch *taskpmu_watch_create(const struct taskpmu_view *view,
 	INIT_LIST_HEAD(&watch->queue);
 
 	if (view->privileged && scope != TASKPMU_SCOPE_ALL) {
-		watch->mirror = kvcalloc(nr_cpu_ids, mirror_size(), GFP_KERNEL_ACCOUNT);
+		watch->mirror = kvcalloc(nr_cpu_ids, mirror_size(), GFP_KERNEL);
 		if (!watch->mirror) {
 			kfree(watch);
 			return NULL;

@@ -3,7 +3,7 @@
 #include "arch.h"
 
 #include <linux/bitfield.h>
-#include <asm/arch_timer.h>
+#include <linux/of.h>
 #include <asm/cpufeature.h>
 
 /* The driver's "long" and "rdpmc" format fields. */
@@ -14,9 +14,25 @@
 #define CYCLE_INDEX	  31
 #define INSTRUCTION_INDEX 32
 
+/* The events that PMCEID lists. */
+#define NR_COMMON      0x40
+#define FIRST_EXTENDED 0x4000
+
+/* Where firmware sets CNTFRQ wrongly, the device tree has the rate. */
 u64 taskpmu_arch_clock_hz(void)
 {
-	return arch_timer_get_cntfrq();
+	struct device_node *node = of_find_compatible_node(NULL, NULL, "arm,armv8-timer") ?:
+					   of_find_compatible_node(NULL, NULL, "arm,armv7-timer");
+	u32 hz = arch_timer_get_cntfrq();
+
+	of_property_read_u32(node, "clock-frequency", &hz);
+	of_node_put(node);
+	return hz;
+}
+
+bool taskpmu_arch_careful(void)
+{
+	return system_uses_irq_prio_masking() || has_erratum_handler(read_cntvct_el0);
 }
 
 static unsigned int pmu_version(void)
@@ -53,11 +69,31 @@ static bool counter_exists(int index)
 	return (index >= 0 && index < nr) || index == CYCLE_INDEX || index == INSTRUCTION_INDEX;
 }
 
-bool taskpmu_arch_direct(const struct perf_event *event)
+static bool is_on_pmuv3(const struct perf_event *event)
 {
 	const char *name = event->pmu->name;
 
 	return is_pmuv3() && name &&
-	       (str_has_prefix(name, "armv8_") || str_has_prefix(name, "armv9_")) &&
-	       counter_exists(event->hw.idx);
+	       (str_has_prefix(name, "armv8_") || str_has_prefix(name, "armv9_"));
+}
+
+/* The driver takes any raw code, and a common event that the core lacks counts 0. */
+bool taskpmu_arch_has(const struct perf_event *event)
+{
+	const struct arm_pmu *pmu = to_arm_pmu(event->pmu);
+	u16 code = event->attr.config;
+
+	if (!is_on_pmuv3(event) || event->attr.type == PERF_TYPE_HARDWARE ||
+	    event->attr.type == PERF_TYPE_HW_CACHE)
+		return true;
+	if (code < NR_COMMON)
+		return test_bit(code, pmu->pmceid_bitmap);
+	if (code >= FIRST_EXTENDED && code < FIRST_EXTENDED + NR_COMMON)
+		return test_bit(code - FIRST_EXTENDED, pmu->pmceid_ext_bitmap);
+	return true;
+}
+
+bool taskpmu_arch_direct(const struct perf_event *event)
+{
+	return is_on_pmuv3(event) && counter_exists(event->hw.idx);
 }

@@ -3,18 +3,28 @@
 #ifndef TASKPMU_ARM64_COUNTERS_H
 #define TASKPMU_ARM64_COUNTERS_H
 
+#include <asm/arch_timer.h>
 #include <asm/barrier.h>
 #include <asm/sysreg.h>
 
 #define TASKPMU_ARCH_NMI	false
 #define TASKPMU_ARCH_MAX_STEP	S64_MAX
 #define TASKPMU_ARCH_NR_VECTORS 0
+/* A KVM host without VHE sees its guest's CNTVCT while a vCPU is loaded. */
+#define TASKPMU_ARCH_MAX_TICKS (1 << 23)
 
 static __always_inline u64 taskpmu_arch_clock(void)
 {
 	/* Keep this read, and the counter reads after it, behind older code. */
 	isb();
 	return read_sysreg(cntvct_el0);
+}
+
+static inline u64 taskpmu_arch_clock_stable(void)
+{
+	/* As above; the kernel's read has no barrier where the CPU has FEAT_ECV. */
+	isb();
+	return arch_timer_read_counter();
 }
 
 static __always_inline int taskpmu_arch_index(const struct hw_perf_event *hw)

@@ -5,15 +5,9 @@
  */
 #include "arch.h"
 
-#include <asm/cpufeature.h>
 #include <trace/events/ipi.h>
 
 struct taskpmu_hook taskpmu_arch_hooks[] = { TASKPMU_HOOK(ipi_entry, taskpmu_hooks_ipi), {} };
-
-bool taskpmu_arch_pseudo_nmi(void)
-{
-	return system_uses_irq_prio_masking();
-}
 
 int taskpmu_arch_attach(void *data)
 {

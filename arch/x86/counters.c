@@ -24,8 +24,24 @@ bool taskpmu_arch_prepare(struct perf_event_attr *attr)
 	    attr->type == PERF_TYPE_HW_CACHE)
 		return true;
 
-	/* An aborted transaction winds a checkpointed counter back. */
-	return !is_topdown(attr->config) && !(attr->config & HSW_IN_TX_CHECKPOINTED);
+	/*
+	 * The VLBR event has no counter. An aborted transaction winds a
+	 * checkpointed counter back, and AnyThread counts the sibling's task too.
+	 */
+	return !is_topdown(attr->config) &&
+	       (attr->config & INTEL_ARCH_EVENT_MASK) != INTEL_FIXED_VLBR_EVENT &&
+	       !(attr->config & (HSW_IN_TX_CHECKPOINTED | ARCH_PERFMON_EVENTSEL_ANY));
+}
+
+/* No register tells which raw events exist. */
+bool taskpmu_arch_has(const struct perf_event *event)
+{
+	return true;
+}
+
+bool taskpmu_arch_careful(void)
+{
+	return false;
 }
 
 bool taskpmu_arch_direct(const struct perf_event *event)

@@ -10,10 +10,16 @@
 /* A wrong read of a 48-bit counter is very likely to be further off. */
 #define TASKPMU_ARCH_MAX_STEP	U32_MAX
 #define TASKPMU_ARCH_NR_VECTORS 32
+#define TASKPMU_ARCH_MAX_TICKS	S64_MAX
 
 static __always_inline u64 taskpmu_arch_clock(void)
 {
 	return rdtsc_ordered();
+}
+
+static inline u64 taskpmu_arch_clock_stable(void)
+{
+	return taskpmu_arch_clock();
 }
 
 static __always_inline int taskpmu_arch_index(const struct hw_perf_event *hw)

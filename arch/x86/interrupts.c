@@ -100,11 +100,6 @@ const char *taskpmu_arch_vector(unsigned int vector, bool *ipi)
 	return "spurious_apic";
 }
 
-bool taskpmu_arch_pseudo_nmi(void)
-{
-	return false;
-}
-
 int taskpmu_arch_attach(void *data)
 {
 	int cpu;

@@ -34,9 +34,8 @@
  * ==========
  *
  * A caller is *privileged* with CAP_PERFMON or CAP_SYS_ADMIN in the initial
- * user namespace, as netlink_capable() sees it: both when it opened the socket
- * and when it sends. A socket's view is fixed by its first START. Anyone may
- * ask for STATUS. Everything else fails with EPERM for others, unless the set
+ * user namespace, both when it opened the socket and when it sends. A socket's
+ * view is fixed by its first START. Anyone may ask for STATUS. Everything else fails with EPERM for others, unless the set
  * is *shared*. Then they may join it and use WATCH, GET, DUMP and the self-read
  * on their own tasks: those with their user ID that are dumpable, hold no
  * capability in the initial user namespace, and have equal real, effective and
@@ -81,10 +80,11 @@
  *
  *	EBUSY		a set with other events or CPUs runs; STATUS tells whose
  *	ESRCH		JOIN, but no set runs
- *	ENOENT		no CPU can count an event
+ *	ENOENT		no CPU can count an event in these modes
  *	ENOSPC		no counter is free for an event
- *	EOPNOTSUPP	an event is not a plain counter of a core PMU, or SHARE
- *			is not possible on this kernel
+ *	EOPNOTSUPP	an event is not a plain counter of a core PMU, its
+ *			counter would wrap unseen, or SHARE is not possible on
+ *			this kernel
  *	EUSERS		too many users: 64 in all, of which 48 unprivileged, and
  *			8 with one user ID
  *	EAGAIN		the machine is suspending
