@@ -97,6 +97,10 @@ TEST_F(nl, events_that_cannot_be_counted)
 		{ PERF_TYPE_HARDWARE, 99, ENOENT },
 		{ PERF_TYPE_HW_CACHE, 0xffffff, ENOENT },
 		{ 12345, 0, ENOENT },
+#ifdef __aarch64__
+		/* perf takes L1D_CACHE_ALLOCATE, but the emulated core's PMCEID does not list it. */
+		{ PERF_TYPE_RAW, 0x1f, ENOENT },
+#endif
 		{ PERF_TYPE_SOFTWARE, PERF_COUNT_SW_TASK_CLOCK, EOPNOTSUPP },
 		{ PERF_TYPE_TRACEPOINT, 1, EOPNOTSUPP },
 		{ PERF_TYPE_BREAKPOINT, 0, EOPNOTSUPP },

@@ -35,13 +35,13 @@
  *
  * A caller is *privileged* with CAP_PERFMON or CAP_SYS_ADMIN in the initial
  * user namespace, both when it opened the socket and when it sends. A socket's
- * view is fixed by its first START. Anyone may ask for STATUS. Everything else fails with EPERM for others, unless the set
- * is *shared*. Then they may join it and use WATCH, GET, DUMP and the self-read
- * on their own tasks: those with their user ID that are dumpable, hold no
- * capability in the initial user namespace, and have equal real, effective and
- * saved IDs. They get task rows only, and COUNTS ends after the events that
- * count user mode alone. A task that was once not theirs is counted for them
- * from the exec that made it so.
+ * view is fixed by its first START. Anyone may ask for STATUS. Everything else
+ * fails with EPERM for others, unless the set is *shared*. Then they may join
+ * it and use WATCH, GET, DUMP and the self-read on their own tasks: those with
+ * their user ID that are dumpable, hold no capability in the initial user
+ * namespace, and have equal real, effective and saved IDs. They get task rows
+ * only, and COUNTS ends after the events that count user mode alone. A task
+ * that was once not theirs is counted for them from the exec that made it so.
  */
 #ifndef _UAPI_LINUX_TASKPMU_H
 #define _UAPI_LINUX_TASKPMU_H
