@@ -7,7 +7,7 @@
 . /tests/lib/tap.sh
 
 runs_of() {
-	awk '/^voluntary_ctxt_switches/ { print $2 }' "/proc/$(pgrep -x "$1")/status"
+	awk '/^voluntary_ctxt_switches/ { print $2 }' "/proc/$(ps -o pid,comm | awk -v name="$1" '$2 == name { print $1 }')/status"
 }
 
 /usr/bin/taskset -c 3 /usr/bin/chrt -f 50 sh -c 'while :; do :; done' &
