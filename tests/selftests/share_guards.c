@@ -478,7 +478,8 @@ TEST(a_user_cannot_take_the_records_of_others)
 	life_limit("max_tasks", limit);
 	SHARE();
 	earlier = start_sleeper(OTHER, "./plain");
-	flood(USER, limit / 2 + 40, true);
+	/* A user of its own, since these may still be dying during the next test. */
+	flood(OTHER + 1, limit / 2 + 40, true);
 	EXPECT_LT(0, life_status()->nr_untracked);
 	EXPECT_GT(limit, life_status()->nr_tasks);
 
