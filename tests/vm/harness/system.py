@@ -78,6 +78,7 @@ def install(report: Report, folder: Path) -> None:
                  "build_clone"):
         if not step(report, root, name, f"/srv/checks/prepare {name}"):
             return
+    (root.path / "usr/sbin/policy-rc.d").unlink()  # packages may now start and stop services
     disk = folder / "disk"
     call("mkfs.ext4", "-q", "-d", root.path, disk, "8G")
     boot(report, root, disk, "6.1", "packages_then_source")
