@@ -19,22 +19,10 @@
 #define CHURNERS 3
 #define MAX_IDS	 (1 << 20)
 
-static pid_t start_incrementer(uint64_t amount)
-{
-	pid_t child = rig_fork();
-
-	if (child)
-		return life_await_stop(child);
-	closefrom(STDERR_FILENO + 1);
-	raise(SIGSTOP);
-	rig_increment(amount);
-	_exit(0);
-}
-
 /* Join or start the set, count one child, and leave. */
 static void visit(uint64_t amount, enum taskpmu_scope scope)
 {
-	pid_t child = start_incrementer(amount);
+	pid_t child = life_incrementer(amount);
 	struct taskpmu *handle = life_watch(LIFE_EVENTS, scope, child);
 	struct taskpmu_snapshot *dump;
 
@@ -207,7 +195,7 @@ TEST(a_dump_that_is_read_late_is_the_cut_of_its_request)
 
 	ASSERT_EQ(0, wire_bare(slow, TASKPMU_CMD_START));
 	for (size_t i = 0; i < ARRAY_SIZE(children); i++) {
-		children[i] = start_incrementer(1);
+		children[i] = life_incrementer(1);
 		ASSERT_EQ(0, wire_watch(slow, TASKPMU_SCOPE_THREAD, children[i]));
 	}
 	wire_begin(slow, TASKPMU_CMD_DUMP);

@@ -31,21 +31,10 @@ static void shrink_pool(void)
 	taskpmu_free(handle);
 }
 
-static pid_t start_incrementer(void)
-{
-	pid_t child = rig_fork();
-
-	if (child)
-		return life_await_stop(child);
-	raise(SIGSTOP);
-	rig_increment(AMOUNT);
-	_exit(0);
-}
-
 static void run_children(int count)
 {
 	while (count--)
-		life_finish(start_incrementer());
+		life_finish(life_incrementer(AMOUNT));
 }
 
 static uint64_t sum_of(const struct taskpmu_snapshot *dump, enum taskpmu_kind kind)
@@ -64,7 +53,7 @@ TEST(a_full_pool_sums_the_rest_and_recovers)
 	shrink_pool();
 	handle = rig_start(LIFE_EVENTS);
 	for (int i = 0; i < CHILDREN; i++)
-		children[i] = start_incrementer();
+		children[i] = life_incrementer(AMOUNT);
 	EXPECT_GE(life_status()->max_tasks, life_status()->nr_tasks);
 	for (int i = 0; i < CHILDREN; i++)
 		untracked += taskpmu_get(handle, children[i], &row) == -ENOBUFS;
@@ -126,7 +115,7 @@ TEST(a_watch_is_told_of_its_own_missing_tasks_only)
 	idle = life_watch(LIFE_EVENTS, TASKPMU_SCOPE_PROCESS, 1);
 	ours = life_watch(LIFE_EVENTS, TASKPMU_SCOPE_PROCESS, getpid());
 	for (int i = 0; i < CHILDREN; i++)
-		children[i] = start_incrementer();
+		children[i] = life_incrementer(AMOUNT);
 	for (int i = 0; i < CHILDREN; i++)
 		life_finish(children[i]);
 
@@ -229,7 +218,7 @@ TEST(a_kept_set_retains_the_oldest)
 	life_reset();
 	life_limit("max_exited", ROOM);
 	ASSERT_EQ(0, life_keep(LIFE_EVENTS, 0));
-	first = life_finish(start_incrementer());
+	first = life_finish(life_incrementer(AMOUNT));
 	run_children(CHILDREN - 1);
 
 	dump = life_dump(life_join(LIFE_EVENTS));

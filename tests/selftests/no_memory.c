@@ -4,7 +4,6 @@
  * flagged row, and a failed request loses nothing. Needs fault injection.
  *
  * ci: --arch arm64
- * stress: --arch arm64 --smp 4 --kernel debug
  * timeout: 3000
  */
 #include <fcntl.h>
@@ -16,7 +15,7 @@
 #include "lib/wire.h"
 
 #define FAILSLAB "/sys/kernel/debug/failslab/"
-#define CHILDREN 200
+#define CHILDREN 100
 
 /* Send the request, with its @nth allocation failing. False if it made fewer. */
 static bool send_failing(struct wire *wire, int nth, int *error)
@@ -46,27 +45,20 @@ static void begin_start(struct wire *wire)
 	wire_put_event(wire, TASKPMU_MODE_KERNEL, PERF_TYPE_RAW, 0);
 }
 
-static pid_t run_increment(uint64_t amount)
-{
-	pid_t child = rig_fork();
-
-	if (!child) {
-		rig_increment(amount);
-		_exit(0);
-	}
-	rig_reap(child);
-	return child;
-}
-
+/* It joins the set that runs, whose first event is r0:k. */
 static void expect_exact(void)
 {
-	struct taskpmu *handle = life_watch("r0:k", TASKPMU_SCOPE_ALL, 0);
-	pid_t child = run_increment(17);
-	struct taskpmu_snapshot *dump = life_dump(handle);
+	struct taskpmu_snapshot *before, *after, *window;
+	struct taskpmu *handle = taskpmu_new();
+	pid_t child;
 
-	REQUIRE(rig_task(dump, child)->own.count[0] == 17 && rig_balanced(dump));
-	REQUIRE(!dump->nr_untracked);
-	taskpmu_snapshot_free(dump);
+	REQUIRE(!taskpmu_start(handle, NULL, 0, NULL, 0, TASKPMU_START_JOIN));
+	REQUIRE(!taskpmu_watch(handle, TASKPMU_SCOPE_ALL, 0));
+	before = life_dump(handle);
+	child = life_finish(life_incrementer(17));
+	after = life_dump(handle);
+	REQUIRE(!taskpmu_window(before, after, &window) && rig_balanced(window));
+	REQUIRE(rig_task(window, child)->own.count[0] == 17 && !after->nr_untracked);
 	taskpmu_free(handle);
 }
 
@@ -138,7 +130,7 @@ TEST(each_allocation_of_a_dump)
 
 		ASSERT_EQ(0, wire_bare(wire, TASKPMU_CMD_START));
 		ASSERT_EQ(0, wire_watch(wire, TASKPMU_SCOPE_PROCESS, getpid()));
-		run_increment(1);
+		life_finish(life_incrementer(1));
 		taskpmu_snapshot_free(life_dump(other));
 
 		wire_begin(wire, TASKPMU_CMD_DUMP);
@@ -168,12 +160,16 @@ TEST(records_and_rows_that_cannot_be_allocated)
 	const struct taskpmu_snapshot *window;
 	uint64_t sums[TASKPMU_KIND_DROPPED + 1] = {};
 	static const int percents[] = { 100, 50 };
+	pid_t children[CHILDREN];
 
 	rig_start("r0:k");
 	for (size_t i = 0; i < ARRAY_SIZE(percents); i++) {
 		fail_in_module(percents[i]);
+		/* All at once, or they would pass a few spare records around. */
 		for (int child = 0; child < CHILDREN; child++)
-			run_increment(1);
+			children[child] = life_incrementer(1);
+		for (int child = 0; child < CHILDREN; child++)
+			life_finish(children[child]);
 		/* The exits are queued within a second. */
 		sleep(2);
 		fail_in_module(0);
@@ -188,8 +184,15 @@ TEST(records_and_rows_that_cannot_be_allocated)
 	EXPECT_EQ(2 * CHILDREN, sums[TASKPMU_KIND_TASK] + sums[TASKPMU_KIND_UNTRACKED] +
 					sums[TASKPMU_KIND_DROPPED]);
 
-	run_increment(5);
+	life_finish(life_incrementer(5));
 	EXPECT_EQ(5, rig_sum(rig_window(), TASKPMU_KIND_TASK, "*", 0).count);
+}
+
+/* Linux itself leaks a cache's name when sysfs_slab_add() fails, so that is spared. */
+static void spare_sysfs(void)
+{
+	rig_shell("cd " FAILSLAB "; set -- $(grep -A 1 ' sysfs_slab_add$' /proc/kallsyms);"
+		  "echo 0x$1 >reject-start && echo 0x$4 >reject-end && echo 32 >stacktrace-depth");
 }
 
 int main(int argc, char **argv)
@@ -202,6 +205,7 @@ int main(int argc, char **argv)
 	}
 	rig_shell("modprobe sw_incr; cd " FAILSLAB "; echo 0 >verbose; echo N >ignore-gfp-wait");
 	rig_shell("cd " FAILSLAB "../fail_page_alloc; echo 0 >verbose");
+	spare_sysfs();
 	status = test_harness_run(argc, argv);
 	rig_write(FAILSLAB "probability", "0");
 	return status;

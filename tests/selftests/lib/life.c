@@ -156,6 +156,18 @@ pid_t life_spawn(uid_t uid, const char *program, const char *argument)
 	err(1, "%s", program);
 }
 
+pid_t life_incrementer(uint64_t amount)
+{
+	pid_t child = rig_fork();
+
+	if (child)
+		return life_await_stop(child);
+	closefrom(STDERR_FILENO + 1);
+	raise(SIGSTOP);
+	rig_increment(amount);
+	_exit(0);
+}
+
 pid_t life_finish(pid_t child)
 {
 	kill(child, SIGCONT);

@@ -48,6 +48,8 @@ void life_become(uid_t uid);
 
 /* A child of @uid that stops, and after SIGCONT executes @program with one argument. */
 pid_t life_spawn(uid_t uid, const char *program, const char *argument);
+/* A child that stops, and after SIGCONT adds @amount to r0:k. */
+pid_t life_incrementer(uint64_t amount);
 /* Let such a child run, and reap it. Returns @child. */
 pid_t life_finish(pid_t child);
 /* Wait until a child has stopped itself. Returns @child. */
