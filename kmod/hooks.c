@@ -16,9 +16,16 @@
 #include "slice.h"
 #include "task.h"
 
+/* A per-CPU pointer may be in an address space of its own, hence the integer. */
+static void *probe_data(void)
+{
+	return (void *)(unsigned long __force)taskpmu_cpus;
+}
+
 static __always_inline struct taskpmu_cpu *cpu_of(void *data)
 {
-	struct taskpmu_cpu *cpu = raw_cpu_ptr((struct taskpmu_cpu __percpu __force *)data);
+	struct taskpmu_cpu *cpu =
+		raw_cpu_ptr((struct taskpmu_cpu __percpu __force *)(unsigned long)data);
 
 	/* With one base register, neighbouring fields are accessed in pairs. */
 	OPTIMIZER_HIDE_VAR(cpu);
@@ -304,7 +311,7 @@ static void detach_tracepoints(void *data)
 int taskpmu_hooks_attach(void)
 {
 	bool kernel = taskpmu_nr_user_events < taskpmu_nr_events;
-	void *data = (void __force *)taskpmu_cpus;
+	void *data = probe_data();
 	int err;
 
 	/* The switch comes first: no record may miss its task's death. */
@@ -320,5 +327,5 @@ int taskpmu_hooks_attach(void)
 void taskpmu_hooks_detach(void)
 {
 	taskpmu_arch_detach();
-	detach_tracepoints((void __force *)taskpmu_cpus);
+	detach_tracepoints(probe_data());
 }
