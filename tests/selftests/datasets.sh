@@ -30,7 +30,7 @@ check_eq "each run has its counts and tags" "$(cells 'WORKLOAD TAG_size INSTR TR
 check_eq "--tag selects" "$(cells Instructions a -f runs --tag size=small)" "1000;"
 check_match "the description names the machine and the encodings" \
 	"$(cat a/loop/*/run.json | tr -d ' \n')" \
-	"\"cpu_model\":\"[^\"].*\"kernel\":\"$(uname -r)\".*\"command\":\"loop1000\".*\"config\":\"0x"
+	"\"cpu_model\":\"[^\"].*\"kernel\":\"$(uname -r | sed 's|+|[+]|g')\".*\"command\":\"loop1000\".*\"config\":\"0x"
 
 record -d f --name fails -- sh -c 'exit 3'
 status=$?
