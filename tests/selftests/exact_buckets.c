@@ -6,9 +6,9 @@
  * ci: --arch arm64 --kernel rt
  * ci: --arch x86 --pmu-model
  * stress: --arch arm64 --smp 4
- * stress: --arch arm64 --kernel 6.12
+ * ci: --arch arm64 --kernel 6.12
  * stress: --arch x86 --pmu-model --smp 4
- * stress: --arch x86 --pmu-model --kernel 6.12
+ * ci: --arch x86 --pmu-model --kernel 6.12
  * stress: --arch x86 --pmu-model --kernel rt
  */
 #include "kselftest_harness.h"

@@ -11,8 +11,8 @@
  * ci: --arch arm64 --kernel rt
  * ci: --arch x86 --pmu-model
  * stress: --arch x86 --pmu-model --smp 4
- * stress: --arch arm64 --kernel 6.12
- * stress: --arch x86 --pmu-model --kernel 6.12
+ * ci: --arch arm64 --kernel 6.12
+ * ci: --arch x86 --pmu-model --kernel 6.12
  */
 #include <ctype.h>
 

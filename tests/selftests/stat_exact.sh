@@ -4,7 +4,7 @@
 #
 # A command's counts are exact, and every thread has a row.
 # ci: --arch arm64
-# stress: --arch arm64 --kernel 6.12
+# ci: --arch arm64 --kernel 6.12
 # stress: --arch x86 --pmu-model
 . /tests/lib/tap.sh
 . /tests/lib/csv.sh
