@@ -29,7 +29,7 @@ struct taskpmu {
 
 	struct taskpmu_info *status, *joined;
 	struct row_list finals; /* drained, and not yet handed out */
-	uint32_t gap; /* TASKPMU_A_GAP, by the set's indexes */
+	uint32_t gap;		/* TASKPMU_A_GAP, by the set's indexes */
 };
 
 /* netlink.c */

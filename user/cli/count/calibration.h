@@ -12,7 +12,7 @@
 struct leak {
 	double hard, soft, fault;
 	double whole; /* all of one timer interrupt, inside and outside the hooks */
-	double noise;	/* between equal stretches of work that nothing interrupted */
+	double noise; /* between equal stretches of work that nothing interrupted */
 };
 
 /* Of the running set. */

@@ -56,9 +56,9 @@ struct taskpmu_info {
 	bool direct;
 	uint32_t nr_events;
 	struct taskpmu_event events[TASKPMU_MAX_EVENTS];
-	uint32_t index[TASKPMU_MAX_EVENTS]; /* each event's place in struct taskpmu_self */
+	uint32_t index[TASKPMU_MAX_EVENTS];	 /* each event's place in struct taskpmu_self */
 	uint32_t nr_missing[TASKPMU_MAX_EVENTS]; /* counted CPUs that lack it */
-	uint32_t nr_cpus; /* 0 means all */
+	uint32_t nr_cpus;			 /* 0 means all */
 	const uint32_t *cpus;
 	uint32_t nr_users;
 
@@ -113,10 +113,10 @@ int taskpmu_drain(struct taskpmu *handle);
 
 struct taskpmu_tally {
 	uint64_t time_ns;
-	uint64_t calls; /* an interrupt's calls, or a task's switches */
-	uint32_t gap; /* bit n: count[n] is not exact; also TASKPMU_GAP_TIME */
+	uint64_t calls;	  /* an interrupt's calls, or a task's switches */
+	uint32_t gap;	  /* bit n: count[n] is not exact; also TASKPMU_GAP_TIME */
 	uint32_t partial; /* bit n: a CPU on which the row ran lacks event n */
-	uint64_t *count; /* one for each event of taskpmu_joined() */
+	uint64_t *count;  /* one for each event of taskpmu_joined() */
 };
 
 enum taskpmu_class { TASKPMU_CLASS_HARDIRQ, TASKPMU_CLASS_SOFTIRQ, TASKPMU_CLASS_NMI };
@@ -124,7 +124,7 @@ enum taskpmu_class { TASKPMU_CLASS_HARDIRQ, TASKPMU_CLASS_SOFTIRQ, TASKPMU_CLASS
 #define TASKPMU_NR_CLASSES 3
 
 struct taskpmu_row {
-	uint32_t kind; /* enum taskpmu_kind */
+	uint32_t kind;	/* enum taskpmu_kind */
 	uint32_t state; /* enum taskpmu_state */
 	uint32_t flags; /* TASKPMU_ROW_* */
 	int32_t cpu;
@@ -150,7 +150,7 @@ struct taskpmu_snapshot {
 	uint64_t start_ns; /* CLOCK_MONOTONIC: the set's start, or a window's */
 	uint64_t end_ns;
 	uint64_t nr_untracked; /* tasks that found no record, and so have no row */
-	uint64_t nr_withheld; /* watched tasks that the caller may not see */
+	uint64_t nr_withheld;  /* watched tasks that the caller may not see */
 	uint32_t nr_events;
 	size_t nr_rows;
 	struct taskpmu_row **rows; /* tasks by ID, DROPPED, then by CPU, kind and ID */
