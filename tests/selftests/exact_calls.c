@@ -4,7 +4,8 @@
  *
  * Those files cannot be read at the instant of a dump, so they are read before
  * and after it, which bounds the change from both sides. With one CPU the reads
- * are repeated until nothing came between them, and the bounds meet.
+ * are repeated until nothing came between them, and the bounds meet; but not on
+ * the debug kernel, where a dump outlasts a tick.
  *
  * ci: --arch arm64
  * ci: --arch arm64 --smp 4
@@ -18,10 +19,11 @@
 
 #include "kselftest_harness.h"
 
-#include "lib/rig.h"
+#include "lib/life.h"
 
 #define MAX_SOURCES 128
 #define MAX_CPUS    8
+#define MAX_TRIES   1000
 
 /* A line of either file. */
 struct source {
@@ -69,6 +71,8 @@ static void read_both(struct reading *reading)
 
 static int take_cut(struct taskpmu *handle, struct cut *cut)
 {
+	int tries = MAX_TRIES;
+
 	do {
 		taskpmu_snapshot_free(cut->dump);
 		usleep(1000);
@@ -76,8 +80,9 @@ static int take_cut(struct taskpmu *handle, struct cut *cut)
 		if (taskpmu_dump(handle, 0, &cut->dump))
 			return -1;
 		read_both(&cut->after);
-	} while (rig_nr_cpus() == 1 && memcmp(&cut->before, &cut->after, sizeof(cut->before)));
-	return 0;
+	} while (rig_nr_cpus() == 1 && !life_has_checkers() &&
+		 memcmp(&cut->before, &cut->after, sizeof(cut->before)) && --tries);
+	return tries ? 0 : -1;
 }
 
 static const char *vector_label(const char *name)

@@ -8,6 +8,8 @@
 . /tests/lib/tap.sh
 . /tests/lib/csv.sh
 
+[ ! -e /sys/kernel/debug/kmemleak ] || skip_all "the checkers multiply what a tick costs"
+
 export XDG_CACHE_HOME="$PWD/cache"
 task=$(is KIND task)
 
