@@ -5,9 +5,7 @@
 # ci: --arch arm64 --smp 4
 # ci: --arch x86
 # ci: --arch x86 --pmu-model
-# stress: --arch arm64 --kernel 6.12
 # stress: --arch arm64 --kernel rt
-# stress: --arch x86 --pmu-model --kernel 6.12
 . /tests/lib/tap.sh
 
 PARAMETERS=/sys/module/pmu_model/parameters

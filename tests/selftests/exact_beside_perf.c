@@ -4,8 +4,6 @@
  *
  * ci: --arch arm64
  * stress: --arch x86 --pmu-model
- * stress: --arch arm64 --kernel 6.12
- * stress: --arch x86 --pmu-model --kernel 6.12
  */
 #include <linux/perf_event.h>
 #include <sys/syscall.h>

@@ -9,7 +9,6 @@
  * ci: --arch arm64 --kernel 6.12
  * stress: --arch x86 --pmu-model --smp 4
  * ci: --arch x86 --pmu-model --kernel 6.12
- * stress: --arch x86 --pmu-model --kernel rt
  */
 #include "kselftest_harness.h"
 

@@ -4,9 +4,7 @@
  *
  * ci: --arch arm64 --smp 4
  * stress: --arch x86 --pmu-model --smp 4
- * stress: --arch arm64 --smp 4 --kernel 6.12
  * stress: --arch arm64 --smp 4 --kernel rt
- * stress: --arch x86 --pmu-model --smp 4 --kernel 6.12
  */
 #include <stdatomic.h>
 

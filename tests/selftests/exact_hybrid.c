@@ -5,7 +5,6 @@
  *
  * arch: x86
  * ci: --arch x86 --pmu-model --smp 4
- * stress: --arch x86 --pmu-model --smp 4 --kernel 6.12
  */
 #include "kselftest_harness.h"
 

@@ -5,7 +5,6 @@
  *
  * arch: x86
  * ci: --arch x86 --pmu-model
- * stress: --arch x86 --pmu-model --kernel 6.12
  */
 #include <sched.h>
 

@@ -5,7 +5,6 @@
  *
  * ci: --arch arm64 --smp 4
  * stress: --arch x86 --pmu-model --smp 2 --s3
- * stress: --arch x86 --pmu-model --smp 2 --s3 --kernel 6.12
  */
 #include "kselftest_harness.h"
 

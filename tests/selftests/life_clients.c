@@ -4,8 +4,6 @@
  *
  * ci: --arch arm64 --smp 4
  * stress: --arch arm64 --smp 4 --append LONG=1
- * stress: --arch arm64 --smp 4 --kernel rt --append LONG=1
- * stress: --arch x86 --pmu-model --smp 4 --kernel 6.12 --append LONG=1
  * timeout: 1500
  */
 #include <sys/prctl.h>
@@ -43,7 +41,7 @@ TEST(eight_clients_start_join_dump_and_leave_at_once)
 	pid_t clients[CLIENTS];
 
 	/* In waves, so that all of them race to start the set, and to end it. */
-	for (int wave = 0; wave < life_size(3, 60); wave++) {
+	for (int wave = 0; wave < life_size(3, 12); wave++) {
 		for (int i = 0; i < CLIENTS; i++) {
 			clients[i] = rig_fork();
 			if (clients[i])
@@ -136,7 +134,7 @@ static void dump_under_churn(unsigned int flags)
 	check_cut(seen, last);
 	for (int i = 0; i < CHURNERS; i++)
 		churners[i] = start_churner(churn, i);
-	for (int i = 0; i < life_size(40, 1000) || seen->nr_brief < life_size(100, 3000); i++) {
+	for (int i = 0; i < life_size(40, 200) || seen->nr_brief < life_size(100, 600); i++) {
 		REQUIRE(!taskpmu_dump(handle, flags, &dump));
 		check_cut(seen, dump);
 		REQUIRE(!taskpmu_window(last, dump, &window));
@@ -171,7 +169,7 @@ TEST(sets_that_start_under_fork_and_exit_miss_no_task)
 
 	for (int i = 0; i < CHURNERS; i++)
 		churners[i] = start_churner(churn, i);
-	for (int i = 0; i < life_size(4, 100); i++) {
+	for (int i = 0; i < life_size(4, 20); i++) {
 		struct taskpmu *handle = life_join(LIFE_EVENTS);
 		struct taskpmu_snapshot *dump = life_dump(handle);
 

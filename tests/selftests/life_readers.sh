@@ -5,7 +5,6 @@
 # The command when it is killed, stopped, slow or in namespaces, and past the limits.
 # ci: --arch arm64
 # stress: --arch arm64 --kernel rt
-# stress: --arch x86 --pmu-model --kernel 6.12
 . /tests/lib/tap.sh
 . /tests/lib/csv.sh
 

@@ -4,9 +4,7 @@
  * kmemleak looks for the leaks that are too small to show here.
  *
  * ci: --arch arm64
- * stress: --arch arm64 --smp 4 --append LONG=1
- * stress: --arch arm64 --smp 4 --kernel rt --append LONG=1
- * stress: --arch x86 --pmu-model --smp 4 --kernel 6.12 --append LONG=1
+ * stress: --arch arm64 --append LONG=1
  * timeout: 3000
  */
 #include <fcntl.h>

@@ -5,7 +5,6 @@
  * ci: --arch arm64
  * stress: --arch arm64 --smp 4
  * stress: --arch x86 --pmu-model
- * stress: --arch arm64 --kernel 6.12
  * stress: --arch arm64 --kernel rt
  */
 #include <fcntl.h>

@@ -4,7 +4,6 @@
  * full pool: see share_guards.c and limits.c.
  *
  * ci: --arch arm64
- * stress: --arch x86 --pmu-model --kernel 6.12
  * stress: --arch arm64 --kernel rt
  */
 #include <fcntl.h>

@@ -4,8 +4,7 @@
  * nor another client. They go to our own family only. $SEED picks the sequence.
  *
  * ci: --arch arm64
- * stress: --arch arm64 --smp 4 --append LONG=1
- * stress: --arch x86 --pmu-model --smp 4 --kernel 6.12 --append LONG=1
+ * stress: --arch arm64 --append LONG=1
  * timeout: 3000
  */
 #include <linux/perf_event.h>

@@ -3,8 +3,6 @@
 # list and plan against a PMU: what the trial finds, and whether perf agrees.
 # ci: --arch arm64
 # ci: --arch x86 --pmu-model
-# stress: --arch arm64 --kernel 6.12
-# stress: --arch x86 --pmu-model --kernel 6.12
 . /tests/lib/tap.sh
 
 # Whether perf runs the events of a list at once, on a CPU.

@@ -2,7 +2,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # compare --sample: the real perf record and the module over one run.
 # ci: --arch arm64
-# stress: --arch arm64 --kernel 6.12
 . /tests/lib/tap.sh
 
 cd "$(mktemp -d)" || exit

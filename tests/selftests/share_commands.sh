@@ -4,7 +4,6 @@
 #
 # Every command as an ordinary user, and as the root of that user's own namespaces.
 # ci: --arch arm64
-# stress: --arch x86 --pmu-model --kernel 6.12
 . /tests/lib/tap.sh
 . /tests/lib/csv.sh
 

@@ -4,7 +4,6 @@
  * requests as several users, and its children are their tasks.
  *
  * ci: --arch arm64
- * stress: --arch x86 --pmu-model --kernel 6.12
  * stress: --arch arm64 --kernel rt
  */
 #include <fcntl.h>

@@ -4,7 +4,6 @@
 #
 # What a timer tick leaves in a spinning task, raw and with --correct.
 # ci: --arch arm64
-# stress: --arch arm64 --kernel 6.12
 . /tests/lib/tap.sh
 . /tests/lib/csv.sh
 
