@@ -16,6 +16,7 @@
 
 #include "kselftest_harness.h"
 #include "lib/instructions.h"
+#include "lib/life.h"
 
 #define THREADS 8
 
@@ -271,7 +272,9 @@ static void on_signal(int number)
 
 TEST(a_handlers_region_is_exact_or_noted)
 {
-	struct itimerval timer = { .it_interval.tv_usec = 97, .it_value.tv_usec = 97 };
+	/* A signal must cost less than the period. */
+	long period = life_has_checkers() ? 1997 : 97;
+	struct itimerval timer = { .it_interval.tv_usec = period, .it_value.tv_usec = period };
 	uint64_t missed;
 
 	ASSERT_EQ(0, start());

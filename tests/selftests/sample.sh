@@ -33,8 +33,11 @@ check_ge "and sampling misses them" "$(cell NAME short UNSEEN_THREADS)" 9
 check_ge "interrupt work is set apart" "$(cell NAME loop INTERRUPT_WORK)" 10000
 check_match "the command's output stays out of the CSV" "$(cat err)" '^hi$'
 
+# Samples include their own interrupts.
+tolerance=25
+! has_checkers || tolerance=1000
 check "a clock is sampled at several periods" taskpmu compare --sample 1e7,1e5 -e task-clock \
-	--by total -f csv -o out.csv --html page.html --tolerance 25 loop 25000000
+	--by total -f csv -o out.csv --html page.html --tolerance $tolerance loop 25000000
 check_eq "each period has its run" "$(cell SCOPE total PERIOD)" "100000 10000000"
 check_ge "a short period takes more samples" "$(cell PERIOD 100000 SAMPLES)" 240
 check_ge "and charges its own interrupts to the task" \

@@ -7,7 +7,7 @@
 . /tests/lib/tap.sh
 . /tests/lib/csv.sh
 
-[ ! -e /sys/kernel/debug/kmemleak ] || skip_all "the checkers multiply what a tick costs"
+! has_checkers || skip_all "the checkers multiply what a tick costs"
 
 export XDG_CACHE_HOME="$PWD/cache"
 task=$(is KIND task)
@@ -40,7 +40,11 @@ per_tick() {
 
 per_tick
 check_ge "raw, a tick leaves some" "$growth" 100
-check_le "raw, a tick leaves at most 700 kernel instructions" "$growth" 700
+name="raw, a tick leaves at most 700 kernel instructions"
+case $(uname -r) in
+6.1.* | 6.12.*) check_le "$name" "$growth" 700 ;;
+*) skip "$name" "the limit is for the entry code of 6.1 and 6.12; here it is $growth" ;;
+esac
 
 taskpmu calibrate >report
 note "$(cat report)"

@@ -111,6 +111,11 @@ as_other() {
 	HOME=/home/other USER=other /usr/bin/setpriv --reuid 1001 --regid 1001 --clear-groups "$@"
 }
 
+# The debug kernel, where interrupts and system calls cost many times more.
+has_checkers() {
+	[ -e /sys/kernel/debug/kmemleak ]
+}
+
 finish() {
 	echo "1..$tap_count"
 	exit "$tap_failed"
