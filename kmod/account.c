@@ -11,6 +11,9 @@ unsigned int taskpmu_nr_user_events __read_mostly;
 struct taskpmu_cpu __percpu *taskpmu_cpus __read_mostly;
 atomic_t taskpmu_doubt;
 
+/* More open buckets than any chain of interrupt controllers leads to. */
+#define MAX_OPEN 16
+
 /* Nanoseconds per tick, with 32 bits of fraction. */
 static u64 tick_ns __read_mostly;
 
@@ -221,6 +224,43 @@ static void fold_all(struct taskpmu_cpu *cpu)
 		taskpmu_account_fold(cpu, false);
 }
 
+static void close_all(struct taskpmu_cpu *cpu)
+{
+	struct taskpmu_buckets *buckets = &cpu->ledger->buckets;
+
+	buckets->at[TASKPMU_BUCKET_OTHER].recursion = 0;
+	cpu->top = &buckets->at[TASKPMU_BUCKET_NONE];
+	taskpmu_account_restore(cpu, cpu->record);
+}
+
+/* An exit hook did not run, so a bucket was charged for what came after it. */
+static noinline void close_unended(struct taskpmu_cpu *cpu)
+{
+	struct taskpmu_bucket *bucket;
+
+	for (bucket = cpu->dirty; bucket; bucket = bucket->next_dirty)
+		flag_gap(cpu, &bucket->pending, TASKPMU_GAP_ALL);
+	close_all(cpu);
+	flag_gap(cpu, cpu->live, TASKPMU_GAP_ALL);
+}
+
+/*
+ * Call before any walk of the open buckets. The fast path trusts that a bucket
+ * was closed, and if it was not, makes a ring of them.
+ */
+static void check_open(struct taskpmu_cpu *cpu)
+{
+	const struct taskpmu_bucket *open;
+	unsigned int depth = 0;
+
+	for (open = cpu->top; open->used; open = open->outer) {
+		if (unlikely(++depth > MAX_OPEN)) {
+			close_unended(cpu);
+			return;
+		}
+	}
+}
+
 static void settle_bucket(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucket)
 {
 	struct taskpmu_tally *pending = &bucket->pending;
@@ -250,6 +290,7 @@ void taskpmu_account_settle(struct taskpmu_cpu *cpu)
 
 	if (!bucket)
 		return;
+	check_open(cpu);
 	raw_write_seqcount_begin(&cpu->settling);
 	for (; bucket; bucket = bucket->next_dirty)
 		settle_bucket(cpu, bucket);
@@ -281,23 +322,19 @@ struct taskpmu_record *taskpmu_account_current(void)
 	return taskpmu_record_find(current);
 }
 
-static void close_all(struct taskpmu_cpu *cpu)
-{
-	while (cpu->top->used) {
-		cpu->top->recursion = 0;
-		taskpmu_account_pop(cpu, cpu->top);
-	}
-}
-
 void taskpmu_account_switch_out(struct taskpmu_cpu *cpu)
 {
 	struct taskpmu_record *prev = cpu->record;
 
 	fold_all(cpu);
-	/* Many tasks share the untracked record, so it cannot remember. */
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) && prev->task && cpu->top->kind == TASKPMU_KIND_SOFTIRQ)
-		prev->softirq = 1 + cpu->top->id;
-	close_all(cpu);
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) && cpu->top->kind == TASKPMU_KIND_SOFTIRQ) {
+		/* Many tasks share the untracked record, so it cannot remember. */
+		if (prev->task)
+			prev->softirq = 1 + cpu->top->id;
+		taskpmu_account_pop(cpu, cpu->top);
+	}
+	if (unlikely(cpu->top->used))
+		close_unended(cpu);
 	taskpmu_account_settle(cpu);
 	cpu->live->calls++;
 }
@@ -316,10 +353,11 @@ void taskpmu_account_switch_in(struct taskpmu_cpu *cpu, struct taskpmu_record *n
 	taskpmu_account_push(cpu, bucket);
 }
 
-static bool is_open(const struct taskpmu_cpu *cpu, const struct taskpmu_bucket *bucket)
+static bool is_open(struct taskpmu_cpu *cpu, const struct taskpmu_bucket *bucket)
 {
 	const struct taskpmu_bucket *open;
 
+	check_open(cpu);
 	for (open = cpu->top; open->used; open = open->outer)
 		if (open == bucket)
 			return true;
@@ -334,13 +372,16 @@ void taskpmu_account_enter(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucke
 	mark_dirty(cpu, bucket);
 	bucket->pending.calls += is_call;
 
-	/* Two of the "other lines" can nest. */
 	if (unlikely(is_open(cpu, bucket))) {
-		bucket->recursion++;
-		hot = 0;
-	} else {
-		taskpmu_account_push(cpu, bucket);
+		/* Two of the "other lines" can nest. No source nests in itself. */
+		if (bucket->index == TASKPMU_BUCKET_OTHER) {
+			bucket->recursion++;
+			bucket->hot = 0;
+			return;
+		}
+		close_unended(cpu);
 	}
+	taskpmu_account_push(cpu, bucket);
 	bucket->hot = cpu->slow.careful ? 0 : hot;
 }
 
@@ -354,7 +395,10 @@ void taskpmu_account_leave(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucke
 	if (!is_open(cpu, bucket))
 		return;
 	fold_from(cpu, cpu->first_kernel);
-	taskpmu_account_pop(cpu, bucket);
+	if (likely(cpu->top == bucket))
+		taskpmu_account_pop(cpu, bucket);
+	else
+		close_unended(cpu);
 }
 
 /*

@@ -185,6 +185,51 @@ TEST(lines_without_a_bucket_are_summed)
 	EXPECT_TRUE(rig_balanced(window));
 }
 
+FIXTURE(unended){};
+
+FIXTURE_VARIANT(unended)
+{
+	const char *round;
+};
+
+/* clang-format off */
+FIXTURE_VARIANT_ADD(unended, once) { "unended 1" };
+FIXTURE_VARIANT_ADD(unended, within_itself) { "unended 3" };
+FIXTURE_VARIANT_ADD(unended, within_each_other) { "unended-pair 3" };
+FIXTURE_VARIANT_ADD(unended, within_a_softirq) { "unended-inner 1" };
+/* clang-format on */
+
+FIXTURE_SETUP(unended)
+{
+}
+
+FIXTURE_TEARDOWN(unended)
+{
+}
+
+TEST_F(unended, flags_the_task_and_the_line)
+{
+	const struct taskpmu_snapshot *window;
+	unsigned int flagged = 0;
+
+	rig_pin(0);
+	start(RIG_EVENTS);
+	rig_write("/proc/irq_source", "%s", variant->round);
+	rig_write("/proc/irq_source", "soft 1");
+	usleep(1000);
+	rig_write("/proc/irq_source", "shared %d", ROUNDS);
+	window = rig_window();
+
+	EXPECT_NE(0, rig_task(window, getpid())->own.gap & 1);
+	rig_for_each_row(row, window)
+		flagged += !strcmp(row->name, "src-hard") && row->own.gap & 1;
+	EXPECT_EQ(1, flagged);
+	EXPECT_TRUE(rig_balanced(window));
+	/* Counting goes on. */
+	EXPECT_EQ(ROUNDS * (AMOUNT_LEFT + AMOUNT_RIGHT),
+		  rig_sum(window, TASKPMU_KIND_IRQ, "src-left,src-right", 0).count);
+}
+
 TEST(a_storm_leaves_a_loop_its_length)
 {
 	static const char events[] = "r0:k,instructions:u,instructions:k";

@@ -13,6 +13,7 @@
 #include <linux/irq_work.h>
 #include <linux/module.h>
 #include <linux/proc_fs.h>
+#include <linux/tracepoint.h>
 #include <linux/uaccess.h>
 #include <linux/version.h>
 
@@ -96,13 +97,41 @@ static void free_nmis(void)
 }
 #endif
 
-/* The line that interrupts the softirq, or -1. */
+static void call_entry_probes(struct tracepoint *tracepoint, void *data)
+{
+	void (*probe)(void *data, int irq, struct irqaction *action);
+	struct irq_data *line = data;
+	struct tracepoint_func *func;
+	unsigned long flags;
+
+	if (strcmp(tracepoint->name, "irq_handler_entry"))
+		return;
+	local_irq_save(flags);
+	for (func = rcu_dereference_sched(tracepoint->funcs); func && func->func; func++) {
+		probe = func->func;
+		probe(func->data, line->irq, irq_data_to_desc(line)->action);
+	}
+	local_irq_restore(flags);
+}
+
+/* An interrupt whose exit tracepoint does not fire. */
+static void leave_unended(int line)
+{
+	for_each_kernel_tracepoint(call_entry_probes, irq_get_irq_data(first_irq + line))
+		;
+	sw_incr(AMOUNT_HARD);
+}
+
+/* The line that interrupts the softirq, or one of these. */
 static int inner_line;
+enum { NO_LINE = -1, UNENDED_LINE = -2 };
 
 static void on_softirq(struct tasklet_struct *tasklet)
 {
 	sw_incr(AMOUNT_BEFORE);
-	if (inner_line >= 0)
+	if (inner_line == UNENDED_LINE)
+		leave_unended(HARD);
+	else if (inner_line != NO_LINE)
 		raise_line(inner_line);
 	sw_incr(AMOUNT_AFTER);
 	complete(&softirq_done);
@@ -181,7 +210,7 @@ static void run_softirq(int line)
 
 static void play_soft(void)
 {
-	run_softirq(-1);
+	run_softirq(NO_LINE);
 }
 
 static void play_nested(void)
@@ -198,7 +227,7 @@ static void play_preempted(void)
 
 static void play_raised(void)
 {
-	inner_line = -1;
+	inner_line = NO_LINE;
 	raise_line(RAISING);
 	wait_for_completion(&softirq_done);
 }
@@ -206,7 +235,7 @@ static void play_raised(void)
 /* A softirq that a task raises with bottom halves enabled is left to ksoftirqd. */
 static void play_deferred(void)
 {
-	inner_line = -1;
+	inner_line = NO_LINE;
 	tasklet_hi_schedule(&tasklet);
 	wait_for_completion(&softirq_done);
 }
@@ -223,14 +252,39 @@ static void play_spare(void)
 	}
 }
 
+static void play_unended(void)
+{
+	leave_unended(HARD);
+}
+
+static void play_unended_pair(void)
+{
+	leave_unended(HARD);
+	leave_unended(RAISING);
+}
+
+static void play_unended_inner(void)
+{
+	run_softirq(UNENDED_LINE);
+}
+
 static const struct {
 	const char *name;
 	void (*play)(void);
 } rounds[] = {
-	{ "hard", play_hard },	   { "shared", play_shared },	  { "threaded", play_threaded },
-	{ "soft", play_soft },	   { "nested", play_nested },	  { "preempted", play_preempted },
-	{ "raised", play_raised }, { "deferred", play_deferred }, { "spare", play_spare },
+	{ "hard", play_hard },
+	{ "shared", play_shared },
+	{ "threaded", play_threaded },
+	{ "soft", play_soft },
+	{ "nested", play_nested },
+	{ "preempted", play_preempted },
+	{ "raised", play_raised },
+	{ "deferred", play_deferred },
+	{ "spare", play_spare },
 	{ "nmi", raise_nmi },
+	{ "unended", play_unended },
+	{ "unended-pair", play_unended_pair },
+	{ "unended-inner", play_unended_inner },
 };
 
 static struct hrtimer storm;
