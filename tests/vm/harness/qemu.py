@@ -13,6 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+from . import emulator
 from .channel import Channels
 from .guest import Guest
 from .host import BUILD, HOST_ARCH, Failure, call
@@ -89,7 +90,7 @@ def command_line(guest: Guest, folder: Path, interactive: bool) -> list[str]:
              "-append", " ".join([*kernel_arguments(config.arch, config.icount), *config.append]),
              "-serial", "chardev:console", "-chardev", "stdio,id=console,signal=off" if interactive
              else f"file,id=console,path={str(folder / 'console').replace(',', ',,')}"]
-    return [f"qemu-system-{guest.kernel.arch.machine}", *argv,
+    return [*emulator.find(guest.kernel.arch, config.smp > 1 and not config.icount), *argv,
             *(word for words in config.qemu for word in shlex.split(words))]
 
 
