@@ -43,15 +43,15 @@ shows "interrupts have rows" '^ *irq [0-9]+ +arch_timer +[0-9.]+ '
 shows "so has idle" '^ +idle +[0-9.]+ '
 shows "the books balance" 'residual 0$'
 
-# These come and go within an interval or two.
+# These come and go within an interval or two. Their times differ by more than an exec varies.
 cp /usr/bin/loop job-a
 cp /usr/bin/loop job-b
 cp /usr/bin/loop job-c
-./job-a 2000000
-./job-b 3000000
-./job-c 1000000
+./job-a 40000000
+./job-b 60000000
+./job-c 20000000
 press c / JOB- Enter
-shows "counts since the start are exact" '^ +[0-9]+ +job-b .* 3\.00M +3\.00M +1\.00 '
+shows "counts since the start are exact" '^ +[0-9]+ +job-b .* 60\.0M +60\.0M +1\.00 '
 shows "the filter leaves only matches, largest first" '^job-b job-a job-c $' names
 press r
 shows "r reverses the order" '^job-c job-a job-b $' names
