@@ -29,11 +29,14 @@ check_eq "16 competing loops" \
 check_ge "which were preempted" \
 	"$(for file in many.*[0-9]; do csv_cells "$file" ID 'c["SWITCHES"] + 0 > 2'; done | wc -l)" 12
 
-storm timer 20000 &
+# A wake-up must cost less than the period, or the storm never sleeps.
+rate=20000
+! has_checkers || rate=2000
+storm timer $rate &
 count noisy -- loop 20000001
 kill $!
-check_eq "a loop under 20,000 interrupts a second" "$(csv_cells noisy INSTR "$task")" 20000001
-check_ge "which did hit it" "$(csv_sum noisy INTERRUPTS "$task")" 380
+check_eq "a loop under $rate interrupts a second" "$(csv_cells noisy INSTR "$task")" 20000001
+check_ge "which did hit it" "$(csv_sum noisy INTERRUPTS "$task")" $((rate * 19 / 1000))
 
 (ulimit -n 64 && count short -- threads 2000)
 check_eq "2,000 short threads with 64 descriptors" \
