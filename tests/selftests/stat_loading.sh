@@ -21,10 +21,14 @@ check "and the command did not start" test ! -e ran
 echo "taskpmu.ko:" >"$modules/modules.dep"
 check_fails "installed, but it does not load" "modprobe taskpmu" taskpmu status
 # Signatures cannot be made optional again once they are enforced, so only the file says so.
-echo Y >yes
-mount --bind yes $enforce
-check_fails "Secure Boot" "mokutil" taskpmu status
-umount $enforce
+if [ -e $enforce ]; then
+	echo Y >yes
+	mount --bind yes $enforce
+	check_fails "Secure Boot" "mokutil" taskpmu status
+	umount $enforce
+else
+	skip "Secure Boot" "this kernel does not check modules' signatures"
+fi
 umount "$modules"
 load-taskpmu
 finish

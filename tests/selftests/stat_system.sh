@@ -44,7 +44,7 @@ check_eq "no other has rows" "$(csv_cells out CPU 'c["CPU"] != "NA"' | sort -u)"
 check_eq "its task is there" "$(csv_count out "$(is NAME loop)")" 1
 
 if [ "$cpus" -gt 1 ]; then
-	count out -e $events -C 0 -- /usr/bin/taskset -c 1 loop 100000
+	/usr/bin/taskset -c 1 taskpmu stat -e $events -C 0 -f csv -o out -- loop 100000
 	check_eq "a task on another CPU is not" "$(csv_count out "$(is NAME loop)")" 0
 	/usr/bin/taskset -c 1 loop 99999999999 &
 	await grep -q loop /proc/$!/comm
@@ -57,8 +57,10 @@ fi
 count whole -- sh -c 'loop 1000; loop 20000000; true'
 count out -I 2 -- sh -c 'loop 1000; loop 20000000; true'
 check_ge "a command has intervals" "$(csv_cells out T_NS | uniq | wc -l)" 5
-check_eq "they sum exactly, with a task born and dead in one" "$(csv_sum out INSTR "$(is NAME loop)")" \
-	"$(csv_sum whole INSTR "$(is NAME loop)")"
+# An interval that ends before its exec has a loop under the shell's name.
+loops=$(csv_cells out TID "$(is NAME loop)" | sort -u | xargs | tr ' ' '|')
+check_eq "they sum exactly, with a task born and dead in one" \
+	"$(csv_sum out INSTR "c[\"TID\"] ~ /^($loops)\$/")" "$(csv_sum whole INSTR "$(is NAME loop)")"
 
 # perf's window lies inside ours, so our sum is larger by perf's start and stop: what the same
 # run leaves over without the work. That varies a little with the state of the kernel's caches.
