@@ -44,8 +44,10 @@ class Page(FolderCase):
                  "--disable-background-networking", "--disable-component-update", "--disable-sync",
                  "--host-resolver-rules=MAP * ~NOTFOUND", f"--user-data-dir={self.folder}/profile"]
         flags += ["--no-sandbox"] * (os.geteuid() == 0)
-        return subprocess.run([shutil.which("chromium") or "chromium", *flags, *args], text=True,
-                              capture_output=True, check=True, timeout=300).stdout
+        done = subprocess.run([shutil.which("chromium") or "chromium", *flags, *args], text=True,
+                              capture_output=True, check=False, timeout=300)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stdout
 
     def measure(self, *frames):
         self.write("probe.html", PROBE % "".join(

@@ -36,7 +36,8 @@ class Root:
     def command(self, script: str) -> list[str]:
         # Its mounts and its processes end with the script.
         return ["unshare", "--mount", "--pid", "--kill-child", "--", "sh", "-ec",
-                'mount --bind "$0" "$0"; mount -t proc proc "$0/proc"; exec chroot "$0" "$@"',
+                'mount --bind "$0" "$0"; mount -t proc proc "$0/proc"; '
+                'mount -t tmpfs shm "$0/dev/shm"; exec chroot "$0" "$@"',
                 str(self.path), "env", "-i", *ENVIRONMENT, "sh", "-ec", script]
 
     def call(self, script: str) -> str:
