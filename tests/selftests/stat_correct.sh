@@ -11,13 +11,26 @@
 
 export XDG_CACHE_HOME="$PWD/cache"
 task=$(is KIND task)
+# The intervals in which only the reader preempted the task.
+quiet="$task && $(is SWITCHES 1)"
 
-# mean FILE COLUMN: in thousandths, over the intervals in which only the reader preempted the task.
+# mean FILE COLUMN: in thousandths, over the quiet intervals.
 mean() {
-	local rows
+	echo $((1000 * $(csv_sum "$1" "$2" "$quiet") / $(csv_count "$1" "$quiet")))
+}
 
-	rows="$task && $(is SWITCHES 1)"
-	echo $((1000 * $(csv_sum "$1" "$2" "$rows") / $(csv_count "$1" "$rows")))
+# spin FILE MICROSECONDS FLAG...: count a real-time loop for that long.
+spin() {
+	local file="$1" duration="$2"
+
+	shift 2
+	# Kernel threads finish first: newer kernels preempt the loop for those that it starves.
+	usleep 200000
+	/usr/bin/chrt -f 1 loop 99999999999 &
+	usleep 10000
+	count "$file" --all-columns "$@" -t $! -- usleep "$duration"
+	kill $!
+	check_ge "$file has a quiet interval ($*)" "$(csv_count "$file" "$quiet")" 1
 }
 
 # per_tick [FLAG]: the growth of a spinning task's kernel count from short intervals to long ones.
@@ -26,11 +39,8 @@ per_tick() {
 	# Starting a set waits for kernel threads, which the loop would starve.
 	taskpmu start 2>/dev/null
 	/usr/bin/chrt -f -p 2 $$
-	/usr/bin/chrt -f 1 loop 99999999999 &
-	usleep 10000
-	count short --all-columns "$@" -I 4 -t $! -- usleep 30000
-	count long --all-columns "$@" -I 50 -t $! -- usleep 195000
-	kill $!
+	spin short 30000 "$@" -I 4
+	spin long 195000 "$@" -I 50
 	/usr/bin/chrt -o -p 0 $$
 	taskpmu stop
 	growth=$((($(mean long INSTR_K) - $(mean short INSTR_K)) /
