@@ -281,12 +281,33 @@ struct table *table_total(const struct table *table)
 	return total;
 }
 
+/* Nothing says which process or name the tasks in an overflow row had, so any may lack some. */
+static void flag_incomplete(struct table *table)
+{
+	struct map overflows = {};
+
+	for (size_t row = 0; row < table->nr_rows; row++) {
+		if (table->rows[row].kind == ROW_OVERFLOW)
+			map_put(&overflows, table_hash_keys(table, row, 0), row);
+	}
+	for (size_t row = 0; overflows.count && row < table->nr_rows; row++) {
+		struct row *group = &table->rows[row];
+
+		if ((group->kind == ROW_PROCESS || group->kind == ROW_NAME) &&
+		    map_get(&overflows, table_hash_keys(table, row, 0)) != MAP_NONE)
+			group->flags |= FLAG_PARTIAL;
+	}
+	map_free(&overflows);
+}
+
 struct table *table_group(const struct table *table, enum grouping by)
 {
 	struct table *grouped = by == BY_THREAD ? table_copy(table) : group_rows(table, by, true);
 
 	if (by == BY_PROCESS)
 		link_processes(grouped, table);
+	if (by == BY_PROCESS || by == BY_NAME)
+		flag_incomplete(grouped);
 	if (by == BY_CPU)
 		table_sort(grouped);
 	return grouped;
