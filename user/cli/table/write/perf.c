@@ -35,11 +35,33 @@ static void put_prefix(const struct output *output, const struct table *table, s
 		fprintf(output->stream, "CPU%d%s", table->rows[row].cpu, output->separator);
 }
 
+/* The percentage of the time that the event was counted. */
+static double coverage_of(const struct table *table, size_t row, int column)
+{
+	char *name = xasprintf("%s_" COVERAGE_COLUMN, table->columns[column].name);
+	double percent = table_get_ratio(table, row, table_find_column(table, name));
+	bool by_event = false;
+
+	free(name);
+	for (int i = NR_SCHEMA_COLUMNS; i < table->nr_columns; i++)
+		by_event |= strstr(table->columns[i].name, "_" COVERAGE_COLUMN) != NULL;
+	/* A plain CSV has only the least of all events. */
+	if (!by_event)
+		percent = table_get_ratio(table, row, table_find_column(table, COVERAGE_COLUMN));
+	return isnan(percent) ? 100 : percent;
+}
+
+static int ipc_column(const struct table *table, int column)
+{
+	if (!strcmp(table->columns[column].name, "INSTR_UK"))
+		return table_find_column(table, "IPC_UK");
+	return column == COL_INSTR ? COL_IPC : NO_COLUMN;
+}
+
 static void put_line(const struct output *output, const struct table *table, size_t row, int column,
 		     const char *name)
 {
-	double ipc = column == COL_INSTR ? table_get_ratio(table, row, COL_IPC) : NAN;
-	double coverage = table_get_ratio(table, row, table_find_column(table, COVERAGE_COLUMN));
+	double ipc = table_get_ratio(table, row, ipc_column(table, column));
 	uint64_t runtime = table_get(table, row, COL_TIME_NS);
 	char buffer[NUMBER_SIZE], separator = *output->separator;
 	const char *value = cell_number(buffer, table, row, column);
@@ -56,7 +78,7 @@ static void put_line(const struct output *output, const struct table *table, siz
 	for (; *name; name++)
 		fputc(*name == separator ? '_' : *name, output->stream);
 	fprintf(output->stream, "%c%" PRIu64 "%c%.2f%c", separator, runtime, separator,
-		isnan(coverage) ? 100 : 100 * coverage, separator);
+		coverage_of(table, row, column), separator);
 	if (isnan(ipc))
 		fprintf(output->stream, "%c\n", separator);
 	else
