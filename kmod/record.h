@@ -39,6 +39,7 @@ struct taskpmu_record {
 		};
 	};
 	union {
+		u32 forks;		  /* while it lives: the tasks that it has started */
 		struct llist_node dead;	  /* waiting for the reaper */
 		char name[TASK_COMM_LEN]; /* once reaped */
 		struct rcu_head rcu;

@@ -63,7 +63,7 @@ static int read_self(struct taskpmu_self *self, bool privileged)
 	self->gap = (own->gap | atomic_read(&taskpmu_doubt)) & visible;
 	self->partial = own->partial & visible;
 	self->nr_counts = nr;
-	self->reserved = 0;
+	self->forks = record->forks;
 	for (i = 0; i < nr; i++)
 		self->count[i] = own->count[i];
 

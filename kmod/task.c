@@ -19,6 +19,8 @@ void taskpmu_task_born(struct task_struct *task)
 
 	raw_spin_lock_irqsave(&taskpmu_records.lock, flags);
 	parent = taskpmu_record_find(current);
+	if (parent)
+		parent->forks++;
 	/* It is on the task list already, so it may have been adopted. */
 	record = taskpmu_record_find(task);
 	if (likely(!record)) {
