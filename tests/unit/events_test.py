@@ -193,6 +193,8 @@ class Machines(Case):
         plan = self.output("plan", "-e", "cpu_core/cycles/,topdown.slots_p")
         self.assertIn("Not counted on cpu_atom, so rows that ran there are partial: "
                       "cpu_core/cycles/u, topdown.slots_p:u.", plan)
+        self.assertNotIn("partial", self.output("plan", "-m", "topdown"))
+        self.assertNotIn("partial", self.output("plan", "-e", "cpu_core/cycles/,cpu_atom/cycles/"))
 
     def test_an_unknown_cpu_has_the_generic_events(self):
         machines.make_x86(self.root, "Unheard-9-1-0")
@@ -218,11 +220,45 @@ class Plans(Case):
                       self.output("plan", "--cpu", "icelake", "-e", events))
 
     def test_counters_that_others_hold(self):
-        flags = ["--cpu", "zen3", "-e", "INSTR,r1,r2,r3,r4,r5"]
+        flags = ["--cpu", "zen3", "-e", "INSTR,r1,r2,r4,r5,r6"]
         self.assertEqual(len(self.groups(*flags)), 1)
         self.assertEqual(len(self.groups(*flags, "--held", "cycles")), 2)
         self.refused("no counter is free for 'ref-cycles:u'",
                      "plan", "--cpu", "skylake", "-e", "ref-cycles", "--held", "ref-cycles")
+
+    def test_shared_registers(self):
+        def offcore(code, *values):
+            return ",".join(f"cpu/config={code},offcore_rsp={value}/" for value in values)
+
+        for cpu, events, passes in [
+            ("skylake", offcore(0x1b7, 1, 2) + "," + offcore(0x1bb, 2), 1),
+            ("skylake", offcore(0x1b7, 1, 2) + "," + offcore(0x1bb, 4), 2),
+            ("skylake", "LLC-loads,LLC-loads:k,LLC-load-misses", 1),
+            ("icelake", "LLC-loads,LLC-load-misses,LLC-stores", 2),
+            ("icelake", "cpu/event=0xc6,umask=1,frontend=0x11/,cpu/r1c6,frontend=0x12/", 2),
+            ("sapphirerapids", "uops_retired.ms,int_misc.unknown_branch_cycles", 2),
+            ("sapphirerapids", offcore(0x12a, *range(1, 12)), 6),
+            ("gracemont", offcore(0x1b7, 1, 2, 4), 2),
+            ("alderlake", "cpu_core/LLC-loads/,cpu_core/LLC-stores/,cpu_atom/LLC-load-misses/", 1),
+        ]:
+            with self.subTest(cpu=cpu, events=events):
+                self.assertEqual(len(self.groups("--cpu", cpu, "-e", events)), passes)
+        self.assertIn("3 events need 3 offcore registers, where a pass has room for 1: that takes 3",
+                      self.output("plan", "--cpu", "skylake", "-e", offcore(0x1b7, 1, 2, 4),
+                                  "--held", "LLC-loads"))
+
+    def test_paired_counters(self):
+        self.assertEqual(len(self.groups("--cpu", "zen4", "-e", "r103,r203,r403")), 1)
+        self.assertEqual(len(self.groups("--cpu", "zen4", "-e", "r103,r203,r100000003,r1")), 1)
+        plan = self.output("plan", "--cpu", "zen4", "-e", "r103,r203,r403", "--held", "cycles")
+        self.assertRegex(plan, "r103:u +two of counters 0-5")
+        self.assertIn("3 events need 6 places among counters 0-5, where a pass has room for 4", plan)
+
+    def test_events_that_share_a_fixed_counter(self):
+        self.assertIn("r100:u  fixed counter\n", self.output("plan", "--cpu", "icelake", "-e", "r100"))
+        others = ",".join(f"r{umask}c4" for umask in range(1, 9))
+        self.assertEqual(len(self.groups("--cpu", "icelake", "-e", f"{others},r1c0")), 1)
+        self.assertEqual(len(self.groups("--cpu", "icelake", "-e", f"{others},r1c0,INSTR")), 2)
 
     def test_braces(self):
         flags = ["--cpu", "skylake", "-e"]
@@ -278,7 +314,7 @@ class UserTables(Case):
         self.env["XDG_CONFIG_HOME"] = str(self.root)
         found = machines.listed("--cpu", "zen5", **self.env)["Portable aliases"]
         self.assertEqual((found["mine"], found["l2-misses"]), ("r76", "r1"))
-        self.assertEqual(len(self.groups("--cpu", "zen4", "-e", "r1,r2,r3")), 3)
+        self.assertEqual(len(self.groups("--cpu", "zen4", "-e", "r1,r2,r4")), 3)
 
     def test_mistakes_name_their_line(self):
         for line, pattern in [
@@ -291,6 +327,9 @@ class UserTables(Case):
             ("event a event=0x100", "does not fit"),
             ("event a/b event=1", "is no name"),
             ("counters 99", "from 1 to 32"),
+            ("register r 0 event=1", "from 1 to 32"),
+            ("register r 1 event=1 LCC-*", "no field 'LCC-"),
+            ("pair evnt=1", "no field 'evnt'"),
             ("like kestrel", "no cpu 'kestrel' is defined before"),
             ("match (", "no regular expression"),
             ("format f config:70", "no format"),

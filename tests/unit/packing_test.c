@@ -71,7 +71,13 @@ static void invent(struct problem *problem, long seed)
 			if (!core || below(5))
 				packing->present[core] |= bit_of(i);
 			packing->allowed[core][i] = some_counters(general);
+			packing->values[core][i] = below(3);
 		}
+		if (!below(4))
+			packing->paired[core] = some_events(wanted, 1 + below(2));
+		if (!below(3))
+			packing->shared[core][0] = (struct shared){ "", 1 + below(2),
+								    some_events(wanted + 2, 4) };
 	}
 	packing->nr_conflicts = below(3);
 	for (size_t i = 0; i < packing->nr_conflicts; i++)
@@ -81,13 +87,13 @@ static void invent(struct problem *problem, long seed)
 		problem->ties[i] = some_events(wanted, 2 + below(2));
 }
 
-/* Tries every assignment of events to counters. */
-static bool assignable(const uint64_t *allowed, uint64_t events, uint64_t taken)
+/* Tries every assignment of events to counters, and then of the @paired ones to a second. */
+static bool assignable(const uint64_t *allowed, uint64_t events, uint64_t paired, uint64_t taken)
 {
 	if (!events)
-		return true;
+		return !paired || assignable(allowed, paired, 0, taken);
 	for (uint64_t left = allowed[first_bit(events)] & ~taken; left; left &= left - 1) {
-		if (assignable(allowed, events & (events - 1), taken | bit_of(first_bit(left))))
+		if (assignable(allowed, events & (events - 1), paired, taken | bit_of(first_bit(left))))
 			return true;
 	}
 	return false;
@@ -100,8 +106,13 @@ static bool valid(const struct packing *packing, uint64_t group)
 			return false;
 	}
 	for (size_t core = 0; core < packing->nr_cores; core++) {
-		if (!assignable(packing->allowed[core],
-				(group | packing->held) & packing->present[core], 0))
+		uint64_t events = (group | packing->held) & packing->present[core], values = 0;
+		const struct shared *shared = &packing->shared[core][0];
+
+		for (uint64_t left = events & shared->events; left; left &= left - 1)
+			values |= bit_of(packing->values[core][first_bit(left)]);
+		if (count_bits(values) > shared->count ||
+		    !assignable(packing->allowed[core], events, events & packing->paired[core], 0))
 			return false;
 	}
 	return true;

@@ -95,6 +95,9 @@ static void list_line(struct lister *lister, enum taskpmu_list what, const struc
 		emit(lister, line->word[0], "", line->text);
 	else if (what == TASKPMU_LIST_METRICS && line->kind == CPU_LINE_METRIC)
 		emit(lister, line->word[1], line->word[0], NULL);
+	else if (what == TASKPMU_LIST_COMMON && line->kind == CPU_LINE_COMMON)
+		for (size_t i = 0; i < CPU_LINE_WORDS && line->word[i]; i++)
+			emit(lister, line->word[i], "", NULL);
 }
 
 static void list_core(struct lister *lister, enum taskpmu_list what, const struct event_core *core)
@@ -118,7 +121,7 @@ int taskpmu_machine_list(const struct taskpmu_machine *machine, enum taskpmu_lis
 	struct lister lister = { machine, visit, data, 0 };
 	struct taskpmu_machine *own = NULL;
 
-	if (what > TASKPMU_LIST_NOTES)
+	if (what > TASKPMU_LIST_COMMON)
 		return -EINVAL;
 	if (!machine) {
 		lister.ret = taskpmu_machine_open(&own, NULL, NULL, 0);

@@ -197,11 +197,26 @@ static int check_terms(const struct event_core *core, const struct cpu_line *lin
 	struct taskpmu_event_encoding encoding = {};
 	int ret = 0;
 
-	if (line->kind == CPU_LINE_EVENT || line->kind == CPU_LINE_FIXED)
-		ret = event_terms_encode(core, line->word[line->kind == CPU_LINE_EVENT], &encoding,
-					 &inner);
-	else if (line->kind == CPU_LINE_RESTRICT || line->kind == CPU_LINE_REFUSE)
+	switch (line->kind) {
+	case CPU_LINE_EVENT:
+		ret = event_terms_encode(core, line->word[1], &encoding, &inner);
+		break;
+	case CPU_LINE_FIXED:
+		for (size_t i = 0; !ret && i < CPU_LINE_WORDS && line->word[i]; i++)
+			ret = event_terms_encode(core, line->word[i], &encoding, &inner);
+		break;
+	case CPU_LINE_REGISTER:
+		for (size_t i = 2; ret >= 0 && i < CPU_LINE_WORDS && line->word[i]; i++)
+			ret = event_terms_match(core, line->word[i], &encoding, &inner);
+		break;
+	case CPU_LINE_RESTRICT:
+	case CPU_LINE_PAIR:
+	case CPU_LINE_REFUSE:
 		ret = event_terms_match(core, line->word[0], &encoding, &inner);
+		break;
+	default:
+		break;
+	}
 	return ret < 0 ? cpu_line_fail(line, err, "%s", reason) : 0;
 }
 

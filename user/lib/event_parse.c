@@ -320,3 +320,23 @@ int taskpmu_events_default(const struct taskpmu_machine *machine, struct taskpmu
 		taskpmu_machine_has_pmu(machine, err, size);
 	return ret;
 }
+
+static unsigned int default_worth(const struct taskpmu_event *event)
+{
+	return 2 * (event->modes == TASKPMU_COUNT_USER) + !!strstr(event->name, "instructions");
+}
+
+bool taskpmu_events_shrink(struct taskpmu_event *events, size_t *count)
+{
+	size_t least = 0;
+
+	if (*count < 2)
+		return false;
+	for (size_t i = 1; i < *count; i++) {
+		if (default_worth(&events[i]) < default_worth(&events[least]))
+			least = i;
+	}
+	--*count;
+	memmove(&events[least], &events[least + 1], (*count - least) * sizeof(*events));
+	return true;
+}

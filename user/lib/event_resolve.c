@@ -290,26 +290,63 @@ static bool encodes_as(const struct event_core *core, const char *terms,
 	       !memcmp(&other, encoding, sizeof(other));
 }
 
-uint64_t taskpmu_core_counters(const struct taskpmu_core *info,
-			       const struct taskpmu_event_encoding *encoding, bool *fixed)
+static bool has_fixed(const struct event_core *core, const struct cpu_line *line,
+		      const struct taskpmu_event_encoding *encoding)
+{
+	for (size_t i = 0; i < CPU_LINE_WORDS && line->word[i]; i++) {
+		if (encodes_as(core, line->word[i], encoding))
+			return true;
+	}
+	return false;
+}
+
+static void add_register(const struct event_core *core, const struct cpu_line *line,
+			 const struct taskpmu_event_encoding *encoding, struct taskpmu_needs *needs)
+{
+	for (size_t i = 2; i < CPU_LINE_WORDS && line->word[i]; i++) {
+		if (event_terms_match(core, line->word[i], encoding, NULL) <= 0)
+			continue;
+		needs->shared = line->word[0];
+		needs->nr_shared = strtoul(line->word[1], NULL, 10);
+		/* Only the kernel knows a generic event's value, so take it to be like no other. */
+		needs->value = encoding->type == core->info.type ? encoding->config1 :
+								   ~encoding->config;
+	}
+}
+
+void taskpmu_core_needs(const struct taskpmu_core *info,
+			const struct taskpmu_event_encoding *encoding, struct taskpmu_needs *needs)
 {
 	const struct event_core *core = to_core(info);
-	uint64_t counters = UINT64_MAX;
 
-	*fixed = false;
+	*needs = (struct taskpmu_needs){ .counters = UINT64_MAX, .width = 1 };
 	for (size_t i = 0; i < core->nr_lines; i++) {
 		const struct cpu_line *line = core->lines[i];
 
-		if (line->kind == CPU_LINE_FIXED && encodes_as(core, line->word[0], encoding))
-			*fixed = true;
+		if (line->kind == CPU_LINE_FIXED && has_fixed(core, line, encoding))
+			needs->fixed = i + 1;
 		else if (line->kind == CPU_LINE_EVENT && line->word[2] &&
 			 encodes_as(core, line->word[1], encoding))
-			event_bits_parse(line->word[2], &counters);
+			event_bits_parse(line->word[2], &needs->counters);
 		else if (line->kind == CPU_LINE_RESTRICT &&
 			 event_terms_match(core, line->word[0], encoding, NULL) > 0)
-			event_bits_parse(line->word[1], &counters);
+			event_bits_parse(line->word[1], &needs->counters);
+		else if (line->kind == CPU_LINE_PAIR &&
+			 event_terms_match(core, line->word[0], encoding, NULL) > 0)
+			needs->width = 2;
+		else if (line->kind == CPU_LINE_REGISTER)
+			add_register(core, line, encoding, needs);
 	}
-	return counters;
+}
+
+uint64_t taskpmu_core_counters(const struct taskpmu_core *core,
+			       const struct taskpmu_event_encoding *encoding, bool *fixed)
+{
+	struct taskpmu_needs needs;
+
+	taskpmu_core_needs(core, encoding, &needs);
+	*fixed = needs.fixed;
+	return needs.counters;
 }
 
 const char *taskpmu_core_formula(const struct taskpmu_core *info, const char *name)

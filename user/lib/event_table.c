@@ -34,11 +34,14 @@ static const struct syntax {
 	[CPU_LINE_MATCH]    = { "match", 1, 2, TAIL_NONE, "CPUID-REGEX [PMU-REGEX]" },
 	[CPU_LINE_PMU]	    = { "pmu", 1, 1, TAIL_NONE, "NAME" },
 	[CPU_LINE_COUNTERS] = { "counters", 1, 2, TAIL_NONE, "NUMBER [NUMBER-WITHOUT-SMT]" },
-	[CPU_LINE_FIXED]    = { "fixed", 1, 1, TAIL_NONE, "TERMS" },
+	[CPU_LINE_FIXED]    = { "fixed", 1, CPU_LINE_WORDS, TAIL_NONE, "TERMS..." },
 	[CPU_LINE_FORMAT]   = { "format", 2, 2, TAIL_NONE, "FIELD config:BITS" },
 	[CPU_LINE_LIBPFM]   = { "libpfm", 1, 1, TAIL_NONE, "PMU" },
 	[CPU_LINE_RESTRICT] = { "restrict", 2, 2, TAIL_NONE, "TERMS COUNTERS" },
+	[CPU_LINE_PAIR]	    = { "pair", 1, 1, TAIL_NONE, "TERMS" },
+	[CPU_LINE_REGISTER] = { "register", 3, CPU_LINE_WORDS, TAIL_NONE, "NAME NUMBER TERMS..." },
 	[CPU_LINE_REFUSE]   = { "refuse", 1, 1, TAIL_TEXT, "TERMS \"REASON\"" },
+	[CPU_LINE_COMMON]   = { "common", 1, CPU_LINE_WORDS, TAIL_NONE, "EVENT..." },
 	[CPU_LINE_EVENT]    = { "event", 2, 3, TAIL_OPTIONAL,
 				"NAME TERMS [COUNTERS] [\"DESCRIPTION\"]" },
 	[CPU_LINE_ALIAS]    = { "alias", 2, CPU_LINE_WORDS, TAIL_OPTIONAL,
@@ -226,6 +229,7 @@ static int check_word(const struct cpu_tables *tables, const struct cpu_line *li
 					     word, line->cpu);
 		return 0;
 	case CPU_LINE_COUNTERS:
+	case CPU_LINE_REGISTER:
 		number = strtoul(word, &end, 10);
 		if (*end || number < 1 || number > 32)
 			return cpu_line_fail(line, err, "'%.40s' is no number from 1 to 32", word);
@@ -258,6 +262,9 @@ static int check_line(const struct cpu_tables *tables, const struct cpu_line *li
 		return check_name(line, line->word[0], "", err);
 	case CPU_LINE_RESTRICT:
 		return check_counters(line, line->word[1], err);
+	case CPU_LINE_REGISTER:
+		ret = check_name(line, line->word[0], ".-", err);
+		return ret ? ret : check_word(tables, line, line->word[1], err);
 	case CPU_LINE_EVENT:
 		ret = check_name(line, line->word[0], ".-", err);
 		return ret ? ret : check_counters(line, line->word[2], err);

@@ -2,6 +2,7 @@
 /* Terms such as "event=0x24,umask=0x3f", and the formats that place them in an encoding. */
 #include <ctype.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -187,14 +188,34 @@ int event_terms_encode(const struct event_core *core, const char *terms,
 	return 0;
 }
 
-/* 1 if every field that @terms name has its value in @encoding, 0 if not, or an error. */
+/* Whether @encoding is a generic event whose name fits @pattern; -ENOENT if no name does. */
+static int match_generic(const char *pattern, const struct taskpmu_event_encoding *encoding)
+{
+	struct event_generic generic;
+	int ret = -ENOENT;
+
+	for (size_t i = 0; ret <= 0 && event_generic_at(i, &generic); i++) {
+		if (!fnmatch(pattern, generic.name, FNM_CASEFOLD))
+			ret = encoding->type == generic.type &&
+			      (uint32_t)encoding->config == generic.config;
+	}
+	return ret;
+}
+
+/*
+ * 1 if every field that @terms name has its value in @encoding, 0 if not, or an error.
+ * Generic events that only the kernel maps to a code are matched by name, as in "LLC-*".
+ */
 int event_terms_match(const struct event_core *core, const char *terms,
 		      const struct taskpmu_event_encoding *encoding, const struct event_error *err)
 {
 	const uint64_t words[] = { encoding->config, encoding->config1, encoding->config2 };
 	bool match = encoding->type == core->info.type;
+	int generic = strchr(terms, '=') ? -ENOENT : match_generic(terms, encoding);
 	struct term term = {};
 
+	if (generic != -ENOENT)
+		return generic;
 	while (terms) {
 		int ret = next_term(core, &terms, &term, err);
 		uint64_t value;

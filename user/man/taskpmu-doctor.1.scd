@@ -13,7 +13,8 @@ taskpmu-doctor - check that this machine counts rightly
 # DESCRIPTION
 
 Checks the kernel, the module, permission, the PMU, free counters, core types,
-the NMI watchdog and the hypervisor, and gives a fix for each problem.
+the NMI watchdog and the hypervisor, and gives a fix for each problem. It says how
+many general counters the default or running set leaves for perf and KVM guests.
 
 It then counts loops of known length: undisturbed, while switching with another
 thread, and while moving from CPU to CPU. It compares the module's counts with
@@ -37,7 +38,8 @@ Otherwise it runs sets of its own, and meanwhile others cannot start one.
 
 *wrong*
 	Instructions or branches are over 0.01% off in every run, or a counter
-	stopped.
+	stopped. An event that stays at 0 under a load that must move it, as under
+	a hypervisor's filter, is wrong too, and fails the check *events*.
 
 *untested*
 	The loop never caused the event.

@@ -79,11 +79,20 @@ later line overrides an earlier one.
 *alias* _name_ _event_... ["_text_"]
 	The first of these events that the CPU has. *none* removes a name.
 
-*fixed* _terms_
-	This event also has a counter of its own.
+*fixed* _terms_...
+	These events can also use one fixed counter.
 
 *restrict* _terms_ _counters_, *refuse* _terms_ "_reason_"
-	Limit or forbid the events that match. These terms take ranges.
+	Limit or forbid the events that match. These terms take ranges, or are a
+	pattern for generic events, such as *LLC-\**.
+
+*pair* _terms_, *register* _name_ _number_ _terms_...
+	Events that match take two counters, or one of so many registers. Those
+	with equal *config1* share a register.
+
+*common* _event_...
+	Any load with misses and mispredictions causes these events. If one stays at
+	0, *doctor* fails and *stat* warns.
 
 *libpfm* _pmu_
 	The name that libpfm4 has for the model.

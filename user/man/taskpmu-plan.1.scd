@@ -12,10 +12,10 @@ taskpmu-plan - split events into the fewest groups that fit the counters
 
 # DESCRIPTION
 
-Prints the groups that *taskpmu stat --passes* would count, the counters that
-each event may use, and why no fewer groups will do. The events of one ratio
-stay in one group where they can. If there are several groups, each also counts
-instructions.
+Prints the groups that *taskpmu stat --passes* would count, the counters and
+shared registers that each event may use, and why no fewer groups will do. The
+events of one ratio stay in one group where they can. If there are several
+groups, each also counts instructions.
 
 With root or CAP_PERFMON, the plan is measured and then confirmed by a trial on
 every CPU, so it allows for counters that others hold. The trial takes the free

@@ -17,13 +17,19 @@ counter set runs, it shows the events and CPUs, whether the set is shared, and
 whether counters are read directly. Root also sees who uses the set, and how many
 task records are in use.
 
+*Counters* is the number of general counters that the set and the NMI watchdog
+leave for perf and KVM guests. For root it comes from the PMU's driver, and for
+others from the CPU tables. To leave more, run the service with only the two
+user-mode events: put *TASKPMU_OPTIONS="-e cycles,instructions"* in
+_/etc/default/taskpmu_, and restart it.
+
 Anyone may run it. Like every command that needs the module, it loads it.
 
 # OPTIONS
 
 *-f*, *--format* *table*|*json*
 	In JSON, *running* tells whether there is a set, and an empty *cpus* means
-	all.
+	all. *counters* has the *pmu* and the number *left* of each type of core.
 
 # EXIT STATUS
 

@@ -52,6 +52,40 @@ static void print_users(const struct taskpmu_info *set)
 	}
 }
 
+/* As trial_left(), and -1 if the set does not count on @core. */
+static int left_by(const struct taskpmu_info *set, const struct taskpmu_machine *machine,
+		   const struct taskpmu_core *core)
+{
+	struct cpu_choice counted = { set->cpus, set->nr_cpus };
+
+	if (trial_cpu(core, &counted) < 0)
+		return -1;
+	return trial_left(machine, core, set->events, set->nr_events);
+}
+
+static void print_counters(const struct taskpmu_info *set)
+{
+	const char *label = "Counters:";
+	struct taskpmu_machine *machine;
+	const struct taskpmu_core *core;
+
+	if (!set->nr_events || taskpmu_machine_open(&machine, NULL, NULL, 0))
+		return;
+	for (size_t i = 0; (core = taskpmu_machine_core(machine, i)); i++) {
+		int left = left_by(set, machine, core);
+
+		if (left < 0)
+			continue;
+		line(label, "%s has %d general counter%s left for perf and KVM guests%s", core->pmu,
+		     left, left == 1 ? "" : "s",
+		     nmi_watchdog_on() ? ", beside the NMI watchdog" : "");
+		label = "";
+	}
+	if (set->kept && set->nr_events > 2)
+		line(label, "to leave more, " FIX_SMALL_SERVICE);
+	taskpmu_machine_close(machine);
+}
+
 static void print_set(const struct taskpmu_info *set)
 {
 	char *events = set_events_text(set), *cpus = set_cpus_text(set), age[NUMBER_SIZE];
@@ -65,6 +99,7 @@ static void print_set(const struct taskpmu_info *set)
 			     set->nr_missing[i]);
 	}
 	line("Counted on:", "%s", cpus);
+	print_counters(set);
 	if (set->nr_events)
 		line("Reads:", set->direct ? "direct" : "through perf, which is slower");
 	line("Shared:", set->shared ? "yes: users may count their own tasks in user mode" : "no");
@@ -112,6 +147,27 @@ static void put_bool(struct json_object *object, const char *key, bool value)
 	json_object_object_add(object, key, xcheck(json_object_new_boolean(value)));
 }
 
+static void put_counters(struct json_object *root, const struct taskpmu_info *set)
+{
+	struct json_object *cores = describe_add_array(root, "counters");
+	struct taskpmu_machine *machine;
+	const struct taskpmu_core *core;
+
+	if (taskpmu_machine_open(&machine, NULL, NULL, 0))
+		return;
+	for (size_t i = 0; (core = taskpmu_machine_core(machine, i)); i++) {
+		int left = left_by(set, machine, core);
+		struct json_object *object;
+
+		if (left < 0)
+			continue;
+		object = describe_append_object(cores);
+		describe_add_text(object, "pmu", core->pmu);
+		put_number(object, "left", left);
+	}
+	taskpmu_machine_close(machine);
+}
+
 static void put_set(struct json_object *root, const struct taskpmu_info *set)
 {
 	struct json_object *events = describe_add_array(root, "events"),
@@ -152,8 +208,10 @@ static void print_json(const struct taskpmu_info *set)
 	put_number(root, "max_exited", set->max_exited);
 	put_bool(root, "privileged", set->privileged);
 	put_bool(root, "running", set->set_id);
-	if (set->set_id)
+	if (set->set_id) {
 		put_set(root, set);
+		put_counters(root, set);
+	}
 	puts(json_object_to_json_string_ext(root, DESCRIBE_FLAGS | JSON_C_TO_STRING_PRETTY));
 	json_object_put(root);
 }

@@ -56,6 +56,31 @@ static void select_default(struct selection *selection)
 	free(missing);
 }
 
+/* Starts as much of the default set as fits. With --passes, all of it is counted in turn. */
+static int start_shrinking(struct setup *setup, const struct count_options *options,
+			   unsigned int flags)
+{
+	struct selection *selection = setup->selection;
+	size_t wanted = selection->nr_events;
+	char *kept = NULL;
+	int err;
+
+	do
+		err = start(setup->handle, selection->events, selection->nr_events, options, flags);
+	while (err == -ENOSPC && !options->passes &&
+	       taskpmu_events_shrink(selection->events, &selection->nr_events));
+	if (err || selection->nr_events == wanted)
+		return err;
+	for (size_t i = 0; i < selection->nr_events; i++)
+		kept = append_name(kept, selection->events[i].column);
+	selection_add_note(
+		selection,
+		"too few counters are free for the %zu default events, so the set has only %s; choose others with -e%s",
+		wanted, kept, flags ? "" : ", or count all with --passes");
+	free(kept);
+	return 0;
+}
+
 /* Named one by one, so that the request means the same if the set ends meanwhile. */
 static int join_running(struct taskpmu *handle, const struct taskpmu_info *set,
 			const struct count_options *options, unsigned int flags)
@@ -82,7 +107,7 @@ static int start_default(struct setup *setup, const struct count_options *option
 		return err;
 	select_default(selection);
 	if (!set->kept) {
-		err = start(setup->handle, selection->events, selection->nr_events, options, flags);
+		err = start_shrinking(setup, options, flags);
 		if (err != -EBUSY || !set->set_id || flags)
 			return err;
 	}
@@ -143,7 +168,8 @@ void setup_open(struct setup *setup, const struct count_options *options, unsign
 
 	check_cpus(options);
 	*setup = (struct setup){
-		.selection = selection_new(options->events, options->metrics, NULL),
+		.selection = selection_new_on(options->events, options->metrics,
+					      (struct cpu_choice){ options->cpus, options->nr_cpus }),
 		.handle = count_connect(),
 	};
 	if (options->events || options->metrics)

@@ -2,7 +2,6 @@
 /* The checks that count: with sets of our own, or else with the one that is running. */
 #include <errno.h>
 #include <inttypes.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/param.h>
@@ -11,15 +10,15 @@
 #include "count/session.h"
 #include "doctor/doctor.h"
 #include "doctor/loop.h"
-#include "events/trial.h"
+#include "events/probe.h"
 
-#define MAX_CPUS       8192
 #define SLOW_SWITCH_NS 2000
 
 #define FIX_REPORT  "do not use this machine's counts; send 'taskpmu doctor -f json' in a bug report"
 #define FIX_CORRECT "'taskpmu stat --correct' takes that out"
 #define FIX_NOISE   "expect that much error; a hypervisor or the firmware may be interrupting unseen"
 #define FIX_STOP    "end it with 'taskpmu stop', or wait for its users, and run doctor again"
+#define FIX_DEAD    "a hypervisor may filter them: have it allow them, use bare metal, or leave them out"
 
 struct tester {
 	struct doctor *doctor;
@@ -32,47 +31,10 @@ struct tester {
 	struct loop_result result;
 };
 
-static bool lists(const unsigned int *cpus, size_t count, unsigned int cpu)
+/* The first of our CPUs that is of one type of core, or -1. */
+static int cpu_of(const struct tester *tester, const struct taskpmu_core *core)
 {
-	for (size_t i = 0; i < count; i++) {
-		if (cpus[i] == cpu)
-			return true;
-	}
-	return false;
-}
-
-/* Those that we may run on, and that a running set counts on. */
-static void find_cpus(struct tester *tester)
-{
-	const struct taskpmu_info *set = tester->doctor->module;
-	size_t size = CPU_ALLOC_SIZE(MAX_CPUS);
-	cpu_set_t *allowed = xcalloc(1, size);
-
-	sched_getaffinity(0, size, allowed);
-	tester->cpus = xcalloc(MAX_CPUS, sizeof(*tester->cpus));
-	for (unsigned int cpu = 0; cpu < MAX_CPUS; cpu++) {
-		if (CPU_ISSET_S(cpu, size, allowed) &&
-		    (!set->nr_cpus || lists(set->cpus, set->nr_cpus, cpu)))
-			tester->cpus[tester->nr_cpus++] = cpu;
-	}
-	free(allowed);
-}
-
-/* The first of our CPUs that is of one type of core, or NULL. */
-static const unsigned int *cpu_of(const struct tester *tester, const struct taskpmu_core *core)
-{
-	const unsigned int *found = NULL;
-	unsigned int *cpus;
-	size_t count;
-
-	if (!core->cpus || !parse_cpu_list(core->cpus, &cpus, &count))
-		return NULL;
-	for (size_t i = 0; !found && i < tester->nr_cpus; i++) {
-		if (lists(cpus, count, tester->cpus[i]))
-			found = &tester->cpus[i];
-	}
-	free(cpus);
-	return found;
+	return trial_cpu(core, &(struct cpu_choice){ tester->cpus, tester->nr_cpus });
 }
 
 static bool counts_as(const struct tester *tester, const struct taskpmu_core *core,
@@ -253,12 +215,11 @@ static int open_perf(const struct tester *tester)
 
 	for (size_t i = 0; (core = taskpmu_machine_core(tester->doctor->machine, i)); i++) {
 		const struct taskpmu_event_encoding *encoding = taskpmu_core_encoding(core, event);
-		const unsigned int *cpu = cpu_of(tester, core);
-		int fd;
+		int cpu = cpu_of(tester, core), fd;
 
-		if (!encoding || !cpu || *cpu != tester->cpus[0])
+		if (!encoding || cpu != (int)tester->cpus[0])
 			continue;
-		fd = trial_open(encoding, event->modes, 0, (int)*cpu, true);
+		fd = trial_open(encoding, event->modes, 0, cpu, true);
 		if (fd < 0 || read(fd, &count, sizeof(count)) == sizeof(count))
 			return fd;
 		close(fd);
@@ -448,13 +409,16 @@ static void grade_set(struct tester *tester)
 
 	for (size_t type = 0; (core = taskpmu_machine_core(tester->doctor->machine, type));
 	     type++) {
-		struct loop_request request = { .cpus = cpu_of(tester, core),
-						.nr_cpus = 1,
-						.perf_counter = -1 };
+		int found = cpu_of(tester, core);
+		unsigned int cpu = found;
+		struct loop_request request = { .cpus = &cpu, .nr_cpus = 1, .perf_counter = -1 };
+		uint32_t dead;
 
-		if (!request.cpus || !run_loop(tester, "events", request))
+		if (found < 0 || !run_loop(tester, "events", request))
 			continue;
+		dead = probe_dead(tester->doctor->machine, core, cpu, set, UINT32_MAX);
 		for (uint32_t i = 0; i < set->nr_events; i++) {
+			tester->result.events[i].dead = dead & 1U << i;
 			if (set->events[i].modes == TASKPMU_COUNT_USER &&
 			    trial_has(core, &set->events[i]))
 				add_grade(tester, core, i);
@@ -475,20 +439,30 @@ static void grade_selection(struct tester *tester, const struct selection *selec
 	}
 }
 
-/* One event that miscounts spoils its own column, and no other. */
+/* One event that miscounts spoils its own column. One that reads 0 looks like a result. */
 static void report_grades(struct doctor *doctor)
 {
-	char *wrong = NULL;
+	bool hybrid = taskpmu_machine_core(doctor->machine, 1);
+	char *wrong = NULL, *dead = NULL;
 
 	for (size_t i = 0; i < doctor->nr_events; i++) {
 		const struct graded_event *graded = &doctor->events[i];
+		char *name = xasprintf("%s%s%s", graded->event.column, hybrid ? " on " : "",
+				       hybrid ? graded->core->pmu : "");
 
-		if (graded->grade.kind == GRADE_WRONG)
-			wrong = append_name(wrong, graded->event.column);
+		if (graded->grade.dead)
+			dead = append_name(dead, name);
+		else if (graded->grade.kind == GRADE_WRONG)
+			wrong = append_name(wrong, name);
+		free(name);
 	}
+	if (dead)
+		doctor_add(doctor, "events", STATUS_FAIL, FIX_DEAD,
+			   "these stay at 0 under a load that must move them: %s", dead);
 	if (wrong)
 		doctor_add(doctor, "events", STATUS_WARN, "do not use those events on this machine",
 			   "these miscount the loop: %s", wrong);
+	free(dead);
 	free(wrong);
 }
 
@@ -519,7 +493,7 @@ void doctor_check_counting(struct doctor *doctor, const char *events, bool past_
 	tester = xcalloc(1, sizeof(*tester));
 	tester->doctor = doctor;
 	tester->joined = doctor->module->set_id;
-	find_cpus(tester);
+	tester->nr_cpus = probe_cpus(doctor->module, &tester->cpus);
 
 	if (!tester->nr_cpus) {
 		doctor_add(doctor, "loop", STATUS_SKIP, FIX_STOP,

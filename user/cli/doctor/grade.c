@@ -86,7 +86,7 @@ static void decide(struct grade *grade, int64_t per_hit)
 	double least = measure_errors(grade);
 	bool caused = whole_rate(grade) || grade->expected != RATE_UNKNOWN;
 
-	if (grade->gap) {
+	if (grade->gap || grade->dead) {
 		grade->kind = GRADE_WRONG;
 	} else if (hits_explain(grade, 0)) {
 		grade->kind = caused ? GRADE_EXACT : GRADE_UNTESTED;
@@ -116,6 +116,8 @@ char *grade_text(const struct grade *grade)
 {
 	if (grade->gap)
 		return xstrdup("a counter stopped or gave an impossible value");
+	if (grade->dead)
+		return xstrdup("stays at 0 under a load that must move it");
 	switch (grade->kind) {
 	case GRADE_EXACT:
 		return xasprintf("%" PRId64 " per iteration in every run", whole_rate(grade));

@@ -25,7 +25,7 @@ enum grade_kind {
 	GRADE_EXACT,
 	GRADE_CORRECTED, /* exact, but for the same overcount at each hit */
 	GRADE_NOISY,
-	GRADE_WRONG,	/* every run is off, or the module flagged one */
+	GRADE_WRONG,	/* every run is off, the module flagged one, or the event is dead */
 	GRADE_UNTESTED, /* the loop does not cause the event */
 };
 
@@ -33,6 +33,7 @@ struct grade {
 	struct sample samples[GRADE_SAMPLES];
 	size_t nr_samples;
 	bool gap;
+	bool dead;	  /* another load, which must cause the event, did not */
 	int64_t expected; /* the count per iteration, or RATE_UNKNOWN */
 
 	enum grade_kind kind;

@@ -16,6 +16,9 @@
 
 #define DMI "/sys/class/dmi/id/"
 
+/* With fewer general counters, perf must multiplex all but the shortest lists. */
+#define ROOM_FOR_OTHERS 3
+
 /* The first line of a file that contains @word, in any letter case, to be freed; or NULL. */
 static char *find_line(const char *path, const char *word)
 {
@@ -120,7 +123,7 @@ static void check_permission(struct doctor *doctor)
 
 static void check_pmu(struct doctor *doctor, const struct taskpmu_core *core)
 {
-	if (trial_cpu(core) < 0)
+	if (trial_cpu(core, NULL) < 0)
 		doctor_add(doctor, "pmu", STATUS_SKIP, NULL, "the CPUs of %s are offline",
 			   core->pmu);
 	else if (!strcmp(core->model, "any") || !core->counters)
@@ -151,23 +154,46 @@ static void check_counters(struct doctor *doctor, const struct taskpmu_core *cor
 {
 	unsigned int count;
 
-	if (trial_cpu(core) < 0)
+	if (trial_cpu(core, NULL) < 0)
 		return;
 	if (!trial_allowed(doctor->machine)) {
 		doctor_add(doctor, "counters", STATUS_SKIP, NULL,
 			   "a trial of %s needs root or CAP_PERFMON", core->pmu);
 		return;
 	}
-	count = trial_general(doctor->machine, core, trial_cpu(core));
+	count = trial_general(doctor->machine, core, trial_cpu(core, NULL));
 	if (doctor->module && doctor->module->nr_events)
 		doctor_add(doctor, "counters", STATUS_OK, NULL,
 			   "%s has %u general counters free beside the running set", core->pmu,
 			   count);
-	else if (!count || count < core->counters)
+	else if (!count || (int)count < trial_left(doctor->machine, core, NULL, 0))
 		report_held_counters(doctor, core, count);
 	else
 		doctor_add(doctor, "counters", STATUS_OK, NULL, "%s has %u general counters free",
 			   core->pmu, count);
+}
+
+/* What the running set leaves to others, or else what the default set would. */
+static void check_room(struct doctor *doctor, const struct taskpmu_core *core)
+{
+	const struct taskpmu_info *set = doctor->module;
+	struct taskpmu_event defaults[TASKPMU_MAX_EVENTS];
+	bool running = set && set->nr_events;
+	size_t count = running ? set->nr_events : 0;
+	int left;
+
+	if (trial_cpu(core, NULL) < 0)
+		return;
+	if (!running)
+		taskpmu_events_default(doctor->machine, defaults, ARRAY_SIZE(defaults), &count,
+				       NULL, 0);
+	left = trial_left(doctor->machine, core, running ? set->events : defaults, count);
+	if (left >= 0)
+		doctor_add(doctor, "counters",
+			   left < ROOM_FOR_OTHERS && count > 2 ? STATUS_WARN : STATUS_OK,
+			   FIX_SMALL_SERVICE,
+			   "with the %s set, %s has %d general counter%s left for perf and KVM guests",
+			   running ? "running" : "default", core->pmu, left, left == 1 ? "" : "s");
 }
 
 static void check_cores(struct doctor *doctor)
@@ -178,6 +204,7 @@ static void check_cores(struct doctor *doctor)
 	for (count = 0; (core = taskpmu_machine_core(doctor->machine, count)); count++) {
 		check_pmu(doctor, core);
 		check_counters(doctor, core);
+		check_room(doctor, core);
 	}
 	if (count == 1)
 		doctor_add(doctor, "core types", STATUS_OK, NULL, "all CPUs are alike");

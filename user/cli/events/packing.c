@@ -35,6 +35,47 @@ static bool place(struct matching *matching, size_t event)
 	return false;
 }
 
+/*
+ * A pair is two neighbours, but any two will do here: the CPUs that have pairs restrict no
+ * event, so the driver can always move the others aside.
+ */
+static bool counters_suffice(const struct packing *packing, size_t core, uint64_t events)
+{
+	struct matching matching = { .allowed = packing->allowed[core], .free = UINT64_MAX };
+	const uint64_t rounds[] = { events, events & packing->paired[core] };
+
+	for (size_t i = 0; i < 2; i++) {
+		for (uint64_t left = rounds[i]; left; left &= left - 1) {
+			matching.visited = 0;
+			if (!place(&matching, first_bit(left)))
+				return false;
+		}
+	}
+	return true;
+}
+
+static unsigned int counters_needed(const struct packing *packing, size_t core, uint64_t events)
+{
+	return count_bits(events) + count_bits(events & packing->paired[core]);
+}
+
+/* One for each different value. */
+static unsigned int registers_needed(const struct packing *packing, size_t core, uint64_t events)
+{
+	const uint64_t *values = packing->values[core];
+	unsigned int count = 0;
+
+	for (; events; count++) {
+		uint64_t value = values[first_bit(events)];
+
+		for (uint64_t left = events; left; left &= left - 1) {
+			if (values[first_bit(left)] == value)
+				events &= ~bit_of(first_bit(left));
+		}
+	}
+	return count;
+}
+
 bool packing_fits(const struct packing *packing, uint64_t events)
 {
 	if (count_bits(events) > PACKING_GROUP_MAX)
@@ -44,15 +85,16 @@ bool packing_fits(const struct packing *packing, uint64_t events)
 			return false;
 	}
 	for (size_t core = 0; core < packing->nr_cores; core++) {
-		struct matching matching = { .allowed = packing->allowed[core],
-					     .free = UINT64_MAX };
-		uint64_t left = (events | packing->held) & packing->present[core];
+		uint64_t all = (events | packing->held) & packing->present[core];
 
-		for (; left; left &= left - 1) {
-			matching.visited = 0;
-			if (!place(&matching, first_bit(left)))
+		for (size_t i = 0; i < PACKING_SHARED; i++) {
+			const struct shared *shared = &packing->shared[core][i];
+
+			if (registers_needed(packing, core, all & shared->events) > shared->count)
 				return false;
 		}
+		if (!counters_suffice(packing, core, all))
+			return false;
 	}
 	return true;
 }
@@ -70,21 +112,43 @@ static uint64_t confined(const struct packing *packing, size_t core, uint64_t ev
 	return found;
 }
 
-static void consider_bottleneck(struct packing *packing, size_t core, uint64_t counters)
+static void consider(struct packing *packing, struct bottleneck candidate)
+{
+	if (!candidate.room)
+		return;
+	candidate.groups = (candidate.need + candidate.room - 1) / candidate.room;
+	if (candidate.groups > packing->bottleneck.groups)
+		packing->bottleneck = candidate;
+}
+
+static void consider_counters(struct packing *packing, size_t core, uint64_t counters)
 {
 	uint64_t taken = confined(packing, core, packing->common | packing->held, counters);
 	struct bottleneck candidate = {
 		.core = core,
 		.events = confined(packing, core, packing->wanted & ~packing->common, counters),
 		.counters = counters,
-		.room = count_bits(counters) - count_bits(taken),
+		.room = count_bits(counters) - counters_needed(packing, core, taken),
 	};
 
-	if (!candidate.room)
-		return;
-	candidate.groups = (count_bits(candidate.events) + candidate.room - 1) / candidate.room;
-	if (candidate.groups > packing->bottleneck.groups)
-		packing->bottleneck = candidate;
+	candidate.need = counters_needed(packing, core, candidate.events);
+	consider(packing, candidate);
+}
+
+static void consider_registers(struct packing *packing, size_t core, const struct shared *shared)
+{
+	uint64_t users = shared->events & packing->present[core];
+	uint64_t always = users & (packing->common | packing->held);
+	unsigned int taken = registers_needed(packing, core, always);
+	struct bottleneck candidate = {
+		.core = core,
+		.shared = shared,
+		.events = users & packing->wanted & ~always,
+		.room = shared->count - taken,
+	};
+
+	candidate.need = registers_needed(packing, core, candidate.events | always) - taken;
+	consider(packing, candidate);
 }
 
 /* Hall's condition, on the sets of counters that single events have and on their union. */
@@ -94,10 +158,12 @@ static void find_bottleneck(struct packing *packing)
 		uint64_t left = packing->wanted & packing->present[core], all = 0;
 
 		for (; left; left &= left - 1) {
-			consider_bottleneck(packing, core, packing->allowed[core][first_bit(left)]);
+			consider_counters(packing, core, packing->allowed[core][first_bit(left)]);
 			all |= packing->allowed[core][first_bit(left)];
 		}
-		consider_bottleneck(packing, core, all);
+		consider_counters(packing, core, all);
+		for (size_t i = 0; i < PACKING_SHARED; i++)
+			consider_registers(packing, core, &packing->shared[core][i]);
 	}
 }
 
@@ -136,7 +202,14 @@ static unsigned int difficulty(const struct packing *packing, uint64_t bundle)
 
 	for (size_t core = 0; core < packing->nr_cores; core++) {
 		for (uint64_t left = bundle & packing->present[core]; left; left &= left - 1)
-			sum += 1000 / count_bits(packing->allowed[core][first_bit(left)]);
+			sum += 1000 * counters_needed(packing, core, bit_of(first_bit(left))) /
+			       count_bits(packing->allowed[core][first_bit(left)]);
+		for (size_t i = 0; i < PACKING_SHARED; i++) {
+			const struct shared *shared = &packing->shared[core][i];
+
+			if (bundle & shared->events)
+				sum += 1000 * count_bits(bundle & shared->events) / shared->count;
+		}
 	}
 	return sum;
 }

@@ -11,6 +11,7 @@
 #define PACKING_CORES	  4
 #define PACKING_GROUP_MAX 16 /* what the module takes */
 #define PACKING_CONFLICTS 64
+#define PACKING_SHARED	  8
 
 /* Counters from this one up are fixed: each serves one event. */
 #define FIRST_FIXED_COUNTER 32
@@ -32,11 +33,22 @@ static inline size_t first_bit(uint64_t mask)
 	return __builtin_ctzll(mask);
 }
 
-/* @events can use only @counters on one type of core, where a group has @room for them. */
+/* Registers that some events need beside a counter. Each holds one value. */
+struct shared {
+	const char *name;
+	unsigned int count;
+	uint64_t events;
+};
+
+/*
+ * @events can use only @counters on one type of core, or else they need the @shared registers.
+ * They @need so many of those, and a group has @room for so many.
+ */
 struct bottleneck {
 	size_t core;
+	const struct shared *shared;
 	uint64_t events, counters;
-	unsigned int room;
+	unsigned int need, room;
 	size_t groups; /* so at least this many are needed */
 };
 
@@ -48,6 +60,9 @@ struct packing {
 	size_t nr_cores;
 	uint64_t present[PACKING_CORES]; /* events that need a counter on that type of core */
 	uint64_t allowed[PACKING_CORES][PACKING_MAX]; /* the counters that each may use there */
+	uint64_t paired[PACKING_CORES];		      /* events that take two of those */
+	struct shared shared[PACKING_CORES][PACKING_SHARED]; /* unused ones have no events */
+	uint64_t values[PACKING_CORES][PACKING_MAX];	     /* what each event puts there */
 	uint64_t conflicts[PACKING_CONFLICTS];	      /* no group may contain one of these sets */
 	size_t nr_conflicts;
 

@@ -6,6 +6,7 @@
  */
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "events/plan.h"
 #include "events/trial.h"
@@ -88,17 +89,28 @@ static bool may_be_fixed(const struct planner *planner, const struct taskpmu_cor
 	return false;
 }
 
-/* The fixed counter of event @index, which it shares with the same event in other modes. */
+static struct taskpmu_needs needs_of(const struct planner *planner, size_t type, size_t index)
+{
+	const struct taskpmu_core *core = taskpmu_machine_core(planner->machine, type);
+	struct taskpmu_needs needs;
+
+	taskpmu_core_needs(core, taskpmu_core_encoding(core, &planner->plan->events[index]), &needs);
+	return needs;
+}
+
+/* The fixed counter of event @index. The same event in other modes, at least, shares it. */
 static uint64_t fixed_counter(const struct planner *planner, size_t type, size_t index)
 {
 	const struct taskpmu_core *core = taskpmu_machine_core(planner->machine, type);
+	uint32_t number = needs_of(planner, type, index).fixed;
 	const struct plan *plan = planner->plan;
 	uint64_t taken = GENERAL_COUNTERS;
 
 	for (size_t i = 0; i < index; i++) {
 		uint64_t fixed = plan->packing.allowed[type][i] & ~GENERAL_COUNTERS;
 
-		if (fixed && same_on(core, &plan->events[i], &plan->events[index]))
+		if (fixed && (number ? needs_of(planner, type, i).fixed == number :
+				       same_on(core, &plan->events[i], &plan->events[index])))
 			return fixed;
 		taken |= fixed;
 	}
@@ -117,10 +129,10 @@ static uint64_t allowed_counters(const struct planner *planner, size_t type, siz
 	const struct taskpmu_core *core = taskpmu_machine_core(planner->machine, type);
 	const struct taskpmu_event *event = &planner->plan->events[index];
 	unsigned int general = planner->plan->general[type], copies;
-	uint64_t counters;
-	bool fixed;
+	struct taskpmu_needs needs = needs_of(planner, type, index);
+	uint64_t counters = needs.counters;
+	bool fixed = needs.fixed;
 
-	counters = taskpmu_core_counters(core, taskpmu_core_encoding(core, event), &fixed);
 	if (!planner->trials)
 		return (counters & lowest_bits(GENERAL_COUNTERS, general)) |
 		       (fixed ? fixed_counter(planner, type, index) : 0);
@@ -128,6 +140,8 @@ static uint64_t allowed_counters(const struct planner *planner, size_t type, siz
 	/* A trial gives only their number. Vendors restrict events to the first counters. */
 	copies = trial_copies(core, planner->cpu[type], event);
 	counters &= lowest_bits(GENERAL_COUNTERS, general);
+	if (needs.width > 1)
+		return copies ? counters : 0;
 	if (copies == 1 && general > 1 && may_be_fixed(planner, core, event))
 		counters = 0;
 	fixed = copies > count_bits(counters) && (fixed || may_be_fixed(planner, core, event));
@@ -136,13 +150,33 @@ static uint64_t allowed_counters(const struct planner *planner, size_t type, siz
 	return lowest_bits(counters, copies) | (fixed ? fixed_counter(planner, type, index) : 0);
 }
 
+static void describe_event(struct planner *planner, size_t type, size_t index)
+{
+	struct taskpmu_needs needs = needs_of(planner, type, index);
+	struct packing *packing = &planner->plan->packing;
+	struct shared *shared = packing->shared[type];
+
+	packing->present[type] |= bit_of(index);
+	packing->allowed[type][index] = allowed_counters(planner, type, index);
+	if (needs.width > 1)
+		packing->paired[type] |= bit_of(index);
+	if (!needs.shared)
+		return;
+	while (shared->name && strcasecmp(shared->name, needs.shared) != 0) {
+		if (++shared == packing->shared[type] + PACKING_SHARED)
+			die("ask for fewer events at a time",
+			    "cannot plan for more than %d kinds of register", PACKING_SHARED);
+	}
+	*shared = (struct shared){ needs.shared, needs.nr_shared, shared->events | bit_of(index) };
+	packing->values[type][index] = needs.value;
+}
+
 static void describe_core(struct planner *planner, size_t type)
 {
 	const struct taskpmu_core *core = taskpmu_machine_core(planner->machine, type);
 	struct plan *plan = planner->plan;
 
-	/* A type of core that is all offline limits nothing. */
-	if (planner->trials && planner->cpu[type] < 0)
+	if (!selection_uses(plan->selection, core))
 		return;
 	if (planner->trials)
 		plan->general[type] = trial_general(planner->machine, core, planner->cpu[type]);
@@ -156,10 +190,8 @@ static void describe_core(struct planner *planner, size_t type)
 	plan->packing.present[type] = 0;
 	for (size_t i = 0; i < planner->nr_events; i++) {
 		plan->packing.allowed[type][i] = 0;
-		if (!trial_has(core, &plan->events[i]))
-			continue;
-		plan->packing.present[type] |= bit_of(i);
-		plan->packing.allowed[type][i] = allowed_counters(planner, type, i);
+		if (trial_has(core, &plan->events[i]))
+			describe_event(planner, type, i);
 	}
 }
 
@@ -206,19 +238,13 @@ static bool confirm(struct planner *planner)
 	uint64_t conflict = 0;
 
 	for (size_t type = 0; !conflict && type < packing->nr_cores; type++) {
-		const char *list = taskpmu_machine_core(planner->machine, type)->cpus;
 		unsigned int *cpus;
-		size_t nr_cpus;
+		size_t nr_cpus = trial_cpus(taskpmu_machine_core(planner->machine, type),
+					    &planner->plan->selection->cpus, &cpus);
 
-		if (planner->cpu[type] < 0)
-			continue;
-		if (!parse_cpu_list(list, &cpus, &nr_cpus))
-			die(NULL, "cannot read the PMU's list of CPUs, '%s'", list);
 		for (size_t i = 0; !conflict && i < nr_cpus * packing->nr_groups; i++) {
 			int cpu = (int)cpus[i % nr_cpus];
 
-			if (!trial_online(cpu))
-				continue;
 			conflict = try_events(planner, type, cpu, packing->groups[i / nr_cpus]);
 			if (conflict)
 				learn(planner, type, cpu, conflict);
@@ -282,7 +308,7 @@ struct plan *plan_new(const struct selection *selection, const char *held)
 	if (held || plan->watchdog)
 		packing->held = add_held(&planner, held ? held : "cycles");
 	while ((core = taskpmu_machine_core(selection->machine, packing->nr_cores))) {
-		planner.cpu[packing->nr_cores] = trial_cpu(core);
+		planner.cpu[packing->nr_cores] = trial_cpu(core, &selection->cpus);
 		describe_core(&planner, packing->nr_cores++);
 	}
 

@@ -57,8 +57,9 @@ static void print_core(const struct plan *plan, FILE *stream, size_t type)
 	fprintf(stream, "PMU %s", core->pmu);
 	if (strcmp(core->model, "any") != 0)
 		fprintf(stream, " (%s)", core->model);
-	if (plan->confirmed && trial_cpu(core) < 0) {
-		fputs(": offline\n", stream);
+	if (!selection_uses(plan->selection, core)) {
+		fputs(trial_cpu(core, NULL) < 0 ? ": offline\n" : ": not among the chosen CPUs\n",
+		      stream);
 		return;
 	}
 	fprintf(stream, ": %u general counter%s%s", general, plural(general, "s"),
@@ -66,6 +67,20 @@ static void print_core(const struct plan *plan, FILE *stream, size_t type)
 	if (general < core->counters)
 		fprintf(stream, " of %u; others hold the rest", core->counters);
 	fputc('\n', stream);
+}
+
+static void print_needs(const struct packing *packing, FILE *stream, size_t type, size_t index)
+{
+	if (packing->paired[type] & bit_of(index))
+		fputs("two of ", stream);
+	print_counters(stream, packing->allowed[type][index]);
+	for (size_t i = 0; i < PACKING_SHARED; i++) {
+		const struct shared *shared = &packing->shared[type][i];
+
+		if (shared->events & bit_of(index))
+			fprintf(stream, " and 1 of %u %s register%s", shared->count, shared->name,
+				plural(shared->count, "s"));
+	}
 }
 
 static void print_event(const struct plan *plan, FILE *stream, size_t index, int width)
@@ -81,7 +96,7 @@ static void print_event(const struct plan *plan, FILE *stream, size_t index, int
 		fputs(separator, stream);
 		if (packing->nr_cores > 1)
 			fprintf(stream, "%s: ", core_of(plan, type)->pmu);
-		print_counters(stream, packing->allowed[type][index]);
+		print_needs(packing, stream, type, index);
 		separator = "; ";
 	}
 	for (size_t i = 0; i < selection->nr_twins; i++) {
@@ -119,8 +134,16 @@ static void print_why(const struct plan *plan, FILE *stream)
 		return;
 	}
 	if (tightest->groups > 1) {
-		fprintf(stream, "%u events can use only ", count_bits(tightest->events));
-		print_counters(stream, tightest->counters);
+		fprintf(stream, "%u events ", count_bits(tightest->events));
+		if (tightest->shared)
+			fprintf(stream, "need %u %s registers", tightest->need,
+				tightest->shared->name);
+		else if (tightest->need > count_bits(tightest->events))
+			fprintf(stream, "need %u places among ", tightest->need);
+		else
+			fputs("can use only ", stream);
+		if (!tightest->shared)
+			print_counters(stream, tightest->counters);
 		if (packing->nr_cores > 1)
 			fprintf(stream, " of %s", core_of(plan, tightest->core)->pmu);
 		fprintf(stream, ", where a pass has room for %u: that takes %zu passes.\n",

@@ -2,11 +2,11 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "events/formula.h"
 #include "events/packing.h"
 #include "events/selection.h"
-#include "events/trial.h"
 
 struct taskpmu_machine *machine_open(const char *model)
 {
@@ -122,6 +122,37 @@ bool machine_has(const struct taskpmu_machine *machine, const struct taskpmu_eve
 	return false;
 }
 
+bool selection_uses(const struct selection *selection, const struct taskpmu_core *core)
+{
+	return !core->cpus || trial_cpu(core, &selection->cpus) >= 0;
+}
+
+/* Why none of the CPUs that will count has @event, to be freed; or NULL. */
+static char *why_absent(const struct selection *selection, const struct taskpmu_event *event)
+{
+	const struct taskpmu_core *core, *unused = NULL;
+	bool any_used = false;
+
+	for (size_t i = 0; (core = taskpmu_machine_core(selection->machine, i)); i++) {
+		bool used = selection_uses(selection, core);
+
+		any_used = any_used || used;
+		if (!trial_has(core, event))
+			continue;
+		if (used)
+			return NULL;
+		unused = core;
+	}
+	if (!unused)
+		return xstrdup("this CPU has no such event");
+	/* The module has the words for a choice of CPUs that are all offline. */
+	if (!any_used)
+		return NULL;
+	if (trial_cpu(unused, NULL) < 0)
+		return xasprintf("the CPUs of %s are offline", unused->pmu);
+	return xasprintf("-C has no CPU of %s", unused->pmu);
+}
+
 char *selection_resolve(const struct selection *selection, const char *name,
 			struct taskpmu_event *event)
 {
@@ -135,9 +166,7 @@ char *selection_resolve(const struct selection *selection, const char *name,
 	ret = taskpmu_events_parse(selection->machine, name, event, 1, &count, error,
 				   sizeof(error));
 	if (!ret)
-		return machine_has(selection->machine, event) ?
-			       NULL :
-			       xstrdup("this CPU has no such event");
+		return why_absent(selection, event);
 	if (ret != -EOPNOTSUPP && ret != -ENOENT)
 		die("correct it in your CPU table", "%s", error);
 
@@ -159,10 +188,11 @@ static uint64_t add_list(struct selection *selection, const char *list)
 				 error, sizeof(error)))
 		die(NULL, "%s", error);
 	for (size_t i = 0; i < count; i++) {
-		if (!machine_has(selection->machine, &events[i]))
-			die(NULL,
-			    "cannot count '%s': this CPU has no such event; see 'taskpmu list'",
-			    events[i].name);
+		char *reason = why_absent(selection, &events[i]);
+
+		if (reason)
+			die(NULL, "cannot count '%s': %s; see 'taskpmu list'", events[i].name,
+			    reason);
 		bits |= selection_add_event(selection, &events[i]);
 	}
 	return bits;
@@ -182,28 +212,81 @@ static void add_events(struct selection *selection, const char *list)
 	}
 }
 
+static bool is_named_for(const struct taskpmu_event *event, const struct taskpmu_core *core)
+{
+	size_t length = strlen(core->pmu);
+
+	return !strncasecmp(event->name, core->pmu, length) && event->name[length] == '/';
+}
+
+static bool has_own(const struct taskpmu_core *core, const struct taskpmu_event *events,
+		    size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		if (is_named_for(&events[i], core))
+			return true;
+	}
+	return false;
+}
+
+/* Whether @event is one type's share of work that every type counts. @set may be NULL. */
+static bool is_share(const struct selection *selection, const struct taskpmu_info *set,
+		     const struct taskpmu_event *event)
+{
+	const struct taskpmu_core *core, *own = NULL;
+
+	for (size_t i = 0; (core = taskpmu_machine_core(selection->machine, i)); i++) {
+		if (is_named_for(event, core))
+			own = core;
+		else if (!has_own(core, selection->events, selection->nr_events) &&
+			 !(set && has_own(core, set->events, set->nr_events)))
+			return false;
+	}
+	for (size_t i = 0; own && i < selection->nr_twins; i++) {
+		const struct taskpmu_event *twin = &selection->twins[i].event;
+
+		if (taskpmu_event_equal(twin, event) && !is_named_for(twin, own))
+			return false;
+	}
+	return own;
+}
+
+uint32_t selection_partial_events(const struct selection *selection,
+				  const struct taskpmu_info *set)
+{
+	uint32_t events = 0;
+
+	for (uint32_t i = 0; i < set->nr_events; i++)
+		events |= (uint32_t)!is_share(selection, set, &set->events[i]) << i;
+	return events;
+}
+
 /* Says which columns one type of core cannot count. */
 static void note_partial(struct selection *selection, const struct taskpmu_core *core)
 {
 	char *columns = NULL;
 
 	for (size_t i = 0; i < selection->nr_events; i++) {
-		if (!trial_has(core, &selection->events[i]))
-			columns = append_name(columns, selection->events[i].column);
+		const struct taskpmu_event *event = &selection->events[i];
+
+		if (!trial_has(core, event) && !is_share(selection, NULL, event))
+			columns = append_name(columns, event->column);
 	}
-	if (columns)
+	if (columns && selection_uses(selection, core))
 		selection_add_note(selection,
 				   "Not counted on %s, so rows that ran there are partial: %s",
 				   core->pmu, columns);
 	free(columns);
 }
 
-struct selection *selection_new(const char *events, const char *sets, const char *model)
+static struct selection *build(const char *events, const char *sets, const char *model,
+			       struct cpu_choice cpus)
 {
 	struct selection *selection = xcalloc(1, sizeof(*selection));
 	const struct taskpmu_core *core;
 
 	selection->machine = machine_open(model);
+	selection->cpus = cpus;
 	if (events)
 		add_events(selection, events);
 	if (sets)
@@ -215,6 +298,16 @@ struct selection *selection_new(const char *events, const char *sets, const char
 	for (size_t i = 0; (core = taskpmu_machine_core(selection->machine, i)); i++)
 		note_partial(selection, core);
 	return selection;
+}
+
+struct selection *selection_new(const char *events, const char *sets, const char *model)
+{
+	return build(events, sets, model, (struct cpu_choice){});
+}
+
+struct selection *selection_new_on(const char *events, const char *sets, struct cpu_choice cpus)
+{
+	return build(events, sets, NULL, cpus);
 }
 
 void selection_free(struct selection *selection)

@@ -3,8 +3,9 @@
 #ifndef CLI_EVENTS_SELECTION_H
 #define CLI_EVENTS_SELECTION_H
 
-#include <taskpmu/events.h>
+#include <taskpmu/taskpmu.h>
 
+#include "events/trial.h"
 #include "table/table.h"
 
 /* A set of events is a mask of indexes into selection.events. */
@@ -35,6 +36,7 @@ struct absence {
 
 struct selection {
 	struct taskpmu_machine *machine;
+	struct cpu_choice cpus;
 	struct taskpmu_event events[SELECTION_MAX]; /* what to count; no two are equal */
 	size_t nr_events;
 	struct twin *twins;
@@ -60,7 +62,20 @@ bool machine_has(const struct taskpmu_machine *machine, const struct taskpmu_eve
  * so there may be no events at all. This takes no counter.
  */
 struct selection *selection_new(const char *events, const char *sets, const char *model);
+/* The same for some CPUs of this machine. Their array must outlive the selection. */
+struct selection *selection_new_on(const char *events, const char *sets, struct cpu_choice cpus);
 void selection_free(struct selection *selection);
+
+/* Whether @core will count: not if all of its CPUs are offline, or none of them is chosen. */
+bool selection_uses(const struct selection *selection, const struct taskpmu_core *core);
+
+/*
+ * The events of @set that make a row partial if it ran on a CPU that lacks them, one bit each.
+ * Those of one type of core, as in cpu_atom/cycles/, do not if every type has its own in @set or
+ * in @selection: the work on the other types is then in those columns.
+ */
+uint32_t selection_partial_events(const struct selection *selection,
+				  const struct taskpmu_info *set);
 
 /*
  * Completes a table that has a column for each of selection.events: fills the twins, and

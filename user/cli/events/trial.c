@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -14,25 +15,36 @@
 /* More than any PMU has counters. */
 #define TRIAL_MAX 33
 
-int trial_open(const struct taskpmu_event_encoding *encoding, uint32_t modes, pid_t pid, int cpu,
-	       bool pinned)
+static struct perf_event_attr attr_of(const struct taskpmu_event_encoding *encoding, uint32_t modes)
 {
-	struct perf_event_attr attr = {
-		.size = sizeof(attr),
+	return (struct perf_event_attr){
+		.size = sizeof(struct perf_event_attr),
 		.type = encoding->type,
 		.config = encoding->config,
 		.config1 = encoding->config1,
 		.config2 = encoding->config2,
-		.pinned = pinned,
-		.disabled = !pinned,
 		.exclude_user = !(modes & TASKPMU_COUNT_USER),
 		.exclude_kernel = !(modes & TASKPMU_COUNT_KERNEL),
 		.exclude_hv = 1,
 		.exclude_guest = 1,
 	};
-	int fd = (int)syscall(SYS_perf_event_open, &attr, pid, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static int open_attr(struct perf_event_attr *attr, pid_t pid, int cpu, int leader)
+{
+	int fd = (int)syscall(SYS_perf_event_open, attr, pid, cpu, leader, PERF_FLAG_FD_CLOEXEC);
 
 	return fd < 0 ? -errno : fd;
+}
+
+int trial_open(const struct taskpmu_event_encoding *encoding, uint32_t modes, pid_t pid, int cpu,
+	       bool pinned)
+{
+	struct perf_event_attr attr = attr_of(encoding, modes);
+
+	attr.pinned = pinned;
+	attr.disabled = !pinned;
+	return open_attr(&attr, pid, cpu, -1);
 }
 
 /* Whether a file starts with @digit. */
@@ -51,26 +63,52 @@ bool nmi_watchdog_on(void)
 	return reads("/proc/sys/kernel/nmi_watchdog", '1');
 }
 
-bool trial_online(int cpu)
+static bool is_online(unsigned int cpu)
 {
 	char path[64];
 
-	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/online", cpu);
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/online", cpu);
 	return !reads(path, '0');
 }
 
-int trial_cpu(const struct taskpmu_core *core)
+bool cpu_is_chosen(const struct cpu_choice *choice, unsigned int cpu)
+{
+	if (!choice || !choice->count)
+		return true;
+	for (size_t i = 0; i < choice->count; i++) {
+		if (choice->cpus[i] == cpu)
+			return true;
+	}
+	return false;
+}
+
+static size_t find_cpus(const struct taskpmu_core *core, const struct cpu_choice *among,
+			size_t most, unsigned int **cpus)
+{
+	size_t count, kept = 0;
+
+	if (!core->cpus || !parse_cpu_list(core->cpus, cpus, &count)) {
+		*cpus = NULL;
+		return 0;
+	}
+	for (size_t i = 0; i < count && kept < most; i++) {
+		if (cpu_is_chosen(among, (*cpus)[i]) && is_online((*cpus)[i]))
+			(*cpus)[kept++] = (*cpus)[i];
+	}
+	return kept;
+}
+
+size_t trial_cpus(const struct taskpmu_core *core, const struct cpu_choice *among,
+		  unsigned int **cpus)
+{
+	return find_cpus(core, among, SIZE_MAX, cpus);
+}
+
+int trial_cpu(const struct taskpmu_core *core, const struct cpu_choice *among)
 {
 	unsigned int *cpus;
-	size_t count;
-	int cpu = -1;
+	int cpu = find_cpus(core, among, 1, &cpus) ? (int)cpus[0] : -1;
 
-	if (!core->cpus || !parse_cpu_list(core->cpus, &cpus, &count))
-		return -1;
-	for (size_t i = 0; cpu < 0 && i < count; i++) {
-		if (trial_online((int)cpus[i]))
-			cpu = (int)cpus[i];
-	}
 	free(cpus);
 	return cpu;
 }
@@ -102,13 +140,13 @@ bool trial_has(const struct taskpmu_core *core, const struct taskpmu_event *even
 	int fd;
 
 	/* The library has checked what can be checked of a PMU's own codes. */
-	if (!encoding || encoding->type == core->type || trial_cpu(core) < 0)
+	if (!encoding || encoding->type == core->type || trial_cpu(core, NULL) < 0)
 		return encoding;
 
 	/* An event of a task slows every context switch for a second, so that comes last. */
-	fd = trial_open(encoding, TASKPMU_COUNT_USER, -1, trial_cpu(core), false);
+	fd = trial_open(encoding, TASKPMU_COUNT_USER, -1, trial_cpu(core, NULL), false);
 	if (fd == -EACCES || fd == -EPERM)
-		fd = trial_open(encoding, TASKPMU_COUNT_USER, 0, trial_cpu(core), false);
+		fd = trial_open(encoding, TASKPMU_COUNT_USER, 0, trial_cpu(core, NULL), false);
 	if (fd >= 0)
 		close(fd);
 	return !is_refusal(fd);
@@ -163,19 +201,94 @@ unsigned int trial_copies(const struct taskpmu_core *core, int cpu,
 	return trial_run(core, cpu, copies, ARRAY_SIZE(copies));
 }
 
+static bool find_event(const struct taskpmu_machine *machine, const struct taskpmu_core *core,
+		       const char *name, struct taskpmu_event *event)
+{
+	size_t count = 0;
+
+	return !taskpmu_events_parse(machine, name, event, 1, &count, NULL, 0) &&
+	       trial_has(core, event);
+}
+
+/* An event for which no PMU has a fixed counter. */
+static bool find_general(const struct taskpmu_machine *machine, const struct taskpmu_core *core,
+			 struct taskpmu_event *event)
+{
+	return find_event(machine, core, "branch-instructions", event) ||
+	       find_event(machine, core, "branch-misses", event) ||
+	       find_event(machine, core, "sw_incr", event);
+}
+
 unsigned int trial_general(const struct taskpmu_machine *machine, const struct taskpmu_core *core,
 			   int cpu)
 {
-	/* No PMU has a fixed counter for these. */
-	static const char *const names[] = { "branch-instructions", "branch-misses", "sw_incr" };
+	struct taskpmu_event event;
 
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		struct taskpmu_event event;
-		size_t count = 0;
+	return find_general(machine, core, &event) ? trial_copies(core, cpu, &event) : 0;
+}
 
-		if (!taskpmu_events_parse(machine, names[i], &event, 1, &count, NULL, 0) &&
-		    trial_has(core, &event))
-			return trial_copies(core, cpu, &event);
+/*
+ * Adds copies of @filler to a group of @taken until the driver refuses one. The group never runs:
+ * a pinned event of ours would take the counter of a guest or a task for good.
+ */
+static int left_by_driver(int cpu, const struct taskpmu_event_encoding *const *taken, size_t count,
+			  const struct taskpmu_event_encoding *filler)
+{
+	int fds[TRIAL_MAX], fd = 0;
+	size_t opened = 0;
+
+	while (fd >= 0 && opened < TRIAL_MAX) {
+		struct perf_event_attr attr = attr_of(opened < count ? taken[opened] : filler,
+						      TASKPMU_COUNT_USER);
+
+		/* Arm's driver overlooks a disabled leader that would never be enabled. */
+		attr.disabled = attr.enable_on_exec = !opened;
+		fd = open_attr(&attr, -1, cpu, opened ? fds[0] : -1);
+		if (fd >= 0)
+			fds[opened++] = fd;
 	}
-	return 0;
+	for (size_t i = opened; i--;)
+		close(fds[i]);
+	if (fd != -EINVAL || !opened)
+		return -1;
+	return opened > count ? (int)(opened - count) : 0;
+}
+
+static int left_by_tables(const struct taskpmu_core *core,
+			  const struct taskpmu_event_encoding *const *taken, size_t count)
+{
+	struct taskpmu_needs needs[TRIAL_MAX];
+	int left = (int)core->counters;
+
+	for (size_t i = 0; i < count; i++) {
+		bool has_fixed;
+
+		taskpmu_core_needs(core, taken[i], &needs[i]);
+		has_fixed = needs[i].fixed;
+		for (size_t j = 0; j < i; j++)
+			has_fixed = has_fixed && needs[j].fixed != needs[i].fixed;
+		if (!has_fixed && needs[i].counters)
+			left -= (int)needs[i].width;
+	}
+	return core->counters ? MAX(left, 0) : -1;
+}
+
+int trial_left(const struct taskpmu_machine *machine, const struct taskpmu_core *core,
+	       const struct taskpmu_event *events, size_t count)
+{
+	const struct taskpmu_event_encoding *taken[TRIAL_MAX];
+	struct taskpmu_event watchdog, filler;
+	size_t nr_taken = 0;
+	int left = -1;
+
+	if (nmi_watchdog_on() && find_event(machine, core, "cycles", &watchdog))
+		taken[nr_taken++] = taskpmu_core_encoding(core, &watchdog);
+	for (size_t i = 0; i < count && nr_taken < TRIAL_MAX; i++) {
+		if (trial_has(core, &events[i]))
+			taken[nr_taken++] = taskpmu_core_encoding(core, &events[i]);
+	}
+	if (find_general(machine, core, &filler))
+		left = left_by_driver(trial_cpu(core, NULL), taken, nr_taken,
+				      taskpmu_core_encoding(core, &filler));
+	return left < 0 ? left_by_tables(core, taken, nr_taken) : left;
 }

@@ -11,10 +11,19 @@
 int trial_open(const struct taskpmu_event_encoding *encoding, uint32_t modes, pid_t pid, int cpu,
 	       bool pinned);
 
-bool trial_online(int cpu);
+/* Some CPUs. An empty choice, and NULL, stand for all. */
+struct cpu_choice {
+	const unsigned int *cpus;
+	size_t count;
+};
 
-/* The first online CPU of a core type, or -1 if it has none in this machine. */
-int trial_cpu(const struct taskpmu_core *core);
+bool cpu_is_chosen(const struct cpu_choice *choice, unsigned int cpu);
+
+/* The number of a core type's CPUs that are online and @among those. *@cpus is to be freed. */
+size_t trial_cpus(const struct taskpmu_core *core, const struct cpu_choice *among,
+		  unsigned int **cpus);
+/* The first of them, or -1. */
+int trial_cpu(const struct taskpmu_core *core, const struct cpu_choice *among);
 
 /* Whether we may run trials: they need CAP_PERFMON, or perf_event_paranoid below 1. */
 bool trial_allowed(const struct taskpmu_machine *machine);
@@ -36,6 +45,16 @@ unsigned int trial_copies(const struct taskpmu_core *core, int cpu,
 /* The free general counters of @cpu, as far as some common events show. */
 unsigned int trial_general(const struct taskpmu_machine *machine, const struct taskpmu_core *core,
 			   int cpu);
+
+#define FIX_SMALL_SERVICE \
+	"run the service with only the two user-mode events: put TASKPMU_OPTIONS=\"-e cycles,instructions\" in /etc/default/taskpmu, and restart it"
+
+/*
+ * The general counters of @core that @events and the NMI watchdog leave, or -1 if unknown. The
+ * driver answers if we may ask it, and else the tables. This takes no counter.
+ */
+int trial_left(const struct taskpmu_machine *machine, const struct taskpmu_core *core,
+	       const struct taskpmu_event *events, size_t count);
 
 bool nmi_watchdog_on(void);
 

@@ -116,6 +116,13 @@ int taskpmu_events_default(const struct taskpmu_machine *machine, struct taskpmu
 			   size_t max, size_t *count, char *err, size_t size);
 
 /*
+ * For a PMU with too few counters: remove from the default set the event that can best be
+ * spared. Kernel mode goes before user mode, and cycles go before instructions. Returns false,
+ * and removes nothing, if fewer than two are left.
+ */
+bool taskpmu_events_shrink(struct taskpmu_event *events, size_t *count);
+
+/*
  * Set the name, column and modes of @event from one @name, and leave its
  * encodings alone. This needs no machine, so it serves for the names stored in
  * a running set or a file. Returns 0, or -EINVAL for an empty or overlong name.
@@ -158,6 +165,32 @@ const struct taskpmu_event_encoding *taskpmu_core_encoding(const struct taskpmu_
 uint64_t taskpmu_core_counters(const struct taskpmu_core *core,
 			       const struct taskpmu_event_encoding *encoding, bool *fixed);
 
+/**
+ * struct taskpmu_needs - what an event takes of a core's PMU, according to the tables
+ * @counters: the general counters that it may use, one bit each
+ * @width: how many of those it takes: 1, or 2 for a pair
+ * @fixed: 0, or a number that stands for the fixed counter that it may use instead
+ * @shared: NULL, or the name of the registers of which it needs one beside its counter
+ * @nr_shared: how many of those the core has
+ * @value: events with an equal value can use the same register
+ * @reserved: zero
+ *
+ * Callers allocate this structure, so its size never changes.
+ */
+struct taskpmu_needs {
+	uint64_t counters;
+	uint32_t width;
+	uint32_t fixed;
+	const char *shared;
+	uint64_t nr_shared;
+	uint64_t value;
+	uint64_t reserved[3];
+};
+
+/* All of which taskpmu_core_counters() gives a part. */
+void taskpmu_core_needs(const struct taskpmu_core *core,
+			const struct taskpmu_event_encoding *encoding, struct taskpmu_needs *needs);
+
 /* The formula that the tables give a metric or a definition on @core, or NULL. */
 const char *taskpmu_core_formula(const struct taskpmu_core *core, const char *name);
 
@@ -167,6 +200,7 @@ enum taskpmu_list {
 	TASKPMU_LIST_SETS,    /* detail: empty */
 	TASKPMU_LIST_METRICS, /* name: the column; detail: its set */
 	TASKPMU_LIST_NOTES,   /* name: a set; description: a caveat on this machine */
+	TASKPMU_LIST_COMMON,  /* name: an event that any load with misses and mispredictions causes */
 };
 
 /* The strings last until the callback returns. */
