@@ -31,8 +31,9 @@ def mirrors() -> dict[str, str]:
 class Archive:
     """One release for one architecture, with apt's state kept in the cache."""
 
-    def __init__(self, arch: Arch, release: str = "bookworm") -> None:
-        self.state = CACHE / "apt" / f"{release}-{arch.debian}"
+    def __init__(self, arch: Arch, release: str = "bookworm", kind: str = "deb") -> None:
+        self.arch, self.release, self.kind = arch, release, kind
+        self.state = CACHE / "apt" / f"{release}-{arch.debian if kind == 'deb' else kind}"
         self.config = self.state / "apt.conf"
         stamp = self.state / "updated"
         with locked(self.state):
@@ -50,7 +51,8 @@ class Archive:
         for folder in ("lists/partial", "empty"):
             (self.state / folder).mkdir(parents=True, exist_ok=True)
         (self.state / "sources.list").write_text("".join(
-            f"deb [signed-by={KEYRING}] {known.get(suite, known['bookworm'])} {suite} main\n"
+            f"{self.kind} [signed-by={KEYRING}] {known.get(suite, known['bookworm'])} {suite} "
+            "main\n"
             for suite in suites))
         self.config.write_text(f"""
             #clear APT::Architectures;
@@ -85,6 +87,12 @@ class Archive:
         """The packages and all that they depend on."""
         plan = self._apt("apt-get", "--simulate", "install", *packages)
         return re.findall(r"^Inst (\S+)", plan, re.M)
+
+    def source(self, package: str, folder: Path) -> None:
+        """Download the release's own version of a source package, not its backport."""
+        sources = Archive(self.arch, self.release, "deb-src")
+        sources._apt("apt-get", "-qq", "source", "--download-only", "--only-source",
+                     f"{package}/{self.release}", cwd=folder)
 
     def unpack(self, packages: list[str], root: Path) -> None:
         """Unpack into root, which gets a merged /usr and links that stay inside it."""
