@@ -28,6 +28,13 @@ is_counting() {
 
 check_eq "the status is passed on" "$(status_of taskpmu stat -- sh -c 'exit 7')" 7
 check_eq "a signal is 128 more" "$(status_of taskpmu stat -- sh -c 'kill -9 $$')" 137
+count out -- sh -c 'loop 1000; kill -SEGV $$'
+check_eq "a crash flags every row" "$(csv_cells out FLAGS | sort -u)" failed
+count out -I 1 --by total -- sh -c 'loop 9000000; exit 1'
+check_eq "and the last interval" "$(csv_cells out FLAGS | tail -n 1)" failed
+count out -r 3 -- sh -c 'mkdir once || exit 3; loop 1000; true'
+check_eq "so does one among repeats" "$? $(csv_cells out FLAGS | sort -u)" "3 failed"
+check_match "which are counted" "$(cat out.log)" '2 of 3 runs failed, first run 2 with status 3'
 echo earlier >kept
 check_eq "no such command" "$(status_of taskpmu stat -o kept -- no-such-command)" 127
 check_eq "not executable" "$(status_of taskpmu stat -o kept -- ./kept)" 126

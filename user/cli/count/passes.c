@@ -294,6 +294,8 @@ struct table *passes_run(const struct count_options *options, const struct setup
 		if (!table->meta.exit_status)
 			table->meta.exit_status = status;
 	}
+	if (table->meta.exit_status > 0)
+		table_flag_rows(table, FLAG_FAILED);
 	for (size_t i = 0; i < count; i++)
 		table_free(passes[i]);
 	free(passes);

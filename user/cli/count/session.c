@@ -260,6 +260,19 @@ static void finish_command(struct count *count, struct table *table)
 		hook->finish(hook->context, table, count->source.set);
 }
 
+/* Asked after every dump: if one has the command's last row, the next has none to flag. */
+static bool has_failed(struct child *child)
+{
+	sigset_t mask;
+
+	if (!child->pid)
+		return false;
+	signals_block(&mask);
+	child_has_ended(child);
+	sigprocmask(SIG_SETMASK, &mask, NULL);
+	return child_status(child);
+}
+
 struct table *count_read(struct count *count)
 {
 	uint64_t now = count->ended_ns ? count->ended_ns : count_now();
@@ -285,6 +298,8 @@ struct table *count_read(struct count *count)
 		table->meta.exit_status = child_status(&count->child);
 		finish_command(count, table);
 	}
+	if (has_failed(&count->child))
+		table_flag_rows(table, FLAG_FAILED);
 	if (count->setup.selection)
 		selection_apply(count->setup.selection, table);
 	return table;

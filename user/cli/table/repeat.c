@@ -124,6 +124,24 @@ static void summarize_column(const struct lineup *lineup, struct table *summary,
 	free(values);
 }
 
+/* A row that only the good runs had is still a median of some runs alone. */
+static void flag_failures(struct table *summary, struct table *const *runs, size_t count)
+{
+	size_t failed = 0, first = 0;
+
+	for (size_t i = 0; i < count; i++) {
+		if (runs[i]->meta.exit_status > 0 && !failed++)
+			first = i;
+	}
+	if (!failed)
+		return;
+	summary->meta.exit_status = runs[first]->meta.exit_status;
+	table_flag_rows(summary, FLAG_FAILED);
+	table_note(summary,
+		   "%zu of %zu runs failed, first run %zu with status %d; the medians include them",
+		   failed, count, first + 1, summary->meta.exit_status);
+}
+
 struct table *table_summarize(struct table *const *runs, size_t count)
 {
 	struct lineup lineup = { .runs = runs, .nr_runs = count };
@@ -133,11 +151,8 @@ struct table *table_summarize(struct table *const *runs, size_t count)
 
 	for (size_t i = 0; i < count; i++) {
 		walls[i] = runs[i]->meta.wall_ns;
-		if (!i)
-			continue;
-		table_absorb(summary, runs[i]);
-		if (!summary->meta.exit_status)
-			summary->meta.exit_status = runs[i]->meta.exit_status;
+		if (i)
+			table_absorb(summary, runs[i]);
 	}
 	summary->meta.wall_ns = sort_for_median(walls, count);
 	summary->meta.repeats = count;
@@ -149,6 +164,7 @@ struct table *table_summarize(struct table *const *runs, size_t count)
 		    summary->columns[column].merge == MERGE_SUM)
 			summarize_column(&lineup, summary, column);
 	}
+	flag_failures(summary, runs, count);
 	free(lineup.rows);
 	free(walls);
 	return summary;

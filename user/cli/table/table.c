@@ -379,6 +379,12 @@ size_t table_copy_row(struct table *table, const struct table *from, size_t row)
 	return copy;
 }
 
+void table_flag_rows(struct table *table, unsigned int flags)
+{
+	for (size_t row = 0; row < table->nr_rows; row++)
+		table->rows[row].flags |= flags;
+}
+
 static void *select_from(void *array, size_t size, const size_t *order, size_t count)
 {
 	char *selected = xreallocarray(NULL, count, size);

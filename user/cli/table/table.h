@@ -293,6 +293,7 @@ size_t table_add_row(struct table *table, enum row_kind kind, const char *name);
 size_t table_copy_row(struct table *table, const struct table *from, size_t row);
 void table_copy_cell(struct table *table, size_t row, int column, const struct table *from,
 		     size_t from_row, int from_column);
+void table_flag_rows(struct table *table, unsigned int flags);
 /* Keeps just the @count rows listed in @order, in that order. */
 void table_select(struct table *table, const size_t *order, size_t count);
 
