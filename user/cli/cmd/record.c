@@ -105,8 +105,9 @@ static void check(const struct record *record)
 		die_usage("-r needs a command to repeat");
 }
 
-static bool store(const struct record *record, struct table *table)
+static bool store(void *context, struct table *table)
 {
+	const struct record *record = context;
 	char *folder;
 
 	table->meta.trials = record->output.trials;
@@ -163,30 +164,17 @@ static int record_intervals(struct record *record)
 /* Each run is stored as it ends, so that nothing later can lose it. */
 static int record_repeats(struct record *record)
 {
-	struct table **runs = xcalloc(record->repeats, sizeof(struct table *));
-	size_t nr_kept = 0;
-	bool go_on = true;
-	int status = 0;
+	struct count_repeats repeats = { record->repeats, store, record };
+	int status;
 
-	for (size_t i = 0; go_on && i < record->repeats; i++) {
-		struct table *run = count_run(&record->count);
-		bool stored = store(record, run);
-
-		if (!status && run->meta.exit_status > 0)
-			status = run->meta.exit_status;
-		if (!status && !stored)
-			status = diag_failure_status();
-		go_on = stored && !count_never_ran(run) && !count_interrupted();
-		if (record->prints && !count_never_ran(run) && !(i && count_interrupted()))
-			runs[nr_kept++] = run;
-		else
-			table_free(run);
-	}
 	if (record->prints)
-		output_write_repeats(&record->output, runs, nr_kept);
-	while (nr_kept)
-		table_free(runs[--nr_kept]);
-	free(runs);
+		repeats.runs = xcalloc(record->repeats, sizeof(struct table *));
+	status = count_repeats(&record->count, &repeats);
+	if (record->prints)
+		output_write_repeats(&record->output, repeats.runs, repeats.count);
+	while (repeats.count)
+		table_free(repeats.runs[--repeats.count]);
+	free(repeats.runs);
 	return status;
 }
 

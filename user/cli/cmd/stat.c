@@ -93,12 +93,12 @@ static int run_intervals(struct stat_options *options)
 static int run_repeats(struct stat_options *options)
 {
 	struct table **runs = xcalloc(options->repeats, sizeof(struct table *));
-	int status;
-	size_t count = count_repeats(&options->count, runs, options->repeats, &status);
+	struct count_repeats repeats = { .wanted = options->repeats, .runs = runs };
+	int status = count_repeats(&options->count, &repeats);
 
-	output_write_repeats(&options->output, runs, count);
-	while (count)
-		table_free(runs[--count]);
+	output_write_repeats(&options->output, runs, repeats.count);
+	while (repeats.count)
+		table_free(runs[--repeats.count]);
 	free(runs);
 	return status;
 }

@@ -34,6 +34,7 @@ static void usage(void)
 	       "  -e, --events LIST     what to count (default: cycles and instructions)\n"
 	       "  -m, --metrics SETS    metric sets whose events fit the counters together\n"
 	       "  -p, --pid LIST        only these processes\n"
+	       "      --children        with -p, also the descendants that already run\n"
 	       "  -t, --tid LIST        only these threads\n"
 	       "  -C, --cpus LIST       only these CPUs\n"
 	       "      --no-ipi          disturb no CPU; rows may be stale\n"

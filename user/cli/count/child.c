@@ -4,30 +4,19 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "count/child.h"
+#include "count/family.h"
+#include "count/input.h"
 #include "count/signals.h"
 
 #define STATUS_NOT_EXECUTABLE 126
 #define STATUS_NOT_FOUND      127
-#define STATUS_SIGNAL	      128
 
-/* Each pass or repeat reads a redirected file from where the first began. */
-static void rewind_input(void)
-{
-	static off_t start = -1;
-	struct stat input;
-
-	if (fstat(STDIN_FILENO, &input) || !S_ISREG(input.st_mode))
-		return;
-	if (start < 0)
-		start = lseek(STDIN_FILENO, 0, SEEK_CUR);
-	else
-		lseek(STDIN_FILENO, start, SEEK_SET);
-}
+/* The command that was released and is not closed. */
+static struct child *running;
 
 static __noreturn void run_child(const struct count_options *options, const struct count_hook *hook,
 				 int channel)
@@ -35,6 +24,7 @@ static __noreturn void run_child(const struct count_options *options, const stru
 	int error;
 	char go;
 
+	inputs_install();
 	if (options->stdout_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	if (hook && hook->in_child)
@@ -56,7 +46,7 @@ void child_fork(struct child *child, const struct count_options *options,
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
 		die("raise the limit on open files with 'ulimit -n'", "cannot start '%s': %s",
 		    options->command[0], strerror(errno));
-	rewind_input();
+	inputs_prepare();
 	fflush(NULL);
 	signals_block(&mask);
 	*child = (struct child){ .name = options->command[0], .pid = fork(), .channel = ends[0] };
@@ -73,8 +63,29 @@ void child_fork(struct child *child, const struct count_options *options,
 		run_child(options, hook, ends[1]);
 }
 
+/* If counting fails, the command's work is neither lost nor left to go on unseen. */
+static void outlive_command(void)
+{
+	sigset_t mask;
+
+	if (!running)
+		return;
+	signals_block(&mask);
+	sigdelset(&mask, SIGCHLD);
+	if (!child_has_ended(running))
+		diag_note("waiting for '%s', which is no longer counted", running->name);
+	while (!child_has_ended(running) && !signals_insisted())
+		sigsuspend(&mask);
+}
+
 void child_release(struct child *child)
 {
+	static bool registered;
+
+	if (!registered)
+		registered = !atexit(outlive_command);
+	inputs_feed(child->pid);
+	running = child;
 	/* A child that a signal has killed meanwhile is reaped as usual. */
 	send(child->channel, "", 1, MSG_NOSIGNAL);
 }
@@ -114,10 +125,31 @@ bool child_has_ended(struct child *child)
 	return true;
 }
 
+static void add_pid(void *context, pid_t pid)
+{
+	pids_add(context, pid);
+}
+
+void child_terminate(const struct child *child)
+{
+	struct pids family = {};
+
+	if (child->ended)
+		return;
+	/* All are found first: the children of a process that has ended go to another parent. */
+	pids_add(&family, child->pid);
+	family_walk(&child->pid, 1, add_pid, &family);
+	for (size_t i = 0; i < family.count; i++)
+		kill(family.list[i], SIGTERM);
+	free(family.list);
+}
+
 void child_close(struct child *child)
 {
+	running = NULL;
 	signals_forward_to(0);
 	close(child->channel);
+	inputs_stop();
 }
 
 int child_status(const struct child *child)

@@ -20,6 +20,8 @@ void child_release(struct child *child);
 /* Reaps the child if it has ended, and says so if it could not be executed. */
 bool child_has_ended(struct child *child);
 int child_status(const struct child *child);
+/* Sends SIGTERM to the child and its descendants. */
+void child_terminate(const struct child *child);
 /* A child that still runs is left running. */
 void child_close(struct child *child);
 

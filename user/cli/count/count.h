@@ -22,7 +22,7 @@
 
 #include "table/table.h"
 
-enum { OPTION_NO_IPI = 0x1100, OPTION_CORRECT, OPTION_PASSES, OPTION_WINDOW };
+enum { OPTION_NO_IPI = 0x1100, OPTION_CORRECT, OPTION_PASSES, OPTION_WINDOW, OPTION_CHILDREN };
 
 #define COUNT_SHORT_OPTIONS "e:m:ap:t:C:"
 
@@ -33,6 +33,7 @@ enum { OPTION_NO_IPI = 0x1100, OPTION_CORRECT, OPTION_PASSES, OPTION_WINDOW };
 	{ "all", no_argument, NULL, 'a' },				\
 	{ "pid", required_argument, NULL, 'p' },			\
 	{ "tid", required_argument, NULL, 't' },			\
+	{ "children", no_argument, NULL, OPTION_CHILDREN },		\
 	{ "cpus", required_argument, NULL, 'C' },			\
 	{ "no-ipi", no_argument, NULL, OPTION_NO_IPI },			\
 	{ "correct", no_argument, NULL, OPTION_CORRECT },		\
@@ -63,7 +64,7 @@ struct count_options {
 	bool all;
 	pid_t *ids; /* processes, or threads if @threads */
 	size_t nr_ids;
-	bool threads;
+	bool threads, children;
 	unsigned int *cpus;
 	size_t nr_cpus;
 	bool no_ipi, correct, passes;
@@ -99,13 +100,25 @@ bool count_never_ran(const struct table *table);
 #define COUNT_MAX_REPEATS     1000000
 #define COUNT_MAX_INTERVAL_MS (24 * 3600 * 1000)
 
-/* Up to @wanted runs, as for -r. Returns their number; *@status is the first that is not 0. */
-size_t count_repeats(const struct count_options *options, struct table **runs, size_t wanted,
-		     int *status);
+struct count_repeats {
+	size_t wanted;
+	/* May be NULL. Sees each run as it ends, and returns false to fail and end them all. */
+	bool (*store)(void *context, struct table *run);
+	void *context;
+	/* Room for @wanted, or NULL. Receives the @count runs that can be summarized. */
+	struct table **runs;
+	size_t count;
+};
+
+/* As for -r, each run with the same events and input. Returns the first status that is not 0. */
+int count_repeats(const struct count_options *options, struct count_repeats *repeats);
 
 typedef void (*count_consumer)(void *context, const struct table *table);
 
-/* Hands over a table with T_NS for each interval, as for -I. Returns as count_end() does. */
+/*
+ * Hands over a table with T_NS for each interval, as for -I. Returns as count_end() does.
+ * If @consume writes to a pipe that nobody reads, the command is terminated.
+ */
 int count_intervals(const struct count_options *options, uint64_t interval_ns,
 		    count_consumer consume, void *context);
 

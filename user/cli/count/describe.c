@@ -56,6 +56,8 @@ static char *target_text(const struct count_options *options, const struct taskp
 		append(&text, "your tasks");
 	for (size_t i = 0; i < options->nr_ids; i++)
 		append(&text, "%s%d", i ? ", " : " ", options->ids[i]);
+	if (options->children)
+		append(&text, " with children");
 	if (set->nr_cpus) {
 		char *cpus = set_cpus_text(set);
 
@@ -80,6 +82,26 @@ void describe_run(struct table *table, const struct count_options *options,
 		table->meta.command = table_intern(table, command);
 		free(command);
 	}
+}
+
+void describe_absent_keys(struct table *table, const struct count_options *options,
+			  const struct taskpmu_info *set)
+{
+	char *absent = NULL, *events;
+
+	if (options->events || options->metrics || !set->kept || !set->nr_events)
+		return;
+	for (int key = COL_CYCLES; key <= COL_INSTR; key++) {
+		if (!table->columns[key].event)
+			absent = append_name(absent, table->columns[key].name);
+	}
+	if (!absent)
+		return;
+	events = set_events_text(set);
+	table_note(table, "NA in %s: the counter set of 'taskpmu start' has only %s", absent,
+		   events);
+	free(events);
+	free(absent);
 }
 
 void count_progress(const char *step, size_t index, size_t total, uint64_t began_ns)

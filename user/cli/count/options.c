@@ -13,6 +13,7 @@ const char count_help[] =
 	"  -m, --metrics SETS    standard, cache, tlb, branch, stalls, bandwidth, topdown\n"
 	"  -a, --all             count every task and interrupt of the machine\n"
 	"  -p, --pid LIST        count running processes, and what they create\n"
+	"      --children        with -p, also the descendants that already run\n"
 	"  -t, --tid LIST        count running threads\n"
 	"  -C, --cpus LIST       count only on these CPUs, such as 0,2-3; alone, means -a\n"
 	"      --no-ipi          read without interrupting other CPUs; rows may be stale\n"
@@ -65,6 +66,9 @@ bool count_option(struct count_options *options, int option, const char *value)
 		if (!parse_cpu_list(value, &options->cpus, &options->nr_cpus) || !options->nr_cpus)
 			die_usage("-C needs a list of CPUs, such as 0,2-3, not '%s'", value);
 		return true;
+	case OPTION_CHILDREN:
+		options->children = true;
+		return true;
 	case OPTION_NO_IPI:
 		options->no_ipi = true;
 		return true;
@@ -107,6 +111,8 @@ void count_options_check(const struct count_options *options)
 
 	if (options->all && options->nr_ids)
 		die_usage("-a and -%c cannot be used together", options->threads ? 't' : 'p');
+	if (options->children && (!options->nr_ids || options->threads))
+		die_usage("--children needs -p PID; a command's children are always counted");
 	if (scope == SCOPE_COMMAND && !options_have_command(options))
 		die_usage("nothing to count: give a command after --, or -a, -p PID or -t TID");
 	if (options->by == BY_CPU && scope != SCOPE_SYSTEM)

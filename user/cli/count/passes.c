@@ -245,16 +245,22 @@ static void label_events(struct table *pass, unsigned int number, uint64_t end_n
 
 /* Returns how many passes ran. */
 static size_t run_passes(const struct count_options *options, const struct plan *plan,
-			 struct table **passes)
+			 struct table **passes, bool waits, bool *refused)
 {
 	uint64_t began = count_now();
 	bool go_on = true, ended;
 	size_t count = 0;
 
 	while (go_on && count < plan->nr_groups) {
-		struct taskpmu *handle = setup_group(&plan->groups[count], options);
+		const struct plan_group *group = &plan->groups[count];
+		struct taskpmu *handle = session_join(group->events, group->nr_events, options,
+						      waits || count);
 		struct table *pass;
 
+		if (!handle) {
+			*refused = true;
+			break;
+		}
 		count_progress("pass", count, plan->nr_groups, began);
 		pass = session_run(session_begin(options, plan->selection, handle),
 				   options_window(options), &ended);
@@ -266,13 +272,18 @@ static size_t run_passes(const struct count_options *options, const struct plan 
 	return count;
 }
 
-struct table *passes_run(const struct count_options *options, const struct setup *setup)
+struct table *passes_run(const struct count_options *options, const struct plan *plan, bool waits,
+			 bool *refused)
 {
-	const struct plan *plan = setup->plan;
 	struct table **passes = xcalloc(plan->nr_groups, sizeof(struct table *));
-	size_t count = run_passes(options, plan, passes);
-	struct table *table = table_new();
+	size_t count = run_passes(options, plan, passes, waits, refused);
+	struct table *table;
 
+	if (!count) {
+		free(passes);
+		return NULL;
+	}
+	table = table_new();
 	table_copy_meta(table, passes[0]);
 	table->meta.passes = count;
 	if (table->meta.scope == SCOPE_COMMAND)

@@ -291,6 +291,8 @@ static void note_omissions(const struct builder *builder)
 			snapshot->nr_withheld == 1 ? "task is" : "tasks are");
 		add_missing(table, "withheld");
 	}
+	if (builder->source->lacks_children)
+		add_missing(table, "children");
 	/* "status" lists them always. Only a timer is frequent enough to bring up in every result. */
 	if (strstr(set->untraced, "timer"))
 		table_note(table, "these interrupts have no hook, and stay in tasks' counts: %s",

@@ -4,13 +4,13 @@
 #include <poll.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include "count/calibration.h"
 #include "count/child.h"
+#include "count/input.h"
 #include "count/session.h"
 #include "count/signals.h"
+#include "count/targets.h"
 #include "regions/regions.h"
 
 /* How often to look for a thread, which has no pidfd to wait on. */
@@ -27,9 +27,7 @@ struct count {
 	struct taskpmu_snapshot *last;
 	uint64_t read_ns, ended_ns;
 	struct child child; /* its pid is 0 without a command */
-	/* Without a command we wait for all chosen tasks, and so for one at a time. */
-	size_t nr_gone;
-	int *pidfds;
+	struct targets targets;
 };
 
 uint64_t count_now(void)
@@ -59,20 +57,6 @@ static void watch(struct count *count, enum taskpmu_scope scope, pid_t pid)
 {
 	if (taskpmu_watch(count->handle, scope, pid))
 		count_die(count->handle);
-}
-
-static void watch_tasks(struct count *count)
-{
-	const struct count_options *options = count->source.options;
-
-	for (size_t i = 0; i < options->nr_ids; i++)
-		watch(count, options->threads ? TASKPMU_SCOPE_THREAD : TASKPMU_SCOPE_PROCESS,
-		      options->ids[i]);
-	if (options_have_command(options))
-		return;
-	count->pidfds = xcalloc(options->nr_ids, sizeof(int));
-	for (size_t i = 0; i < options->nr_ids; i++)
-		count->pidfds[i] = (int)syscall(SYS_pidfd_open, options->ids[i], 0);
 }
 
 /* A command's rows begin at its exec. Only the machine-wide ones have a past to subtract. */
@@ -131,9 +115,10 @@ struct count *session_begin(const struct count_options *options, const struct se
 	if (has_command || !options->keep_signals)
 		signals_catch();
 	if (options->nr_ids)
-		watch_tasks(count);
+		targets_watch(&count->targets, options, handle);
 	else if (count->source.scope != SCOPE_COMMAND)
 		watch(count, TASKPMU_SCOPE_ALL, 0);
+	count->source.lacks_children = count->targets.nr_refused;
 	if (has_command) {
 		if (hook && hook->prepare)
 			hook->prepare(hook->context, count->source.set);
@@ -144,6 +129,7 @@ struct count *session_begin(const struct count_options *options, const struct se
 			hook->attach(hook->context, count->child.pid);
 	}
 	count->last = dump(handle, options, 0);
+	targets_find_omitted(&count->targets, count->last);
 	if (count->source.scope == SCOPE_COMMAND)
 		keep_untracked(count->last);
 	count->read_ns = count_now();
@@ -152,30 +138,31 @@ struct count *session_begin(const struct count_options *options, const struct se
 	return count;
 }
 
-static struct count *begin_with(const struct count_options *options, struct setup *setup)
+uint64_t session_read_ns(const struct count *count)
 {
-	struct count *count = session_begin(options, setup->selection, setup->handle);
+	return count->source.scope == SCOPE_COMMAND ? count->read_ns : count->last->end_ns;
+}
 
-	count->setup.selection = setup->selection;
-	return count;
+void session_abandon(struct count *count)
+{
+	if (count->child.pid)
+		child_terminate(&count->child);
+	else
+		count->ended_ns = count_now();
 }
 
 struct count *count_begin(const struct count_options *options)
 {
+	struct count *count;
 	struct setup setup;
 
 	count_options_check(options);
 	if (options->passes)
 		die_usage("--passes cannot be used with -I, or in a live view");
 	setup_open(&setup, options, 0);
-	return begin_with(options, &setup);
-}
-
-static bool is_gone(pid_t id, int pidfd)
-{
-	if (pidfd >= 0)
-		return poll(&(struct pollfd){ .fd = pidfd, .events = POLLIN }, 1, 0) > 0;
-	return syscall(SYS_tkill, id, 0) && errno == ESRCH;
+	count = session_begin(options, setup.selection, setup.handle);
+	count->setup.selection = setup.selection;
+	return count;
 }
 
 static bool has_ended(struct count *count)
@@ -184,23 +171,21 @@ static bool has_ended(struct count *count)
 
 	if (count->child.pid)
 		return child_has_ended(&count->child) || signals_insisted();
-	while (count->nr_gone < options->nr_ids &&
-	       is_gone(options->ids[count->nr_gone], count->pidfds[count->nr_gone]))
-		count->nr_gone++;
-	return count_interrupted() || (options->nr_ids && count->nr_gone == options->nr_ids);
+	return count_interrupted() || (options->nr_ids && targets_have_ended(&count->targets));
 }
 
 /* Returns whether there is input for the caller. */
 static bool sleep_once(struct count *count, uint64_t ns, int fd, const sigset_t *mask)
 {
+	bool awaits_targets = count->source.options->nr_ids && !count->child.pid;
 	struct pollfd polls[NR_POLLS] = {
 		[POLL_MODULE] = { taskpmu_fd(count->handle), POLLIN },
 		[POLL_CALLER] = { fd, POLLIN },
-		[POLL_TARGET] = { count->pidfds ? count->pidfds[count->nr_gone] : -1, POLLIN },
+		[POLL_TARGET] = { awaits_targets ? targets_fd(&count->targets) : -1, POLLIN },
 	};
 	struct timespec timeout;
 
-	if (count->pidfds && polls[POLL_TARGET].fd < 0 && ns > LOOK_NS)
+	if (awaits_targets && polls[POLL_TARGET].fd < 0 && ns > LOOK_NS)
 		ns = LOOK_NS;
 	timeout = (struct timespec){ (time_t)(ns / NS_PER_SECOND), (long)(ns % NS_PER_SECOND) };
 	if (ppoll(polls, NR_POLLS, &timeout, mask) < 0) {
@@ -256,6 +241,8 @@ static void finish_command(struct count *count, struct table *table)
 	}
 	if (count->source.scope == SCOPE_COMMAND)
 		note_survivors(table);
+	if (table->meta.exit_status > 0 && table->meta.exit_status < STATUS_SIGNAL)
+		inputs_explain_failure(table);
 	if (hook && hook->finish)
 		hook->finish(hook->context, table, count->source.set);
 }
@@ -288,6 +275,8 @@ struct table *count_read(struct count *count)
 
 	table = rows_table(&count->source, window);
 	table_copy_meta(table, count->description);
+	describe_absent_keys(table, count->source.options, count->source.set);
+	targets_note(&count->targets, table);
 	/* A command's time does not include our wait for its last rows. */
 	table->meta.wall_ns = count->source.scope == SCOPE_COMMAND ?
 				      now - count->read_ns :
@@ -313,11 +302,7 @@ int count_end(struct count *count)
 		status = child_status(&count->child);
 		child_close(&count->child);
 	}
-	for (size_t i = 0; count->pidfds && i < count->source.options->nr_ids; i++) {
-		if (count->pidfds[i] >= 0)
-			close(count->pidfds[i]);
-	}
-	free(count->pidfds);
+	targets_close(&count->targets);
 	taskpmu_snapshot_free(count->last);
 	taskpmu_free(count->handle);
 	table_free(count->description);
@@ -334,23 +319,6 @@ struct table *session_run(struct count *count, uint64_t limit_ns, bool *ended)
 	*ended = count_wait(count, deadline, -1) == COUNT_ENDED;
 	table = count_read(count);
 	count_end(count);
-	return table;
-}
-
-struct table *count_run(const struct count_options *options)
-{
-	struct table *table;
-	struct setup setup;
-	bool ended;
-
-	count_options_check(options);
-	setup_open(&setup, options, 0);
-	if (!setup.plan)
-		return session_run(begin_with(options, &setup),
-				   options->passes ? options_window(options) : COUNT_FOREVER,
-				   &ended);
-	table = passes_run(options, &setup);
-	setup_close(&setup);
 	return table;
 }
 
@@ -373,6 +341,7 @@ struct table *count_totals(const struct count_options *options)
 	count->last = dump(handle, options, TASKPMU_DUMP_SETTLE);
 	table = rows_table(&count->source, count->last);
 	table_copy_meta(table, count->description);
+	describe_absent_keys(table, options, count->source.set);
 	table->meta.wall_ns = count->last->end_ns - count->last->start_ns;
 	table->meta.started -= (time_t)(table->meta.wall_ns / NS_PER_SECOND);
 	if (!taskpmu_machine_has_pmu(machine, why, sizeof(why)))

@@ -21,16 +21,25 @@ struct setup {
 
 /* @flags are TASKPMU_START_*. Dies if the events cannot be counted. */
 void setup_open(struct setup *setup, const struct count_options *options, unsigned int flags);
-/* A handle that counts one group of a plan, or death. */
-struct taskpmu *setup_group(const struct plan_group *group, const struct count_options *options);
 void setup_close(struct setup *setup);
 
 /* holders.c: "perf (pid 12), qemu (pid 34)", to be freed, or NULL if none has perf events open. */
 char *holders_describe(void);
 
+/*
+ * join.c: a handle that counts @events, or NULL after saying why not. If it @waits, another
+ * client has some time to give up the counters.
+ */
+struct taskpmu *session_join(const struct taskpmu_event *events, size_t nr_events,
+			     const struct count_options *options, bool waits);
+
 /* session.c: as count_begin(), with a @handle that it takes. The selection is not applied. */
 struct count *session_begin(const struct count_options *options, const struct selection *selection,
 			    struct taskpmu *handle);
+/* When the stretch that the next count_read() covers began. */
+uint64_t session_read_ns(const struct count *count);
+/* Nobody reads the results: asks the command to end, or without one ends the count. */
+void session_abandon(struct count *count);
 /* Counts for @limit_ns, unless it has *@ended before, and frees @count. */
 struct table *session_run(struct count *count, uint64_t limit_ns, bool *ended);
 
@@ -43,6 +52,7 @@ struct rows_source {
 	const struct taskpmu_machine *machine;
 	const struct calibration *calibration; /* NULL for raw counts */
 	enum table_scope scope;
+	bool lacks_children; /* some that --children asked for */
 };
 
 /* A sorted table of @snapshot, with its notes and balances, and no other metadata. */
@@ -54,8 +64,15 @@ char *set_cpus_text(const struct taskpmu_info *set);   /* "CPUs 0-3,6", or "all 
 /* Fills in the machine, the command and the target. */
 void describe_run(struct table *table, const struct count_options *options,
 		  const struct taskpmu_info *set);
+/* Notes the default keys that are NA because a kept set chose the events. */
+void describe_absent_keys(struct table *table, const struct count_options *options,
+			  const struct taskpmu_info *set);
 
-/* passes.c */
-struct table *passes_run(const struct count_options *options, const struct setup *setup);
+/*
+ * passes.c: sets *@refused if a pass did not get its counters. The earlier passes are still
+ * returned, or NULL if there are none. The first pass @waits as for session_join().
+ */
+struct table *passes_run(const struct count_options *options, const struct plan *plan, bool waits,
+			 bool *refused);
 
 #endif

@@ -188,15 +188,6 @@ void setup_open(struct setup *setup, const struct count_options *options, unsign
 	setup->plan = plan_new(setup->selection, NULL);
 }
 
-struct taskpmu *setup_group(const struct plan_group *group, const struct count_options *options)
-{
-	struct taskpmu *handle = count_connect();
-
-	if (start(handle, group->events, group->nr_events, options, 0))
-		count_die(handle);
-	return handle;
-}
-
 void setup_close(struct setup *setup)
 {
 	taskpmu_free(setup->handle);

@@ -12,7 +12,7 @@ static const int handled[] = { SIGINT, SIGQUIT, SIGTERM, SIGHUP, SIGCHLD };
 
 static struct sigaction inherited[NSIG];
 static bool caught;
-static volatile sig_atomic_t received, insisted, command;
+static volatile sig_atomic_t received, insisted, command, pipe_broke;
 
 static void forward(int number)
 {
@@ -66,6 +66,22 @@ void signals_catch(void)
 		if (number != SIGHUP || inherited[number].sa_handler != SIG_IGN)
 			sigaction(number, &action, NULL);
 	}
+}
+
+static void on_pipe(int number)
+{
+	pipe_broke = true;
+}
+
+void signals_catch_pipe(void)
+{
+	sigaction(SIGPIPE, &(struct sigaction){ .sa_handler = on_pipe, .sa_flags = SA_RESTART },
+		  NULL);
+}
+
+bool signals_pipe_broke(void)
+{
+	return pipe_broke;
 }
 
 void signals_block(sigset_t *earlier)

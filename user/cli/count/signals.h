@@ -6,8 +6,14 @@
 #include <signal.h>
 #include <stdbool.h>
 
+/* A shell adds this to the number of the signal that ended a command. */
+#define STATUS_SIGNAL 128
+
 /* Installs the handlers, once. */
 void signals_catch(void);
+/* From now on, writing to a pipe that nobody reads does not end us, but is remembered. */
+void signals_catch_pipe(void);
+bool signals_pipe_broke(void);
 /* Blocks the signals that we handle, and gives the earlier mask. */
 void signals_block(sigset_t *earlier);
 /* In a child: puts back what the program inherited. */

@@ -112,6 +112,12 @@ static void hold(struct sink *sink, const char *data, size_t size)
 	sink->held_size += size;
 }
 
+/* Whoever closes a pipe has read enough. */
+static bool reader_is_done(const struct sink *sink)
+{
+	return sink->is_standard && sink->error == EPIPE;
+}
+
 /* Takes back what the temporary file has, and gives its space back to the disk. */
 static void fail(struct sink *sink, int error)
 {
@@ -119,7 +125,8 @@ static void fail(struct sink *sink, int error)
 	ssize_t size;
 
 	sink->error = error;
-	diag_error("cannot write %s: %s", sink->label, strerror(error));
+	if (!reader_is_done(sink))
+		diag_error("cannot write %s: %s", sink->label, strerror(error));
 	while (sink->temporary &&
 	       (size = pread(sink->fd, block, sizeof(block), (off_t)sink->held_size)) > 0)
 		hold(sink, block, size);
@@ -304,8 +311,7 @@ static void rescue(const struct sink *sink)
 	const char *const folders[] = { getenv("TMPDIR"), "/tmp", "/var/tmp" };
 	const char *what = sink->written ? "the rest of the result" : "the result";
 
-	/* Whoever closes a pipe has read enough. */
-	if (!sink->held_size || (sink->is_standard && sink->error == EPIPE))
+	if (!sink->held_size)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
 		if (folders[i] && *folders[i] && rescue_in(sink, folders[i], what))
@@ -334,7 +340,7 @@ int sink_close(struct sink *sink)
 	if (sink->target && !sink->error)
 		put_in_place(sink);
 	error = sink->error;
-	if (error) {
+	if (error && !reader_is_done(sink)) {
 		rescue(sink);
 		diag_fix("%s", advice_for(error));
 	}
