@@ -207,6 +207,7 @@ class Readable(Case):
     def test_tree(self):
         self.assertEqual(self.text(PIPELINE), """\
 Counts for demo, over 1.50 s
+Modes: user in CYCLES, INSTR; kernel in INSTR_K
 
 TASK             TID     TIME     CYCLES      INSTR   IPC  INSTR_K  INTS
 sh                10  1.00 us        100         50  0.50      100
@@ -218,8 +219,8 @@ total                 8.00 ms  1,001,000  2,502,000  2.50    1,000
 INTERRUPT                TIME     CYCLES      INSTR   IPC  INSTR_K  INTS
 timer         irq 27  2.00 ms          0          0    NA    3,000     5
 
-Not your program: 5 interrupts, which perf would charge to it as
-20.0% of the time, 75.0% of INSTR_K.
+Counted apart: 5 interrupts and softirqs, which your program may have caused.
+perf would charge them to it as 20.0% of the time, 75.0% of INSTR_K.
 """)
 
     def test_long_list_is_cut_and_still_adds_up(self):
@@ -231,9 +232,9 @@ Not your program: 5 interrupts, which perf would charge to it as
         self.assertEqual(len(re.findall(r"t\d+ ", self.text(data, "--rows", "all"))), 1000)
 
     def test_narrow_terminal_loses_no_column(self):
-        table = self.text(PIPELINE, env={"COLUMNS": "50"}).split("\nNot your")[0]
+        table = self.text(PIPELINE, env={"COLUMNS": "50"}).split("\nCounted apart")[0]
         self.assertLessEqual(max(map(len, table.split("\n"))), 50)
-        self.assertLessEqual(set(self.text(PIPELINE).split("\nNot your")[0].split()),
+        self.assertLessEqual(set(self.text(PIPELINE).split("\nCounted apart")[0].split()),
                              set(table.split()))
 
     def test_deep_and_circular_parents(self):

@@ -86,6 +86,22 @@ TEST(exited_tasks_take_bounded_room_and_lose_nothing)
 	top_arrange(&top);
 	EXPECT_LE(top.rows->nr_rows, 4096);
 	EXPECT_EQ(20000 * 3000, table_get(top.total, 0, COL_INSTR));
+	top.by = BY_PROCESS;
+	top_add_interval(&top, new_interval(30000, 1, STATE_LIVE));
+	top_arrange(&top);
+	for (size_t row = 0; row < top.rows->nr_rows; row++)
+		EXPECT_NE(0, top.rows->rows[row].flags);
+	top_free(&top);
+}
+
+TEST(a_task_that_vanishes_is_partial)
+{
+	struct top top = { .cumulative = true };
+
+	top_add_interval(&top, new_interval(1, 2, STATE_LIVE));
+	top_add_interval(&top, new_interval(1, 1, STATE_LIVE));
+	EXPECT_EQ(0, top.sum->rows[0].flags);
+	EXPECT_EQ(FLAG_PARTIAL, top.sum->rows[1].flags);
 	top_free(&top);
 }
 

@@ -41,7 +41,11 @@ go to standard output, and the command's own output then goes to standard error.
 	residual: what each counter counted, less the sum of the rows.
 
 *-p*, *--pid* _LIST_
-	Running processes, and the tasks that they create from now on.
+	Running processes, and the tasks that they create from now on. A note names
+	children that run already, and so are left out.
+
+*--children*
+	With *-p*, also the descendants that run already.
 
 *-t*, *--tid* _LIST_
 	Running threads.
@@ -63,16 +67,22 @@ go to standard output, and the command's own output then goes to standard error.
 
 *-I*, *--interval* _MS_
 	Report every _MS_ milliseconds. The column T_NS is the interval's end. The
-	intervals sum exactly to the total. It excludes *-r* and *--passes*.
+	intervals sum exactly to the total. A reading that comes late spans several,
+	and a note says how many were skipped. It excludes *-r* and *--passes*.
 
 *-r*, *--repeat* _N_
 	Run the command _N_ times. Each count is the median, with columns for the
-	minimum and maximum. A file on standard input is rewound for each run.
+	minimum and maximum. If a run fails, all rows are flagged *failed*.
+
+	Every run and pass gets the same input. A file is rewound. A pipe or
+	socket, also one named as /dev/fd/_N_, is kept in TMPDIR as the command
+	reads it. A terminal cannot be read.
 
 *--passes*
 	Events that do not fit the counters together are refused, unless this is
 	given. Then each group of *taskpmu-plan*(1) is counted in turn. Nothing is
-	scaled.
+	scaled. If another client takes the counters between two passes, *stat*
+	waits up to 30 s, and then reports the finished ones with status 1.
 
 	A command runs once for each group, and rows are joined by their place in
 	the fork tree. Every pass counts instructions. A task whose instructions
@@ -119,6 +129,9 @@ After SIGINT, SIGQUIT, SIGTERM or SIGHUP, *stat* waits for the command and then
 reports. It passes on the signals that the terminal did not send to both. A
 second signal within two seconds reports at once, and leaves the command running.
 
+If the reader of *-I*'s output goes away, the command and its descendants get
+SIGTERM.
+
 # PERMISSION
 
 It needs root or CAP_PERFMON. After *taskpmu start --share*, anyone may count
@@ -128,6 +141,7 @@ their own commands and processes with that set's user-mode events.
 
 The command's: 126 if it cannot be executed, 127 if it is not found, and 128 plus
 the number of a signal that ended it. Of several runs, the first that is not 0.
+Any status but 0 flags the rows *failed*.
 If the command was not started or the result was not written, 1, or 2 for a
 mistake in the options.
 

@@ -103,7 +103,8 @@ signal's number if it was killed. The pages of *import*, *compare*, *report* and
 	Whether the terminal takes UTF-8. Numbers never follow the locale.
 
 *TMPDIR*
-	Where a result is saved if it cannot be written.
+	Where a result is saved if it cannot be written, and where piped input is
+	kept for repeats and passes.
 
 # EXAMPLES
 

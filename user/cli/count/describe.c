@@ -67,12 +67,25 @@ static char *target_text(const struct count_options *options, const struct taskp
 	return text;
 }
 
-void describe_run(struct table *table, const struct count_options *options,
-		  const struct taskpmu_info *set)
+static char *family_text(const struct taskpmu_machine *machine)
 {
-	char *target = target_text(options, set, table->meta.scope);
+	const struct taskpmu_core *core;
+	char *text = NULL;
+
+	for (size_t i = 0; (core = taskpmu_machine_core(machine, i)); i++)
+		append(&text, "%s%s", i ? "+" : "", core->model);
+	return text;
+}
+
+void describe_run(struct table *table, const struct rows_source *source)
+{
+	const struct count_options *options = source->options;
+	char *target = target_text(options, source->set, table->meta.scope);
+	char *family = family_text(source->machine);
 
 	table_describe_machine(table);
+	table->meta.cpu_family = table_intern(table, family);
+	free(family);
 	table->meta.target = table_intern(table, target);
 	free(target);
 	/* With -p, the command only sets the duration, and must not be taken for the subject. */

@@ -101,7 +101,7 @@ static struct count *new_count(const struct count_options *options,
 	}
 	count->description = table_new();
 	count->description->meta.scope = count->source.scope;
-	describe_run(count->description, options, set);
+	describe_run(count->description, &count->source);
 	return count;
 }
 

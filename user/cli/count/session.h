@@ -62,8 +62,7 @@ struct table *rows_table(const struct rows_source *source, const struct taskpmu_
 char *set_events_text(const struct taskpmu_info *set); /* "cycles:u,cycles:k", or "time alone" */
 char *set_cpus_text(const struct taskpmu_info *set);   /* "CPUs 0-3,6", or "all CPUs" */
 /* Fills in the machine, the command and the target. */
-void describe_run(struct table *table, const struct count_options *options,
-		  const struct taskpmu_info *set);
+void describe_run(struct table *table, const struct rows_source *source);
 /* Notes the default keys that are NA because a kept set chose the events. */
 void describe_absent_keys(struct table *table, const struct count_options *options,
 			  const struct taskpmu_info *set);

@@ -112,6 +112,7 @@ void describe_setup(struct json_object *object, const struct table *table)
 		if (table->columns[column].event)
 			describe_event(describe_append_object(events), &table->columns[column]);
 	}
+	describe_add_text(object, "cpu_family", meta->cpu_family);
 }
 
 /* The events whose total was the same in every run. */

@@ -176,7 +176,7 @@ static struct table with_trials(const struct output *output, const struct table 
 	return view;
 }
 
-void output_write(struct output *output, const struct table *table)
+static void write_table(struct output *output, const struct table *table)
 {
 	struct table source = with_trials(output, table);
 	struct table *grouped = output->by == BY_THREAD ? NULL : table_group(&source, output->by);
@@ -185,6 +185,17 @@ void output_write(struct output *output, const struct table *table)
 	emit(output, &(struct result){ &source, grouped ? grouped : &source, total });
 	table_free(total);
 	table_free(grouped);
+}
+
+void output_write(struct output *output, const struct table *table)
+{
+	struct table *extended = table_has_mode_ipcs(table) ? table_copy(table) : NULL;
+
+	/* Added last, so that they move no other column. */
+	if (extended)
+		table_add_mode_ipcs(extended);
+	write_table(output, extended ? extended : table);
+	table_free(extended);
 }
 
 static struct table *summarize(const struct output *output, struct table *const *runs, size_t count,
@@ -199,6 +210,7 @@ static struct table *summarize(const struct output *output, struct table *const 
 		grouped[i] = by == BY_TOTAL ? table_total(&run) : table_group(&run, by);
 	}
 	summary = table_summarize(grouped, count);
+	table_add_mode_ipcs(summary);
 	for (size_t i = 0; i < count; i++)
 		table_free(grouped[i]);
 	free(grouped);
@@ -248,6 +260,22 @@ void output_write_repeats(struct output *output, struct table *const *runs, size
 	table_free(total);
 }
 
+/* For the formats that hold the 17 keys alone. A key's other modes go without saying. */
+static void remark_keyless(const struct output *output)
+{
+	const struct table *sum = output->sum;
+
+	for (int column = COL_LAST_KEY + 1; column < sum->nr_columns; column++) {
+		const char *name = sum->columns[column].name;
+		enum event_mode mode;
+		int key = schema_key_of(name, &mode);
+
+		if (key != NO_COLUMN && table_is_na(sum, 0, key) && !table_is_na(sum, 0, column))
+			diag_note("%s is NA, since it counts user mode; -f csv has %s",
+				  schema_columns[key].name, name);
+	}
+}
+
 int output_close(struct output *output)
 {
 	const struct writer *writer = writers[output->format];
@@ -263,6 +291,8 @@ int output_close(struct output *output)
 	output->sink = NULL;
 	if (!writer->shows_flags)
 		remark_flags(stderr, FLAGGED_PREFIX, output->sum->rows[0].flags);
+	if (output->format == FORMAT_SHELL || output->format == FORMAT_RUNS)
+		remark_keyless(output);
 	if (output->format != FORMAT_TABLE)
 		remark_balance(stderr, MESSAGE_PREFIX, output->sum);
 	output_discard(output);

@@ -124,6 +124,22 @@ static void summarize_column(const struct lineup *lineup, struct table *summary,
 	free(values);
 }
 
+/* A task that lost its row moves its younger siblings to other places in the tree. */
+static void flag_misplaced(struct table *summary)
+{
+	bool lost = false;
+
+	for (size_t row = 0; row < summary->nr_rows; row++)
+		lost |= summary->rows[row].kind == ROW_OVERFLOW;
+	if (!lost || summary->meta.scope != SCOPE_COMMAND)
+		return;
+	for (size_t row = 0; row < summary->nr_rows; row++) {
+		if (!row_kind_is_interrupt(summary->rows[row].kind))
+			summary->rows[row].flags |= FLAG_PARTIAL;
+	}
+	table_note(summary, "some tasks have no row, so a median may be of different tasks");
+}
+
 /* A row that only the good runs had is still a median of some runs alone. */
 static void flag_failures(struct table *summary, struct table *const *runs, size_t count)
 {
@@ -164,6 +180,7 @@ struct table *table_summarize(struct table *const *runs, size_t count)
 		    summary->columns[column].merge == MERGE_SUM)
 			summarize_column(&lineup, summary, column);
 	}
+	flag_misplaced(summary);
 	flag_failures(summary, runs, count);
 	free(lineup.rows);
 	free(walls);

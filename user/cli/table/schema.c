@@ -11,6 +11,64 @@ static double ipc(const struct table *table, size_t row, const void *arg)
 			table_get_ratio(table, row, COL_CYCLES));
 }
 
+struct mode_ipc {
+	const char *name, *instructions, *cycles;
+	bool beside_ipc; /* the default events have no IPC_K */
+};
+
+static const struct mode_ipc mode_ipcs[] = {
+	{ "IPC_K", "INSTR_K", "CYCLES_K" },
+	{ "IPC_UK", "INSTR_UK", "CYCLES_UK", true },
+};
+
+static double mode_ipc(const struct table *table, size_t row, const void *arg)
+{
+	const struct mode_ipc *names = arg;
+
+	return ratio_of(table_get_ratio(table, row, table_find_column(table, names->instructions)),
+			table_get_ratio(table, row, table_find_column(table, names->cycles)));
+}
+
+static bool is_counted(const struct table *table, const char *name)
+{
+	int column = table_find_column(table, name);
+
+	return column != NO_COLUMN &&
+	       (table->columns[column].event || table_column_has_values(table, column));
+}
+
+static bool applies(const struct mode_ipc *names, const struct table *table)
+{
+	return is_counted(table, names->instructions) && is_counted(table, names->cycles) &&
+	       (names->beside_ipc || !is_counted(table, "INSTR") || !is_counted(table, "CYCLES"));
+}
+
+bool table_has_mode_ipcs(const struct table *table)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(mode_ipcs); i++) {
+		if (applies(&mode_ipcs[i], table))
+			return true;
+	}
+	return false;
+}
+
+void table_add_mode_ipcs(struct table *table)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(mode_ipcs); i++) {
+		if (applies(&mode_ipcs[i], table))
+			table_add_derived(table, mode_ipcs[i].name, mode_ipc, &mode_ipcs[i]);
+	}
+}
+
+bool table_counts_user_only(const struct table *table)
+{
+	unsigned int modes = 0;
+
+	for (int column = 0; column < table->nr_columns; column++)
+		modes |= table->columns[column].event ? table->columns[column].mode : 0;
+	return modes == MODE_USER;
+}
+
 static double misses_per_trial(const struct table *table, size_t row, const void *arg)
 {
 	return ratio_of(table_get_ratio(table, row, COL_CACHE_MISS), (double)table->meta.trials);

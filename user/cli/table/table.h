@@ -151,6 +151,12 @@ char *schema_column_name(const char *key, enum event_mode mode);
 /* The key that column @name counts in any mode (INSTR_UK: COL_INSTR), or NO_COLUMN. */
 int schema_key_of(const char *name, enum event_mode *mode);
 
+/* Whether there are events, and all leave out the kernel. */
+bool table_counts_user_only(const struct table *table);
+/* Adds IPC_UK if the table has its events, and IPC_K if it has those and none for IPC. */
+void table_add_mode_ipcs(struct table *table);
+bool table_has_mode_ipcs(const struct table *table);
+
 static inline bool row_kind_is_interrupt(enum row_kind kind)
 {
 	return kind == ROW_IRQ || kind == ROW_SOFTIRQ || kind == ROW_NMI;
@@ -217,6 +223,7 @@ struct table_meta {
 	enum table_scope scope;
 	const char *source; /* "taskpmu", "gem5", ... */
 	const char *cpu_model, *microcode, *arch, *kernel, *governor, *smt;
+	const char *cpu_family;	       /* in the CPU tables; a hybrid's are joined by "+" */
 	const char *command;	       /* see text_command() */
 	const char *target;	       /* without a command: "process 42", "CPUs 0-3" */
 	const char *workload, *run_id; /* of a dataset's run */

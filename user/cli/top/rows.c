@@ -7,7 +7,8 @@
 #include "top/top.h"
 
 /* Beyond this many, the totals hold exited tasks in one row, so that memory stays bounded. */
-#define MAX_EXITED 4096
+#define MAX_EXITED  4096
+#define FOLDED_NAME "(exited tasks)"
 
 static bool is_extra(const struct table *table, int index)
 {
@@ -56,7 +57,7 @@ const char *top_column_name(const struct top *top, int index)
 
 static bool has_exited(const struct row *row)
 {
-	return row->kind == ROW_TASK && row->state == STATE_EXITED;
+	return (row->kind == ROW_TASK || row->kind == ROW_OVERFLOW) && row->state == STATE_EXITED;
 }
 
 static void fold_exited(struct table *sum)
@@ -78,7 +79,10 @@ static void fold_exited(struct table *sum)
 	if (folded != NO_ROW) {
 		struct row *row = &sum->rows[folded];
 
-		row->name = table_intern(sum, "(exited tasks)");
+		/* So that the processes and names that it took them from are flagged. */
+		row->kind = ROW_OVERFLOW;
+		row->flags |= FLAG_OVERFLOW;
+		row->name = table_intern(sum, FOLDED_NAME);
 		row->id = COUNT_NA;
 		row->process = COUNT_NA;
 		row->pid = ID_NA;
@@ -93,6 +97,22 @@ static uint64_t key_of(const struct row *row)
 	uint64_t key = hash_u64(row->kind, row->id);
 
 	return row->kind == ROW_TASK ? key : hash_text(hash_u64(key, row->cpu), row->name);
+}
+
+/* Each interval lists every live task. One that left no final row was dropped or withheld. */
+static void flag_vanished(struct table *sum, const struct table *interval)
+{
+	struct map listed = {};
+
+	for (size_t row = 0; row < interval->nr_rows; row++)
+		map_put(&listed, key_of(&interval->rows[row]), row);
+	for (struct row *row = sum->rows; row < sum->rows + sum->nr_rows; row++) {
+		if (row->state == STATE_LIVE && map_get(&listed, key_of(row)) == MAP_NONE) {
+			row->flags |= FLAG_PARTIAL;
+			row->state = STATE_EXITED;
+		}
+	}
+	map_free(&listed);
 }
 
 static void accumulate(struct table *sum, const struct table *interval)
@@ -118,6 +138,7 @@ static void accumulate(struct table *sum, const struct table *interval)
 		known_row->state = now->state;
 	}
 	map_free(&known);
+	flag_vanished(sum, interval);
 	table_absorb(sum, interval);
 	sum->meta.wall_ns += interval->meta.wall_ns;
 	fold_exited(sum);
@@ -125,6 +146,7 @@ static void accumulate(struct table *sum, const struct table *interval)
 
 void top_add_interval(struct top *top, struct table *interval)
 {
+	table_add_mode_ipcs(interval);
 	if (top->paused && !top->held_sum)
 		top->held_sum = table_copy(top->sum);
 	if (top->sum) {

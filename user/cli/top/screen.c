@@ -162,11 +162,12 @@ static char *subject_of(const struct top *top)
 	const struct table_meta *meta = &top->total->meta;
 	char span[NUMBER_SIZE], delay[NUMBER_SIZE];
 
-	return xasprintf("%s%s by %s, %s %s, every %s", top->paused ? "HELD: " : "",
+	return xasprintf("%s%s by %s, %s %s, every %s%s", top->paused ? "HELD: " : "",
 			 meta->target ? meta->target : "The whole machine", grouping_names[top->by],
 			 top->cumulative ? "counts over" : "rates over",
 			 number_duration(span, meta->wall_ns),
-			 number_duration(delay, top->delay_ns));
+			 number_duration(delay, top->delay_ns),
+			 table_counts_user_only(top->total) ? ", user mode only" : "");
 }
 
 static const char *balance_of(const struct table *table)
@@ -198,6 +199,16 @@ static char *shares_of(const struct top *top)
 		100 * time[ROW_IDLE] / all, balance_of(table));
 }
 
+/* A group can be partial while the total is whole. */
+static unsigned int flags_of(const struct top *top)
+{
+	unsigned int flags = top->total->rows[0].flags;
+
+	for (size_t row = 0; row < top->rows->nr_rows; row++)
+		flags |= top->rows->rows[row].flags;
+	return flags;
+}
+
 static char *footer_of(const struct top *top, const struct layout *layout, size_t shown)
 {
 	int hidden = top->nr_columns - FIRST_NUMBER - (layout->end - layout->first);
@@ -210,8 +221,8 @@ static char *footer_of(const struct top *top, const struct layout *layout, size_
 		fprintf(stream, " with '%s'", top->filter);
 	if (hidden)
 		fprintf(stream, " | %d more column%s: < >", hidden, hidden > 1 ? "s" : "");
-	if (top->total->rows[0].flags)
-		fprintf(stream, " | ! %s", row_flags_text(flags, top->total->rows[0].flags));
+	if (flags_of(top))
+		fprintf(stream, " | ! %s", row_flags_text(flags, flags_of(top)));
 	fputs(" | ? keys", stream);
 	if (top->sum->nr_notes)
 		fprintf(stream, " and %zu note%s", top->sum->nr_notes,
@@ -248,7 +259,7 @@ static void draw_help(const struct top *top)
 	for (char **line = keys; *line; line++)
 		put_line(y++, xstrdup(*line));
 	for (int bit = 0; bit < NR_ROW_FLAGS; bit++) {
-		if (top->total->rows[0].flags & 1U << bit)
+		if (flags_of(top) & 1U << bit)
 			put_line(y++, xasprintf("! %s: %s", row_flags[bit].name,
 						row_flags[bit].meaning));
 	}

@@ -9,6 +9,41 @@
 #define TITLE_WIDTH  100
 #define SHARES_SHOWN 2
 
+/* An event with no modifier counts less here than in perf. */
+static void put_modes(FILE *stream, const struct table *table)
+{
+	static const char *const names[] = {
+		[MODE_USER] = "user",
+		[MODE_KERNEL] = "kernel",
+		[MODE_BOTH] = "user and kernel",
+	};
+	bool any = false;
+
+	if (table_counts_user_only(table)) {
+		fputs("Modes: user only; :uk after an event adds the kernel, as perf does by default\n",
+		      stream);
+		return;
+	}
+	for (enum event_mode mode = MODE_USER; mode <= MODE_BOTH; mode++) {
+		bool first = true;
+
+		for (int column = 0; column < table->nr_columns; column++) {
+			char *name;
+
+			if (!table->columns[column].event || table->columns[column].mode != mode)
+				continue;
+			if (first)
+				fprintf(stream, "%s%s in", any ? "; " : "Modes: ", names[mode]);
+			name = text_display(table->columns[column].name, 0);
+			fprintf(stream, "%s %s", first ? "" : ",", name);
+			free(name);
+			first = false;
+			any = true;
+		}
+	}
+	fputs(any ? "\n" : "", stream);
+}
+
 static void put_title(const struct output *output, const struct table *table)
 {
 	const struct table_meta *meta = &table->meta;
@@ -32,6 +67,8 @@ static void put_title(const struct output *output, const struct table *table)
 		fprintf(output->stream, ", exit status %d", meta->exit_status);
 	fputc('\n', output->stream);
 	free(shown);
+	if (meta->source && !strcmp(meta->source, OWN_SOURCE))
+		put_modes(output->stream, table);
 }
 
 /* Says which interval, or other key, the rows from @row on belong to. False if there is none. */
@@ -155,15 +192,18 @@ static void put_foreign_share(const struct output *output)
 
 	if (count == COUNT_NA)
 		return;
-	fprintf(output->stream, "Not your program: %s interrupt%s, which perf would charge to it",
-		number_grouped(calls, count), count == 1 ? "" : "s");
-	shares = put_share(output, COL_TIME_NS, " as\n");
+	fprintf(output->stream,
+		"Counted apart: %s interrupt%s, which your program may have caused.\n"
+		"perf would charge %s to it",
+		number_grouped(calls, count), count == 1 ? " or softirq" : "s and softirqs",
+		count == 1 ? "that" : "them");
+	shares = put_share(output, COL_TIME_NS, " as ");
 	for (int column = 0; column < output->sum->nr_columns && shares <= SHARES_SHOWN; column++) {
 		enum event_mode mode = output->sum->columns[column].mode;
 
 		schema_key_of(output->sum->columns[column].name, &mode);
 		if (mode & MODE_KERNEL)
-			shares += put_share(output, column, shares ? ", " : " as\n");
+			shares += put_share(output, column, shares ? ", " : " as ");
 	}
 	fputs(".\n", output->stream);
 }
