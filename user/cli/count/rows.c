@@ -221,7 +221,8 @@ static void add_row(struct builder *builder, enum row_kind kind, const struct ta
 	struct row *row = &table->rows[index];
 
 	row->cpu = from->cpu;
-	row->flags = (from->own.gap ? FLAG_GAP : 0) | (from->own.partial ? FLAG_PARTIAL : 0) |
+	row->flags = (from->own.gap ? FLAG_GAP : 0) |
+		     (from->own.partial & builder->source->partial_events ? FLAG_PARTIAL : 0) |
 		     (from->flags & TASKPMU_ROW_STALE ? FLAG_STALE : 0) |
 		     (kind == ROW_OVERFLOW ? FLAG_OVERFLOW : 0);
 	if (from->kind == TASKPMU_KIND_DROPPED && from->id == TASKPMU_NONE) {

@@ -11,6 +11,7 @@
 #include "count/session.h"
 #include "count/signals.h"
 #include "count/targets.h"
+#include "events/probe.h"
 #include "regions/regions.h"
 
 /* How often to look for a thread, which has no pidfd to wait on. */
@@ -28,6 +29,7 @@ struct count {
 	uint64_t read_ns, ended_ns;
 	struct child child; /* its pid is 0 without a command */
 	struct targets targets;
+	struct probe_state probe;
 };
 
 uint64_t count_now(void)
@@ -87,13 +89,14 @@ static enum table_scope permitted_scope(const struct count_options *options,
 }
 
 static struct count *new_count(const struct count_options *options,
-			       const struct taskpmu_machine *machine, struct taskpmu *handle)
+			       const struct selection *selection, struct taskpmu *handle)
 {
 	struct count *count = xcalloc(1, sizeof(*count));
 	const struct taskpmu_info *set = taskpmu_joined(handle);
 
 	count->handle = handle;
-	count->source = (struct rows_source){ options, set, machine };
+	count->source = (struct rows_source){ options, set, selection->machine };
+	count->source.partial_events = selection_partial_events(selection, set);
 	count->source.scope = permitted_scope(options, set);
 	if (options->correct) {
 		calibration_obtain(&count->calibration);
@@ -108,7 +111,7 @@ static struct count *new_count(const struct count_options *options,
 struct count *session_begin(const struct count_options *options, const struct selection *selection,
 			    struct taskpmu *handle)
 {
-	struct count *count = new_count(options, selection->machine, handle);
+	struct count *count = new_count(options, selection, handle);
 	const struct count_hook *hook = hook_of(options);
 	bool has_command = options_have_command(options);
 
@@ -247,6 +250,18 @@ static void finish_command(struct count *count, struct table *table)
 		hook->finish(hook->context, table, count->source.set);
 }
 
+static struct table *table_of(struct count *count, const struct taskpmu_snapshot *snapshot)
+{
+	const struct rows_source *source = &count->source;
+	struct table *table = rows_table(source, snapshot);
+
+	table_copy_meta(table, count->description);
+	probe_table(&count->probe, source->machine, source->set, table);
+	describe_absent_keys(table, source->options, source->set);
+	targets_note(&count->targets, table);
+	return table;
+}
+
 /* Asked after every dump: if one has the command's last row, the next has none to flag. */
 static bool has_failed(struct child *child)
 {
@@ -273,10 +288,7 @@ struct table *count_read(struct count *count)
 	taskpmu_snapshot_free(count->last);
 	count->last = next;
 
-	table = rows_table(&count->source, window);
-	table_copy_meta(table, count->description);
-	describe_absent_keys(table, count->source.options, count->source.set);
-	targets_note(&count->targets, table);
+	table = table_of(count, window);
 	/* A command's time does not include our wait for its last rows. */
 	table->meta.wall_ns = count->source.scope == SCOPE_COMMAND ?
 				      now - count->read_ns :
@@ -326,7 +338,7 @@ struct table *count_totals(const struct count_options *options)
 {
 	struct count_options totals = *options;
 	struct taskpmu *handle = count_connect();
-	struct taskpmu_machine *machine = machine_open(NULL);
+	struct selection *selection = selection_new(NULL, NULL, NULL);
 	char why[TASKPMU_EVENT_ERROR_SIZE];
 	struct count *count;
 	struct table *table;
@@ -337,16 +349,14 @@ struct table *count_totals(const struct count_options *options)
 		die("count beside it with 'taskpmu stat -a', or keep it with 'taskpmu start'",
 		    "the running counter set was not begun by 'taskpmu start', and keeps no totals");
 	totals.all = totals.or_own = totals.keep_idle = true;
-	count = new_count(&totals, machine, handle);
+	count = new_count(&totals, selection, handle);
 	count->last = dump(handle, options, TASKPMU_DUMP_SETTLE);
-	table = rows_table(&count->source, count->last);
-	table_copy_meta(table, count->description);
-	describe_absent_keys(table, options, count->source.set);
+	table = table_of(count, count->last);
 	table->meta.wall_ns = count->last->end_ns - count->last->start_ns;
 	table->meta.started -= (time_t)(table->meta.wall_ns / NS_PER_SECOND);
-	if (!taskpmu_machine_has_pmu(machine, why, sizeof(why)))
+	if (!taskpmu_machine_has_pmu(selection->machine, why, sizeof(why)))
 		table_note(table, "%s", why);
 	count_end(count);
-	taskpmu_machine_close(machine);
+	selection_free(selection);
 	return table;
 }

@@ -52,6 +52,7 @@ struct rows_source {
 	const struct taskpmu_machine *machine;
 	const struct calibration *calibration; /* NULL for raw counts */
 	enum table_scope scope;
+	uint32_t partial_events; /* those that flag a row which ran on a CPU without them */
 	bool lacks_children; /* some that --children asked for */
 };
 
