@@ -49,7 +49,9 @@ static int join(struct taskpmu *handle, const char *list, char *err, size_t size
 			if (error && error != -ENODEV)
 				return error;
 		}
-		error = taskpmu_start(handle, events, count, NULL, 0, 0);
+		do
+			error = taskpmu_start(handle, events, count, NULL, 0, 0);
+		while (error == -ENOSPC && !list && taskpmu_events_shrink(events, &count));
 	}
 	if (error)
 		return explain(error, taskpmu_error(handle), taskpmu_error_fix(handle), err, size);
