@@ -8,11 +8,11 @@ import shutil
 from dataclasses import dataclass, fields
 from pathlib import Path
 
-from . import build, kernel, userland
+from . import build, emulator, kernel, userland, x86_pmu
 from .cpio import Writer
 from .host import ARCHES, TOP, Failure
 
-SOURCES = ["README.md", "docs", "include", "user", "tests/bench"]
+SOURCES = ["README.md", "docs", "include", "user", "tests/bench", "tests/release"]
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,7 @@ class Config:
     s3: bool
     cpu: str | None
     memory: int
+    pmu: str | None
     pmu_model: str | None
     append: tuple[str, ...]
     qemu: tuple[str, ...]
@@ -32,16 +33,17 @@ class Config:
 
     def __str__(self) -> str:
         words = [self.arch, self.kernel, f"smp={self.smp}"]
-        if self.icount != exact_by_default(self.arch, self.smp, self.pmu_model):
+        if self.icount != exact_by_default(self):
             words.append("icount" if self.icount else "no-icount")
         if self.pmu_model is not None:
             words += ["model", self.pmu_model]
-        return " ".join(filter(None, [*words, self.cpu, "s3" * self.s3, *self.append,
+        return " ".join(filter(None, [*words, self.pmu, self.cpu, "s3" * self.s3, *self.append,
                                       *(f"+{name}" for name in self.extra)]))
 
 
-def exact_by_default(arch: str, smp: int, pmu_model: str | None) -> bool:
-    return (arch == "arm64" or pmu_model is not None) and smp == 1
+def exact_by_default(guest: Config | argparse.Namespace) -> bool:
+    has_pmu = guest.arch == "arm64" or guest.pmu is not None or guest.pmu_model is not None
+    return bool(has_pmu and guest.smp == 1)
 
 
 def positive(text: str) -> int:
@@ -61,8 +63,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--s3", action="store_true", help="x86: allow suspend to RAM, for a slower boot")
     add("--cpu", metavar="MODEL", help="QEMU's -cpu, such as cortex-a72,pmu=off")
     add("--memory", type=positive, default=2048, metavar="MIB", help="default: 2048")
+    add("--pmu", metavar="NAME[,OPTION]...",
+        help=f"x86: emulate the PMU of {', '.join(x86_pmu.CPUS)}; options: {x86_pmu.OPTIONS}")
     add("--pmu-model", nargs="?", const="", metavar="PARAMS",
-        help="x86: load the PMU model, with these module parameters")
+        help="x86: load a driver that misbehaves, with these module parameters")
     add("--append", action="append", default=[], metavar="ARGS", help="add kernel arguments")
     add("--qemu", action="append", default=[], metavar="ARGS",
         help="add QEMU arguments, as in --qemu='-device edu'")
@@ -75,9 +79,13 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def configure(options: argparse.Namespace) -> Config:
     values = {field.name: getattr(options, field.name) for field in fields(Config)}
     if options.icount is None:
-        values["icount"] = exact_by_default(options.arch, options.smp, options.pmu_model)
-    if options.pmu_model is not None and options.arch != "x86":
-        raise Failure("--pmu-model models an x86 PMU: add --arch x86")
+        values["icount"] = exact_by_default(options)
+    if options.arch != "x86" and (options.pmu, options.pmu_model) != (None, None):
+        raise Failure("--pmu and --pmu-model give an x86 PMU: add --arch x86")
+    if options.pmu is not None:
+        if options.pmu_model is not None or options.cpu:
+            raise Failure("--pmu chooses the CPU and its driver: leave out --pmu-model and --cpu")
+        x86_pmu.cpu_argument(options.pmu)
     for key in ("append", "qemu", "extra", "driver"):
         values[key] = tuple(values[key])
     return Config(**values)
@@ -103,6 +111,8 @@ class Guest:
         arch = ARCHES[config.arch]
         self.config = config
         self.kernel = kernel.find(config.kernel, arch)
+        self.emulator = (emulator.with_x86_pmu() if config.pmu
+                         else emulator.stock(arch, parallel=config.smp > 1 and not config.icount))
         self.layers = [userland.base(arch), *(userland.extra(arch, e) for e in config.extra)]
         self.programs = build.programs(arch, selftests or [])
         self.modules = build.modules(self.kernel)
@@ -140,6 +150,7 @@ class Guest:
                     "GUEST_ARCH": self.config.arch, "GUEST_KERNEL": self.kernel.name,
                     "GUEST_SMP": str(self.config.smp),
                     "GUEST_ICOUNT": str(int(self.config.icount)),
+                    "GUEST_PMU": (self.config.pmu or "").partition(",")[0],
                     "GUEST_PMU_MODEL": str(int(self.config.pmu_model is not None))}
         image.file("etc/guest", "".join(
             f"{'export ' if key.isupper() else ''}{key}={shlex.quote(value)}\n"

@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import emulator
+from . import x86_pmu
 from .channel import Channels
 from .guest import Guest
 from .host import BUILD, HOST_ARCH, Failure, call
@@ -21,7 +21,8 @@ from .host import BUILD, HOST_ARCH, Failure, call
 COMPLAINT = re.compile(
     r"WARNING:|BUG:|kernel BUG|Oops|Internal error|Kernel panic|UBSAN:|general protection fault"
     r"|INFO: (task .* blocked|rcu_|trying to register)|detected stalls?|self-detected stall"
-    r"|kmemleak: \d+ new suspected|unchecked MSR access|NMI received for unknown reason")
+    r"|hard LOCKUP|kmemleak: \d+ new suspected"
+    r"|unchecked MSR access|NMI received for unknown reason")
 BAD_TAINT = 1 << 5 | 1 << 7 | 1 << 9 | 1 << 14  # bad page, oops, warning, soft lockup
 
 
@@ -80,18 +81,18 @@ def command_line(guest: Guest, folder: Path, interactive: bool) -> list[str]:
     if config.arch == "arm64":
         argv = ["-M", "virt,gic-version=3", "-cpu", config.cpu or "cortex-a72"]
     else:
-        argv = ["-M", "pc", "-cpu", config.cpu or "qemu64",
-                "-global", f"PIIX4_PM.disable_s3={int(not config.s3)}"]
+        cpu = x86_pmu.cpu_argument(config.pmu) if config.pmu else config.cpu or "qemu64"
+        argv = ["-M", "pc", "-cpu", cpu, "-global", f"PIIX4_PM.disable_s3={int(not config.s3)}"]
+    append = kernel_arguments(config.arch, config.icount) + ["nmi_watchdog=1"] * bool(config.pmu)
     if config.icount:
         argv += ["-icount", f"shift=0,sleep={'on' if interactive else 'off'}", "-rtc", "clock=vm"]
     argv += ["-accel", "tcg", "-smp", str(config.smp), "-m", str(config.memory), "-nodefaults",
              "-no-user-config", "-display", "none", "-no-reboot",
              "-kernel", str(image), "-initrd", str(folder / "initramfs"),
-             "-append", " ".join([*kernel_arguments(config.arch, config.icount), *config.append]),
+             "-append", " ".join([*append, *config.append]),
              "-serial", "chardev:console", "-chardev", "stdio,id=console,signal=off" if interactive
              else f"file,id=console,path={str(folder / 'console').replace(',', ',,')}"]
-    return [*emulator.find(guest.kernel.arch, config.smp > 1 and not config.icount), *argv,
-            *(word for words in config.qemu for word in shlex.split(words))]
+    return [*guest.emulator, *argv, *(word for words in config.qemu for word in shlex.split(words))]
 
 
 class Boot:

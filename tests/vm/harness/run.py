@@ -7,7 +7,7 @@ warning, oops or hang gives status 125. With no command, you get a shell.
 examples:
   tests/vm/run -- 'taskpmu stat -- gzip -c /usr/bin/perf > /dev/null'
   tests/vm/run --with ./prog --out results -- 'taskpmu stat -f csv -o /out/a.csv -- ./prog'
-  tests/vm/run --arch x86 --smp 2 --pmu-model -- 'taskpmu doctor'
+  tests/vm/run --arch x86 --smp 2 --pmu alderlake -- 'taskpmu doctor'
 """
 
 import argparse

@@ -24,12 +24,14 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import build, guest, host, qemu, tap
+from . import build, guest, host, qemu, tap, x86_pmu
 from .host import TOP, Failure
 
 TIERS = ["ci", "stress"]
 TIMEOUT = 600
 SLOW_KERNELS = {"debug": 5}
+# What "all" stands for after a flag in a test's header.
+ALL = {"--pmu": list(x86_pmu.CPUS), "--kernel": ["6.1", "6.12", "latest"]}
 
 
 @dataclass(frozen=True)
@@ -166,12 +168,14 @@ def guests_of(test: Test, options: argparse.Namespace) -> list[guest.Config]:
     flags = [line for tier in tiers for line in lines[tier]]
     if options.guest is not None and flags:
         flags = [options.guest]
+    for flag, values in ALL.items():
+        flags = [line.replace(f"{flag} all", f"{flag} {one}") for line in flags for one in values]
     configs = [parse_guest(line, test.source.name) for line in flags]
     configs = [config for config in configs if options.arch in (None, config.arch)]
     if options.kernel:
-        # A line that asks for the real-time kernel is about that kernel.
+        # A line that asks for the real-time or the debug kernel is about that kernel.
         configs = [dataclasses.replace(config, kernel=options.kernel) for config in configs
-                   if config.kernel != "rt" or options.kernel == "rt"]
+                   if config.kernel not in ("rt", "debug") or config.kernel == options.kernel]
     return list(dict.fromkeys(configs))[:1 if options.first else None]
 
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * An oracle that is exact on any number of CPUs: writing N to /proc/sw_incr
- * advances the event r0:k by N in the writing task. On x86 it takes effect only
- * if the PMU model was loaded first.
+ * advances the event r0:k by N in the writing task. On x86 that is the PMU
+ * model's event if that was loaded first, and otherwise the emulated PMU's.
  */
 #include <linux/module.h>
 #include <linux/proc_fs.h>
@@ -14,12 +14,18 @@
 /* The overflow handler must get its turn before a counter wraps twice. */
 #define BATCH BIT_ULL(44)
 
+/* A register of the emulated PMU. Stock QEMU ignores the write. */
+#define MSR_INCREMENT 0x74706d75
+
 static void (*increment)(u64 amount);
 
 void sw_incr(u64 amount)
 {
 	if (increment)
 		increment(amount);
+	else
+		asm volatile("wrmsr" : : "c"(MSR_INCREMENT), "a"(lower_32_bits(amount)),
+			     "d"(upper_32_bits(amount)) : "memory");
 }
 
 static void attach(void)
