@@ -3,7 +3,8 @@
  * perf starts and stops beside a running set, and both tools stay right.
  *
  * ci: --arch arm64
- * stress: --arch x86 --pmu-model
+ * ci: --arch x86 --pmu skylake
+ * stress: --arch x86 --pmu zen3
  */
 #include <linux/perf_event.h>
 #include <sys/syscall.h>
@@ -23,8 +24,7 @@ enum { SW_INCR, INSTRUCTIONS };
 #ifdef __aarch64__
 #define TOO_MANY "r8,r8,r8,r8"
 #else
-/* The first two need particular counters, and push our events off them. */
-#define TOO_MANY "dTLB-load-misses,L1-dcache-load-misses,r21,r22"
+#define TOO_MANY "r21,r22,r23,r24"
 #endif
 
 /* The number that a shell command prints. */
@@ -108,8 +108,8 @@ TEST_F(perf, record)
 		 "perf record -qBN --no-bpf-event -o samples %s -c 10000000 -e cycles:u%s",
 		 variant->flags, variant->pinned);
 	EXPECT_EQ(LENGTH, loop_beside(perf));
-	/* A cycle is one instruction on arm64, and half of one in the model. */
-	uint64_t due = (rig_has_model() ? 2 : 1) * LENGTH / 10000000;
+	/* A cycle is one instruction on arm64, and half of one on x86. */
+	uint64_t due = (RIG_X86 ? 2 : 1) * LENGTH / 10000000;
 	uint64_t samples = number_from("perf script -i samples -F comm | grep -c loop");
 
 	EXPECT_LE(due - 1, samples);

@@ -4,11 +4,11 @@
  *
  * ci: --arch arm64
  * ci: --arch arm64 --kernel rt
- * ci: --arch x86 --pmu-model
+ * ci: --arch x86 --pmu skylake
+ * ci: --arch x86 --pmu zen4 --smp 4
+ * stress: --arch x86 --pmu all --smp 4 --kernel all
  * stress: --arch arm64 --smp 4
  * ci: --arch arm64 --kernel 6.12
- * stress: --arch x86 --pmu-model --smp 4
- * ci: --arch x86 --pmu-model --kernel 6.12
  */
 #include "kselftest_harness.h"
 

@@ -10,10 +10,10 @@
  * ci: --arch arm64
  * ci: --arch arm64 --smp 4
  * ci: --arch arm64 --kernel rt
- * ci: --arch x86 --pmu-model
- * stress: --arch x86 --pmu-model --smp 4
+ * ci: --arch x86 --pmu skylake
+ * ci: --arch x86 --pmu sapphirerapids --kernel 6.12
+ * stress: --arch x86 --pmu zen4 --smp 4
  * ci: --arch arm64 --kernel 6.12
- * ci: --arch x86 --pmu-model --kernel 6.12
  */
 #include <ctype.h>
 

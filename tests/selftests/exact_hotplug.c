@@ -3,7 +3,8 @@
  * CPUs leave and come back while a set runs.
  *
  * ci: --arch arm64 --smp 4
- * stress: --arch x86 --pmu-model --smp 4
+ * ci: --arch x86 --pmu alderlake --smp 4
+ * stress: --arch x86 --pmu all --smp 4 --kernel all
  * stress: --arch arm64 --smp 4 --kernel rt
  */
 #include <stdatomic.h>
@@ -190,27 +191,6 @@ TEST_F(hotplug, tasks_that_are_chased_from_cpu_to_cpu)
 	}
 	/* The first writer's CPU never left. */
 	EXPECT_FALSE(flagged[0]);
-}
-
-TEST_F(hotplug, a_core_type_that_was_offline_at_the_start)
-{
-	const struct taskpmu_tally *own;
-	pid_t child;
-
-	if (!rig_has_model())
-		SKIP(return, "only the x86 model has two core types");
-	rig_shell("rmmod irq_source");
-	rig_model_load("hybrid=1");
-	rig_shell("modprobe irq_source");
-	set_online(1, false);
-	set_online(3, false);
-	rig_start("sw_incr:k,core_incr:k");
-	set_online(1, true);
-	child = visit(1, 42);
-
-	own = &rig_task(rig_window(), child)->own;
-	EXPECT_TRUE(own->count[0] == 42 || own->partial & 1);
-	EXPECT_TRUE(own->partial & 2);
 }
 
 TEST_HARNESS_MAIN

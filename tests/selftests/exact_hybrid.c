@@ -4,14 +4,20 @@
  * an event that one type lacks is flagged. Even CPUs are cpu_core.
  *
  * arch: x86
- * ci: --arch x86 --pmu-model --smp 4
+ * ci: --arch x86 --pmu alderlake --smp 4
+ * stress: --arch x86 --pmu alderlake --smp 4 --kernel all
  */
 #include "kselftest_harness.h"
 
 #include "lib/rig.h"
 
-#define EVENTS "sw_incr:k,core_incr:k,instructions:u,dTLB-load-misses:u"
-enum { BOTH, CORE_ONLY, INSTRUCTIONS, TLB_MISSES };
+/* The emulator's increments have a code on each type that does not count on the other. */
+#define ON_CORE "cpu_core/event=0xfe,umask=2/k"
+#define ON_ATOM "cpu_atom/event=0xfe,umask=1/k"
+#define EVENTS "r0:k," ON_CORE "," ON_ATOM ",instructions:u"
+#define CPU "/sys/devices/system/cpu/cpu"
+
+enum { BOTH, CORE_ONLY, ATOM_ONLY, INSTRUCTIONS };
 
 /* A task that is born on @first, and adds 10^n on each CPU n of @first + k x @step. */
 static pid_t visit(int first, int step)
@@ -34,17 +40,9 @@ static pid_t visit(int first, int step)
 
 FIXTURE(hybrid){};
 
-FIXTURE_VARIANT(hybrid)
-{
-	const char *parameters;
-};
-
-FIXTURE_VARIANT_ADD(hybrid, calm){ "hybrid=1" };
-FIXTURE_VARIANT_ADD(hybrid, hostile){ "hybrid=1 reload=1 move=1 restart=1 torn=1 odds=32" };
-
 FIXTURE_SETUP(hybrid)
 {
-	rig_model_load(variant->parameters);
+	rig_shell("modprobe sw_incr; for cpu in 1 3; do echo 1 >" CPU "$cpu/online; done");
 }
 
 FIXTURE_TEARDOWN(hybrid)
@@ -62,20 +60,17 @@ TEST_F(hybrid, totals_cover_both_types)
 	EXPECT_EQ(0, set->nr_missing[BOTH]);
 	EXPECT_EQ(2, set->nr_missing[CORE_ONLY]);
 	EXPECT_EQ(0, set->nr_missing[INSTRUCTIONS]);
-	EXPECT_EQ(0, set->nr_missing[TLB_MISSES]);
 
 	own = &rig_task(window, everywhere)->own;
 	EXPECT_EQ(1111, own->count[BOTH]);
 	EXPECT_EQ(101, own->count[CORE_ONLY]);
-	EXPECT_EQ(1 << CORE_ONLY, own->partial);
-	/* With the other type's code, the rate would differ. */
-	EXPECT_LT(0, own->count[INSTRUCTIONS]);
-	EXPECT_EQ(11 * own->count[INSTRUCTIONS], own->count[TLB_MISSES]);
+	EXPECT_EQ(1010, own->count[ATOM_ONLY]);
+	EXPECT_EQ(1 << CORE_ONLY | 1 << ATOM_ONLY, own->partial);
 
 	own = &rig_task(window, on_core)->own;
 	EXPECT_EQ(101, own->count[BOTH]);
 	EXPECT_EQ(101, own->count[CORE_ONLY]);
-	EXPECT_EQ(0, own->partial);
+	EXPECT_EQ(1 << ATOM_ONLY, own->partial);
 
 	own = &rig_task(window, on_atom)->own;
 	EXPECT_EQ(1010, own->count[BOTH]);
@@ -86,12 +81,20 @@ TEST_F(hybrid, totals_cover_both_types)
 	EXPECT_TRUE(rig_gapless(window, BOTH));
 }
 
-TEST(a_generic_event_that_one_type_lacks)
+TEST_F(hybrid, a_loop_that_keeps_changing_type_is_exact)
+{
+	rig_shell("taskpmu stat -f csv -o moved.csv -e instructions,branches -- loop 200000001 & "
+		  "until loop=$(pidof loop); do kill -0 $! || exit; done; moves=0;"
+		  "while /usr/bin/taskset -pc $((moves %% 4)) $loop >/dev/null 2>&1; do "
+		  "moves=$((moves + 1)); done; wait $! && [ $moves -ge 2 ]");
+	rig_shell("grep -q '^task,.*,loop,NA,exited,,.*,200000001,' moved.csv || ! cat moved.csv");
+}
+
+TEST_F(hybrid, a_generic_event_that_one_type_lacks)
 {
 	const struct taskpmu_snapshot *window;
 	pid_t on_core, on_atom;
 
-	rig_model_load("hybrid=1");
 	EXPECT_EQ(2, taskpmu_joined(rig_start("L1-dcache-load-misses"))->nr_missing[0]);
 	on_core = visit(0, 2);
 	on_atom = visit(1, 2);
@@ -101,15 +104,27 @@ TEST(a_generic_event_that_one_type_lacks)
 	EXPECT_EQ(1, rig_task(window, on_atom)->own.partial);
 }
 
-TEST(the_command_flags_the_row)
+TEST_F(hybrid, a_type_that_was_offline_at_the_start)
 {
-	rig_model_load("hybrid=1");
-	rig_shell(
-		"/usr/bin/taskset -c 0 taskpmu stat -f csv -o core.csv -e core_incr:k -- loop 1000");
-	rig_shell(
-		"/usr/bin/taskset -c 1 taskpmu stat -f csv -o atom.csv -e core_incr:k -- loop 1000");
-	EXPECT_EQ(0, system("grep -q '^task,.*,loop,NA,exited,,' core.csv"));
-	EXPECT_EQ(0, system("grep -q '^task,.*,loop,NA,exited,partial,' atom.csv"));
+	const struct taskpmu_tally *own;
+	pid_t child;
+
+	rig_shell("for cpu in 1 3; do echo 0 >" CPU "$cpu/online; done");
+	rig_start("r0:k," ON_CORE);
+	rig_write(CPU "1/online", "1");
+	child = visit(1, 4);
+
+	own = &rig_task(rig_window(), child)->own;
+	EXPECT_TRUE(own->count[BOTH] == 10 || own->partial & 1 << BOTH);
+	EXPECT_TRUE(own->partial & 1 << CORE_ONLY);
+}
+
+TEST_F(hybrid, the_command_flags_the_row)
+{
+	rig_shell("/usr/bin/taskset -c 0 taskpmu stat -f csv -o core.csv -e " ON_CORE " -- true");
+	rig_shell("/usr/bin/taskset -c 1 taskpmu stat -f csv -o atom.csv -e " ON_CORE " -- true");
+	EXPECT_EQ(0, system("grep -q '^task,.*,true,NA,exited,,' core.csv"));
+	EXPECT_EQ(0, system("grep -q '^task,.*,true,NA,exited,partial,' atom.csv"));
 }
 
 TEST_HARNESS_MAIN

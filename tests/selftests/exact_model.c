@@ -6,17 +6,14 @@
  * arch: x86
  * ci: --arch x86 --pmu-model
  */
-#include <sched.h>
-
 #include "kselftest_harness.h"
 
 #include "lib/rig.h"
 
-/* Fixed and general counters, and one event that has few to choose from. */
-#define EVENTS	  "r0:k,instructions:u,ref-cycles:u,L1-dcache-load-misses:u,branch-misses:u,cycles:k"
+/* An unknown code counts its own value for each instruction. */
+#define EVENTS	  "r0:k,instructions:u,r3:u,r9:u,r5:u,cycles:k"
 #define NR_EVENTS 6
 #define WRAP	  (1ULL << 48)
-#define TASKS	  3
 
 static const unsigned int rate[NR_EVENTS] = { 0, 1, 3, 9, 5, 0 };
 
@@ -25,38 +22,6 @@ static bool is_direct(struct taskpmu *handle)
 	const struct taskpmu_info *info;
 
 	return !taskpmu_status(handle, &info) && info->direct;
-}
-
-/* Tasks take turns, each adding its own amount. Returns whether their rows hold that. */
-static bool turns_exact(int turns, uint64_t amount, const struct taskpmu_snapshot **window)
-{
-	pid_t children[TASKS];
-	bool exact = true;
-
-	for (int i = 0; i < TASKS; i++) {
-		children[i] = rig_fork();
-		if (children[i])
-			continue;
-		for (int turn = 0; turn < turns; turn++) {
-			rig_increment(amount + i);
-			sched_yield();
-		}
-		_exit(0);
-	}
-	for (int i = 0; i < TASKS; i++)
-		rig_reap(children[i]);
-
-	*window = rig_window();
-	for (int i = 0; i < TASKS; i++) {
-		const struct taskpmu_tally *own = &rig_task(*window, children[i])->own;
-
-		if (own->count[0] == turns * (amount + i) && !own->gap)
-			continue;
-		fprintf(stderr, "# wrote %lu, counted %lu, gap %#x\n", turns * (amount + i),
-			own->count[0], own->gap);
-		exact = false;
-	}
-	return exact;
 }
 
 FIXTURE(driver){};
@@ -99,11 +64,11 @@ TEST_F(driver, counts_are_exact)
 	const struct taskpmu_snapshot *window;
 	uint64_t direct_reads = rig_model_get("nr_rdpmc");
 
-	EXPECT_TRUE(turns_exact(200, 1000, &window));
+	EXPECT_TRUE(rig_turns_exact(200, 1000, &window));
 	EXPECT_TRUE(rig_balanced(window));
 
 	/* Overflows rewrite the counter, and the totals pass its width. */
-	EXPECT_TRUE(turns_exact(4, WRAP / 3, &window));
+	EXPECT_TRUE(rig_turns_exact(4, WRAP / 3, &window));
 	EXPECT_TRUE(rig_balanced(window));
 	EXPECT_LE(4, rig_model_get("nr_overflows") + rig_model_get("nr_reload") +
 			     rig_model_get("nr_move") + rig_model_get("nr_restart"));
@@ -121,40 +86,6 @@ TEST_F(driver, counts_are_exact)
 		EXPECT_LE(10, rig_model_get(variant->evidence));
 }
 
-TEST(a_task_outruns_the_counter_in_one_go)
-{
-	const struct taskpmu_snapshot *window;
-
-	rig_model_load("");
-	rig_start(EVENTS);
-	EXPECT_TRUE(turns_exact(1, 3 * WRAP + 5, &window));
-	EXPECT_TRUE(rig_balanced(window));
-}
-
-TEST(a_driver_with_31_bit_periods)
-{
-	const struct taskpmu_snapshot *window;
-
-	rig_model_load("narrow=1 move=1 odds=64");
-	rig_start(EVENTS);
-	EXPECT_TRUE(turns_exact(100, 1 << 30, &window));
-	EXPECT_TRUE(rig_balanced(window));
-	EXPECT_LE(10, rig_model_get("nr_overflows"));
-}
-
-TEST(sixteen_events_among_sixteen_loops)
-{
-	static const unsigned int rates[] = { 1, 2,  3,	 4,  5,	 6,  7,	   8,
-					      9, 10, 11, 12, 13, 14, 0x21, 0x22 };
-
-	rig_model_load("general=13 reload=1 move=1 odds=64");
-	EXPECT_TRUE(rig_loops_exact("instructions,cycles,ref-cycles,bus-cycles,branch-misses,"
-				    "branch-instructions,cache-misses,cache-references,"
-				    "L1-dcache-load-misses,L1-dcache-loads,dTLB-load-misses,"
-				    "dTLB-loads,LLC-load-misses,LLC-loads,r21,r22",
-				    rates, 16, 4000001));
-}
-
 TEST(nmis_inside_a_read_keep_their_own_counts)
 {
 	const struct taskpmu_snapshot *window;
@@ -163,7 +94,7 @@ TEST(nmis_inside_a_read_keep_their_own_counts)
 	rig_model_load("odds=3");
 	rig_start(EVENTS);
 	rig_model_set("nmi_incr", 7);
-	EXPECT_TRUE(turns_exact(300, 1000, &window));
+	EXPECT_TRUE(rig_turns_exact(300, 1000, &window));
 	EXPECT_TRUE(rig_balanced(window));
 	in_nmis += rig_sum(window, TASKPMU_KIND_NMI, "*", 0).count;
 	rig_model_set("nmi_incr", 0);
@@ -191,7 +122,7 @@ TEST(a_stopped_counter_is_a_gap_and_then_recovers)
 	ASSERT_LT(0, rig_model_get("nr_stall"));
 	EXPECT_EQ((1 << NR_EVENTS) - 1, rig_task(rig_window(), child)->own.gap);
 
-	EXPECT_TRUE(turns_exact(20, 1000, &window));
+	EXPECT_TRUE(rig_turns_exact(20, 1000, &window));
 	EXPECT_TRUE(rig_balanced(window));
 }
 
@@ -230,18 +161,6 @@ TEST_F(lie, is_flagged_or_harmless)
 
 	EXPECT_TRUE(own->count[0] == 2000 || own->gap & 1);
 	EXPECT_FALSE(is_direct(handle));
-}
-
-TEST(events_that_need_the_same_counter_are_refused)
-{
-	struct taskpmu *handle = taskpmu_new();
-
-	rig_model_load("");
-	EXPECT_EQ(-ENOSPC, rig_try(handle, "dTLB-load-misses:u,dTLB-load-misses:k"));
-	EXPECT_EQ(-ENOSPC, rig_try(handle, "ref-cycles:u,ref-cycles:k"));
-	EXPECT_EQ(-ENOSPC, rig_try(handle, "r21,r22,r23,r24,r25"));
-	/* The last one fits only if the driver moves the others. */
-	EXPECT_EQ(0, rig_try(handle, "r21,r22,L1-dcache-load-misses,dTLB-load-misses"));
 }
 
 TEST_HARNESS_MAIN

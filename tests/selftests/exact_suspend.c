@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The machine sleeps while a set runs: in RAM on x86, where the model then loses
- * the boot CPU's counters, and idle on arm64.
+ * The machine sleeps while a set runs: in RAM on x86, which clears every
+ * counter, and idle on arm64.
  *
  * ci: --arch arm64 --smp 4
- * stress: --arch x86 --pmu-model --smp 2 --s3
+ * stress: --arch x86 --pmu skylake --smp 2 --s3
+ * stress: --arch x86 --pmu alderlake --smp 2 --s3 --kernel 6.12
+ * stress: --arch x86 --pmu zen4 --smp 2 --s3 --kernel latest
  */
 #include "kselftest_harness.h"
 
@@ -40,7 +42,7 @@ static void sleep_a_moment(void)
 	rig_shell("for delay in %s 40 80; do echo 0 >" ALARM ";"
 		  "cat /sys/power/wakeup_count >/sys/power/wakeup_count && echo +$delay >" ALARM
 		  " && echo mem >/sys/power/state && exit; done; exit 1",
-		  rig_has_model() ? "20" : "2 5 10 20");
+		  RIG_X86 ? "20" : "2 5 10 20");
 }
 
 /* Goes through the motions up to @level, and turns back, as a failed suspend does. */

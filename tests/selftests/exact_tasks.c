@@ -3,7 +3,7 @@
  * Every kind of task has a row that holds what it caused, wherever it ran.
  *
  * ci: --arch arm64 --smp 4
- * ci: --arch x86 --pmu-model --smp 4
+ * ci: --arch x86 --pmu zen4 --smp 4
  * stress: --arch arm64 --smp 4 --kernel rt
  */
 #include <dirent.h>
@@ -163,7 +163,7 @@ TEST(get_is_exact_for_a_task_that_never_leaves_its_cpu)
 
 		/* Any interrupt brings kernel events up to date, but not user ones. */
 		ASSERT_EQ(0, taskpmu_get(handle, child, &row));
-		if (rig_has_model())
+		if (RIG_X86)
 			EXPECT_LT(cycles, row->own.count[1]);
 		cycles = row->own.count[1];
 		taskpmu_row_free(row);

@@ -226,6 +226,38 @@ bool rig_loops_exact(const char *events, const unsigned int *rate, int count, ui
 	return exact;
 }
 
+bool rig_turns_exact(int turns, uint64_t amount, const struct taskpmu_snapshot **window)
+{
+	enum { TASKS = 3 };
+	pid_t children[TASKS];
+	bool exact = true;
+
+	for (int i = 0; i < TASKS; i++) {
+		children[i] = rig_fork();
+		if (children[i])
+			continue;
+		for (int turn = 0; turn < turns; turn++) {
+			rig_increment(amount + i);
+			sched_yield();
+		}
+		_exit(0);
+	}
+	for (int i = 0; i < TASKS; i++)
+		rig_reap(children[i]);
+
+	*window = rig_window();
+	for (int i = 0; i < TASKS; i++) {
+		const struct taskpmu_tally *own = &rig_task(*window, children[i])->own;
+
+		if (own->count[0] == turns * (amount + i) && !own->gap)
+			continue;
+		fprintf(stderr, "# wrote %lu, counted %lu, gap %#x\n", turns * (amount + i),
+			own->count[0], own->gap);
+		exact = false;
+	}
+	return exact;
+}
+
 void rig_shell(const char *format, ...)
 {
 	char command[512];
@@ -252,9 +284,9 @@ void rig_write(const char *path, const char *format, ...)
 	close(fd);
 }
 
-bool rig_has_model(void)
+bool rig_has_pmu(const char *pattern)
 {
-	return !access(MODEL_PARAMETERS, F_OK);
+	return !fnmatch(pattern, getenv("GUEST_PMU") ?: "", 0);
 }
 
 void rig_model_load(const char *parameters)

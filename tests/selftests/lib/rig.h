@@ -13,10 +13,12 @@
 
 /* Event 0 is the oracle. The others make the module mix user and kernel events. */
 #ifdef __aarch64__
-/* Without --icount, counting cycles lets QEMU clear counters at random: see docs/model.md. */
+/* Without --icount, counting cycles lets QEMU clear counters at random: see docs/testing.md. */
 #define RIG_EVENTS "r0:k,r0:u,r0:uk"
+#define RIG_X86 false
 #else
 #define RIG_EVENTS "r0:k,cycles:u,cycles:k"
+#define RIG_X86 true
 #endif
 
 /* Include kselftest_harness.h first: its 30 seconds are too short for a busy host. */
@@ -59,6 +61,8 @@ int rig_nr_cpus(void);
  * times @rate, for every event whose rate is not 0.
  */
 bool rig_loops_exact(const char *events, const unsigned int *rate, int count, uint64_t shortest);
+/* Tasks take turns, each adding about @amount to r0:k. Whether their rows in @window hold that. */
+bool rig_turns_exact(int turns, uint64_t amount, const struct taskpmu_snapshot **window);
 pid_t rig_fork(void);
 /* Reap a child, which must have succeeded. */
 void rig_reap(pid_t child);
@@ -66,7 +70,8 @@ void rig_reap(pid_t child);
 void rig_shell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void rig_write(const char *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-bool rig_has_model(void);
+/* Whether the guest's --pmu matches a shell pattern. */
+bool rig_has_pmu(const char *pattern);
 /* Load the PMU model afresh, with sw_incr.ko and taskpmu.ko. */
 void rig_model_load(const char *parameters);
 void rig_model_set(const char *parameter, long value);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Interrupts whose handlers add known amounts to r0:k. Writing "ROUND N" to
- * /proc/irq_source plays a round N times on the writer's CPU; docs/model.md lists
+ * /proc/irq_source plays a round N times on the writer's CPU; docs/testing.md lists
  * the rounds. One writer at a time.
  *
  * The lines have no device. They are raised from a real hard interrupt, as a

@@ -31,8 +31,7 @@ struct hardware {
 	unsigned int frozen;
 	u64 increments;
 	bool nmi_pending;
-	void (*nmi_handler)(struct pt_regs *regs);
-	struct pt_regs *nmi_regs;
+	void (*nmi_handler)(void);
 };
 
 static DEFINE_PER_CPU(struct hardware, hardware);
@@ -71,7 +70,7 @@ void model_counter_select(int idx, u32 config)
 	u64 value = model_counter_read(idx);
 
 	counter->config = config;
-	counter->rate = model_event_rate(config & MODEL_CODE, model_is_atom(smp_processor_id()));
+	counter->rate = model_event_rate(config & MODEL_CODE);
 	__assign_bit(idx, &hw->enabled, config);
 	model_counter_write(idx, value);
 }
@@ -108,21 +107,12 @@ bool model_frozen(void)
 	return this_cpu_ptr(&hardware)->frozen;
 }
 
-void model_power_cut(void)
-{
-	struct hardware *hw = this_cpu_ptr(&hardware);
-
-	memset(hw->counters, 0, sizeof(hw->counters));
-	hw->enabled = 0;
-}
-
-/* Run @handler, if any, in a real NMI. It gets @regs, or else the NMI's own. */
-void model_nmi(void (*handler)(struct pt_regs *), struct pt_regs *regs)
+/* Run @handler, if any, in a real NMI. */
+void model_nmi(void (*handler)(void))
 {
 	struct hardware *hw = this_cpu_ptr(&hardware);
 
 	hw->nmi_handler = handler;
-	hw->nmi_regs = regs;
 	self_nmi(&hw->nmi_pending);
 }
 
@@ -133,13 +123,13 @@ static int handle_nmi(unsigned int type, struct pt_regs *regs)
 	if (!READ_ONCE(hw->nmi_pending))
 		return NMI_DONE;
 	if (hw->nmi_handler)
-		hw->nmi_handler(hw->nmi_regs ?: regs);
+		hw->nmi_handler();
 	WRITE_ONCE(hw->nmi_pending, false);
 	return NMI_HANDLED;
 }
 
 /* Overflows are noticed after an increment and on the way to user mode. */
-void model_poll(struct pt_regs *regs)
+void model_poll(void)
 {
 	struct hardware *hw = this_cpu_ptr(&hardware);
 	int idx;
@@ -149,7 +139,7 @@ void model_poll(struct pt_regs *regs)
 	for_each_set_bit(idx, &hw->enabled, MODEL_NR_COUNTERS) {
 		if (model_counter_overflowed(idx)) {
 			nr_overflows++;
-			model_nmi(model_driver_overflow, regs);
+			model_nmi(model_driver_overflow);
 			return;
 		}
 	}
@@ -161,7 +151,7 @@ void pmu_model_increment(u64 amount)
 
 	local_irq_save(flags);
 	this_cpu_add(hardware.increments, amount);
-	model_poll(NULL);
+	model_poll();
 	local_irq_restore(flags);
 }
 EXPORT_SYMBOL_GPL(pmu_model_increment);
@@ -169,19 +159,17 @@ EXPORT_SYMBOL_GPL(pmu_model_increment);
 static bool emulate_rdpmc(struct pt_regs *regs)
 {
 	const u8 *code = (const u8 *)regs->ip;
-	u32 idx = regs->cx & ~MODEL_RDPMC_FIXED;
-	bool fixed = regs->cx & MODEL_RDPMC_FIXED;
+	u32 idx = regs->cx;
 	u64 value;
 
 	/* A counter that does not exist faults on silicon too. */
-	if (code[0] != 0x0f || code[1] != 0x33 ||
-	    idx >= (fixed ? MODEL_NR_FIXED : model_nr_general))
+	if (code[0] != 0x0f || code[1] != 0x33 || idx >= MODEL_NR_COUNTERS)
 		return false;
 
 	nr_rdpmc++;
 	regs->ip += 2;
 	model_hostile_before_read(regs);
-	value = model_counter_read(fixed ? MODEL_MAX_GENERAL + idx : idx);
+	value = model_counter_read(idx);
 	value = (value + READ_ONCE(disagree)) & MODEL_MASK;
 	regs->ax = lower_32_bits(value);
 	regs->dx = upper_32_bits(value);

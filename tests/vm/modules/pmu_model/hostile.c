@@ -60,26 +60,18 @@ static void reload_event(struct perf_event *event)
 {
 	model_driver_update(event);
 	/* A whole period gives the same prev_count twice running. */
-	if (!is_sampling_event(event))
-		local64_set(&event->hw.period_left,
-			    below(4) ? model_max_period() : 2 + below(1000));
+	local64_set(&event->hw.period_left, below(4) ? MODEL_MAX_PERIOD : 2 + below(1000));
 	model_driver_reload(event);
 	nr_reload++;
-}
-
-static bool may_use(const struct perf_event *event, int idx)
-{
-	return model_event_counters(event->hw.config & MODEL_CODE) & BIT(idx);
 }
 
 /* Go to another counter, or swap with its event. */
 static void move_event(struct perf_event *event)
 {
-	int from = event->hw.idx, to = below(model_nr_general);
+	int from = event->hw.idx, to = below(MODEL_NR_COUNTERS);
 	struct perf_event *other = model_driver_event(to);
 
-	if (to == from || !may_use(event, to) ||
-	    (other ? !may_use(other, from) : model_driver_taken(to)))
+	if (to == from || (other && other->hw.state))
 		return;
 
 	model_driver_stop(event, PERF_EF_UPDATE);
@@ -88,6 +80,7 @@ static void move_event(struct perf_event *event)
 		model_driver_assign(other, from);
 		model_driver_start(other, PERF_EF_RELOAD);
 	} else {
+		model_driver_assign(NULL, from);
 		model_counter_write(from, below(U32_MAX));
 	}
 	model_driver_assign(event, to);
@@ -102,7 +95,7 @@ static void restart_event(struct perf_event *event)
 	nr_restart++;
 }
 
-static void disturb(struct pt_regs *regs)
+static void disturb(void)
 {
 	struct perf_event *event;
 	int idx;
@@ -111,7 +104,7 @@ static void disturb(struct pt_regs *regs)
 	pmu_model_increment(nmi_incr);
 	for (idx = 0; idx < MODEL_NR_COUNTERS; idx++) {
 		event = model_driver_event(idx);
-		if (!event)
+		if (!event || event->hw.state)
 			continue;
 		if (READ_ONCE(stall)) {
 			model_driver_stop(event, PERF_EF_UPDATE);
@@ -177,7 +170,7 @@ void model_hostile_before_read(struct pt_regs *regs)
 		return;
 
 	if (!below(4) || !may_step(regs)) {
-		model_nmi(disturb, NULL);
+		model_nmi(disturb);
 		return;
 	}
 	/* The loads that check a read come soon after it. */
@@ -196,7 +189,7 @@ bool model_hostile_step(struct pt_regs *regs)
 		return true;
 	h->steps = 0;
 	regs->flags &= ~X86_EFLAGS_TF;
-	model_nmi(disturb, NULL);
+	model_nmi(disturb);
 	return true;
 }
 
@@ -205,6 +198,6 @@ void model_hostile_tear(void)
 {
 	if (torn && by_chance()) {
 		nr_torn++;
-		model_nmi(NULL, NULL);
+		model_nmi(NULL);
 	}
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A model of an x86 PMU and its driver; docs/model.md is the manual.
+ * An x86 PMU and a driver that misbehave on request; docs/model.md is the manual.
  *
  * Everything that touches a CPU's counters runs on that CPU with interrupts off.
  * NMIs arrive only where model_nmi() asks for one.
@@ -14,36 +14,24 @@
 #define MODEL_MASK	 GENMASK_ULL(MODEL_WIDTH - 1, 0)
 #define MODEL_MAX_PERIOD (MODEL_MASK >> 1)
 
-/* Counters are numbered from 0: the general ones, then the fixed ones. */
-#define MODEL_MAX_GENERAL 16
-#define MODEL_NR_FIXED	  3
-#define MODEL_NR_COUNTERS (MODEL_MAX_GENERAL + MODEL_NR_FIXED)
-#define MODEL_RDPMC_FIXED BIT(30)
+#define MODEL_NR_COUNTERS 8
 
 /* Bits of hw.config, besides the event's code. */
 #define MODEL_CODE   0xffffU
 #define MODEL_USER   BIT(16)
 #define MODEL_KERNEL BIT(17)
 
-/* main.c */
-extern unsigned int model_nr_general;
-bool model_is_atom(int cpu);
-s64 model_max_period(void);
-
 /* events.c */
 #define MODEL_RATE_INCREMENT U32_MAX
 
 extern const struct attribute_group *model_groups[];
-int model_event_code(const struct perf_event_attr *attr, bool atom);
-u32 model_event_rate(u32 code, bool atom);
-unsigned long model_event_counters(u32 code);
-void model_events_init(void);
+int model_event_code(const struct perf_event_attr *attr);
+u32 model_event_rate(u32 code);
 
 /* modes.c */
 u64 model_instructions(u32 modes);
 void model_modes_hook(void);
 void model_modes_unhook(void);
-void model_modes_resume(void);
 
 /* hardware.c */
 u64 model_counter_read(int idx);
@@ -53,35 +41,22 @@ bool model_counter_overflowed(int idx);
 void model_freeze(void);
 void model_thaw(void);
 bool model_frozen(void);
-void model_power_cut(void);
-void model_poll(struct pt_regs *regs);
-void model_nmi(void (*handler)(struct pt_regs *), struct pt_regs *regs);
+void model_poll(void);
+void model_nmi(void (*handler)(void));
 int model_hardware_init(void);
 void model_hardware_exit(void);
 
 /* driver.c */
-struct model_pmu {
-	struct pmu pmu;
-	bool atom;
-	bool hybrid;
-};
-
-static inline struct model_pmu *to_model_pmu(struct pmu *pmu)
-{
-	return container_of(pmu, struct model_pmu, pmu);
-}
+extern struct pmu model_pmu;
 
 struct perf_event *model_driver_event(int idx);
-bool model_driver_taken(int idx);
 void model_driver_assign(struct perf_event *event, int idx);
 void model_driver_update(struct perf_event *event);
-bool model_driver_reload(struct perf_event *event);
+void model_driver_reload(struct perf_event *event);
 void model_driver_start(struct perf_event *event, int flags);
 void model_driver_start_all(void);
 void model_driver_stop(struct perf_event *event, int flags);
-void model_driver_overflow(struct pt_regs *regs);
-int model_driver_register(struct model_pmu *pmu, const char *name, int type);
-int model_driver_init(void);
+void model_driver_overflow(void);
 
 /* hostile.c */
 void model_hostile_before_read(struct pt_regs *regs);

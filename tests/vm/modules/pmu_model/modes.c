@@ -80,7 +80,7 @@ static void user_return(struct user_return_notifier *notifier)
 	/* The few gates that are not ours leave the clock running. */
 	if (since)
 		m->user += rdtsc() - since;
-	model_poll(regs);
+	model_poll();
 	if (user_64bit_mode(regs) && regs->ip != DETOUR) {
 		m->ip = regs->ip;
 		regs->ip = DETOUR;
@@ -155,10 +155,4 @@ void model_modes_unhook(void)
 	user_return_notifier_unregister(&m->notifier);
 	set_syscall(model_kernel_syscall);
 	native_load_idt(&m->kernel_idt);
-}
-
-/* Waking up restores our IDT, but the kernel's syscall address. */
-void model_modes_resume(void)
-{
-	set_syscall((unsigned long)model_syscall);
 }
