@@ -168,6 +168,10 @@ static u32 fold_event(struct taskpmu_cpu *cpu, unsigned int i, bool audit)
 	if (audit && taskpmu_counter_overdue(slot->event))
 		atomic_or(BIT(i), &taskpmu_doubt);
 
+	/* An earlier read was too high, and there is no telling who was charged. */
+	if ((s64)(now - slot->last) < 0)
+		atomic_or(BIT(i), &taskpmu_doubt);
+
 	if (fold_column(COLUMN(cpu, slot->last, to, count[i]), now, nmi) && tries &&
 	    !taskpmu_counter_stopped(slot->event))
 		return 0;

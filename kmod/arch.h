@@ -6,6 +6,8 @@
  *	Read this CPU's clock. This holds the one barrier of a batch of reads.
  * u64 taskpmu_arch_clock_stable(void)
  *	The same clock, slower, but right whatever the errata or the hypervisor do.
+ * void taskpmu_arch_barrier(void)
+ *	Keep later counter reads behind earlier ones.
  * int taskpmu_arch_index(const struct hw_perf_event *hw)
  *	Where perf has put an event that is not stopped.
  * int taskpmu_arch_state(const struct perf_event *event, u64 *prev)

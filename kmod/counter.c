@@ -3,7 +3,8 @@
 #include "counter.h"
 
 /* A storm of NMIs must not hold a CPU for ever. */
-#define MAX_TRIES 16
+#define MAX_TRIES   16
+#define AUDIT_TRIES 3
 
 u64 taskpmu_counter_read(struct perf_event *event, bool direct)
 {
@@ -21,16 +22,31 @@ u64 taskpmu_counter_read(struct perf_event *event, bool direct)
 	return local64_read(&event->count);
 }
 
-/* Give perf's @total. True if it lies between two direct reads. */
-bool taskpmu_counter_audit(struct perf_event *event, u64 *total)
+static bool reads_agree(struct perf_event *event, u64 *total)
 {
 	u64 before, after, limit = taskpmu_counter_mask(event) / 2;
 
 	before = taskpmu_counter_read(event, true);
+	taskpmu_arch_barrier();
 	*total = taskpmu_counter_read(event, false);
+	taskpmu_arch_barrier();
 	after = taskpmu_counter_read(event, true);
 	/* A direct read that is too low wraps at the counter's width. */
 	return *total - before <= limit && after - *total <= limit;
+}
+
+/*
+ * Give perf's @total. True if it lies between two direct reads. A wrong way of
+ * reading fails every time, and a verdict against it lasts as long as the set.
+ */
+bool taskpmu_counter_audit(struct perf_event *event, u64 *total)
+{
+	unsigned int tries;
+
+	for (tries = 0; tries < AUDIT_TRIES; tries++)
+		if (reads_agree(event, total))
+			return true;
+	return false;
 }
 
 /* Only the overflow interrupt makes a narrow counter's total 64 bits wide. */

@@ -27,6 +27,11 @@ static inline u64 taskpmu_arch_clock_stable(void)
 	return arch_timer_read_counter();
 }
 
+static inline void taskpmu_arch_barrier(void)
+{
+	isb();
+}
+
 static __always_inline int taskpmu_arch_index(const struct hw_perf_event *hw)
 {
 	return READ_ONCE(hw->idx);

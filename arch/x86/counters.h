@@ -3,6 +3,7 @@
 #ifndef TASKPMU_X86_COUNTERS_H
 #define TASKPMU_X86_COUNTERS_H
 
+#include <asm/barrier.h>
 #include <asm/msr.h>
 #include <asm/tsc.h>
 
@@ -20,6 +21,12 @@ static __always_inline u64 taskpmu_arch_clock(void)
 static inline u64 taskpmu_arch_clock_stable(void)
 {
 	return taskpmu_arch_clock();
+}
+
+static inline void taskpmu_arch_barrier(void)
+{
+	/* LFENCE: two RDPMCs may otherwise execute in either order. */
+	rmb();
 }
 
 static __always_inline int taskpmu_arch_index(const struct hw_perf_event *hw)
