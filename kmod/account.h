@@ -82,6 +82,7 @@ struct taskpmu_cpu {
 	bool counting;
 	bool blind; /* it should be counting, but cannot */
 	bool direct;
+	bool excluded; /* the set counts on other CPUs only */
 } ____cacheline_aligned;
 
 /* NULL unless a set runs. */

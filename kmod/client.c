@@ -6,7 +6,7 @@
 #include <linux/sched/task.h>
 #include <net/sock.h>
 
-#include "access.h"
+#include "dump.h"
 #include "exit.h"
 #include "message.h"
 
@@ -87,7 +87,7 @@ struct taskpmu_client *taskpmu_client_find(const struct sk_buff *skb, const char
 	return ERR_PTR(-ENOTCONN);
 }
 
-static int free_slot(bool privileged)
+static int free_slot(bool privileged, const char **error)
 {
 	unsigned int i, unprivileged = 0, same_uid = 0;
 	int slot = -EUSERS;
@@ -97,32 +97,34 @@ static int free_slot(bool privileged)
 			slot = i;
 		} else if (!clients[i]->view.privileged) {
 			unprivileged++;
-			same_uid += uid_eq(clients[i]->view.uid, current_euid());
+			same_uid += uid_eq(clients[i]->view.owner.uid, current_euid());
 		}
 	}
-	if (!privileged &&
-	    (unprivileged >= taskpmu_user_share(MAX_CLIENTS) || same_uid >= MAX_PER_UID))
-		return -EUSERS;
-	return slot;
+	if (!privileged && same_uid >= MAX_PER_UID)
+		*error = "this user ID has its quota of 8 sockets on the counter set";
+	else if (!privileged && unprivileged >= taskpmu_user_share(MAX_CLIENTS))
+		*error = "ordinary users together have their quota of 48 sockets on the counter set";
+	else if (slot < 0)
+		*error = "the counter set has its limit of 64 sockets";
+	else
+		return slot;
+	return -EUSERS;
 }
 
+/* Returns the client's slot. */
 static int admit(const struct sk_buff *skb, struct taskpmu_request *request)
 {
 	bool privileged = taskpmu_client_privileged(skb);
 	struct taskpmu_client *client;
-	int slot = free_slot(privileged);
+	int slot = free_slot(privileged, &request->error);
 
-	if (slot < 0) {
-		request->error = "the counter set has too many users";
+	if (slot < 0)
 		return slot;
-	}
 	client = kzalloc(sizeof(*client), GFP_KERNEL);
 	if (!client)
 		return -ENOMEM;
 
-	client->view.privileged = privileged;
-	client->view.uid = current_euid();
-	taskpmu_pid_view_get(&client->view.pids);
+	taskpmu_view_get(&client->view, privileged);
 	client->user.pid = get_pid(task_tgid(current));
 	strscpy(client->user.name, current->comm, TASK_COMM_LEN);
 	client->portid = NETLINK_CB(skb).portid;
@@ -132,7 +134,7 @@ static int admit(const struct sk_buff *skb, struct taskpmu_request *request)
 	clients[slot] = client;
 	WRITE_ONCE(portids[slot], client->portid);
 	taskpmu_set_join(&client->user);
-	return 0;
+	return slot;
 }
 
 static void dismiss(unsigned int slot)
@@ -147,7 +149,7 @@ static void dismiss(unsigned int slot)
 
 	sock_put(client->sk);
 	put_pid(client->user.pid);
-	taskpmu_pid_view_put(&client->view.pids);
+	taskpmu_view_put(&client->view);
 	kfree(client);
 }
 
@@ -166,11 +168,31 @@ static const char *beyond_sharing(struct taskpmu_request *request, bool keep)
 	return NULL;
 }
 
+static void stop_keeping(void)
+{
+	taskpmu_set_keep(false, false);
+	taskpmu_dump_forget_origin();
+}
+
+/* @fresh: this request has started the set. */
+static int start_keeping(bool share, bool fresh)
+{
+	bool late = !taskpmu_set.keep && !fresh;
+	int err;
+
+	taskpmu_set_keep(true, share || taskpmu_set.share);
+	err = late ? taskpmu_dump_mark_origin() : 0;
+	if (err)
+		stop_keeping();
+	return err;
+}
+
 int taskpmu_client_start(const struct sk_buff *skb, struct taskpmu_request *request, bool keep,
 			 bool share)
 {
 	struct taskpmu_client *client = lookup(skb);
-	int err;
+	bool fresh = !taskpmu_set.id;
+	int err, slot = -1;
 
 	request->error = forbidden(skb, client);
 	if (!request->error && !taskpmu_client_privileged(skb))
@@ -184,10 +206,14 @@ int taskpmu_client_start(const struct sk_buff *skb, struct taskpmu_request *requ
 	}
 
 	err = taskpmu_set_request(request);
-	if (!err && !client)
-		err = admit(skb, request);
+	if (!err && !client) {
+		slot = admit(skb, request);
+		err = min(slot, 0);
+	}
 	if (!err && keep)
-		taskpmu_set_keep(true, share || taskpmu_set.share);
+		err = start_keeping(share, fresh);
+	if (err && slot >= 0)
+		dismiss(slot);
 	taskpmu_set_check();
 	return err;
 }
@@ -212,7 +238,7 @@ int taskpmu_client_stop(const struct sk_buff *skb, const char **error)
 	for (i = 0; i < MAX_CLIENTS; i++)
 		if (clients[i] && !clients[i]->view.privileged)
 			dismiss(i);
-	taskpmu_set_keep(false, false);
+	stop_keeping();
 	taskpmu_set_check();
 	return 0;
 }
@@ -241,7 +267,7 @@ struct task_struct *taskpmu_client_task(const struct taskpmu_client *client, pid
 	if (!task)
 		return ERR_PTR(-ESRCH);
 
-	if (client->view.privileged || uid_eq(taskpmu_access_owner(task), client->view.uid))
+	if (taskpmu_view_sees_task(&client->view, task))
 		return task;
 	put_task_struct(task);
 	return ERR_PTR(-EPERM);

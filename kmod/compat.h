@@ -24,9 +24,11 @@
 #error "taskpmu speaks netlink; rebuild the kernel with CONFIG_NET=y"
 #endif
 
+#include <linux/jhash.h>
 #include <linux/sched.h>
 #include <linux/sched/coredump.h>
 #include <linux/sched/signal.h>
+#include <linux/security.h>
 
 #include "taskpmu-have.h"
 
@@ -70,6 +72,21 @@ static inline bool taskpmu_compat_dumpable(struct task_struct *task)
 }
 #endif
 
+/* Equal for tasks with equal security labels; 0 where the kernel does not tell. */
+static inline u32 taskpmu_compat_label(struct task_struct *task)
+{
+	u32 label = 0;
+#if defined(HAVE_TASK_LSM_PROP)
+	struct lsm_prop prop;
+
+	security_task_getlsmprop_obj(task, &prop);
+	label = jhash(&prop, sizeof(prop), 0);
+#elif defined(HAVE_TASK_SECID)
+	security_task_getsecid_obj(task, &label);
+#endif
+	return label;
+}
+
 /* For a task other than current. If false, its last fold is visible. */
 static inline bool taskpmu_compat_on_cpu(struct task_struct *task)
 {
@@ -101,14 +118,9 @@ static inline unsigned int taskpmu_compat_nmi_count(void)
 
 #ifdef CONFIG_ARM64
 #include <linux/perf/arm_pmu.h>
-#ifdef __has_include /* sparse lacks it */
-#if __has_include(<linux/perf/arm_pmuv3.h>)
-#include <linux/perf/arm_pmuv3.h>
-#endif
-#endif
 
 /* Whether hw.idx 0 is the cycle counter, and PMEVCNTR<n> is at n + 1. */
-#ifdef ARMV8_PMU_CYCLE_IDX
+#ifdef HAVE_PMU_COUNTER_MASK
 #define TASKPMU_CYCLES_FIRST 0
 #else
 #define TASKPMU_CYCLES_FIRST 1

@@ -170,6 +170,8 @@ int taskpmu_cpu_start(const struct taskpmu_event *set_events, const struct cpuma
 	for_each_cpu(id, cpus)
 		if (!cpu_online(id))
 			per_cpu_ptr(taskpmu_cpus, id)->blind = true;
+	for_each_possible_cpu(id)
+		WRITE_ONCE(per_cpu_ptr(taskpmu_cpus, id)->excluded, !cpumask_test_cpu(id, cpus));
 	cpus_read_unlock();
 
 	if (err)

@@ -18,19 +18,6 @@
 /* Set before the epoch rises, and valid until everything has the new one. */
 static struct taskpmu_cut *under_way;
 
-static bool wanted(const struct taskpmu_cut *cut, const struct taskpmu_record *record)
-{
-	return taskpmu_watch_covers(cut->watch, record) && taskpmu_view_sees(cut->view, record);
-}
-
-static void copy_record(const struct taskpmu_cut *cut, struct taskpmu_record *record,
-			struct taskpmu_row *row)
-{
-	lockdep_assert_held(&taskpmu_records.lock);
-	row->record = record;
-	taskpmu_view_read(cut->view, record, taskpmu_watch_since(cut->watch, record), &row->sheet);
-}
-
 /* The record runs on this CPU or on none. */
 static void capture(struct taskpmu_record *record)
 {
@@ -41,10 +28,12 @@ static void capture(struct taskpmu_record *record)
 	raw_spin_lock_irqsave(&taskpmu_records.lock, flags);
 	if (record->epoch != taskpmu_records.epoch) {
 		cut = under_way;
-		if (wanted(cut, record))
+		if (taskpmu_watch_covers(cut->watch, record))
 			row = taskpmu_row_take(&cut->rows, &cut->spare);
-		if (row)
-			copy_record(cut, record, row);
+		if (row) {
+			row->record = record;
+			taskpmu_watch_read(cut->watch, cut->view, record, &row->sheet);
+		}
 		/* A switch that sees this charges the record, so copy first. */
 		smp_store_release(&record->epoch, taskpmu_records.epoch);
 	}
@@ -127,28 +116,30 @@ static void catch_up_here(void *unused)
 	catch_up(this_cpu_ptr(taskpmu_cpus));
 }
 
-static u64 read_changes(void)
+static u64 read_serial(void)
 {
-	u64 changes;
+	u64 serial;
 
 	raw_spin_lock_irq(&taskpmu_records.lock);
-	changes = taskpmu_records.changes;
+	serial = taskpmu_records.serial;
 	raw_spin_unlock_irq(&taskpmu_records.lock);
-	return changes;
+	return serial;
 }
 
 /*
  * A switch cannot allocate, so there must be a row for every record that the
- * cut may want. On success the hotplug lock is held.
+ * cut may want: those that the watch covers, those born before the epoch rises,
+ * and one for a command, whose exec may come at any time. On success the hotplug
+ * lock is held.
  */
 static int begin(struct taskpmu_cut *cut)
 {
 	struct taskpmu_records *all = &taskpmu_records;
-	u64 covered = read_changes(), slack = 16, nr = 0;
+	u64 covered = read_serial(), slack = 16, nr = 1;
 	struct taskpmu_record *record;
 
 	taskpmu_for_each_record(record) {
-		nr += wanted(cut, record);
+		nr += taskpmu_watch_covers(cut->watch, record);
 		cond_resched();
 	}
 
@@ -160,10 +151,10 @@ static int begin(struct taskpmu_cut *cut)
 
 		cpus_read_lock();
 		raw_spin_lock_irq(&all->lock);
-		if (all->changes <= covered)
+		if (all->serial <= covered)
 			break;
-		nr = all->changes - covered;
-		covered = all->changes;
+		nr = all->serial - covered;
+		covered = all->serial;
 		raw_spin_unlock_irq(&all->lock);
 		cpus_read_unlock();
 	}
@@ -226,11 +217,62 @@ free_spare:
 	return err;
 }
 
+/* With interrupts off. Like a cut, it audits the direct read. */
 static void update_here(void)
 {
-	local_irq_disable();
-	taskpmu_account_update(this_cpu_ptr(taskpmu_cpus));
-	local_irq_enable();
+	struct taskpmu_cpu *cpu = this_cpu_ptr(taskpmu_cpus);
+
+	if (cpu->counting)
+		taskpmu_account_fold(cpu, true);
+	taskpmu_account_update(cpu);
+}
+
+struct task_read {
+	const struct taskpmu_view *view;
+	const struct taskpmu_watch *watch;
+	const struct taskpmu_record *record;
+	struct taskpmu_sheet *sheet;
+	bool known;
+};
+
+static void read_task_here(void *data)
+{
+	struct task_read *read = data;
+	unsigned long flags;
+
+	local_irq_save(flags);
+	if (this_cpu_read(taskpmu_cpus->record) == read->record)
+		update_here();
+	raw_spin_lock(&taskpmu_records.lock);
+	read->known = taskpmu_view_knows(read->view, read->record);
+	taskpmu_watch_read(read->watch, read->view, read->record, read->sheet);
+	raw_spin_unlock(&taskpmu_records.lock);
+	local_irq_restore(flags);
+}
+
+/*
+ * Interrupts a CPU only while it runs the task. One that is no longer on that CPU
+ * has been folded since this began. False if the task is not to be seen.
+ */
+static bool read_task(struct task_read *read)
+{
+	struct task_struct *task = read->record->task;
+	bool running = taskpmu_compat_on_cpu(task);
+	unsigned int id = task_cpu(task);
+
+	if (running && !taskpmu_view_sees(read->view, read->record,
+					  !taskpmu_watch_is_all(read->watch)))
+		return false;
+	if (!running || !is_counting(id, NULL) ||
+	    smp_call_function_single(id, read_task_here, read, true))
+		read_task_here(read);
+	return read->known;
+}
+
+bool taskpmu_cut_task(const struct taskpmu_view *view, const struct taskpmu_record *record,
+		      struct taskpmu_sheet *sheet)
+{
+	return read_task(&(struct task_read){ view, NULL, record, sheet });
 }
 
 static void copy_cpus_quietly(const struct taskpmu_cut *cut)
@@ -245,17 +287,33 @@ static void copy_cpus_quietly(const struct taskpmu_cut *cut)
 	cpus_read_unlock();
 }
 
-int taskpmu_cut_take_quietly(struct taskpmu_cut *cut)
+static void read_row(const struct taskpmu_cut *cut, struct taskpmu_row *row, bool quiet)
+{
+	struct task_read read = { cut->view, cut->watch, row->record, &row->sheet };
+	struct task_struct *task = row->record->task;
+
+	if (quiet) {
+		if (task != current && taskpmu_compat_on_cpu(task))
+			row->flags = TASKPMU_ROW_STALE;
+		read_task_here(&read);
+	} else {
+		read_task(&read);
+	}
+	if (!read.known)
+		row->kind = TASKPMU_KIND_WITHHELD;
+}
+
+int taskpmu_cut_walk(struct taskpmu_cut *cut, bool quiet)
 {
 	struct taskpmu_record *record;
 	struct taskpmu_row *row;
 
 	taskpmu_exit_reap(taskpmu_exit_take());
-	raw_spin_lock_irq(&taskpmu_records.lock);
-	cut->serial = taskpmu_records.serial;
-	raw_spin_unlock_irq(&taskpmu_records.lock);
+	cut->serial = read_serial();
 	cut->now_ns = ktime_get_ns();
+	local_irq_disable();
 	update_here();
+	local_irq_enable();
 	if (cut->view->privileged)
 		copy_cpus_quietly(cut);
 
@@ -263,47 +321,14 @@ int taskpmu_cut_take_quietly(struct taskpmu_cut *cut)
 		cond_resched();
 		if (record->serial > cut->serial)
 			break;
-		if (!wanted(cut, record))
+		if (!taskpmu_watch_covers(cut->watch, record) ||
+		    !taskpmu_view_knows(cut->view, record))
 			continue;
 		row = taskpmu_row_add(&cut->rows, TASKPMU_KIND_TASK, TASKPMU_GFP_CLIENT);
 		if (!row)
 			return -ENOMEM;
-
-		raw_spin_lock_irq(&taskpmu_records.lock);
-		if (record->task != current && taskpmu_compat_on_cpu(record->task))
-			row->flags = TASKPMU_ROW_STALE;
-		copy_record(cut, record, row);
-		raw_spin_unlock_irq(&taskpmu_records.lock);
+		row->record = record;
+		read_row(cut, row, quiet);
 	}
 	return 0;
-}
-
-struct task_read {
-	const struct taskpmu_view *view;
-	const struct taskpmu_record *record;
-	struct taskpmu_sheet *sheet;
-};
-
-static void read_task_here(void *data)
-{
-	struct task_read *read = data;
-	struct taskpmu_cpu *cpu;
-	unsigned long flags;
-
-	raw_spin_lock_irqsave(&taskpmu_records.lock, flags);
-	cpu = this_cpu_ptr(taskpmu_cpus);
-	if (cpu->record == read->record)
-		taskpmu_account_update(cpu);
-	taskpmu_view_read(read->view, read->record, NULL, read->sheet);
-	raw_spin_unlock_irqrestore(&taskpmu_records.lock, flags);
-}
-
-/* A task that is no longer on that CPU has been folded since this began. */
-void taskpmu_cut_task(const struct taskpmu_view *view, const struct taskpmu_record *record,
-		      struct taskpmu_sheet *sheet)
-{
-	struct task_read read = { view, record, sheet };
-
-	if (smp_call_function_single(task_cpu(record->task), read_task_here, &read, true))
-		read_task_here(&read);
 }

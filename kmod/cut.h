@@ -11,7 +11,7 @@ struct taskpmu_cut {
 	const struct taskpmu_watch *watch; /* may be NULL */
 
 	/* Results. Each CPU's are in its ledger and buckets. */
-	struct list_head rows; /* of tasks; only ->record and ->sheet are set */
+	struct list_head rows; /* of tasks; not yet identified */
 	/* Dead records, taken from the reaper. Only the later ones have a row. */
 	struct llist_node *died_before, *died_after;
 	u64 now_ns;
@@ -21,14 +21,16 @@ struct taskpmu_cut {
 };
 
 /*
- * These need taskpmu_mutex. The second disturbs no other CPU, at the price of
- * rows that lag. The caller frees the rows and reaps the dead, also on failure.
+ * These need taskpmu_mutex. The caller frees the rows and reaps the dead, also on
+ * failure. The first is for the privileged, and interrupts every CPU. The second
+ * reads one task after another, and interrupts only CPUs that are running one of
+ * them; if @quiet, none, at the price of rows that lag.
  */
 int taskpmu_cut_take(struct taskpmu_cut *cut);
-int taskpmu_cut_take_quietly(struct taskpmu_cut *cut);
+int taskpmu_cut_walk(struct taskpmu_cut *cut, bool quiet);
 
-/* One task's sheet as of now, also if it runs. Needs taskpmu_mutex. */
-void taskpmu_cut_task(const struct taskpmu_view *view, const struct taskpmu_record *record,
+/* One task's sheet as of now, also if it runs. False if it is hidden. Needs taskpmu_mutex. */
+bool taskpmu_cut_task(const struct taskpmu_view *view, const struct taskpmu_record *record,
 		      struct taskpmu_sheet *sheet);
 
 /* In a switch: @next is on the other side of a cut from @cpu. */

@@ -127,8 +127,6 @@ static int add_dropped(struct list_head *list, const struct taskpmu_dropped *dro
 {
 	struct taskpmu_row *row;
 
-	if (!dropped->nr)
-		return 0;
 	row = taskpmu_row_add(list, TASKPMU_KIND_DROPPED, TASKPMU_GFP_CLIENT);
 	if (!row)
 		return -ENOMEM;
@@ -139,85 +137,104 @@ static int add_dropped(struct list_head *list, const struct taskpmu_dropped *dro
 	return 0;
 }
 
+/*
+ * A kept record names its user namespace by a number, which may have passed to the
+ * viewer's. Not so if that is as old as the pid namespace, which has the task.
+ */
+static bool knows_the_past(const struct taskpmu_view *view)
+{
+	return view->privileged || view->user_ns == &init_user_ns ||
+	       view->user_ns == view->pids.ns->user_ns;
+}
+
 static int add_history(struct list_head *list, const struct taskpmu_view *view)
 {
+	bool missing = taskpmu_history.dropped.nr;
 	struct taskpmu_record *record;
 	struct taskpmu_row *row;
 
 	list_for_each_entry(record, &taskpmu_history.kept, link) {
 		cond_resched();
-		if (!taskpmu_view_sees(view, record))
+		if (!taskpmu_view_sees(view, record, false))
 			continue;
+		if (!knows_the_past(view)) {
+			missing = true;
+			break;
+		}
 		row = taskpmu_row_add(list, TASKPMU_KIND_TASK, TASKPMU_GFP_CLIENT);
 		if (!row)
 			return -ENOMEM;
-		taskpmu_view_read(view, record, NULL, &row->sheet);
+		taskpmu_watch_read(NULL, view, record, &row->sheet);
 		taskpmu_row_identify(row, record, view);
 	}
-	return add_dropped(list, &taskpmu_history.dropped, !view->privileged);
+	return missing ? add_dropped(list, &taskpmu_history.dropped, !view->privileged) : 0;
 }
 
 /* False if the task has turned secret, which is tested after all is read. */
-static bool finish_task(struct taskpmu_row *row, const struct taskpmu_view *view)
+static bool finish_task(struct taskpmu_row *row, const struct taskpmu_view *view,
+			const struct taskpmu_watch *watch)
 {
 	const struct taskpmu_record *record = row->record;
 
 	row->record = NULL;
 	taskpmu_row_identify(row, record, view);
-	return taskpmu_view_sees_now(view, record);
+	if (!taskpmu_view_sees(view, record, !taskpmu_watch_is_all(watch)))
+		row->kind = TASKPMU_KIND_WITHHELD;
+	return row->kind == TASKPMU_KIND_TASK;
 }
 
-static u64 count_withheld(const struct taskpmu_watch *watch)
+/* The watched tasks that have no row, not even one of the kind WITHHELD. */
+static u64 count_unknown(const struct taskpmu_watch *watch)
 {
 	struct taskpmu_record *record;
-	u64 nr = 0;
+	u64 nr = watch->nr_withheld;
 
-	if (!watch || watch->view->privileged)
-		return 0;
 	taskpmu_for_each_record(record) {
-		if (taskpmu_watch_covers(watch, record) &&
-		    !taskpmu_view_sees_now(watch->view, record))
+		if (taskpmu_watch_covers(watch, record) && !taskpmu_view_knows(watch->view, record))
 			nr += taskpmu_watch_misses(watch, task_uid(record->task));
 		cond_resched();
 	}
-	return nr + watch->nr_withheld;
+	return nr;
 }
 
-static u64 count_untracked(const struct taskpmu_watch *watch)
+static void count_untracked(struct taskpmu_dump *dump, const struct taskpmu_watch *watch)
 {
-	u64 nr;
+	bool all = taskpmu_watch_is_all(watch);
 
 	raw_spin_lock_irq(&taskpmu_records.lock);
-	nr = taskpmu_watch_is_all(watch) ? taskpmu_records.nr_untracked : watch->nr_untracked;
+	dump->nr_untracked = all ? taskpmu_records.nr_untracked : watch->nr_untracked;
+	dump->shortage = all ? taskpmu_records.shortage : watch->shortage;
 	raw_spin_unlock_irq(&taskpmu_records.lock);
-	return nr;
 }
 
 static int add_cut(struct taskpmu_dump *dump, struct taskpmu_cut *cut, bool quiet)
 {
+	bool privileged = cut->view->privileged;
 	struct taskpmu_chunk *chunk;
 	struct taskpmu_row *row;
+	u64 nr_withheld = 0;
 	int err;
 
-	err = quiet ? taskpmu_cut_take_quietly(cut) : taskpmu_cut_take(cut);
+	err = privileged && !quiet ? taskpmu_cut_take(cut) : taskpmu_cut_walk(cut, quiet);
 	taskpmu_exit_reap(cut->died_before);
 	list_for_each_entry(chunk, &cut->rows, link) {
 		taskpmu_for_each_row(row, chunk)
-			row->hidden = !finish_task(row, cut->view);
+			nr_withheld += !finish_task(row, cut->view, cut->watch);
 		cond_resched();
 	}
 	list_splice(&cut->rows, &dump->rows);
 	dump->now_ns = cut->now_ns;
-	dump->nr_withheld = count_withheld(cut->watch);
+	if (cut->watch && !privileged)
+		dump->nr_withheld = nr_withheld + count_unknown(cut->watch);
 
-	if (!err && cut->view->privileged)
+	if (!err && privileged)
 		err = add_cpus(&dump->rows, taskpmu_watch_is_all(cut->watch),
 			       quiet ? TASKPMU_ROW_STALE : 0);
 	if (err)
 		return err;
 	if (!cut->watch)
 		return add_history(&dump->rows, cut->view);
-	return add_dropped(&dump->rows, &cut->watch->dropped, false);
+	return cut->watch->dropped.nr ? add_dropped(&dump->rows, &cut->watch->dropped, false) : 0;
 }
 
 int taskpmu_dump_all(struct taskpmu_dump *dump, const struct taskpmu_view *view,
@@ -238,7 +255,7 @@ int taskpmu_dump_all(struct taskpmu_dump *dump, const struct taskpmu_view *view,
 	} else {
 		err = add_cut(dump, &cut, mode == TASKPMU_DUMP_NO_IPI);
 	}
-	dump->nr_untracked = count_untracked(watch);
+	count_untracked(dump, watch);
 	describe_set(dump, view);
 
 	/* Final rows leave the queue only when nothing can fail any more. */
@@ -259,17 +276,58 @@ int taskpmu_dump_task(struct taskpmu_dump *dump, const struct taskpmu_view *view
 	INIT_LIST_HEAD(&dump->rows);
 	if (!record)
 		return taskpmu_record_why_none(task);
-	if (!taskpmu_view_sees(view, record))
-		return -EPERM;
 	row = taskpmu_row_add(&dump->rows, TASKPMU_KIND_TASK, TASKPMU_GFP_CLIENT);
 	if (!row)
 		return -ENOMEM;
 
 	row->record = record;
-	taskpmu_cut_task(view, record, &row->sheet);
-	describe_set(dump, view);
-	if (finish_task(row, view))
+	if (taskpmu_cut_task(view, record, &row->sheet) && finish_task(row, view, NULL)) {
+		describe_set(dump, view);
 		return 0;
+	}
 	taskpmu_row_free_all(&dump->rows);
 	return -EPERM;
+}
+
+/* The totals go on for those who use the set, so readers subtract these. */
+static struct taskpmu_dump origin = { .rows = LIST_HEAD_INIT(origin.rows) };
+
+int taskpmu_dump_mark_origin(void)
+{
+	static const struct taskpmu_view all = { .privileged = true, .pids.ns = &init_pid_ns };
+	struct taskpmu_record *record;
+	struct taskpmu_chunk *chunk;
+	struct taskpmu_row *row;
+	int err;
+
+	err = taskpmu_dump_all(&origin, &all, NULL, TASKPMU_DUMP_EXACT);
+	if (err)
+		return err;
+	taskpmu_set.keep_ns = origin.now_ns;
+	/* Readers have pid namespaces of their own. */
+	list_for_each_entry(chunk, &origin.rows, link) {
+		taskpmu_for_each_row(row, chunk)
+			row->pid = row->tid = row->ppid = 0;
+		cond_resched();
+	}
+
+	/* No unprivileged socket is a user yet, so their totals can simply begin here. */
+	list_for_each_entry(record, &taskpmu_history.kept, link)
+		taskpmu_record_access(record)->owner.uid = INVALID_UID;
+	return taskpmu_record_restart_owned();
+}
+
+void taskpmu_dump_forget_origin(void)
+{
+	taskpmu_row_free_all(&origin.rows);
+}
+
+int taskpmu_dump_origin(struct taskpmu_dump *dump, const struct taskpmu_view *view)
+{
+	INIT_LIST_HEAD(&dump->rows);
+	if (!taskpmu_set.keep)
+		return -ESRCH;
+	describe_set(dump, view);
+	dump->now_ns = taskpmu_set.keep_ns;
+	return view->privileged ? taskpmu_row_copy_all(&dump->rows, &origin.rows) : 0;
 }

@@ -8,6 +8,7 @@
 struct taskpmu_dump {
 	struct list_head rows;
 	u64 set_id, now_ns, nr_untracked, nr_withheld;
+	enum taskpmu_shortage shortage;
 	u32 doubt;		/* gap bits of every tally */
 	unsigned int nr_events; /* in a tally */
 	unsigned int nr_counts; /* that may be sent */
@@ -25,5 +26,10 @@ int taskpmu_dump_all(struct taskpmu_dump *dump, const struct taskpmu_view *view,
 		     struct taskpmu_watch *watch, enum taskpmu_dump_mode mode);
 int taskpmu_dump_task(struct taskpmu_dump *dump, const struct taskpmu_view *view,
 		      struct task_struct *task);
+
+/* Where totals since KEEP begin. Mark it when a set that already runs is kept. */
+int taskpmu_dump_origin(struct taskpmu_dump *dump, const struct taskpmu_view *view);
+int taskpmu_dump_mark_origin(void);
+void taskpmu_dump_forget_origin(void);
 
 #endif

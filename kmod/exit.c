@@ -9,8 +9,6 @@
 #include <linux/irq_work.h>
 #include <linux/workqueue.h>
 
-#include "access.h"
-
 #define MAX_BATCH 256U
 #define MAX_DELAY HZ
 
@@ -69,17 +67,21 @@ static void drop(struct taskpmu_record *record)
 static void reap(struct taskpmu_record *record)
 {
 	struct taskpmu_history *history = &taskpmu_history;
+	struct taskpmu_record_access *access = taskpmu_record_access(record);
 	kuid_t uid = task_uid(record->task);
 	unsigned int max = history->max_kept;
 
-	if (uid_valid(record->owner) && !uid_eq(record->owner, taskpmu_access_owner(record->task)))
-		record->owner = INVALID_UID;
+	if (max && !taskpmu_access_reserve(record->task))
+		max = taskpmu_user_share(max);
+	if (uid_valid(access->owner.uid)) {
+		access->domain = taskpmu_access_domain(record->task);
+		if (!taskpmu_owner_eq(access->owner, taskpmu_access_owner(record->task)))
+			access->owner.uid = INVALID_UID;
+	}
 	taskpmu_record_remove(record);
 	taskpmu_watch_deliver(record, uid);
 
 	/* The oldest stay, so that nobody can push out another's record. */
-	if (!uid_eq(uid, GLOBAL_ROOT_UID))
-		max = taskpmu_user_share(max);
 	if (history->nr_kept >= max || !taskpmu_ids_freeze(&record->ids)) {
 		drop(record);
 		return;

@@ -38,6 +38,8 @@ static void switch_uncounted(struct taskpmu_cpu *cpu, struct task_struct *prev,
 	struct taskpmu_record *from = taskpmu_account_find(cpu, prev);
 	struct taskpmu_record *to = taskpmu_account_find(cpu, next);
 
+	if (READ_ONCE(cpu->excluded))
+		from->strayed = true;
 	taskpmu_account_missed(cpu, from);
 	taskpmu_account_missed(cpu, to);
 	/* taskpmu_record_adopt_all() may have found it dead first. */

@@ -120,9 +120,13 @@ static int put_set(struct sk_buff *skb, bool privileged, const struct taskpmu_re
 	if (put_u64(skb, TASKPMU_A_SET_ID, set->id) ||
 	    put_u64(skb, TASKPMU_A_START_NS, set->start_ns) || put_events(skb, request) ||
 	    put_cpus(skb) || put_flag_if(skb, TASKPMU_A_KEEP, set->keep) ||
+	    (set->keep && put_u64(skb, TASKPMU_A_KEEP_NS, set->keep_ns)) ||
 	    put_flag_if(skb, TASKPMU_A_SHARE, set->share) ||
 	    put_flag_if(skb, TASKPMU_A_DIRECT, taskpmu_cpu_all_direct()) ||
 	    nla_put_u32(skb, TASKPMU_A_NR_USERS, nr_users()))
+		return -EMSGSIZE;
+	if ((privileged || set->share) &&
+	    put_u32_if(skb, TASKPMU_A_SHORTAGE, READ_ONCE(taskpmu_records.shortage)))
 		return -EMSGSIZE;
 	if (!privileged)
 		return 0;
@@ -168,6 +172,7 @@ int taskpmu_message_header(struct sk_buff *skb, const struct taskpmu_dump *dump)
 	if (put_u64(skb, TASKPMU_A_SET_ID, dump->set_id) ||
 	    put_u64(skb, TASKPMU_A_NOW_NS, dump->now_ns) ||
 	    put_u64(skb, TASKPMU_A_NR_UNTRACKED, dump->nr_untracked) ||
+	    put_u32_if(skb, TASKPMU_A_SHORTAGE, dump->shortage) ||
 	    put_u64(skb, TASKPMU_A_NR_WITHHELD, dump->nr_withheld) ||
 	    put_u32_if(skb, TASKPMU_A_GAP, dump->doubt & visible_bits(dump)))
 		return -EMSGSIZE;
@@ -222,8 +227,12 @@ static int put_identity(struct sk_buff *skb, const struct taskpmu_row *row)
 static int put_contents(struct sk_buff *skb, const struct taskpmu_dump *dump,
 			const struct taskpmu_row *row)
 {
-	int class, err = put_identity(skb, row);
+	int class, err;
 
+	if (row->kind == TASKPMU_KIND_WITHHELD)
+		return put_u64(skb, TASKPMU_A_ROW_ID, row->id);
+
+	err = put_identity(skb, row);
 	if (row->kind != TASKPMU_KIND_TASK && row->kind != TASKPMU_KIND_DROPPED)
 		err = err ?: nla_put_u32(skb, TASKPMU_A_ROW_CPU, row->cpu);
 	else if (dump->faults)

@@ -41,6 +41,7 @@ static const struct nla_policy get_policy[] = {
 static const struct nla_policy dump_policy[] = {
 	[TASKPMU_A_NO_IPI] = { .type = NLA_FLAG },
 	[TASKPMU_A_EXITED_ONLY] = { .type = NLA_FLAG },
+	[TASKPMU_A_ORIGIN] = { .type = NLA_FLAG },
 };
 
 /* @why is a string constant. */
@@ -64,10 +65,9 @@ static int fail_on_task(struct genl_info *info, int err)
 		return fail(info->extack, err, pid, "no such task");
 	case -EPERM:
 		return fail(info->extack, err, pid,
-			    "the task is another user's, privileged or not dumpable");
+			    "the task is another user's or group's, privileged, not dumpable, or outside the sender's sandbox");
 	case -ENOBUFS:
-		return fail(info->extack, err, pid,
-			    "the task has no record; raise the parameter max_tasks");
+		return fail(info->extack, err, pid, "the task has no record; STATUS tells why");
 	case -EALREADY:
 		return fail(info->extack, err, NULL, "the socket already watches in another way");
 	default:
@@ -318,6 +318,8 @@ static int make_dump(struct netlink_callback *cb, struct dump_state *state)
 	if (!state->dump)
 		return -ENOMEM;
 
+	if (nlmsg_find_attr(cb->nlh, GENL_HDRLEN, TASKPMU_A_ORIGIN))
+		return taskpmu_dump_origin(state->dump, &client->view);
 	if (nlmsg_find_attr(cb->nlh, GENL_HDRLEN, TASKPMU_A_EXITED_ONLY))
 		mode = TASKPMU_DUMP_EXITED_ONLY;
 	else if (nlmsg_find_attr(cb->nlh, GENL_HDRLEN, TASKPMU_A_NO_IPI))
@@ -368,7 +370,7 @@ static int dump_next(struct sk_buff *skb, struct netlink_callback *cb)
 	state->begun = true;
 
 	while ((row = taskpmu_row_first(&state->dump->rows))) {
-		if (!row->hidden && dump_one(skb, cb, row))
+		if (dump_one(skb, cb, row))
 			return skb->len ?: -EMSGSIZE;
 		taskpmu_row_pop(&state->dump->rows);
 	}

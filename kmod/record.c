@@ -12,7 +12,6 @@
 #include <linux/slab.h>
 #include <linux/workqueue.h>
 
-#include "access.h"
 #include "record.h"
 
 /*
@@ -42,7 +41,9 @@ static unsigned int nr_retired;
 
 size_t taskpmu_record_size(void)
 {
-	return ALIGN(offsetof(struct taskpmu_record, sheet) + taskpmu_sheet_size(), L1_CACHE_BYTES);
+	size_t size = offsetof(struct taskpmu_record, sheet) + taskpmu_sheet_size();
+
+	return ALIGN(size + sizeof(struct taskpmu_record_access), L1_CACHE_BYTES);
 }
 
 static void pool_add(struct taskpmu_record *first, struct taskpmu_record *last, unsigned int nr)
@@ -95,7 +96,7 @@ void taskpmu_record_stock(void)
 		queue_work(taskpmu_wq, &refill_work);
 }
 
-/* With @reserve, the part of the limit that is kept for root may be used. */
+/* With @reserve, the part of the limit that is kept for the privileged may be used. */
 struct taskpmu_record *taskpmu_record_alloc(bool reserve)
 {
 	struct taskpmu_records *all = &taskpmu_records;
@@ -113,17 +114,32 @@ struct taskpmu_record *taskpmu_record_alloc(bool reserve)
 	return record;
 }
 
+void taskpmu_record_untracked(unsigned int nr, bool reserve)
+{
+	struct taskpmu_records *all = &taskpmu_records;
+
+	lockdep_assert_held(&all->lock);
+	all->nr_untracked += nr;
+	if (all->nr >= all->max)
+		all->shortage = TASKPMU_SHORTAGE_LIMIT;
+	else if (!reserve && all->nr >= taskpmu_user_share(all->max))
+		all->shortage = TASKPMU_SHORTAGE_QUOTA;
+	else if (IS_ENABLED(CONFIG_PREEMPT_RT))
+		all->shortage = TASKPMU_SHORTAGE_POOL;
+	else
+		all->shortage = TASKPMU_SHORTAGE_MEMORY;
+}
+
 void taskpmu_record_add(struct taskpmu_record *record, struct task_struct *task,
-			const struct taskpmu_record *parent, kuid_t owner)
+			const struct taskpmu_record *parent, struct taskpmu_owner owner)
 {
 	struct taskpmu_records *all = &taskpmu_records;
 
 	lockdep_assert_held(&all->lock);
 	record->task = get_task_struct(task);
 	record->epoch = all->epoch;
-	record->owner = owner;
+	taskpmu_record_access(record)->owner = owner;
 	record->serial = ++all->serial;
-	all->changes++;
 	record->parent = parent ? parent->serial : 0;
 	record->sheet.faults = -(u64)(task->min_flt + task->maj_flt);
 	if (task->flags & PF_KTHREAD)
@@ -135,6 +151,59 @@ void taskpmu_record_add(struct taskpmu_record *record, struct task_struct *task,
 
 	hlist_add_head_rcu(&record->hash, taskpmu_table_head(&all->table, task));
 	list_add_tail_rcu(&record->link, &all->list);
+}
+
+void taskpmu_record_read_owned(const struct taskpmu_record *record, struct taskpmu_sheet *sheet)
+{
+	if (record->base && record->flags & TASKPMU_RECORD_AWAY) {
+		taskpmu_sheet_copy(sheet, &record->base->sheet);
+		return;
+	}
+	taskpmu_record_read(record, sheet);
+	if (record->base)
+		taskpmu_sheet_sub(sheet, &record->base->sheet);
+}
+
+/* The base stays as it is, since the self-read goes on from the start of the set. */
+static int restart_owned(struct taskpmu_record *record)
+{
+	struct taskpmu_record *base = kmem_cache_zalloc(cache, GFP_KERNEL);
+	struct taskpmu_record *origin = kmem_cache_zalloc(cache, GFP_KERNEL);
+	int err = base && origin ? 0 : -ENOMEM;
+
+	raw_spin_lock_irq(&taskpmu_records.lock);
+	if (!err && !record->base && !(record->flags & TASKPMU_RECORD_AWAY)) {
+		swap(record->base, base);
+		WRITE_ONCE(taskpmu_records.nr, taskpmu_records.nr + 1);
+	}
+	if (!err && record->base) {
+		taskpmu_record_read_owned(record, &origin->sheet);
+		swap(record->base->base, origin);
+		record->base->flags = 0;
+	}
+	raw_spin_unlock_irq(&taskpmu_records.lock);
+
+	if (base)
+		kmem_cache_free(cache, base);
+	if (origin)
+		kmem_cache_free(cache, origin);
+	return err;
+}
+
+int taskpmu_record_restart_owned(void)
+{
+	struct taskpmu_record *record;
+	u64 youngest = READ_ONCE(taskpmu_records.serial);
+
+	lockdep_assert_held(&taskpmu_mutex);
+	taskpmu_for_each_record(record) {
+		if (record->serial > youngest)
+			break;
+		if (uid_valid(taskpmu_record_access(record)->owner.uid) && restart_owned(record))
+			return -ENOMEM;
+		cond_resched();
+	}
+	return 0;
 }
 
 /* True for the one caller that may hand @record to the reaper. */
@@ -172,9 +241,13 @@ void taskpmu_record_remove(struct taskpmu_record *record)
 
 void taskpmu_record_free(struct taskpmu_record *record)
 {
+	struct taskpmu_record *base, *next;
+
 	taskpmu_ids_put(&record->ids);
-	if (record->base)
-		kmem_cache_free(cache, record->base);
+	for (base = record->base; base; base = next) {
+		next = base->base;
+		kmem_cache_free(cache, base);
+	}
 
 	if (!retired)
 		last_retired = record;
@@ -225,7 +298,7 @@ static bool is_dead(struct task_struct *task)
 static bool adopt(struct task_struct *task, void (*died)(struct taskpmu_record *))
 {
 	struct taskpmu_record *record = NULL, *parent = NULL;
-	kuid_t owner;
+	struct taskpmu_owner owner;
 	bool found;
 
 	if (is_dead(task) || taskpmu_record_find(task))
@@ -283,7 +356,8 @@ int taskpmu_record_adopt_all(void (*died)(struct taskpmu_record *))
 	}
 
 	raw_spin_lock_irq(&all->lock);
-	all->nr_untracked += left;
+	if (left)
+		taskpmu_record_untracked(left, true);
 	raw_spin_unlock_irq(&all->lock);
 	return 0;
 }
@@ -295,6 +369,7 @@ int taskpmu_record_start(unsigned int max_tasks)
 
 	all->max = max_tasks;
 	all->nr_untracked = 0;
+	all->shortage = TASKPMU_SHORTAGE_NONE;
 	all->table.shift = 32 - bits;
 	all->table.heads = kvcalloc(1UL << bits, sizeof(*all->table.heads), GFP_KERNEL);
 	cache = kmem_cache_create("taskpmu_record", taskpmu_record_size(), L1_CACHE_BYTES, 0, NULL);

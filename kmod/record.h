@@ -9,6 +9,7 @@
 #include <linux/rculist.h>
 #include <linux/sched.h>
 
+#include "access.h"
 #include "ids.h"
 #include "tally.h"
 
@@ -17,6 +18,10 @@
 /* Its exec gave it the ID of its thread group. */
 #define TASKPMU_RECORD_LEADER  BIT(1)
 #define TASKPMU_RECORD_KTHREAD BIT(2)
+/* It has run a program that its owner may not see, and no other since. */
+#define TASKPMU_RECORD_AWAY BIT(3)
+/* In a base: the hidden part is not just the task's beginning. */
+#define TASKPMU_RECORD_RETURNED BIT(4)
 
 /*
  * The sheet belongs to the CPU that runs the task. The rest changes under
@@ -29,7 +34,7 @@ struct taskpmu_record {
 	u16 epoch;		  /* the last cut that has seen it */
 	u8 softirq;		  /* PREEMPT_RT: 1 + the softirq in which it was preempted */
 	u8 flags;
-	kuid_t owner;	       /* who has been allowed to see it since @base */
+	bool strayed;	       /* it has left a CPU that the set excludes; written by that CPU */
 	unsigned long watches; /* bits of taskpmu_watch.slot */
 	union {
 		struct list_head link; /* in the list of records, or of kept ones */
@@ -50,10 +55,27 @@ struct taskpmu_record {
 		unsigned int nr_retired; /* of the batch that @rcu frees */
 	};
 	union taskpmu_ids ids;
-	struct taskpmu_record *base; /* the part of the sheet before @owner */
+	/*
+	 * NULL, or a record whose sheet is the part that the owner may not see;
+	 * while AWAY, the part that they may. Its watches are those that saw the
+	 * task go or come. Its own base has what the owner's totals were at KEEP.
+	 */
+	struct taskpmu_record *base;
 	/* Until it is reaped, the task's own fault counts add to sheet.faults. */
 	struct taskpmu_sheet sheet;
 };
+
+/* Who may see a record. It follows the cut-off sheet, where no switch touches it. */
+struct taskpmu_record_access {
+	struct taskpmu_owner owner;   /* the latest that it had at a fork or exec */
+	struct taskpmu_domain domain; /* once reaped */
+};
+
+static inline struct taskpmu_record_access *taskpmu_record_access(
+	const struct taskpmu_record *record)
+{
+	return (void *)&record->sheet + taskpmu_sheet_size();
+}
 
 struct taskpmu_table {
 	struct hlist_head *heads;
@@ -71,8 +93,8 @@ struct taskpmu_records {
 	unsigned int nr, max;
 	u16 epoch;
 	u64 serial;
-	u64 changes; /* how often a record may have come into someone's view */
 	u64 nr_untracked;
+	enum taskpmu_shortage shortage; /* why the latest of those found no record */
 };
 
 extern struct taskpmu_records taskpmu_records;
@@ -124,13 +146,16 @@ static inline void taskpmu_record_read(const struct taskpmu_record *record,
 	sheet->faults = taskpmu_record_faults(record);
 }
 
+/* The part of those that its owner may see. */
+void taskpmu_record_read_owned(const struct taskpmu_record *record, struct taskpmu_sheet *sheet);
+
 /* The error for a task that has no record. */
 static inline int taskpmu_record_why_none(const struct task_struct *task)
 {
 	return READ_ONCE(task->__state) & TASK_DEAD ? -ESRCH : -ENOBUFS;
 }
 
-/* Of any limit, users other than root may fill this much. */
+/* Of any limit, the unprivileged may fill this much. */
 static inline unsigned int taskpmu_user_share(unsigned int limit)
 {
 	return limit - limit / 4;
@@ -142,15 +167,19 @@ int taskpmu_record_start(unsigned int max_tasks);
 void taskpmu_record_stop(void);
 int taskpmu_record_adopt_all(void (*died)(struct taskpmu_record *));
 
-/* These two need taskpmu_records.lock. */
+/* These three need taskpmu_records.lock. */
 struct taskpmu_record *taskpmu_record_alloc(bool reserve);
 void taskpmu_record_add(struct taskpmu_record *record, struct task_struct *task,
-			const struct taskpmu_record *parent, kuid_t owner);
+			const struct taskpmu_record *parent, struct taskpmu_owner owner);
+/* @nr tasks are left without a record, since taskpmu_record_alloc(@reserve) has failed. */
+void taskpmu_record_untracked(unsigned int nr, bool reserve);
 /* Call before the lock, so that taskpmu_record_alloc() finds a record. */
 void taskpmu_record_stock(void);
 
 bool taskpmu_record_mark_dead(struct taskpmu_record *record);
 void taskpmu_record_remove(struct taskpmu_record *record);
+/* Make the totals that owners see begin now. Needs taskpmu_mutex. */
+int taskpmu_record_restart_owned(void);
 /* These two need taskpmu_mutex. Call the second after a batch of the first. */
 void taskpmu_record_free(struct taskpmu_record *record);
 void taskpmu_record_recycle(void);

@@ -2,10 +2,10 @@
 /* Making rows of records. */
 #include "row.h"
 
+#include <linux/cred.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
-
-#include "access.h"
+#include <linux/user_namespace.h>
 
 #define CHUNK_SIZE SZ_4K
 #define CHUNK_ROOM (CHUNK_SIZE - sizeof(struct taskpmu_chunk))
@@ -103,32 +103,81 @@ void taskpmu_row_free_all(struct list_head *list)
 	}
 }
 
-bool taskpmu_view_sees(const struct taskpmu_view *view, const struct taskpmu_record *record)
+int taskpmu_row_copy_all(struct list_head *to, const struct list_head *from)
 {
-	return view->privileged || (uid_eq(record->owner, view->uid) &&
-				    taskpmu_ids_nr(&record->ids, TASKPMU_TID, &view->pids));
+	struct taskpmu_chunk *chunk, *copy;
+
+	list_for_each_entry(chunk, from, link) {
+		copy = kmemdup(chunk, CHUNK_SIZE, TASKPMU_GFP_CLIENT);
+		if (!copy) {
+			taskpmu_row_free_all(to);
+			return -ENOMEM;
+		}
+		list_add_tail(&copy->link, to);
+		cond_resched();
+	}
+	return 0;
 }
 
-bool taskpmu_view_sees_now(const struct taskpmu_view *view, const struct taskpmu_record *record)
+void taskpmu_view_get(struct taskpmu_view *view, bool privileged)
 {
-	if (!taskpmu_view_sees(view, record))
+	view->privileged = privileged;
+	view->owner = (struct taskpmu_owner){ current_euid(), current_egid() };
+	view->domain = taskpmu_access_domain(current);
+	view->user_ns = get_user_ns(current_user_ns());
+	taskpmu_pid_view_get(&view->pids);
+}
+
+void taskpmu_view_put(struct taskpmu_view *view)
+{
+	taskpmu_pid_view_put(&view->pids);
+	put_user_ns(view->user_ns);
+}
+
+bool taskpmu_view_knows(const struct taskpmu_view *view, const struct taskpmu_record *record)
+{
+	return view->privileged ||
+	       (taskpmu_owner_eq(taskpmu_record_access(record)->owner, view->owner) &&
+		taskpmu_ids_nr(&record->ids, TASKPMU_TID, &view->pids));
+}
+
+bool taskpmu_view_sees_task(const struct taskpmu_view *view, struct task_struct *task)
+{
+	struct taskpmu_domain domain;
+
+	if (view->privileged)
+		return true;
+	domain = taskpmu_access_domain(task);
+	return taskpmu_access_reaches(&view->domain, &domain) &&
+	       taskpmu_owner_eq(taskpmu_access_owner(task), view->owner);
+}
+
+bool taskpmu_view_sees(const struct taskpmu_view *view, const struct taskpmu_record *record,
+		       bool followed)
+{
+	if (view->privileged)
+		return true;
+	if (!taskpmu_view_knows(view, record) || READ_ONCE(record->flags) & TASKPMU_RECORD_AWAY)
 		return false;
-	return view->privileged || !record->task ||
-	       uid_eq(taskpmu_access_owner(record->task), view->uid);
+	if (!record->task)
+		return followed ||
+		       taskpmu_access_reaches(&view->domain,
+					      &taskpmu_record_access(record)->domain);
+	if (followed)
+		return taskpmu_owner_eq(taskpmu_access_owner(record->task), view->owner);
+	return taskpmu_view_sees_task(view, record->task);
 }
 
 void taskpmu_view_read(const struct taskpmu_view *view, const struct taskpmu_record *record,
-		       const struct taskpmu_sheet *since, struct taskpmu_sheet *sheet)
+		       struct taskpmu_sheet *sheet)
 {
-	const struct taskpmu_record *base = record->base;
-
-	if (base && !view->privileged &&
-	    (!since || taskpmu_sheet_own(since)->time < taskpmu_sheet_own(&base->sheet)->time))
-		since = &base->sheet;
-
-	taskpmu_record_read(record, sheet);
-	if (unlikely(since))
-		taskpmu_sheet_sub(sheet, since);
+	if (view->privileged) {
+		taskpmu_record_read(record, sheet);
+		return;
+	}
+	taskpmu_record_read_owned(record, sheet);
+	if (record->base && record->base->base)
+		taskpmu_sheet_sub(sheet, &record->base->base->sheet);
 }
 
 void taskpmu_row_identify(struct taskpmu_row *row, const struct taskpmu_record *record,

@@ -10,7 +10,9 @@
 /* Who is looking. */
 struct taskpmu_view {
 	bool privileged;
-	kuid_t uid;
+	struct taskpmu_owner owner;
+	struct taskpmu_domain domain;
+	struct user_namespace *user_ns; /* a reference, which keeps the domain's number */
 	struct taskpmu_pid_view pids;
 };
 
@@ -21,8 +23,7 @@ struct taskpmu_row {
 	u32 cpu;
 	u8 kind, state, flags;
 	bool has_id;
-	bool hidden; /* nothing may be sent */
-	bool bare;   /* nothing but the kind may be sent */
+	bool bare; /* nothing but the kind may be sent */
 	char name[TASKPMU_ROW_NAME_SIZE];
 	struct taskpmu_sheet sheet; /* cut off */
 };
@@ -60,18 +61,30 @@ struct taskpmu_row *taskpmu_row_take(struct list_head *list, struct list_head *s
 struct taskpmu_row *taskpmu_row_first(struct list_head *list);
 void taskpmu_row_pop(struct list_head *list);
 void taskpmu_row_free_all(struct list_head *list);
+/* @to is empty, and stays so on failure. */
+int taskpmu_row_copy_all(struct list_head *to, const struct list_head *from);
 
-/* As far as the record knows. A live task may have changed since its exec. */
-bool taskpmu_view_sees(const struct taskpmu_view *view, const struct taskpmu_record *record);
-/* Ask the task itself as well. Not in a hook. */
-bool taskpmu_view_sees_now(const struct taskpmu_view *view, const struct taskpmu_record *record);
+/* The view of current. */
+void taskpmu_view_get(struct taskpmu_view *view, bool privileged);
+void taskpmu_view_put(struct taskpmu_view *view);
+
+/* Whether @record is that of a task which is, or last was, the viewer's. Any context. */
+bool taskpmu_view_knows(const struct taskpmu_view *view, const struct taskpmu_record *record);
+/* Whether @task may be seen as it is now. Not in a hook. */
+bool taskpmu_view_sees_task(const struct taskpmu_view *view, struct task_struct *task);
+/*
+ * The same for a record, live or reaped. As with perf, a task that is @followed
+ * since it or an ancestor was seen may have gone to another domain.
+ */
+bool taskpmu_view_sees(const struct taskpmu_view *view, const struct taskpmu_record *record,
+		       bool followed);
 
 /*
- * The part of a record's sheet that @view may see, from @since on if that is not
- * NULL. Needs taskpmu_records.lock, unless the record is reaped or is current's.
+ * The part of a record's sheet that @view may see. Needs taskpmu_records.lock,
+ * unless the record is reaped.
  */
 void taskpmu_view_read(const struct taskpmu_view *view, const struct taskpmu_record *record,
-		       const struct taskpmu_sheet *since, struct taskpmu_sheet *sheet);
+		       struct taskpmu_sheet *sheet);
 
 /* Fill in all of a task's row but its sheet. Needs taskpmu_mutex. */
 void taskpmu_row_identify(struct taskpmu_row *row, const struct taskpmu_record *record,

@@ -17,8 +17,9 @@ static char privileged_mark;
 static bool allowed(const struct taskpmu_record *record)
 {
 	return (READ_ONCE(taskpmu_set.share) || READ_ONCE(record->watches)) &&
-	       uid_valid(record->owner) &&
-	       uid_eq(record->owner, taskpmu_access_owner_stable(current));
+	       !(READ_ONCE(record->flags) & TASKPMU_RECORD_AWAY) &&
+	       taskpmu_owner_eq(taskpmu_record_access(record)->owner,
+				taskpmu_access_owner_stable(current));
 }
 
 static noinline void subtract(struct taskpmu_self *self, u64 *time,
@@ -62,6 +63,9 @@ static int read_self(struct taskpmu_self *self, bool privileged)
 	self->faults = taskpmu_record_faults(record);
 	self->gap = (own->gap | atomic_read(&taskpmu_doubt)) & visible;
 	self->partial = own->partial & visible;
+	if (unlikely(!taskpmu_set.all_cpus) &&
+	    (record->strayed || this_cpu_read(taskpmu_cpus->excluded)))
+		self->partial = visible;
 	self->nr_counts = nr;
 	self->forks = record->forks;
 	for (i = 0; i < nr; i++)

@@ -151,6 +151,7 @@ static int start(struct taskpmu_request *request)
 	if (err)
 		goto detach;
 	set->start_ns = ktime_get_ns();
+	set->keep_ns = set->start_ns;
 	err = start_counters(request);
 	if (err)
 		goto detach;

@@ -35,6 +35,7 @@ struct taskpmu_set {
 	bool keep, share;
 	bool all_cpus;
 	u64 start_ns;
+	u64 keep_ns; /* while kept: since when */
 	unsigned int max_exited;
 	struct list_head users;
 	u8 index[TASKPMU_MAX_EVENTS]; /* in the order given at the start */

@@ -2,16 +2,13 @@
 /* What fork and exec do to records. */
 #include "account.h"
 
-#include <linux/cred.h>
-
-#include "access.h"
 #include "task.h"
 #include "watch.h"
 
 void taskpmu_task_born(struct task_struct *task)
 {
-	kuid_t owner = taskpmu_access_owner_stable(task);
-	bool root = uid_eq(current_uid(), GLOBAL_ROOT_UID);
+	struct taskpmu_owner owner = taskpmu_access_owner_stable(task);
+	bool reserve = taskpmu_access_reserve(current);
 	struct taskpmu_record *parent, *record;
 	unsigned long flags;
 
@@ -24,36 +21,74 @@ void taskpmu_task_born(struct task_struct *task)
 	/* It is on the task list already, so it may have been adopted. */
 	record = taskpmu_record_find(task);
 	if (likely(!record)) {
-		record = taskpmu_record_alloc(root || taskpmu_watch_privileged(parent));
+		reserve = reserve || taskpmu_watch_privileged(parent);
+		record = taskpmu_record_alloc(reserve);
 		if (likely(record))
 			taskpmu_record_add(record, task, parent, owner);
 		else
-			taskpmu_records.nr_untracked++;
+			taskpmu_record_untracked(1, reserve);
 	}
 	if (parent && parent->watches)
 		taskpmu_watch_inherit(parent, record);
 	raw_spin_unlock_irqrestore(&taskpmu_records.lock, flags);
 }
 
-/* What a task did before it had this owner is none of the owner's business. */
-static void change_owner(struct taskpmu_record *record, kuid_t owner)
+/* Of the sheet, the base holds one part. Make it hold the other. */
+static noinline void flip_base(struct taskpmu_record *record)
 {
-	record->owner = INVALID_UID;
-	if (!uid_valid(owner))
+	struct taskpmu_sheet rest;
+
+	taskpmu_record_read(record, &rest);
+	taskpmu_sheet_sub(&rest, &record->base->sheet);
+	taskpmu_sheet_copy(&record->base->sheet, &rest);
+}
+
+/* The owner's counts stand still from here on. Without a base, they are lost. */
+static void take_away(struct taskpmu_record *record)
+{
+	if (record->flags & TASKPMU_RECORD_AWAY ||
+	    !uid_valid(taskpmu_record_access(record)->owner.uid))
+		return;
+	record->flags |= TASKPMU_RECORD_AWAY;
+	if (!record->base)
+		record->base = taskpmu_record_alloc(false);
+	if (record->base)
+		flip_base(record);
+}
+
+/* What a task did while it was not this owner's is none of their business. */
+static void give(struct taskpmu_record *record, struct taskpmu_owner owner)
+{
+	struct taskpmu_record_access *access = taskpmu_record_access(record);
+	bool same = taskpmu_owner_eq(access->owner, owner);
+	bool resume = same && record->base;
+
+	if (same && !(record->flags & TASKPMU_RECORD_AWAY))
 		return;
 	if (!record->base)
 		record->base = taskpmu_record_alloc(false);
-	if (!record->base)
+	if (!record->base) {
+		record->flags |= TASKPMU_RECORD_AWAY;
 		return;
+	}
 
-	taskpmu_record_read(record, &record->base->sheet);
-	record->owner = owner;
-	taskpmu_records.changes++;
+	if (resume) {
+		flip_base(record);
+	} else {
+		taskpmu_record_read(record, &record->base->sheet);
+		if (record->base->base)
+			memset(&record->base->base->sheet, 0, taskpmu_sheet_size());
+	}
+	if (uid_valid(access->owner.uid))
+		record->base->flags |= TASKPMU_RECORD_RETURNED;
+	taskpmu_watch_give(record, resume);
+	record->flags &= ~TASKPMU_RECORD_AWAY;
+	access->owner = owner;
 }
 
 void taskpmu_task_exec(bool became_leader)
 {
-	kuid_t owner = taskpmu_access_owner_stable(current);
+	struct taskpmu_owner owner = taskpmu_access_owner_stable(current);
 	struct taskpmu_record *record;
 	unsigned long flags;
 
@@ -66,8 +101,10 @@ void taskpmu_task_exec(bool became_leader)
 	if (record) {
 		if (became_leader)
 			record->flags |= TASKPMU_RECORD_LEADER;
-		if (!uid_eq(owner, record->owner))
-			change_owner(record, owner);
+		if (uid_valid(owner.uid))
+			give(record, owner);
+		else
+			take_away(record);
 		taskpmu_watch_exec(record);
 	}
 	raw_spin_unlock(&taskpmu_records.lock);

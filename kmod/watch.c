@@ -112,9 +112,11 @@ void taskpmu_watch_destroy(struct taskpmu_watch *watch)
 	raw_spin_unlock_irq(&taskpmu_records.lock);
 
 	taskpmu_for_each_record(record) {
-		if (READ_ONCE(record->watches) & ~others) {
+		if (READ_ONCE(record->watches) & ~others || READ_ONCE(record->base)) {
 			raw_spin_lock_irq(&taskpmu_records.lock);
 			WRITE_ONCE(record->watches, record->watches & others);
+			if (record->base)
+				record->base->watches &= others;
 			raw_spin_unlock_irq(&taskpmu_records.lock);
 		}
 		cond_resched();
@@ -165,6 +167,8 @@ static int add_process(struct taskpmu_watch *watch, struct task_struct *task)
 
 	raw_spin_lock_irq(&taskpmu_records.lock);
 	watch->nr_untracked += missing;
+	if (missing)
+		watch->shortage = taskpmu_records.shortage;
 	raw_spin_unlock_irq(&taskpmu_records.lock);
 	return 0;
 }
@@ -202,8 +206,23 @@ void taskpmu_watch_inherit(const struct taskpmu_record *parent, struct taskpmu_r
 		tag(child, set);
 		return;
 	}
-	for_each_watch(watch, set)
+	for_each_watch(watch, set) {
 		watch->nr_untracked++;
+		watch->shortage = taskpmu_records.shortage;
+	}
+}
+
+void taskpmu_watch_give(struct taskpmu_record *record, bool resumes)
+{
+	unsigned long set = record->watches & slots.used;
+	struct taskpmu_watch *watch;
+
+	for_each_watch(watch, set)
+		if (!resumes && !watch->view->privileged && watch->root == record->serial)
+			watch->root = 0;
+	if (record->base->flags & TASKPMU_RECORD_RETURNED)
+		set |= slots.all;
+	record->base->watches |= set;
 }
 
 void taskpmu_watch_exec(struct taskpmu_record *record)
@@ -213,23 +232,35 @@ void taskpmu_watch_exec(struct taskpmu_record *record)
 	for_each_watch(watch, slots.waiting) {
 		if (watch->root != record->serial)
 			continue;
-		taskpmu_record_read(record, &watch->root_base);
+		taskpmu_view_read(watch->view, record, &watch->root_base);
 		tag(record, BIT(watch->slot));
 		slots.waiting &= ~BIT(watch->slot);
-		taskpmu_records.changes++;
 	}
+}
+
+void taskpmu_watch_read(const struct taskpmu_watch *watch, const struct taskpmu_view *view,
+			const struct taskpmu_record *record, struct taskpmu_sheet *sheet)
+{
+	const struct taskpmu_record *base = record->base;
+
+	taskpmu_view_read(view, record, sheet);
+	if (watch && watch->root == record->serial)
+		taskpmu_sheet_sub(sheet, &watch->root_base);
+	if (!view->privileged && base &&
+	    (watch ? base->watches & BIT(watch->slot) : base->flags & TASKPMU_RECORD_RETURNED))
+		taskpmu_sheet_own(sheet)->partial |= TASKPMU_GAP_ALL;
 }
 
 bool taskpmu_watch_misses(const struct taskpmu_watch *watch, kuid_t uid)
 {
-	return watch->scope != TASKPMU_SCOPE_ALL || uid_eq(uid, watch->view->uid);
+	return watch->scope != TASKPMU_SCOPE_ALL || uid_eq(uid, watch->view->owner.uid);
 }
 
 static noinline void drop(struct taskpmu_watch *watch, const struct taskpmu_record *record)
 {
 	struct taskpmu_sheet sheet;
 
-	taskpmu_view_read(watch->view, record, taskpmu_watch_since(watch, record), &sheet);
+	taskpmu_watch_read(watch, watch->view, record, &sheet);
 	taskpmu_sheet_add(&watch->dropped.sheet, &sheet);
 	watch->dropped.nr++;
 }
@@ -245,7 +276,7 @@ static void enqueue(struct taskpmu_watch *watch, const struct taskpmu_record *re
 		drop(watch, record);
 		return;
 	}
-	taskpmu_view_read(watch->view, record, taskpmu_watch_since(watch, record), &row->sheet);
+	taskpmu_watch_read(watch, watch->view, record, &row->sheet);
 	taskpmu_row_identify(row, record, watch->view);
 
 	if (++watch->nr_queued >= min(watch->max_queued / 4, NOTIFY_ROWS) && !watch->notified)
@@ -257,7 +288,7 @@ void taskpmu_watch_deliver(const struct taskpmu_record *record, kuid_t uid)
 	struct taskpmu_watch *watch;
 
 	for_each_watch(watch, record->watches | slots.all) {
-		if (taskpmu_view_sees(watch->view, record))
+		if (taskpmu_view_sees(watch->view, record, !taskpmu_watch_is_all(watch)))
 			enqueue(watch, record);
 		else
 			watch->nr_withheld += taskpmu_watch_misses(watch, uid);

@@ -27,8 +27,9 @@ struct taskpmu_watch {
 
 	/* Under taskpmu_records.lock. */
 	u64 root;			/* COMMAND: the serial number of its first task */
-	struct taskpmu_sheet root_base; /* that task's sheet at its exec */
+	struct taskpmu_sheet root_base; /* what the view saw of that task at its exec */
 	u64 nr_untracked;
+	enum taskpmu_shortage shortage;
 
 	struct list_head queue;
 	unsigned int nr_queued, max_queued;
@@ -46,18 +47,16 @@ static inline bool taskpmu_watch_is_all(const struct taskpmu_watch *watch)
 	return !watch || watch->scope == TASKPMU_SCOPE_ALL;
 }
 
-/* @watch may be NULL in these two, which need no lock. */
+/* @watch may be NULL. Needs no lock. */
 static inline bool taskpmu_watch_covers(const struct taskpmu_watch *watch,
 					const struct taskpmu_record *record)
 {
 	return taskpmu_watch_is_all(watch) || READ_ONCE(record->watches) & BIT(watch->slot);
 }
 
-static inline const struct taskpmu_sheet *taskpmu_watch_since(const struct taskpmu_watch *watch,
-							      const struct taskpmu_record *record)
-{
-	return watch && watch->root == record->serial ? &watch->root_base : NULL;
-}
+/* As taskpmu_view_read(), but the sheet for a row of @watch, which may be NULL. */
+void taskpmu_watch_read(const struct taskpmu_watch *watch, const struct taskpmu_view *view,
+			const struct taskpmu_record *record, struct taskpmu_sheet *sheet);
 
 struct taskpmu_watch *taskpmu_watch_create(const struct taskpmu_view *view,
 					   enum taskpmu_scope scope, unsigned int max_queued);
@@ -70,10 +69,12 @@ bool taskpmu_watch_misses(const struct taskpmu_watch *watch, kuid_t uid);
 void taskpmu_watch_deliver(const struct taskpmu_record *record, kuid_t uid);
 void taskpmu_watch_drain(struct taskpmu_watch *watch, struct list_head *rows);
 
-/* These three run in hooks, under taskpmu_records.lock. */
+/* These four run in hooks, under taskpmu_records.lock. */
 bool taskpmu_watch_privileged(const struct taskpmu_record *record);
 /* @child is NULL if it found no record. */
 void taskpmu_watch_inherit(const struct taskpmu_record *parent, struct taskpmu_record *child);
+/* An exec has given @record to an owner. Unless it @resumes, their counts begin anew. */
+void taskpmu_watch_give(struct taskpmu_record *record, bool resumes);
 void taskpmu_watch_exec(struct taskpmu_record *record);
 
 /* These two run on the CPU @cpu, with interrupts off. */

@@ -20,6 +20,9 @@ definitions:
     type: const
     value: 0x80000000
     doc: In a gap, the bit for time and calls.
+  - name: shortage
+    type: enum
+    entries: [none, limit, quota, pool, memory]
   - name: scope
     type: enum
     entries: [all, command, process, thread]
@@ -29,7 +32,7 @@ definitions:
   - name: kind
     type: enum
     entries: [task, irq, vector, ipi, softirq, nmi, idle, untracked, dropped, cpu-tasks,
-              cpu-total]
+              cpu-total, withheld]
   - name: state
     type: enum
     entries: [live, exiting, exited]
@@ -70,6 +73,9 @@ attribute-sets:
       - {name: exited-only, type: flag, doc: Only drain the queue of final rows.}
       - {name: row, type: nest, nested-attributes: row}
       - {name: gap, type: u32, doc: Gap bits that hold for every row of the set.}
+      - {name: keep-ns, type: u64, doc: CLOCK_MONOTONIC since which the set is kept.}
+      - {name: origin, type: flag, doc: The totals at keep-ns.}
+      - {name: shortage, type: u32, enum: shortage, doc: Why a task found no record.}
 
   - name: event
     enum-name: taskpmu-event-attr
@@ -143,7 +149,7 @@ operations:
         reply: &status
           attributes: [version, privileged, max-tasks, max-exited, untraced, set-id, start-ns,
                        event, cpu, keep, share, direct, nr-users, user, nr-tasks, nr-exited,
-                       nr-untracked, task-bytes]
+                       nr-untracked, task-bytes, keep-ns, shortage]
     - name: start
       doc: Start a set or join the running one, until the socket is closed.
       attribute-set: taskpmu
@@ -175,9 +181,9 @@ operations:
       attribute-set: taskpmu
       dump:
         request:
-          attributes: [no-ipi, exited-only]
+          attributes: [no-ipi, exited-only, origin]
         reply:
-          attributes: [set-id, now-ns, nr-untracked, nr-withheld, gap, row]
+          attributes: [set-id, now-ns, nr-untracked, nr-withheld, gap, row, shortage]
     - name: exited
       doc: Sent to a watching socket when its queue should be drained.
       attribute-set: taskpmu

@@ -54,11 +54,14 @@ for as in as_user as_nested_root; do
 	check_fails "$as: kernel mode" 'root|sudo' $as taskpmu stat -e instructions:k -- true
 	check_fails "$as: an event that the set lacks" 'instructions:u' $as taskpmu stat -e r0 -- true
 
-	$as taskpmu dump -f csv >out
-	check_match "$as: dump has their tasks" "$(csv_cells out INSTR "$loop")" "^$forked\$"
-	check_eq "$as: and no other kind of row" "$(csv_cells out KIND | sort -u)" task
+	$as taskpmu dump -f csv >out 2>err
+	check_eq "$as: dump has the reader" "$(csv_count out "$(is STATE live) && $(is NAME taskpmu)")" 1
+	check_empty "$as: and no rows of the machine" "$(csv_cells out KIND | grep -Ev 'task|overflow')"
 	check_empty "$as: nor another user's" \
 		"$(csv_cells out NAME | grep -E '^(others-program|sleep|kthreadd|init)$')"
+
+	as_user taskpmu dump -f csv >out
+	check_match "$as: from outside, their exited tasks" "$(csv_cells out INSTR "$loop")" "^$forked\$"
 
 	check_match "$as: status" "$($as taskpmu status)" 'Shared: +yes'
 	check_fails "$as: start" 'root|sudo' $as taskpmu start
@@ -85,6 +88,10 @@ done
 as_nested_root /usr/bin/unshare --pid --fork sh -c 'loop 8000; taskpmu dump -f csv' >out
 check_eq "in a pid namespace, a user sees only the tasks in it" \
 	"$(csv_cells out PID | xargs)" "1 2"
+
+as_nested_root sh -c 'loop 9000000; taskpmu dump -f csv' >out 2>err
+check_eq "a user namespace without one is told that exited tasks are missing" \
+	"$(loops out)/$(csv_cells out FLAGS "$(is KIND overflow)" | grep -c partial)" /1
 
 check_match "the set is still shared" "$(taskpmu status)" 'Shared: +yes'
 taskpmu stop >log 2>&1

@@ -207,6 +207,99 @@ TEST(a_user_namespace_gives_no_privilege)
 	EXPECT_EQ(EPERM, wire_bare(wire, TASKPMU_CMD_STOP));
 }
 
+TEST(the_group_must_be_the_same_too)
+{
+	pid_t live, exited;
+	struct wire *wire;
+
+	life_reset();
+	SHARE();
+	live = start_sleeper(USER, "./plain");
+	exited = run_loop(USER, "1000");
+	EXPECT_NE(NULL, life_task(dump_as(USER), exited));
+
+	ASSERT_EQ(0, setegid(OTHER));
+	ASSERT_EQ(0, seteuid(USER));
+	wire = wire_open();
+	ASSERT_EQ(0, wire_bare(wire, TASKPMU_CMD_START));
+	EXPECT_EQ(EPERM, wire_get(wire, live));
+	EXPECT_EQ(EPERM, wire_watch(wire, TASKPMU_SCOPE_PROCESS, live));
+	ASSERT_EQ(0, wire_bare(wire, TASKPMU_CMD_DUMP));
+	EXPECT_EQ(0, wire->nr_rows);
+}
+
+static pid_t stopped_child(void)
+{
+	pid_t child = rig_fork();
+
+	if (!child)
+		_exit(raise(SIGSTOP));
+	return life_await_stop(child);
+}
+
+static int get_as_we_are(pid_t pid)
+{
+	struct wire *wire = wire_open();
+
+	REQUIRE(!wire_bare(wire, TASKPMU_CMD_START));
+	return wire_get(wire, pid);
+}
+
+TEST(a_user_namespace_is_seen_into_but_not_out_of)
+{
+	pid_t outside, inside, exited;
+	struct taskpmu_snapshot *dump;
+	struct wire *from_outside;
+
+	life_reset();
+	SHARE();
+	exited = run_loop(USER, "1000");
+	life_become(USER);
+	outside = stopped_child();
+	from_outside = wire_open();
+	ASSERT_EQ(0, wire_bare(from_outside, TASKPMU_CMD_START));
+	ASSERT_EQ(0, unshare(CLONE_NEWUSER));
+	inside = stopped_child();
+
+	EXPECT_EQ(0, wire_get(from_outside, inside));
+	EXPECT_EQ(0, get_as_we_are(inside));
+	EXPECT_EQ(EPERM, get_as_we_are(outside));
+	dump = life_dump(life_join(OWN));
+	EXPECT_NE(NULL, life_task(dump, inside));
+	EXPECT_EQ(NULL, life_task(dump, outside));
+	EXPECT_EQ(NULL, life_task(dump, exited));
+
+	/* Inside, the child has capabilities. */
+	set_capabilities(0, 0);
+	EXPECT_EQ(EPERM, get_as_we_are(inside));
+	EXPECT_EQ(0, get_as_we_are(stopped_child()));
+}
+
+TEST(a_user_namespace_that_root_made_is_not_the_users)
+{
+	char path[64];
+	pid_t child;
+
+	life_reset();
+	SHARE();
+	child = rig_fork();
+	if (!child) {
+		REQUIRE(!unshare(CLONE_NEWUSER));
+		raise(SIGSTOP);
+		REQUIRE(!setresgid(0, 0, 0) && !setresuid(0, 0, 0));
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		_exit(execl("./plain", "./plain", "--stop", NULL));
+	}
+	life_await_stop(child);
+	for (const char *kind = "ug"; *kind; kind++) {
+		snprintf(path, sizeof(path), "/proc/%d/%cid_map", child, *kind);
+		rig_write(path, "0 %d 1", USER);
+	}
+	kill(child, SIGCONT);
+	life_await_stop(child);
+	EXPECT_EQ(EPERM, wire_get(join_as(USER), child));
+}
+
 TEST(a_user_cannot_change_the_set)
 {
 	struct wire *wire;
@@ -429,12 +522,15 @@ static int fill_seats(uid_t uid)
 
 TEST(users_cannot_take_every_seat)
 {
+	struct taskpmu *handle = taskpmu_new();
 	struct wire *first;
 
 	life_reset();
 	SHARE();
 	first = join_as(USER);
 	EXPECT_EQ(7, fill_seats(USER));
+	EXPECT_EQ(-EUSERS, rig_try(handle, OWN));
+	EXPECT_NE(NULL, strstr(taskpmu_error(handle), "this user ID has its quota of 8"));
 	for (int i = 1; i < 6; i++)
 		EXPECT_EQ(8, fill_seats(USER + i));
 	EXPECT_EQ(0, fill_seats(USER + 6));
@@ -463,6 +559,43 @@ static pid_t flood(uid_t uid, int count, bool live)
 	_exit(0);
 }
 
+/* Whether a task that is forked with these credentials gets a record: 0, or the error. */
+static int record_of_child(uid_t uid, uint64_t capabilities)
+{
+	pid_t *child = life_shared(sizeof(*child)), parent = rig_fork();
+	struct taskpmu_row *row;
+	int error;
+
+	if (!parent) {
+		prctl(PR_SET_KEEPCAPS, 1);
+		life_become(uid);
+		set_capabilities(capabilities, capabilities);
+		*child = stopped_child();
+		raise(SIGSTOP);
+		life_finish(*child);
+		_exit(0);
+	}
+	life_await_stop(parent);
+	error = taskpmu_get(life_join(EVENTS), *child, &row);
+	life_finish(parent);
+	return error;
+}
+
+/* A task of @uid that exits with these capabilities. */
+static pid_t exit_with(uid_t uid, uint64_t capabilities)
+{
+	pid_t child = rig_fork();
+
+	if (!child) {
+		prctl(PR_SET_KEEPCAPS, 1);
+		life_become(uid);
+		set_capabilities(capabilities, capabilities);
+		_exit(0);
+	}
+	rig_reap(child);
+	return child;
+}
+
 TEST(a_user_cannot_take_the_records_of_others)
 {
 	struct taskpmu_snapshot *dump;
@@ -481,6 +614,11 @@ TEST(a_user_cannot_take_the_records_of_others)
 	flood(OTHER + 1, limit / 2 + 40, true);
 	EXPECT_LT(0, life_status()->nr_untracked);
 	EXPECT_GT(limit, life_status()->nr_tasks);
+	EXPECT_NE(NULL, strstr(life_status()->untracked_cause ?: "", "quota"));
+
+	/* The rest goes by capability. */
+	EXPECT_EQ(-ENOBUFS, record_of_child(ROOT, 0));
+	EXPECT_EQ(0, record_of_child(USER, 1ULL << CAP_PERFMON));
 
 	roots = run_loop(ROOT, "1000");
 	dump = dump_as(ROOT);
@@ -493,7 +631,7 @@ TEST(a_user_cannot_push_out_the_exited_tasks_of_others)
 {
 	struct taskpmu *greedy, *watcher;
 	struct taskpmu_snapshot *dump;
-	pid_t earlier, later, roots;
+	pid_t earlier, later, roots, capable, powerless;
 
 	life_reset();
 	life_limit("max_exited", 64);
@@ -505,8 +643,13 @@ TEST(a_user_cannot_push_out_the_exited_tasks_of_others)
 	flood(USER, 100, false);
 	later = run_loop(OTHER, "2000");
 	roots = run_loop(ROOT, "3000");
+	capable = exit_with(OTHER + 2, 1ULL << CAP_PERFMON);
+	powerless = exit_with(ROOT, 0);
 
-	EXPECT_NE(NULL, life_task(dump_as(ROOT), roots));
+	dump = dump_as(ROOT);
+	EXPECT_NE(NULL, life_task(dump, roots));
+	EXPECT_NE(NULL, life_task(dump, capable));
+	EXPECT_EQ(NULL, life_task(dump, powerless));
 	dump = dump_as(OTHER);
 	EXPECT_EQ(1000, rig_task(dump, earlier)->own.count[0]);
 	/* What was dropped is no user's to see, but they are told. */

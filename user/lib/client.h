@@ -29,6 +29,7 @@ struct taskpmu {
 
 	struct taskpmu_info *status, *joined;
 	struct row_list finals; /* drained, and not yet handed out */
+	struct row_list seen;	/* unprivileged: the live tasks as last dumped */
 	uint32_t gap;		/* TASKPMU_A_GAP, by the set's indexes */
 };
 
@@ -59,6 +60,8 @@ int client_explain_absence(struct taskpmu *handle);
 /* info.c */
 int client_parse_info(const struct nlmsghdr *message, void *info);
 void client_free_info(struct taskpmu_info *info);
+/* Puts TASKPMU_A_SHORTAGE into words, which are constants. */
+void client_parse_shortage(const struct nlattr *attr, const char **cause, const char **fix);
 
 /* snapshot.c */
 
@@ -68,5 +71,7 @@ struct taskpmu_row *client_new_row(uint32_t nr_counts, const char *name);
 int client_add_row(struct row_list *list, struct taskpmu_row *row);
 void client_free_rows(struct row_list *list);
 void client_sort_rows(struct row_list *list);
+/* Turns the WITHHELD rows of a new dump into its absent ones, from @seen, and renews that. */
+int client_track_absent(struct taskpmu_snapshot *dump, struct row_list *seen);
 
 #endif

@@ -157,6 +157,10 @@ static int parse_message(const struct nlmsghdr *message, void *context)
 		case TASKPMU_A_NR_UNTRACKED:
 			reader->header->nr_untracked = client_u64(attr);
 			break;
+		case TASKPMU_A_SHORTAGE:
+			client_parse_shortage(attr, &reader->header->untracked_cause,
+					      &reader->header->untracked_fix);
+			break;
 		case TASKPMU_A_GAP:
 			*reader->gap |= client_u32(attr);
 			break;
@@ -176,6 +180,22 @@ static int user_message(struct taskpmu *handle, enum taskpmu_cmd cmd, struct nlm
 	return client_message(handle, cmd, 0, request);
 }
 
+static int explain_untracked(struct taskpmu *handle, pid_t pid)
+{
+	struct taskpmu_info *set = NULL;
+	struct nlmsghdr *request;
+
+	if (!client_message(handle, TASKPMU_CMD_STATUS, 0, &request) &&
+	    !client_exchange(handle, request, client_parse_info, &set) && set &&
+	    set->untracked_cause)
+		client_fail(handle, 0, set->untracked_fix, "task %d is not counted: %s", pid,
+			    set->untracked_cause);
+	else
+		client_fail(handle, 0, "start the set again", "task %d has no record", pid);
+	client_free_info(set);
+	return -ENOBUFS;
+}
+
 static int explain_task(struct taskpmu *handle, pid_t pid, int err)
 {
 	switch (err) {
@@ -185,14 +205,10 @@ static int explain_task(struct taskpmu *handle, pid_t pid, int err)
 	case -EPERM:
 		return client_fail(
 			handle, err, "run as root, or with CAP_PERFMON",
-			"no permission to count task %d: it is another user's, privileged, setuid or not dumpable",
+			"no permission to count task %d: it is another user's or group's, privileged, setuid, not dumpable, or outside this sandbox",
 			pid);
 	case -ENOBUFS:
-		return client_fail(
-			handle, err,
-			"raise /sys/module/taskpmu/parameters/max_tasks, then start the set again",
-			"task %d is not counted: all %u task records were in use", pid,
-			handle->joined->max_tasks);
+		return explain_untracked(handle, pid);
 	case -EALREADY:
 		return client_fail(handle, err, "use a handle for each kind of watch",
 				   "the handle already watches tasks in another way");
@@ -341,6 +357,35 @@ static int take_finals(struct taskpmu *handle, struct row_list *list)
 	return 0;
 }
 
+/* Replaces *@snapshot with its part since the set was kept. */
+static int subtract_origin(struct taskpmu *handle, struct taskpmu_snapshot **snapshot)
+{
+	struct taskpmu_snapshot origin = { .nr_events = handle->joined->nr_events }, *window;
+	struct row_list list = {};
+	struct reader reader = { handle->joined, &origin, &list, &list, &handle->gap };
+	struct nlmsghdr *request = NULL;
+	int err = user_message(handle, TASKPMU_CMD_DUMP, &request);
+
+	if (err)
+		return err;
+	mnl_attr_put(request, TASKPMU_A_ORIGIN, 0, "");
+	err = client_exchange(handle, request, parse_message, &reader);
+	client_sort_rows(&list);
+	origin.rows = list.rows;
+	origin.nr_rows = list.count;
+	if (!err)
+		err = taskpmu_window(&origin, *snapshot, &window);
+	client_free_rows(&list);
+	if (err == -ESRCH || err == -EINVAL)
+		return client_fail(handle, -ESRCH, "start it with 'taskpmu start'",
+				   "the counter set was stopped");
+	if (err)
+		return err == -ENOMEM ? client_no_memory(handle) : err;
+	taskpmu_snapshot_free(*snapshot);
+	*snapshot = window;
+	return 0;
+}
+
 int taskpmu_dump(struct taskpmu *handle, unsigned int flags, struct taskpmu_snapshot **result)
 {
 	struct taskpmu_snapshot *snapshot;
@@ -348,7 +393,7 @@ int taskpmu_dump(struct taskpmu *handle, unsigned int flags, struct taskpmu_snap
 	int err;
 
 	*result = NULL;
-	if (flags & ~(TASKPMU_DUMP_NO_IPI | TASKPMU_DUMP_SETTLE))
+	if (flags & ~(TASKPMU_DUMP_NO_IPI | TASKPMU_DUMP_SETTLE | TASKPMU_DUMP_SINCE_KEEP))
 		return client_fail(handle, -EINVAL, "use a newer libtaskpmu", "unknown flags %#x",
 				   flags);
 	snapshot = calloc(1, sizeof(*snapshot));
@@ -369,6 +414,13 @@ int taskpmu_dump(struct taskpmu *handle, unsigned int flags, struct taskpmu_snap
 	snapshot->nr_events = handle->joined->nr_events;
 	snapshot->rows = list.rows;
 	snapshot->nr_rows = list.count;
-	*result = snapshot;
-	return 0;
+	if (!handle->joined->privileged && client_track_absent(snapshot, &handle->seen))
+		err = client_no_memory(handle);
+	else if (flags & TASKPMU_DUMP_SINCE_KEEP && handle->joined->keep_ns > snapshot->start_ns)
+		err = subtract_origin(handle, &snapshot);
+	if (err)
+		taskpmu_snapshot_free(snapshot);
+	else
+		*result = snapshot;
+	return err;
 }

@@ -127,6 +127,30 @@ static void parse_user(const struct nlattr *nest, struct info *info)
 	info->user_list[info->public.nr_named_users++] = user;
 }
 
+#define RAISE_MAX_TASKS "raise /sys/module/taskpmu/parameters/max_tasks, then start the set again"
+
+void client_parse_shortage(const struct nlattr *attr, const char **cause, const char **fix)
+{
+	switch (client_u32(attr)) {
+	case TASKPMU_SHORTAGE_LIMIT:
+		*cause = "all task records were in use";
+		*fix = RAISE_MAX_TASKS;
+		break;
+	case TASKPMU_SHORTAGE_QUOTA:
+		*cause = "ordinary users' quota, three quarters of the task records, was in use";
+		*fix = "end some tasks, or have an administrator " RAISE_MAX_TASKS;
+		break;
+	case TASKPMU_SHORTAGE_POOL:
+		*cause = "on PREEMPT_RT, tasks were created faster than the module's worker could add to its 2048 spare records";
+		*fix = "pause between bursts of new tasks, or leave a CPU free of real-time work";
+		break;
+	case TASKPMU_SHORTAGE_MEMORY:
+		*cause = "the kernel was out of memory";
+		*fix = "free some memory";
+		break;
+	}
+}
+
 static void parse_attribute(const struct nlattr *attr, struct info *info)
 {
 	struct taskpmu_info *public = &info->public;
@@ -193,6 +217,12 @@ static void parse_attribute(const struct nlattr *attr, struct info *info)
 	case TASKPMU_A_NR_UNTRACKED:
 		public
 		->nr_untracked = client_u64(attr);
+		break;
+	case TASKPMU_A_KEEP_NS:
+		info->public.keep_ns = client_u64(attr);
+		break;
+	case TASKPMU_A_SHORTAGE:
+		client_parse_shortage(attr, &public->untracked_cause, &public->untracked_fix);
 		break;
 	}
 }

@@ -58,6 +58,15 @@ static int join(struct taskpmu *handle, const char *list, char *err, size_t size
 	return 0;
 }
 
+static int explain_untracked(const struct taskpmu_info *set, char *err, size_t size)
+{
+	char cause[256];
+
+	snprintf(cause, sizeof(cause), "the module has no record for this thread%s%s",
+		 set->untracked_cause ? ": " : "", set->untracked_cause ?: "");
+	return explain(-ENOBUFS, cause, set->untracked_fix ?: "", err, size);
+}
+
 static int prepare(struct taskpmu_meter *meter, const char *events, char *err, size_t size)
 {
 	const struct taskpmu_info *set;
@@ -77,8 +86,7 @@ static int prepare(struct taskpmu_meter *meter, const char *events, char *err, s
 			       "check its mode; a container must be given the device", err, size);
 	error = taskpmu_meter_read(meter, &sample);
 	if (error == -ENOBUFS)
-		return explain(error, "the module has no record for this thread",
-			       "raise its max_tasks parameter", err, size);
+		return explain_untracked(set, err, size);
 	if (error)
 		return explain(error, "this thread may not read its counters",
 			       "a set-user-ID or undumpable program needs CAP_PERFMON", err, size);
@@ -135,7 +143,7 @@ int taskpmu_meter_read(const struct taskpmu_meter *meter, struct taskpmu_sample 
 	sample->interrupts = self.interrupts;
 	sample->faults = self.faults;
 	sample->gap = self.gap & TASKPMU_GAP_TIME;
-	sample->partial = 0;
+	sample->partial = self.partial & TASKPMU_GAP_TIME;
 	memset(sample->count, 0xff, sizeof(sample->count));
 	for (i = 0; i < meter->nr_events; i++) {
 		index = meter->index[i];

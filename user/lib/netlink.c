@@ -34,6 +34,7 @@ void taskpmu_free(struct taskpmu *handle)
 	client_free_info(handle->status);
 	client_free_info(handle->joined);
 	client_free_rows(&handle->finals);
+	client_free_rows(&handle->seen);
 	free(handle->buffer);
 	free(handle);
 }

@@ -194,8 +194,8 @@ static int explain_start(struct taskpmu *handle, const struct start *start, int 
 		client_fail(handle, 0, "start one with 'taskpmu start'",
 			    "no counter set is running");
 	} else if (err == -EUSERS) {
-		client_fail(handle, 0, "wait until one of them ends",
-			    "the counter set has too many users, in all or with this user ID");
+		client_fail(handle, 0, "end one of the programs that hold them, or wait for that",
+			    "%s", *handle->ack_text ? handle->ack_text : strerror(-err));
 	} else if (err == -EAGAIN) {
 		client_fail(handle, 0, "try again", "the machine is suspending");
 	} else if (name && err != -EPROTO && err != -ENOMEM) {
@@ -301,6 +301,7 @@ int taskpmu_start(struct taskpmu *handle, const struct taskpmu_event *events, si
 	/* @events may point into the old one. */
 	client_free_info(handle->joined);
 	handle->joined = set;
+	client_free_rows(&handle->seen);
 	return 0;
 }
 

@@ -71,6 +71,7 @@ void taskpmu_snapshot_free(struct taskpmu_snapshot *snapshot)
 	if (!snapshot)
 		return;
 	client_free_rows(&(struct row_list){ snapshot->rows, snapshot->nr_rows });
+	client_free_rows(&(struct row_list){ snapshot->absent, snapshot->nr_absent });
 	free(snapshot);
 }
 
@@ -139,15 +140,85 @@ static void subtract_row(struct taskpmu_row *row, const struct taskpmu_row *earl
 	row->flags |= earlier->flags & TASKPMU_ROW_STALE;
 }
 
-static const struct taskpmu_row *find_row(const struct taskpmu_snapshot *snapshot,
-					  const struct taskpmu_row *like)
+static const struct taskpmu_row *search(struct taskpmu_row *const *rows, size_t count,
+					const struct taskpmu_row *like)
 {
 	struct taskpmu_row **found = NULL;
 
-	if (snapshot->nr_rows)
-		found = bsearch(&like, snapshot->rows, snapshot->nr_rows, sizeof(void *),
-				compare_pointers);
+	if (count)
+		found = bsearch(&like, rows, count, sizeof(void *), compare_pointers);
 	return found ? *found : NULL;
+}
+
+static const struct taskpmu_row *find_row(const struct taskpmu_snapshot *snapshot,
+					  const struct taskpmu_row *like)
+{
+	return search(snapshot->rows, snapshot->nr_rows, like);
+}
+
+static const struct taskpmu_row *find_absent(const struct taskpmu_snapshot *snapshot,
+					     const struct taskpmu_row *like)
+{
+	return search(snapshot->absent, snapshot->nr_absent, like);
+}
+
+/* An absent task that was never seen keeps the row that the module sent: it has no tid. */
+static int note_task(const struct taskpmu_row *row, const struct row_list *seen,
+		     struct row_list *absent, struct row_list *now)
+{
+	struct taskpmu_row like = *row;
+	const struct taskpmu_row *last;
+
+	if (row->kind == TASKPMU_KIND_TASK && row->state != TASKPMU_STATE_EXITED)
+		return client_add_row(now, copy_row(row));
+	if (row->kind != TASKPMU_KIND_WITHHELD)
+		return 0;
+	like.kind = TASKPMU_KIND_TASK;
+	last = search(seen->rows, seen->count, &like) ?: &like;
+	return client_add_row(absent, copy_row(last)) ?: client_add_row(now, copy_row(last));
+}
+
+int client_track_absent(struct taskpmu_snapshot *dump, struct row_list *seen)
+{
+	struct row_list absent = {}, now = {};
+	size_t kept = 0;
+	int err = 0;
+
+	for (size_t i = 0; i < dump->nr_rows; i++) {
+		struct taskpmu_row *row = dump->rows[i];
+
+		err = err ?: note_task(row, seen, &absent, &now);
+		if (row->kind == TASKPMU_KIND_WITHHELD)
+			taskpmu_row_free(row);
+		else
+			dump->rows[kept++] = row;
+	}
+	dump->nr_rows = kept;
+	dump->absent = absent.rows;
+	dump->nr_absent = absent.count;
+	client_free_rows(err ? &now : seen);
+	if (err)
+		return err;
+	client_sort_rows(&now);
+	*seen = now;
+	return 0;
+}
+
+static uint32_t all_bits(const struct taskpmu_row *row)
+{
+	return TASKPMU_GAP_TIME | ((1U << row->nr_counts) - 1);
+}
+
+/* Nothing tells how much of its work since @last belongs to this window. */
+static void subtract_absence(struct taskpmu_row *row, const struct taskpmu_row *last)
+{
+	if (last->tid < 0) {
+		subtract_row(row, row);
+		row->own.partial |= all_bits(row);
+	} else {
+		subtract_row(row, last);
+	}
+	row->own.gap |= all_bits(row);
 }
 
 /*
@@ -163,15 +234,18 @@ static void adjust_dropped(struct taskpmu_row *dropped, const struct taskpmu_sna
 		return;
 	if (old && old->id <= dropped->id)
 		dropped->id -= old->id;
-	for (size_t i = 0; dropped->id && i < earlier->nr_rows; i++) {
-		const struct taskpmu_row *row = earlier->rows[i];
+	for (size_t i = 0; dropped->id && i < earlier->nr_rows + earlier->nr_absent; i++) {
+		bool absent = i >= earlier->nr_rows;
+		const struct taskpmu_row *row = absent ? earlier->absent[i - earlier->nr_rows] :
+							 earlier->rows[i];
 
 		if (row->kind != TASKPMU_KIND_TASK || row->state == TASKPMU_STATE_EXITED ||
-		    find_row(later, row))
+		    find_row(later, row) || find_absent(later, row))
 			continue;
-		subtract_row(dropped, row);
-		if (later->nr_withheld)
-			dropped->own.gap |= TASKPMU_GAP_TIME | ((1U << dropped->nr_counts) - 1);
+		if (!absent || row->tid >= 0)
+			subtract_row(dropped, row);
+		if (absent || later->nr_withheld)
+			dropped->own.gap |= all_bits(dropped);
 	}
 }
 
@@ -180,6 +254,7 @@ static int subtract_rows(const struct taskpmu_snapshot *earlier,
 {
 	for (size_t i = 0; i < later->nr_rows; i++) {
 		const struct taskpmu_row *old = find_row(earlier, later->rows[i]);
+		const struct taskpmu_row *absent = find_absent(earlier, later->rows[i]);
 		struct taskpmu_row *row;
 
 		if (old && old->state == TASKPMU_STATE_EXITED)
@@ -189,6 +264,8 @@ static int subtract_rows(const struct taskpmu_snapshot *earlier,
 			return -ENOMEM;
 		if (old)
 			subtract_row(row, old);
+		else if (absent)
+			subtract_absence(row, absent);
 		if (row->kind == TASKPMU_KIND_DROPPED)
 			adjust_dropped(row, earlier, later);
 		if (row->kind == TASKPMU_KIND_DROPPED && !row->id)
@@ -217,6 +294,8 @@ int taskpmu_window(const struct taskpmu_snapshot *earlier, const struct taskpmu_
 	}
 	/* Untracked and withheld tasks are still missing, whenever they became so. */
 	*window = *later;
+	window->absent = NULL;
+	window->nr_absent = 0;
 	window->start_ns = earlier->end_ns;
 	window->rows = list.rows;
 	window->nr_rows = list.count;

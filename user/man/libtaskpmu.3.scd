@@ -64,16 +64,18 @@ To count parts of the calling program, see *taskpmu-region*(3).
 *taskpmu_dump*(_handle_, _flags_, _snapshot_), *taskpmu_snapshot_free*(_snapshot_)
 	One consistent cut of the totals. After *waitpid*(2), TASKPMU_DUMP_SETTLE
 	waits for the child's final row. TASKPMU_DUMP_NO_IPI disturbs no CPU.
+	TASKPMU_DUMP_SINCE_KEEP leaves out what the set counted before it was kept.
 
 *taskpmu_get*(_handle_, _tid_, _row_), *taskpmu_row_free*(_row_)
 	One thread's totals, exact even while it runs.
 
 *taskpmu_window*(_earlier_, _later_, _window_)
-	What happened between two consecutive dumps, as a new snapshot.
+	What happened between two consecutive dumps, as a new snapshot. A task that
+	was withheld from the earlier one has a gap.
 
 *taskpmu_balance*(_snapshot_, _cpu_, _event_, _counter_, _buckets_)
 	What a counter counted, and what the rows sum to. Their difference is the
-	residual. _cpu_ may be TASKPMU_ALL_CPUS.
+	residual. Only with TASKPMU_ALL_CPUS as _cpu_ does it check the tasks' rows.
 
 A count is exact unless its bit is set in the tally's _gap_ or _partial_, or the
 row is TASKPMU_ROW_STALE.

@@ -17,7 +17,8 @@ tasks that exit. *taskpmu-dump*(1) prints its totals.
 
 One set runs at a time. Other commands join it if it has their events and CPUs,
 and take its events as their default. If a set that has the requested events
-runs already, that one is kept.
+runs already, that one is kept, and the totals still begin at zero. If it is
+kept already, they go on.
 
 It needs root or CAP_PERFMON.
 

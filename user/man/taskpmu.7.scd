@@ -52,9 +52,9 @@ bucket appears, and the total is all of them.
 
 ## The balance
 
-On each CPU, each counter's own total must equal the sum of its buckets. The
-difference is the _residual_, which *taskpmu stat -a* reports. It is 0 unless
-rows are flagged.
+Over all CPUs, each counter's own total must equal the sum of the rows. The
+difference is the _residual_, which *taskpmu stat -a* reports. It shows a count
+that was lost or doubled, but not one that went to the wrong row.
 
 ## What exact does not cover
 

@@ -38,10 +38,18 @@
  * view is fixed by its first START. Anyone may ask for STATUS. Everything else
  * fails with EPERM for others, unless the set is *shared*. Then they may join
  * it and use WATCH, GET, DUMP and the self-read on their own tasks: those with
- * their user ID that are dumpable, hold no capability in the initial user
- * namespace, and have equal real, effective and saved IDs. They get task rows
- * only, and COUNTS ends after the events that count user mode alone. A task
- * that was once not theirs is counted for them from the exec that made it so.
+ * their user and group ID that are dumpable, hold no capability in the initial
+ * user namespace, and have equal real, effective and saved IDs. They get task
+ * rows only, and COUNTS ends after the events that count user mode alone.
+ *
+ * The task must also have the caller's security label, and be either in the
+ * caller's user namespace with no capability that the caller lacks, or, for a
+ * caller in the initial one, in a namespace that the user made. As with perf,
+ * a watch other than ALL asks this only of the task that WATCH names.
+ *
+ * A task is counted for them from KEEP or from the exec that made it theirs.
+ * What it did between an exec that hid it and one that gave it back is left out,
+ * and all bits of PARTIAL are set.
  */
 #ifndef _UAPI_LINUX_TASKPMU_H
 #define _UAPI_LINUX_TASKPMU_H
@@ -62,9 +70,9 @@
  * TASKPMU_CMD_STATUS (do)
  *	Request: nothing.
  *	Reply: VERSION, PRIVILEGED, MAX_TASKS, MAX_EXITED, UNTRACED. While a set
- *	runs, also SET_ID, START_NS, EVENT..., CPU..., KEEP, SHARE, DIRECT and
- *	NR_USERS, and for the privileged USER..., NR_TASKS, NR_EXITED,
- *	NR_UNTRACKED and TASK_BYTES.
+ *	runs, also SET_ID, START_NS, EVENT..., CPU..., KEEP, KEEP_NS, SHARE, DIRECT
+ *	and NR_USERS; for those who may use it SHORTAGE; and for the privileged
+ *	USER..., NR_TASKS, NR_EXITED, NR_UNTRACKED and TASK_BYTES.
  *
  * TASKPMU_CMD_START (do)
  *	Start a set, or join the one that runs.
@@ -107,7 +115,7 @@
  *
  *	ENOTCONN	the socket is not a user
  *	ESRCH		no such task
- *	ENOBUFS		the task has no record: the pool was full
+ *	ENOBUFS		the task has no record; see SHORTAGE
  *	EALREADY	the socket already watches in another way
  *
  * TASKPMU_CMD_GET (do, users)
@@ -116,12 +124,13 @@
  *	Request: PID (a thread ID). Reply: ROW. Errors as for WATCH.
  *
  * TASKPMU_CMD_DUMP (dump, users)
- *	Request: NO_IPI, EXITED_ONLY.
- *	Reply: one message with SET_ID, NOW_NS, NR_UNTRACKED, NR_WITHHELD and GAP,
- *	then one message per ROW, in no particular order.
+ *	Request: NO_IPI, EXITED_ONLY, ORIGIN.
+ *	Reply: one message with SET_ID, NOW_NS, NR_UNTRACKED, SHORTAGE, NR_WITHHELD
+ *	and GAP, then one message per ROW, in no particular order.
  *
  *	The rows are one consistent cut, taken when the request is sent, however
- *	slowly they are read. Every task appears once.
+ *	slowly they are read. Every task appears once. For the unprivileged, tasks
+ *	are read one after another, and only a CPU that runs one is interrupted.
  *
  *	Watch		Tasks			Other rows
  *	none		all live ones, and	DROPPED, and for each CPU its
@@ -140,6 +149,10 @@
  *	A task that was in one full dump, and has neither a row in the next nor
  *	a final row before it, went into DROPPED with its whole totals, or is
  *	counted in NR_WITHHELD.
+ *
+ *	ORIGIN gives the dump without a watch as it was at KEEP_NS, less the pids.
+ *	Subtract it for the totals since KEEP. It has no rows if the totals begin
+ *	there anyway, and fails with ESRCH if the set is not kept.
  *
  * TASKPMU_CMD_EXITED (notification)
  *	Sent to a watching socket, with sequence number 0 and no attributes,
@@ -225,11 +238,29 @@ enum taskpmu_attr {
 	 * events has disagreed with perf's.
 	 */
 	TASKPMU_A_GAP,
+	/* u64: CLOCK_MONOTONIC since which the set is kept */
+	TASKPMU_A_KEEP_NS,
+	/* flag: the totals at KEEP_NS instead of the present ones */
+	TASKPMU_A_ORIGIN,
+	/* u32: enum taskpmu_shortage, for the latest task that found no record */
+	TASKPMU_A_SHORTAGE,
 
 	__TASKPMU_A_MAX
 };
 
 #define TASKPMU_A_MAX (__TASKPMU_A_MAX - 1)
+
+enum taskpmu_shortage {
+	TASKPMU_SHORTAGE_NONE,
+	/* MAX_TASKS records were in use. */
+	TASKPMU_SHORTAGE_LIMIT,
+	/* Three quarters were, and the rest is for the privileged. */
+	TASKPMU_SHORTAGE_QUOTA,
+	/* PREEMPT_RT: the spare records ran out before a worker could add more. */
+	TASKPMU_SHORTAGE_POOL,
+	/* The kernel was out of memory. */
+	TASKPMU_SHORTAGE_MEMORY,
+};
 
 enum taskpmu_scope {
 	/* Every task that the caller may see. */
@@ -306,7 +337,8 @@ enum taskpmu_user_attr {
  * holds for the difference of two dumps and the final rows between them.
  *
  * CPU_TASKS is what the CPU charged to no other row. So the first line fails
- * only if a counter gave an impossible value, and the second checks the rest.
+ * only if a counter went backwards. The second compares sums that are kept apart.
+ * Neither shows that a count is in the right row.
  */
 enum taskpmu_kind {
 	TASKPMU_KIND_TASK,
@@ -335,6 +367,11 @@ enum taskpmu_kind {
 	TASKPMU_KIND_CPU_TASKS,
 	/* What one CPU's counters counted, as perf itself reports it. */
 	TASKPMU_KIND_CPU_TOTAL,
+	/*
+	 * A live task of an unprivileged caller that is hidden at present. It has
+	 * only an ID. If it comes back, its totals go on from the earlier ones.
+	 */
+	TASKPMU_KIND_WITHHELD,
 };
 
 enum taskpmu_state {
@@ -409,7 +446,10 @@ enum taskpmu_tally_attr {
 	 * suspend or CPU hotplug.
 	 */
 	TASKPMU_A_TALLY_GAP,
-	/* u32, absent means 0: events that a CPU on which the row ran lacks */
+	/*
+	 * u32, absent means 0: events that a CPU on which the row ran lacks. With
+	 * TASKPMU_GAP_TIME, a stretch of the task's run is left out altogether.
+	 */
 	TASKPMU_A_TALLY_PARTIAL,
 
 	__TASKPMU_A_TALLY_MAX
@@ -424,13 +464,14 @@ enum taskpmu_tally_attr {
  * TASKPMU_IOC_READ on /dev/taskpmu gives the calling thread its own totals, as
  * in the OWN tally of its row. One descriptor serves all threads, and children
  * too. It does not keep a set running: compare set_id with that of the START or
- * STATUS reply, which also tells where each event is in count[].
+ * STATUS reply, which also tells where each event is in count[]. Once the thread
+ * has run on a CPU that the set excludes, all bits of partial are set.
  *
  * The descriptor is privileged if its opener was. Otherwise the set must be
  * shared or the thread be watched, and the limits under "Permission" apply.
  *
  *	ESRCH		no set runs
- *	ENOBUFS		the thread has no record: the pool was full
+ *	ENOBUFS		the thread has no record; see SHORTAGE
  *	EPERM		not allowed
  *	EFAULT		the argument is not writable
  *	ENOTTY		another request than TASKPMU_IOC_READ

@@ -119,7 +119,7 @@ const struct taskpmu_row *life_kind(const struct taskpmu_snapshot *dump, enum ta
 
 void life_act_as(uid_t uid)
 {
-	if (seteuid(ROOT) || seteuid(uid))
+	if (seteuid(ROOT) || setegid(uid) || seteuid(uid))
 		err(1, "seteuid");
 }
 

@@ -41,7 +41,7 @@ struct taskpmu_snapshot *life_dump(struct taskpmu *handle);
 const struct taskpmu_row *life_task(const struct taskpmu_snapshot *dump, pid_t tid);
 const struct taskpmu_row *life_kind(const struct taskpmu_snapshot *dump, enum taskpmu_kind kind);
 
-/* Make requests as @uid, and be free to change again. */
+/* Make requests as @uid and the group of that number, and be free to change again. */
 void life_act_as(uid_t uid);
 /* Become an ordinary, dumpable process of @uid, for good. */
 void life_become(uid_t uid);

@@ -28,6 +28,7 @@ static void run(const struct count_options *options, unsigned int flags)
 {
 	const struct taskpmu_info *set;
 	char *events, *cpus;
+	uint64_t asked_ns = count_now();
 	struct setup setup;
 
 	setup_open(&setup, options, flags);
@@ -37,6 +38,9 @@ static void run(const struct count_options *options, unsigned int flags)
 	cpus = set_cpus_text(set);
 	diag_error("counting %s on %s until 'taskpmu stop'%s", events, cpus,
 		   set->shared ? ", shared with all users" : "");
+	if (set->keep_ns && set->keep_ns < asked_ns)
+		diag_error(
+			"the totals go on from an earlier 'taskpmu start'; to count from zero, run 'taskpmu stop' first");
 	for (size_t i = 0; i < setup.selection->nr_notes; i++)
 		diag_error("%s", setup.selection->notes[i]);
 	free(cpus);

@@ -69,6 +69,11 @@ struct taskpmu_info {
 	uint32_t nr_exited;
 	uint32_t task_bytes;
 	uint64_t nr_untracked;
+
+	uint64_t keep_ns; /* CLOCK_MONOTONIC since which it is kept, or 0 */
+	/* Why the latest untracked task found no record, and what to do; or NULL. */
+	const char *untracked_cause;
+	const char *untracked_fix;
 };
 
 /* Anyone may ask. *@info lasts until the next taskpmu_status() or taskpmu_free(). */
@@ -115,7 +120,7 @@ struct taskpmu_tally {
 	uint64_t time_ns;
 	uint64_t calls;	  /* an interrupt's calls, or a task's switches */
 	uint32_t gap;	  /* bit n: count[n] is not exact; also TASKPMU_GAP_TIME */
-	uint32_t partial; /* bit n: a CPU on which the row ran lacks event n */
+	uint32_t partial; /* bit n: count[n] lacks a part of the run; also TASKPMU_GAP_TIME */
 	uint64_t *count;  /* one for each event of taskpmu_joined() */
 };
 
@@ -154,10 +159,18 @@ struct taskpmu_snapshot {
 	uint32_t nr_events;
 	size_t nr_rows;
 	struct taskpmu_row **rows; /* tasks by ID, DROPPED, then by CPU, kind and ID */
+	/* Why the latest untracked task found no record, and what to do; or NULL. */
+	const char *untracked_cause;
+	const char *untracked_fix;
+	/* For taskpmu_window(): the withheld tasks that may come back, as last seen. */
+	size_t nr_absent;
+	struct taskpmu_row **absent;
 };
 
 #define TASKPMU_DUMP_NO_IPI 0x1U /* disturb no CPU; rows may be TASKPMU_ROW_STALE */
 #define TASKPMU_DUMP_SETTLE 0x2U /* wait a moment for tasks that are in exit() */
+/* Without a watch: count from when the set was kept, if it was at taskpmu_start(). */
+#define TASKPMU_DUMP_SINCE_KEEP 0x4U
 
 /*
  * One consistent cut of the totals. With a watch, an exited task is in one dump
@@ -168,8 +181,9 @@ void taskpmu_snapshot_free(struct taskpmu_snapshot *snapshot);
 
 /*
  * What happened between two consecutive dumps of one handle, as a new snapshot.
- * Consecutive windows add up exactly. Returns 0, -ENOMEM, or -EINVAL if the two
- * are of different sets or in the wrong order.
+ * Consecutive windows add up exactly. A task that was withheld from @earlier has
+ * a gap, and all that it did since it was last seen. Returns 0, -ENOMEM, or -EINVAL
+ * if the two are of different sets or in the wrong order.
  */
 int taskpmu_window(const struct taskpmu_snapshot *earlier, const struct taskpmu_snapshot *later,
 		   struct taskpmu_snapshot **window);
@@ -185,6 +199,8 @@ int taskpmu_window(const struct taskpmu_snapshot *earlier, const struct taskpmu_
  * @buckets: receives the sum of the rows
  *
  * The residual is *@counter - *@buckets. It is 0 unless rows are stale or have gaps.
+ * One CPU's tasks are known only as what is left of its counter, so its residual
+ * shows no more than that the counter went backwards.
  *
  * Return: 0, -EINVAL for no such event, or -ENOENT if @snapshot has no total for @cpu.
  */
