@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Loading, counting and unloading under fork churn. On the debug kernel,
- * kmemleak looks for the leaks that are too small to show here.
+ * Loading, counting and unloading under fork churn. On the debug kernel, kmemleak
+ * must find no object left. On others, only the loss of a whole set would show.
  *
  * ci: --arch arm64
  * stress: --arch arm64 --append LONG=1
+ * stress: --arch arm64 --kernel debug
  * timeout: 3000
  */
 #include <fcntl.h>
@@ -16,6 +17,8 @@
 
 /* What the kernel's own caches may vary by. One set has more than twice as much. */
 #define NOISE_KB 1024
+
+#define KMEMLEAK "/sys/kernel/debug/kmemleak"
 
 static int unload(void)
 {
@@ -87,6 +90,8 @@ static void one_round(int round)
 	struct taskpmu_snapshot *dump;
 	pid_t child;
 
+	/* A task that becomes a user's has more to its record. */
+	life_finish(life_spawn(USER, "loop", "1000"));
 	if (round % 2)
 		REQUIRE(!life_keep(LIFE_EVENTS, 0));
 	child = rig_fork();
@@ -118,17 +123,40 @@ static void run_rounds(int count)
 		life_kill(churners[i]);
 }
 
+/* Prints kmemleak's report, and returns the number of objects in it. */
+static int count_leaks(void)
+{
+	char line[256];
+	FILE *report;
+	int leaks = 0;
+
+	/* It reports no object that is under 5 s old, or has changed since the last scan. */
+	sleep(6);
+	rig_write(KMEMLEAK, "scan");
+	rig_write(KMEMLEAK, "scan");
+	report = fopen(KMEMLEAK, "re");
+	REQUIRE(report);
+	while (fgets(line, sizeof(line), report)) {
+		fprintf(stderr, "# %s", line);
+		leaks += !!strstr(line, "unreferenced object");
+	}
+	fclose(report);
+	return leaks;
+}
+
 TEST(rounds_of_load_count_and_unload_leak_nothing)
 {
 	long before, growth;
 
 	run_rounds(2);
+	if (life_has_checkers()) {
+		EXPECT_EQ(0, count_leaks());
+		return;
+	}
 	before = life_kernel_kb();
 	run_rounds(life_size(4, 200));
 	growth = life_kernel_kb() - before;
 	TH_LOG("kernel memory grew by %ld kB", growth);
-	if (life_has_checkers())
-		SKIP(return, "the rounds passed, but KASAN holds on to freed memory");
 	EXPECT_GT(NOISE_KB, growth);
 }
 

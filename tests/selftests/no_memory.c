@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Allocations fail, one after another and at random. The result is an error or a
- * flagged row, and a failed request loses nothing. Needs fault injection.
+ * flagged row, and a failed request loses nothing. Only the debug kernel has fault
+ * injection.
  *
- * ci: --arch arm64
+ * stress: --arch arm64 --kernel debug
  * timeout: 3000
  */
 #include <fcntl.h>
@@ -118,6 +119,34 @@ TEST(each_allocation_of_join_watch_get_and_status)
 	expect_exact();
 }
 
+/* Keeping a set that runs takes a dump, and adds to the records of users' tasks. */
+TEST(each_allocation_of_a_late_keep)
+{
+	struct taskpmu *other = life_join("r0:k");
+	pid_t users = life_spawn(USER, "sleep", "100000");
+	int nth = 1, refused = 0, error;
+
+	kill(users, SIGCONT);
+	sleep(1);
+	for (bool failed = true; failed; nth++) {
+		struct wire *wire = wire_open();
+
+		begin_start(wire);
+		wire_put_flag(wire, TASKPMU_A_KEEP);
+		failed = send_failing(wire, nth, &error);
+		if (error == ENOMEM) {
+			refused++;
+			EXPECT_FALSE(life_status()->kept);
+			EXPECT_EQ(1, life_status()->nr_users);
+		}
+		taskpmu_stop(other);
+		wire_close(wire);
+	}
+	EXPECT_LT(10, refused);
+	life_kill(users);
+	expect_exact();
+}
+
 /* A final row is in the failed dump, in the next one, or in DROPPED. */
 TEST(each_allocation_of_a_dump)
 {
@@ -176,6 +205,7 @@ TEST(records_and_rows_that_cannot_be_allocated)
 
 		window = rig_window();
 		EXPECT_TRUE(rig_balanced(window));
+		EXPECT_NE(NULL, strstr(window->untracked_cause ?: "", "out of memory"));
 		for (size_t kind = 0; kind < ARRAY_SIZE(sums); kind++)
 			sums[kind] += rig_sum(window, kind, "*", 0).count;
 	}
@@ -199,10 +229,8 @@ int main(int argc, char **argv)
 {
 	int status;
 
-	if (access(FAILSLAB, F_OK)) {
-		printf("1..0 # SKIP this kernel has no fault injection\n");
-		return KSFT_SKIP;
-	}
+	if (access(FAILSLAB, F_OK))
+		errx(1, "this kernel has no fault injection; use --kernel debug");
 	rig_shell("modprobe sw_incr; cd " FAILSLAB "; echo 0 >verbose; echo N >ignore-gfp-wait");
 	rig_shell("cd " FAILSLAB "../fail_page_alloc; echo 0 >verbose");
 	spare_sysfs();
