@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck source=tests/selftests/lib/tap.sh
 # ci: --arch arm64
-# ci: --arch x86 --pmu-model
+# ci: --arch x86 --pmu skylake
 #
 # The interface for other modules, and its example.
 . /tests/lib/tap.sh

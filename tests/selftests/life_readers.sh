@@ -25,18 +25,16 @@ perf_counts_all() {
 	perf stat -x , -a -e "$events" true 2>perf.out && ! grep -q '<not' perf.out
 }
 
-counters=6
-[ ! -d /sys/module/pmu_model ] || counters=4
 mkfifo running
 taskpmu stat -e r0:u,r0:k -o killed -- sh -c 'echo >running; exec sleep 100000' &
 read -r _ <running
-perf_counts_all $counters
+perf_counts_all 6
 check_eq "a reader holds counters" $? 1
 check_fails "and the module" "" rmmod taskpmu
 kill -KILL $!
 wait $! 2>/dev/null
 check "a killed reader's set ends, though its command lives" no_set
-check "no counter is left claimed" perf_counts_all $counters
+check "no counter is left claimed" perf_counts_all 6
 check "nor half a file" test -z "$(find . -name '*killed*')"
 
 stopped="kill -STOP \$PPID; $loops; kill -CONT \$PPID"

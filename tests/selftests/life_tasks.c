@@ -3,7 +3,7 @@
  * A task keeps one row, with its own counts, whatever happens to its IDs and name.
  *
  * ci: --arch arm64 --smp 4
- * stress: --arch x86 --pmu-model
+ * stress: --arch x86 --pmu skylake
  * stress: --arch arm64 --kernel rt
  */
 #include <pthread.h>

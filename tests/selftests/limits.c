@@ -4,7 +4,7 @@
  *
  * ci: --arch arm64
  * stress: --arch arm64 --smp 4
- * stress: --arch x86 --pmu-model
+ * stress: --arch x86 --pmu skylake
  * stress: --arch arm64 --kernel rt
  */
 #include <fcntl.h>
