@@ -22,7 +22,7 @@
 
 struct sum {
 	const char *name;
-	uint64_t records, calls, open_calls, exclusive, inclusive, kernel, switches;
+	uint64_t records, calls, open_calls, exclusive, inclusive, kernel, switches, interrupts;
 	uint32_t gap;
 };
 
@@ -55,6 +55,7 @@ static int add(const struct taskpmu_region *region, void *arg)
 	sum->exclusive += region->exclusive.count[1];
 	sum->inclusive += region->inclusive.count[1];
 	sum->switches += region->exclusive.switches;
+	sum->interrupts += region->exclusive.interrupts;
 	sum->gap |= region->exclusive.gap;
 	return 0;
 }
@@ -148,19 +149,28 @@ TEST(n_instructions_report_n)
 	EXPECT_EQ(0, sum_of("long").gap);
 }
 
-/* The system call varies: now and then it refills the kernel's random numbers. */
+/* Now and then one refills the kernel's random numbers, at a cost of thousands. */
 TEST(the_markers_system_calls_are_subtracted)
 {
-	static const char *const names[] = { "a", "b", "c", "d", "e" };
-	int i, clean = 0;
+	struct sum sum;
+	int i;
 
 	ASSERT_EQ(0, start());
-	for (i = 0; i < 5; i++) {
-		taskpmu_region_begin(names[i]);
+	for (i = 0; i < 1000; i++) {
+		taskpmu_region_begin("outer");
+		/* The refills have a period, and this moves the markers along it. */
+		if (i % 100 == 0) {
+			taskpmu_region_begin(TASKPMU_REGION_UNCOUNTED);
+			getppid();
+			taskpmu_region_end();
+		}
 		taskpmu_region_end();
-		clean += sum_of(names[i]).kernel < 20;
 	}
-	EXPECT_GE(clean, 3);
+	sum = sum_of("outer");
+	printf("# %llu kernel instructions, %llu interrupts\n", (unsigned long long)sum.kernel,
+	       (unsigned long long)sum.interrupts);
+	EXPECT_LT(sum.kernel, 1000 * 10 + sum.interrupts * (life_has_checkers() ? 100000 : 4000));
+	EXPECT_EQ(0, sum_of(TASKPMU_REGION_UNCOUNTED).records);
 }
 
 static __attribute__((noinline)) void nest(void)

@@ -64,6 +64,24 @@ check_le "and little of the calls to its hooks" "$(cell thousand INSTR)" $((5 * 
 check_eq "main includes the others" "$(cell main INSTR_INCL)" \
 	$(($(cell main INSTR) + $(cell million INSTR) + $(cell thousand INSTR)))
 
+taskpmu stat -e instructions,instructions:k --by function -f csv -o out.csv -- sorting 2>out.txt
+check_match "a comparator has none of the markers' kernel work" "$(cell compare INSTR_K)" '^(NA|0)$'
+check_match "nor of their time, with a note" "$(cell compare TIME_NS) $(cat out.txt)" '^NA .*too small'
+check_eq "its user-mode count stands" "$(cell compare FLAGS)$(($(cell compare INSTR) % $(cell compare CALLS)))" 0
+check_le "a longer function has its time" "$(cell step TIME_NS)" $(($(cell step INSTR) * 11 / 10))
+check_ge "all of it" "$(cell step TIME_NS)" $(($(cell step INSTR) * 9 / 10))
+check_ge "and a system call its kernel work" "$(cell ask INSTR_K)" $((600 * 50))
+
+for by in region function; do
+	count $by delegate
+	check_eq "a $by that leaves out a thread, a program or a pool is flagged" \
+		"$(cell thread FLAGS),$(cell program FLAGS),$(cell pool FLAGS)" partial,partial,partial
+	check_eq "but not one before them, beside an idle pool, or that goes on in its child" \
+		"$(cell before FLAGS),$(cell beside_idle FLAGS),$(cell forks FLAGS)" ,,
+	check_match "a note says why" "$(cat out.txt)" "only its own thread"
+	check_match "and another what is missing" "$(cat out.txt)" "without markers.*: [34]$"
+done
+
 count function marked exit
 check_eq "exit() ends main" "$(cell main CALLS),$(cell main FLAGS)" 1,
 

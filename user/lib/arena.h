@@ -3,7 +3,7 @@
  * The memory of a collection. Markers write it (marker*.c), and the collector,
  * usually in another process, reads it (regions.c). Being shared, it outlives a
  * crash, _exit() or exec. The two sides may be different builds of the library, so
- * any change to this layout needs a new ARENA_VERSION.
+ * this layout may only grow as arena_extra did; all else needs a new ARENA_VERSION.
  */
 #ifndef LIB_ARENA_H
 #define LIB_ARENA_H
@@ -57,13 +57,31 @@ struct arena_record {
 	uint32_t open_calls;
 	uint32_t gap;
 	uint32_t partial;
-	uint32_t hidden; /* events that the thread may not read */
+	uint32_t hidden; /* events that the thread may not read; also ARENA_HAS_EXTRA */
 	/*
 	 * The exclusive values, then the inclusive ones. On hardware the markers' cost
 	 * varies, so a value can be a little below zero.
 	 */
 	int64_t values[];
 };
+
+/* In @hidden, where a collector that does not know of it ignores it. */
+#define ARENA_HAS_EXTRA 0x80000000U
+
+/* It follows a record's values. */
+struct arena_extra {
+	uint64_t stretches;	      /* from one marker to the next, in the exclusive values */
+	uint64_t inclusive_stretches; /* the same, in the inclusive ones */
+	uint64_t forks;		      /* tasks started while it was open */
+	uint64_t followers;	      /* those in which it went on; they add to this atomically */
+	uint64_t had_company;	      /* other threads ran beside one that has started some */
+	uint64_t spread[];	      /* of each value in the cost of one stretch */
+};
+
+static inline size_t arena_extra_size(unsigned int nr_events)
+{
+	return sizeof(struct arena_extra) + (VALUE_EVENTS + nr_events) * sizeof(uint64_t);
+}
 
 static inline size_t arena_record_size(unsigned int nr_events)
 {

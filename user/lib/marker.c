@@ -9,6 +9,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "marker.h"
@@ -38,6 +39,11 @@ static bool is_collecting(enum collecting what)
 static void count_fault(enum taskpmu_region_fault fault)
 {
 	__atomic_fetch_add(&taskpmu_marker_arena->faults[fault], 1, __ATOMIC_RELAXED);
+}
+
+static struct arena_extra *extra_of(struct arena_record *record)
+{
+	return (struct arena_extra *)(record->values + 2 * (size_t)nr_values);
 }
 
 uint32_t taskpmu_marker_advance(const struct marker_thread *thread, int64_t *values)
@@ -81,12 +87,15 @@ static uint32_t reorder(uint32_t mask)
 /* Charges what ran since the previous marker to the innermost frame. */
 static void charge(struct marker_thread *thread, enum mark mark, const struct marker_cost *cost)
 {
-	struct arena_record *record = thread->frames[thread->depth - 1].record;
-	const int64_t *own = cost->between[thread->previous != MARK_BEGIN][mark != MARK_BEGIN];
+	const struct marker_frame *frame = &thread->frames[thread->depth - 1];
+	const int64_t *own = mark == MARK_BEGIN ? cost->between : cost->inside;
+	struct arena_record *record = frame->record;
 	int64_t values[MAX_VALUES];
 	uint32_t unusable = taskpmu_marker_advance(thread, values);
 	unsigned int i;
 
+	if (frame->uncounted)
+		return;
 	if (unusable == ALL_GAPS) {
 		count_fault(TASKPMU_REGION_NO_READ);
 		if (record)
@@ -95,26 +104,75 @@ static void charge(struct marker_thread *thread, enum mark mark, const struct ma
 	}
 	for (i = 0; i < nr_values; i++) {
 		thread->clock[i] += values[i] - own[i];
-		if (record)
-			record->values[i] += values[i] - own[i];
+		if (!record)
+			continue;
+		record->values[i] += values[i] - own[i];
+		if (extra_of(record)->spread[i] < cost->spread[i])
+			extra_of(record)->spread[i] = cost->spread[i];
 	}
+	thread->stretches++;
 	if (record) {
+		extra_of(record)->stretches++;
 		record->gap |= reorder(thread->in.gap);
 		record->partial |= reorder(thread->in.partial);
 		record->hidden |= unusable;
 	}
 }
 
-static void open_frame(struct marker_thread *thread, struct marker_frame *frame, const char *name)
+static int64_t cpu_time(clockid_t clock)
+{
+	struct timespec time = {};
+
+	clock_gettime(clock, &time);
+	return time.tv_sec * 1000000000LL + time.tv_nsec;
+}
+
+/* The CPU time of the process's other threads. Our own goes on between the two reads. */
+static int64_t others_at_most(void)
+{
+	int64_t own = cpu_time(CLOCK_THREAD_CPUTIME_ID);
+
+	return cpu_time(CLOCK_PROCESS_CPUTIME_ID) - own;
+}
+
+static int64_t others_at_least(void)
+{
+	int64_t all = cpu_time(CLOCK_PROCESS_CPUTIME_ID);
+
+	return all - cpu_time(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static void open_frame(struct marker_thread *thread, struct marker_frame *frame, const char *name,
+		       uint32_t forks)
 {
 	frame->record = frame->function ?
 				taskpmu_marker_find_function(&thread->index, frame->function) :
 				taskpmu_marker_find_region(&thread->index, name);
 	memcpy(frame->start, thread->clock, nr_values * sizeof(*frame->start));
-	if (frame->record)
-		frame->record->open_calls++;
-	else
+	frame->stretches = thread->stretches;
+	frame->forks = forks;
+	frame->others_ns = INT64_MAX;
+	if (!frame->record) {
 		count_fault(TASKPMU_REGION_NO_MEMORY);
+		return;
+	}
+	/* The threads that this one has started may be a pool that works for it. */
+	if (!frame->record->open_calls++ && forks && !extra_of(frame->record)->had_company)
+		frame->others_ns = others_at_most();
+}
+
+/* Ends the outermost of a record's calls. */
+static void close_frame(struct marker_thread *thread, const struct marker_frame *frame)
+{
+	struct arena_extra *extra = extra_of(frame->record);
+	unsigned int i;
+
+	for (i = 0; i < nr_values; i++)
+		frame->record->values[nr_values + i] += thread->clock[i] - frame->start[i];
+	extra->inclusive_stretches += thread->stretches - frame->stretches;
+	extra->forks += thread->in.forks - frame->forks;
+	if (frame->others_ns != INT64_MAX && others_at_least() > frame->others_ns)
+		extra->had_company = true;
 }
 
 static bool make_room(struct marker_thread *thread)
@@ -145,7 +203,10 @@ static void push(struct marker_thread *thread, const void *what, const struct ma
 	frame = &thread->frames[thread->depth++];
 	frame->function = is_collecting(COLLECT_FUNCTIONS) ? what : NULL;
 	frame->cost = cost;
-	open_frame(thread, frame, what);
+	frame->record = NULL;
+	frame->uncounted = !frame->function && what && !strcmp(what, TASKPMU_REGION_UNCOUNTED);
+	if (!frame->uncounted)
+		open_frame(thread, frame, what, thread->in.forks);
 	if (frame->record)
 		frame->record->calls++;
 }
@@ -154,13 +215,11 @@ static void pop(struct marker_thread *thread)
 {
 	const struct marker_frame *frame = &thread->frames[--thread->depth];
 	struct arena_record *record = frame->record;
-	unsigned int i;
 
 	if (!record)
 		return;
 	if (!--record->open_calls)
-		for (i = 0; i < nr_values; i++)
-			record->values[nr_values + i] += thread->clock[i] - frame->start[i];
+		close_frame(thread, frame);
 	if (thread->depth && frame[-1].record) {
 		frame[-1].record->gap |= record->gap;
 		frame[-1].record->partial |= record->partial;
@@ -219,6 +278,7 @@ static uint64_t current_generation(void)
 static void follow_fork(struct marker_thread *thread)
 {
 	struct marker_frame *frame;
+	struct arena_record *parents;
 	const struct arena_name *name;
 
 	thread->generation = current_generation();
@@ -228,10 +288,13 @@ static void follow_fork(struct marker_thread *thread)
 		.nr_counts = thread->out.nr_counts,
 	};
 	for (frame = thread->frames; frame < thread->frames + thread->depth; frame++) {
-		if (!frame->record)
+		parents = frame->record;
+		if (!parents)
 			continue;
-		name = (void *)((char *)taskpmu_marker_arena + frame->record->name);
-		open_frame(thread, frame, name->text);
+		name = (void *)((char *)taskpmu_marker_arena + parents->name);
+		open_frame(thread, frame, name->text, 0);
+		if (frame->record && frame->record->open_calls == 1)
+			__atomic_fetch_add(&extra_of(parents)->followers, 1, __ATOMIC_RELAXED);
 	}
 }
 
@@ -261,7 +324,6 @@ static __attribute__((noinline)) void account(struct marker_thread *thread, enum
 		pop_to(thread, what);
 	else
 		pop_all(thread);
-	thread->previous = mark;
 }
 
 static __attribute__((noinline)) struct marker_thread *thread_new(void)
@@ -279,6 +341,42 @@ static __attribute__((noinline)) struct marker_thread *thread_new(void)
 	return thread;
 }
 
+/* A clock of any rate whose read has no loop and no system call. */
+static uint64_t ticks(void)
+{
+#ifdef __aarch64__
+	uint64_t now;
+
+	__asm__ __volatile__("mrs %0, cntvct_el0" : "=r"(now));
+	return now;
+#else
+	return __builtin_ia32_rdtsc();
+#endif
+}
+
+/*
+ * The way back from this read is in the stretch, and now and then the kernel does more
+ * on it: arm64 refills the random numbers for its stack offsets there, every few dozen
+ * system calls. No average makes up for that, since in a loop it hits the same marker
+ * each time. So a read that was slower than the latest ones is made again.
+ */
+static void read_out(struct marker_thread *thread)
+{
+	uint64_t fastest, start, lap;
+	unsigned int i;
+
+	do {
+		fastest = UINT64_MAX;
+		for (i = 0; i < NR_LAPS; i++)
+			if (thread->laps[i] < fastest)
+				fastest = thread->laps[i];
+		start = ticks();
+		thread->out_failed = ioctl(device, TASKPMU_IOC_READ, &thread->out);
+		lap = ticks() - start;
+		thread->laps[thread->lap++ % NR_LAPS] = lap;
+	} while (lap > fastest + fastest / 8 + 1);
+}
+
 /* Inside a region, the way to the first read and from the second must never vary. */
 static __attribute__((noinline)) void place(const void *what, void (*probe)(void), enum mark mark)
 {
@@ -290,11 +388,10 @@ static __attribute__((noinline)) void place(const void *what, void (*probe)(void
 	if (thread && !thread->busy) {
 		thread->busy = true;
 		__atomic_signal_fence(__ATOMIC_SEQ_CST);
-		if (thread->depth)
-			thread->in_failed = ioctl(device, TASKPMU_IOC_READ, &thread->in);
+		thread->in_failed = ioctl(device, TASKPMU_IOC_READ, &thread->in);
 		account(thread, mark, what, probe);
 		if (thread->depth)
-			thread->out_failed = ioctl(device, TASKPMU_IOC_READ, &thread->out);
+			read_out(thread);
 		__atomic_signal_fence(__ATOMIC_SEQ_CST);
 		thread->busy = false;
 	} else if (thread && mark == MARK_BEGIN) {

@@ -3,7 +3,8 @@
  * Markers begin and end regions and functions. Each reads the thread's counters as
  * it is entered and again as it returns, so its bookkeeping is charged to nobody,
  * however long it takes. The way from the second read to the next marker's first is
- * always the same; its cost is measured once and subtracted.
+ * always the same; its cost is measured once and subtracted. What runs between the
+ * two is a *stretch*.
  *
  * Markers run in signal handlers, in allocators and after fork(), so they take no
  * lock of their own and get their memory from mmap().
@@ -17,17 +18,29 @@
 
 enum mark { MARK_BEGIN, MARK_END, MARK_EXIT };
 
-/* What lies between two markers with nothing between them, by their kinds. */
+/*
+ * A region's stretches hold the way out of its beginning and the way into its end,
+ * once: that is @inside an empty region. For each region in it they also hold the way
+ * into that one's beginning and out of its end: that is @between two regions. So
+ * regions that are marked in different ways can be nested.
+ */
 struct marker_cost {
 	const struct marker_cost *next;
 	void (*probe)(void);
-	int64_t between[2][2][MAX_VALUES];
+	int64_t inside[MAX_VALUES], between[MAX_VALUES];
+	uint64_t spread[MAX_VALUES]; /* how far either varies, but for outliers */
 };
 
 struct marker_frame {
-	struct arena_record *record; /* NULL if there was no memory for it */
+	struct arena_record *record; /* NULL if it is uncounted, or there was no memory */
 	const void *function;
 	const struct marker_cost *cost;
+	bool uncounted;
+
+	/* At its beginning. */
+	uint32_t forks;
+	uint64_t stretches;
+	int64_t others_ns; /* at least what other threads have run, or INT64_MAX */
 	int64_t start[MAX_VALUES];
 };
 
@@ -38,16 +51,20 @@ struct marker_index {
 	size_t count;
 };
 
+#define NR_LAPS 4
+
 struct marker_thread {
 	bool busy;
 	bool in_failed, out_failed;
-	enum mark previous;
 	struct taskpmu_self in, out;
+	uint64_t laps[NR_LAPS]; /* how long the latest reads of @out took */
+	unsigned int lap;
 
 	struct marker_frame *frames;
 	size_t depth, capacity;
 	size_t unstacked;	   /* further depth, for which there was no memory */
 	int64_t clock[MAX_VALUES]; /* the sum of all that was charged */
+	uint64_t stretches;	   /* and their number */
 	struct marker_index index;
 	uint64_t generation;
 	struct marker_trial *trial; /* only in the stand-in that measures a cost */

@@ -5,12 +5,14 @@
 
 #include "marker.h"
 
-/* The median leaves out the first, cold run, and those that were interrupted. */
-#define RUNS 15
+#define RUNS 64
+/* At either end: the first, cold runs, and those that were interrupted. */
+#define OUTLIERS 10
 
 struct marker_trial {
-	unsigned int run;
-	int64_t samples[2][2][MAX_VALUES][RUNS];
+	unsigned int run, dither;
+	enum mark previous;
+	int64_t inside[MAX_VALUES][RUNS], between[MAX_VALUES][RUNS];
 };
 
 static const struct marker_cost *costs;
@@ -42,18 +44,23 @@ static void plain_probe(void)
 void taskpmu_marker_sample(struct marker_thread *thread, enum mark mark)
 {
 	struct marker_trial *trial = thread->trial;
+	bool was_inside = trial->previous == MARK_BEGIN;
 	int64_t values[MAX_VALUES] = {};
 	unsigned int i;
 
+	trial->previous = mark;
+	/* Where in the clock's tick a stretch begins must vary, for its time to average out. */
+	for (i = trial->dither++ * 7 % 61; i; i--)
+		__asm__ __volatile__("");
+	if (was_inside == (mark == MARK_BEGIN))
+		return;
 	taskpmu_marker_advance(thread, values);
 	for (i = 0; i < MAX_VALUES; i++)
-		trial->samples[thread->previous != MARK_BEGIN][mark != MARK_BEGIN][i][trial->run] =
-			values[i];
-	thread->previous = mark;
+		(was_inside ? trial->inside : trial->between)[i][trial->run] = values[i];
 }
 
-/* Sorts in place; qsort() may allocate. */
-static int64_t median(int64_t *samples)
+/* In place; qsort() may allocate. */
+static void sort(int64_t *samples)
 {
 	int64_t sample;
 	int i, j;
@@ -64,16 +71,38 @@ static int64_t median(int64_t *samples)
 			samples[j] = samples[j - 1];
 		samples[j] = sample;
 	}
-	return samples[RUNS / 2];
+}
+
+/*
+ * The mean of the samples that are no outliers. A median would be off by up to half a
+ * tick of the clock, in every call.
+ */
+static int64_t typical(int64_t *samples, uint64_t *spread)
+{
+	int64_t low, high, sum = 0, count = 0;
+	int i;
+
+	sort(samples);
+	low = samples[OUTLIERS];
+	high = samples[RUNS - 1 - OUTLIERS];
+	for (i = 0; i < RUNS; i++) {
+		if (samples[i] >= low && samples[i] <= high) {
+			sum += samples[i];
+			count++;
+		}
+	}
+	if (*spread < (uint64_t)(high - low))
+		*spread = high - low;
+	return count ? (sum + count / 2) / count : 0;
 }
 
 static void measure(struct marker_cost *cost, struct marker_trial *trial)
 {
-	struct marker_thread stand_in = { .depth = 1, .previous = MARK_END, .trial = trial };
+	struct marker_thread stand_in = { .depth = 1, .trial = trial };
 	struct marker_thread *thread = taskpmu_marker_self;
 	void (*probe)(void) = cost->probe ? cost->probe : plain_probe;
-	unsigned int from, to, i;
 	sigset_t all, old;
+	unsigned int i;
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &old);
@@ -84,12 +113,12 @@ static void measure(struct marker_cost *cost, struct marker_trial *trial)
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
 
 	/* Switches, interrupts and faults are no part of the cost, however common. */
-	for (from = 0; from < 2; from++)
-		for (to = 0; to < 2; to++)
-			for (i = 0; i < MAX_VALUES; i++)
-				if (i == VALUE_TIME || i >= VALUE_EVENTS)
-					cost->between[from][to][i] =
-						median(trial->samples[from][to][i]);
+	for (i = 0; i < MAX_VALUES; i++) {
+		if (i != VALUE_TIME && i < VALUE_EVENTS)
+			continue;
+		cost->inside[i] = typical(trial->inside[i], &cost->spread[i]);
+		cost->between[i] = typical(trial->between[i], &cost->spread[i]);
+	}
 }
 
 /* Threads that race here each add a cost, which does no harm. */

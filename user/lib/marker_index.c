@@ -125,12 +125,14 @@ static struct arena_name *new_name(const char *text)
 static struct arena_record *new_record(const struct arena_name *name, uint64_t address)
 {
 	struct arena *arena = taskpmu_marker_arena;
-	struct arena_record *record = name ? allocate(arena_record_size(arena->nr_events)) : NULL;
+	size_t size = arena_record_size(arena->nr_events) + arena_extra_size(arena->nr_events);
+	struct arena_record *record = name ? allocate(size) : NULL;
 
 	if (!record)
 		return NULL;
 	record->name = offset_of(name);
 	record->address = address;
+	record->hidden = ARENA_HAS_EXTRA;
 	record->pid = getpid();
 	record->tid = gettid();
 	while (!__atomic_compare_exchange_n(&arena->newest, &record->older, offset_of(record), true,

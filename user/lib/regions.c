@@ -151,11 +151,38 @@ static void fill_sample(struct taskpmu_sample *sample, const struct arena_record
 	sample->interrupts = at_least_zero(values[VALUE_INTERRUPTS]);
 	sample->faults = at_least_zero(values[VALUE_FAULTS]);
 	sample->gap = record->gap & (events | TASKPMU_GAP_TIME);
-	sample->partial = record->partial & events;
+	sample->partial = record->partial & (events | TASKPMU_GAP_TIME);
 	events &= ~record->hidden;
 	for (i = 0; i < TASKPMU_MAX_EVENTS; i++)
 		sample->count[i] = events >> i & 1 ? at_least_zero(values[VALUE_EVENTS + i]) :
 						     TASKPMU_NONE;
+}
+
+static void fill_error(struct taskpmu_sample *error, const struct arena_extra *extra,
+		       uint64_t stretches, unsigned int nr_events)
+{
+	unsigned int i;
+
+	error->time_ns = stretches * extra->spread[VALUE_TIME] / 2;
+	for (i = 0; i < nr_events; i++)
+		error->count[i] = stretches * extra->spread[VALUE_EVENTS + i] / 2;
+}
+
+static int fill_extra(struct taskpmu_region *region, const struct taskpmu_regions *regions,
+		      const struct arena_record *record)
+{
+	unsigned int count = regions->nr_events;
+	uint64_t offset = (const char *)record - (const char *)regions->arena;
+	const struct arena_extra *extra = entry_at(regions, offset + arena_record_size(count),
+						   arena_extra_size(count));
+
+	if (!extra)
+		return -EBADMSG;
+	fill_error(&region->exclusive_error, extra, extra->stretches, count);
+	fill_error(&region->inclusive_error, extra, extra->inclusive_stretches, count);
+	region->left_out = at_least_zero((int64_t)(extra->forks - extra->followers));
+	region->had_company = extra->had_company;
+	return 0;
 }
 
 static int visit_record(const struct taskpmu_regions *regions, const struct arena_record *record,
@@ -174,7 +201,7 @@ static int visit_record(const struct taskpmu_regions *regions, const struct aren
 	char *text;
 	int result;
 
-	if (!name)
+	if (!name || ((record->hidden & ARENA_HAS_EXTRA) && fill_extra(&region, regions, record)))
 		return -EBADMSG;
 	text = strndup(name->text, regions->size - offset - sizeof(*name));
 	if (!text)

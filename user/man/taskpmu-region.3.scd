@@ -50,7 +50,8 @@ to a collection. Otherwise they return at once. They never fail and preserve
 _errno_. Their own cost is measured at first use and subtracted.
 
 Other languages call *taskpmu_region_enter*() and *taskpmu_region_leave*(), which
-the header describes.
+the header describes. A region named *TASKPMU_REGION_UNCOUNTED* has no row, and its
+work is in no other region's.
 
 ## The self-read
 
@@ -92,6 +93,12 @@ forks into the collection, for the rest of their lives.
 _visit_ returns other than 0. It may be called at any time, but the counts of a
 thread that is inside a region are incomplete. *taskpmu_regions_faults*() tells
 how often markers were unmatched, or could not count.
+
+A region counts only its own thread. _left_out_ is the number of tasks that it
+started and does not count. _had_company_ is set if its thread had started tasks
+before, since the set began, and other threads ran while it was open.
+_exclusive_error_ and _inclusive_error_ tell how far the variation in the markers'
+cost may have moved each count.
 
 # RETURN VALUE
 

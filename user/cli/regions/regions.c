@@ -4,8 +4,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "events/selection.h"
 #include "regions/regions.h"
 #include "regions/symbols.h"
+
+/* A count that its error may change by more than a tenth is NA. */
+#define ERROR_RATIO 10
 
 struct source {
 	const char *noun;
@@ -25,8 +29,11 @@ struct collector {
 	struct symbols *symbols; /* NULL for regions */
 	struct columns exclusive, inclusive;
 	int calls;
-	size_t nr_rows;
+	uint32_t partial_events; /* those that a row must have had on every CPU */
+	size_t first_row;
 	uint64_t open_calls;
+	struct table *errors;	/* the same columns; a row for each of ours */
+	const char *incomplete; /* the first name that leaves out other tasks */
 };
 
 static const char *const fault_notes[] = {
@@ -91,18 +98,28 @@ static void add_columns(struct collector *collector)
 	}
 }
 
-static void set_sample(const struct collector *collector, size_t row, const struct columns *columns,
-		       const struct taskpmu_sample *sample)
+static void set_sample(const struct collector *collector, struct table *table, size_t row,
+		       const struct columns *columns, const struct taskpmu_sample *sample)
 {
 	unsigned int i;
 
-	table_set(collector->table, row, columns->time, sample->time_ns);
+	table_set(table, row, columns->time, sample->time_ns);
 	for (i = 0; i < collector->set->nr_events; i++) {
 		if (sample->count[i] == TASKPMU_NONE)
-			collector->table->rows[row].flags |= FLAG_PARTIAL;
+			table->rows[row].flags |= FLAG_PARTIAL;
 		else if (columns->events[i] != NO_COLUMN)
-			table_set(collector->table, row, columns->events[i], sample->count[i]);
+			table_set(table, row, columns->events[i], sample->count[i]);
 	}
+}
+
+static void add_errors(const struct collector *collector, const struct row *of,
+		       const struct taskpmu_region *region)
+{
+	struct table *errors = collector->errors;
+	size_t row = table_add_row(errors, of->kind, of->name);
+
+	set_sample(collector, errors, row, &collector->exclusive, &region->exclusive_error);
+	set_sample(collector, errors, row, &collector->inclusive, &region->inclusive_error);
 }
 
 static int add_row(const struct taskpmu_region *region, void *arg)
@@ -120,18 +137,99 @@ static int add_row(const struct taskpmu_region *region, void *arg)
 	table->rows[row].tid = region->tid;
 	if (own->gap || region->open_calls)
 		table->rows[row].flags |= FLAG_GAP;
-	if (own->partial || collector->set->nr_cpus)
+	if ((own->partial & collector->partial_events) || collector->set->nr_cpus)
 		table->rows[row].flags |= FLAG_PARTIAL;
+	if (region->left_out || region->had_company) {
+		table->rows[row].flags |= FLAG_PARTIAL;
+		if (!collector->incomplete)
+			collector->incomplete = table->rows[row].name;
+	}
 	table_set(table, row, COL_SWITCHES, own->switches);
 	table_set(table, row, COL_INTERRUPTS, own->interrupts);
 	if (!collector->set->nr_cpus)
 		table_set(table, row, COL_FAULTS, own->faults);
 	table_set(table, row, collector->calls, region->calls);
-	set_sample(collector, row, &collector->exclusive, own);
-	set_sample(collector, row, &collector->inclusive, &region->inclusive);
+	set_sample(collector, table, row, &collector->exclusive, own);
+	set_sample(collector, table, row, &collector->inclusive, &region->inclusive);
+	add_errors(collector, &table->rows[row], region);
 	collector->open_calls += region->open_calls;
-	collector->nr_rows++;
 	return 0;
+}
+
+/* Threads' rows are judged by their sum, which is what is shown. Names are interned. */
+static void drop_if_noise(const struct collector *collector, int column)
+{
+	struct table *table = collector->table;
+	size_t count = collector->errors->nr_rows, first = collector->first_row, i, sum;
+	struct map by_name = {};
+	double *margins;
+
+	if (column == NO_COLUMN)
+		return;
+	margins = xcalloc(count, sizeof(*margins));
+	for (i = 0; i < count; i++) {
+		uintptr_t name = (uintptr_t)table->rows[first + i].name;
+
+		if (map_get(&by_name, name) == MAP_NONE)
+			map_put(&by_name, name, i);
+		margins[map_get(&by_name, name)] += table_get_ratio(table, first + i, column) -
+						    ERROR_RATIO * table_get_ratio(collector->errors,
+										  i, column);
+	}
+	for (i = 0; i < count; i++) {
+		sum = map_get(&by_name, (uintptr_t)table->rows[first + i].name);
+		if (margins[sum] < 0) {
+			table_copy_cell(table, first + i, column, table, first + i, NO_COLUMN);
+			table_note(table, "times and kernel-mode counts are NA where they are too "
+					  "small to tell from the markers' own");
+		}
+	}
+	map_free(&by_name);
+	free(margins);
+}
+
+/* A marker's system calls take far longer than a small function, and not always as long. */
+static void drop_noise(const struct collector *collector, const struct columns *columns)
+{
+	unsigned int i;
+
+	drop_if_noise(collector, columns->time);
+	for (i = 0; i < collector->set->nr_events; i++)
+		if (collector->set->events[i].modes & TASKPMU_COUNT_KERNEL)
+			drop_if_noise(collector, columns->events[i]);
+}
+
+/* Markers cannot see all workers, such as processes that were forked beforehand. */
+static void note_unmarked(const struct collector *collector)
+{
+	struct table *table = collector->table;
+	struct map marked = {}, below = {};
+	uint64_t time_ns = 0;
+	size_t count = 0, i;
+
+	for (i = collector->first_row; i < table->nr_rows; i++)
+		map_put(&marked, table->rows[i].tid, i);
+	/* A task's row comes after that of the task that started it. */
+	for (i = 0; i < collector->first_row; i++) {
+		const struct row *row = &table->rows[i];
+
+		if (row->kind != ROW_TASK)
+			continue;
+		if (map_get(&marked, row->tid) == MAP_NONE) {
+			if (map_get(&below, row->parent) == MAP_NONE)
+				continue;
+			time_ns += table_get(table, i, COL_TIME_NS);
+			count++;
+		}
+		map_put(&below, row->id, i);
+	}
+	if (count)
+		table_note(table,
+			   "threads and child processes without markers, whose %.3f ms are in "
+			   "no row (see --by thread): %zu",
+			   (double)time_ns / NS_PER_MS, count);
+	map_free(&marked);
+	map_free(&below);
 }
 
 static void add_notes(const struct collector *collector, const struct taskpmu_regions *regions)
@@ -149,28 +247,44 @@ static void add_notes(const struct collector *collector, const struct taskpmu_re
 		table_note(table,
 			   "calls cut short by a signal, _exit(), exec or the run's end: %" PRIu64,
 			   collector->open_calls);
-	if (!collector->nr_rows && collector->symbols)
+	if (collector->incomplete)
+		table_note(
+			table,
+			"a row counts only its own thread: those that started threads or "
+			"processes, or ran beside their threads, are flagged partial, as '%s' is",
+			collector->incomplete);
+	note_unmarked(collector);
+	if (table->nr_rows > collector->first_row)
+		return;
+	if (collector->symbols)
 		table_note(table, "no function was counted: compile with -finstrument-functions "
 				  "and link with -ltaskpmu");
-	else if (!collector->nr_rows)
+	else
 		table_note(table, "no region was counted: see taskpmu-region(3)");
 }
 
 static void finish(void *context, struct table *table, const struct taskpmu_info *set)
 {
-	struct collector collector = { .table = table, .set = set };
+	struct collector collector = { .table = table, .set = set, .first_row = table->nr_rows };
+	struct selection *selection = selection_new(NULL, NULL, NULL);
 	struct source *source = context;
 	int error;
 
+	collector.partial_events = selection_partial_events(selection, set);
+	selection_free(selection);
 	if (source->flags & TASKPMU_REGIONS_FUNCTIONS)
 		collector.symbols = symbols_new(table);
 	add_columns(&collector);
+	collector.errors = table_new_like(table);
 	error = taskpmu_regions_read(source->regions, add_row, &collector);
 	if (error == -EBADMSG)
 		die("look for a stray write in it, for example with -fsanitize=address",
 		    "the command wrote over the counts of its %ss", source->noun);
 	if (error)
 		die(NULL, "cannot read the %ss: %s", source->noun, strerror(-error));
+	drop_noise(&collector, &collector.exclusive);
+	drop_noise(&collector, &collector.inclusive);
+	table_free(collector.errors);
 	add_notes(&collector, source->regions);
 	if (collector.symbols)
 		symbols_free(collector.symbols);

@@ -57,6 +57,9 @@ int taskpmu_meter_read(const struct taskpmu_meter *meter, struct taskpmu_sample 
 void taskpmu_region_enter(const char *name, void (*probe)(void));
 void taskpmu_region_leave(void);
 
+/* A region of this name has no row, and its work is in no other's, not even inclusively. */
+#define TASKPMU_REGION_UNCOUNTED "\177uncounted"
+
 #define TASKPMU_MARKER(...) __attribute__((__unused__, __no_instrument_function__, __VA_ARGS__))
 #if __GNUC__ >= 8
 #define TASKPMU_OPAQUE TASKPMU_MARKER(__noipa__)
@@ -137,6 +140,14 @@ struct taskpmu_region {
 	uint64_t open_calls;		 /* calls that have not ended, and are not fully counted */
 	struct taskpmu_sample exclusive; /* without the regions inside it */
 	struct taskpmu_sample inclusive; /* a recursive call is counted once */
+	/*
+	 * How far the time and the counts of the two may be off, because the markers'
+	 * cost varies. Their other members are 0.
+	 */
+	struct taskpmu_sample exclusive_error, inclusive_error;
+	uint64_t left_out; /* threads and processes that it started, and does not count */
+	/* Its thread had started others before, and other threads ran while it was open. */
+	bool had_company;
 };
 
 /*
