@@ -15,6 +15,8 @@ check_fails "without a shared set, the error says what to do" "taskpmu.*Error: .
 taskpmu start --share -e instructions,cycles,instructions:k >/dev/null 2>&1
 check "counting blocks" as_user python3 -S /tests/python/blocks.py
 
+check "an empty cell" as_user python3 -S /tests/python/cell.py
+
 as_user taskpmu stat --by region -e instructions -f json -o regions.json -- \
 	python3 -S /tests/python/regions.py
 check "regions under stat" as_user python3 -S /tests/python/regions.py regions.json

@@ -65,7 +65,7 @@ class Bindings(unittest.TestCase):
     def test_python_agrees_with_the_headers(self):
         facts = [f"TASKPMU_{name} == {getattr(_library, name)}ULL" for name in
                  "MAX_EVENTS NONE SCOPE_PROCESS DUMP_SETTLE KIND_TASK KIND_DROPPED "
-                 "STATE_EXITED".split()]
+                 "STATE_EXITED GAP_TIME".split()]
         for name in "Event", "Info", "Sample", "Tally", "Row", "Snapshot":
             layout, struct = getattr(_library, name), f"struct taskpmu_{name.lower()}"
             for member, kind in layout._fields_:

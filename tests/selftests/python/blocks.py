@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """taskpmu.count() under a shared set of instructions, cycles and instructions:k."""
 
+import itertools
 import os
 import threading
+import time
+import warnings
 
 import taskpmu
 
@@ -18,7 +21,8 @@ def raises(kind, text, action):
 
 def work(turns):
     with taskpmu.count("instructions") as c:
-        for _ in range(turns):
+        # Unlike range(), it allocates nothing, at a cost that would depend on the heap.
+        for _ in itertools.repeat(None, turns):
             pass
     return c
 
@@ -32,10 +36,41 @@ with taskpmu.count("instructions") as empty:
 print("an empty block:", empty["INSTR"])
 assert empty["instructions"] == empty["INSTR"] == empty.rows[0]["INSTR"] < 500
 
+for _ in range(3):
+    with taskpmu.count("instructions") as empty:
+        pass
+    print("and one that replaces it:", empty["INSTR"])
+    assert empty["INSTR"] < 500
+
+with taskpmu.count("cycles", "instructions") as outer:
+    with taskpmu.count("instructions") as middle:
+        with taskpmu.count() as empty:
+            pass
+    with taskpmu.count("cycles"):
+        pass
+print("around empty blocks:", outer["INSTR"], middle["INSTR"], empty["INSTR"])
+assert outer["INSTR"] < 6000 and middle["INSTR"] < 3000 and empty["INSTR"] < 500
+
 work(1000)
 one, two, three = (work(turns)["INSTR"] for turns in (10000, 20000, 30000))
 print("loops:", one, two, three)
 assert one > 100000 and abs((three - two) - (two - one)) < 500
+
+with taskpmu.count("instructions") as outer:
+    inner = work(10000)
+print("around a loop:", outer["INSTR"], inner["INSTR"])
+assert abs(outer["INSTR"] - inner["INSTR"]) < 3000
+
+with taskpmu.count("instructions") as outer:
+    thread = threading.Thread(target=work, args=(10000,))
+    thread.start()
+    thread.join()
+print("a thread with a block of its own:", outer.rows[1]["INSTR"])
+assert 0 < outer.rows[1]["INSTR"] - inner["INSTR"] < 100000
+
+# join() returns before the thread has exited.
+while len(os.listdir("/proc/self/task")) > 1:
+    time.sleep(0.01)
 
 with taskpmu.count() as tasks:
     spawn("loop", "1000000")
@@ -59,7 +94,7 @@ with taskpmu.count("cycles", "instructions") as outer:
     inner = work(1000)
     raises(RuntimeError, "after the 'with' block", lambda: outer.rows)
     raises(RuntimeError, "in use", outer.__enter__)
-assert outer["INSTR"] > inner["INSTR"] > 0
+assert 0 < outer["INSTR"] - inner["INSTR"] < 500000
 raises(KeyError, "was not counted", lambda: inner["cycles"])
 raises(taskpmu.Error, "instructions", taskpmu.count("instrucions").__enter__)
 raises(taskpmu.Error, "", taskpmu.count("instructions:k").__enter__)
@@ -80,3 +115,31 @@ if not pid:
     os._exit(0)
 assert [row["PID"] for row in forked.rows] == [os.getpid(), pid]
 assert len(os.listdir("/proc/self/fd")) == descriptors
+
+(jobs, submit), (results, answer) = os.pipe(), os.pipe()
+worker = os.fork()
+if not worker:
+    os.close(submit)
+    while os.read(jobs, 1):
+        sum(range(10000))
+        os.write(answer, b".")
+    os._exit(0)
+
+
+def delegate(jobs, **options):
+    time.sleep(0.05)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        with taskpmu.count("instructions", **options) as c:
+            for _ in range(jobs):
+                os.write(submit, b".")
+                os.read(results, 1)
+    return c.total["FLAGS"], [row["PID"] for row in c.rows[1:]], [str(w.message) for w in caught]
+
+
+flags, pids, (message,) = delegate(1)
+assert (flags, pids) == ("partial", []) and "children=True" in message
+assert delegate(1, children=True) == ("", [worker], [])
+assert delegate(0) == ("", [], []), "an idle worker loses nothing"
+os.close(submit)
+os.waitpid(worker, 0)

@@ -1,62 +1,92 @@
 # SPDX-License-Identifier: LGPL-2.1-or-later
-"""Counting a block of code.
+"""Counting a block of code, without counting taskpmu.
 
-The calling thread reads its own counters, as close to the block as possible. The other
-tasks' rows are the difference of two dumps, which lie outside those reads.
+Entering and leaving a block are each a pause: they read the thread's counters first and
+last, and what lies between is taken out of every open block. The ways to the first read
+and from the last are measured by rehearsing empty blocks, and taken out too.
 """
 
 from __future__ import annotations
 
-import ctypes
-import errno
+import gc
 import os
 import threading
 import warnings
+import weakref
 from contextlib import ExitStack
 from typing import Any
 
 from . import _library as c
-from . import _rows
+from . import _region, _rows
+from ._block import Block
+from ._reader import Pause, Reader, Reading, Values
 from ._rows import Row
 
-# The interpreter adapts to code in its first few runs.
-EMPTY_RUNS = 31
-ERROR_SIZE = 1024
+# Of two blocks each. The interpreter adapts to code in its first few runs.
+REHEARSALS = 15
 
-READ_ERRORS = {
-    errno.ESRCH: "the counter set ended inside the block",
-    errno.EPERM: "this thread may no longer be counted; has 'taskpmu stop' been run?",
-}
+
+class _Process:
+    """What the blocks of all threads share. Pauses hold the lock."""
+
+    def __init__(self) -> None:
+        self.lock = threading.RLock()
+        self.blocks: list[Block] = []  # the open ones
+        self.reader: Reader | None = None  # theirs
+        self.rehearsed: list[Count] | None = None
+        # "as c" drops the Count that c was, inside the block. So blocks hold on to them all.
+        self.counts: weakref.WeakSet[Count] = weakref.WeakSet()
+        self.held: list[Count] = []
+
+
+_process = _Process()
+
+
+def _forget_blocks() -> None:
+    global _process
+    _process = _Process()
+
+
+os.register_at_fork(after_in_child=_forget_blocks)
 
 
 class Count:
     """What count() returns. The results are there once the block has ended."""
 
-    def __init__(self, *events: str) -> None:
+    # In a dictionary, they would cost more in a real block than in a rehearsed one.
+    __slots__ = ("_events", "_children", "_list", "_result", "_block", "_reader", "_cleanup",
+                 "_inside", "_before", "_first", "_last", "_after", "__dict__", "__weakref__")
+
+    def __init__(self, *events: str, children: bool = False) -> None:
+        c.load()
+        self._events, self._children = events, children
         self._list = c.encode(",".join(events)) if events else None
-        self._library = c.load()
-        self._read = self._library.taskpmu_meter_read
-        self._meter = ctypes.c_void_p()
-        self._first, self._last = c.Sample(), c.Sample()
-        self._status = 0
-        self._rehearsing = False
-        self._columns: list[str] = []
         self._result: tuple[list[Row], Row] | None = None
+        self._block: Block | None = None
+        self._reader: Reader | None = None
 
     def __enter__(self) -> Count:
-        if not self._rehearsing:
-            self._begin()
-        self._status = self._read(self._meter, self._first)
+        reader, before = _process.reader, Reading()
+        if reader is not None:
+            reader.read(before)
+        first = Reading()
+        try:
+            reader = self._begin(before, first)
+        finally:
+            if reader is not None:
+                reader.read(first)
         return self
 
     def __exit__(self, *exception: object) -> None:
-        status = self._read(self._meter, self._last)
-        self._status = self._status or status
-        if not self._rehearsing:
-            with self._cleanup:
-                # A forked child shares the socket, and would take its parent's rows.
-                if os.getpid() == self._pid:
-                    self._finish()
+        if self._reader is not None:
+            self._reader.read(self._last)
+        after = Reading()
+        try:
+            with _region.uncounted, _process.lock:
+                self._end(after)
+        finally:
+            if (reader := _process.reader) is not None:
+                reader.read(after)
 
     @property
     def rows(self) -> list[Row]:
@@ -73,10 +103,11 @@ class Count:
         total, event = self.total, c.Event()
         if name in total:
             return total[name]
-        if not self._library.taskpmu_event_set_name(event, c.encode(name)):
+        if not c.load().taskpmu_event_set_name(event, c.encode(name)):
             if c.decode(event.column) in total:
                 return total[c.decode(event.column)]
-        raise KeyError(f"{name} was not counted; there are {', '.join(self._columns)}")
+        counted = (column for column in total if column not in _rows.FIELDS)
+        raise KeyError(f"{name} was not counted; there are {', '.join(counted)}")
 
     def __repr__(self) -> str:
         if self._result is None:
@@ -91,108 +122,85 @@ class Count:
             raise RuntimeError("the counts are ready after the 'with' block, in its process")
         return self._result
 
-    def _check(self, status: int) -> None:
-        if status:
-            parts = (self._library.taskpmu_error(self._handle),
-                     self._library.taskpmu_error_fix(self._handle))
-            raise c.Error(-status, "; ".join(c.decode(part) for part in parts if part))
+    def _empty_blocks(self) -> None:
+        """Two blocks that are made and entered as this one is."""
+        events = self._events
+        with count(*events):
+            pass
+        with count(*events):
+            pass
 
-    def _close(self) -> None:
-        self._library.taskpmu_meter_close(self._meter)
-        self._meter.value = None
-
-    def _dump(self, cleanup: ExitStack, flags: int) -> Any:
-        snapshot = ctypes.POINTER(c.Snapshot)()
-        self._check(self._library.taskpmu_dump(self._handle, flags, snapshot))
-        cleanup.callback(self._library.taskpmu_snapshot_free, snapshot)
-        return snapshot
-
-    def _begin(self) -> None:
-        if self._meter:
-            raise RuntimeError("this Count is in use; call taskpmu.count() again to nest")
-        self._result = None
-        self._pid, self._tid = os.getpid(), threading.get_native_id()
-        message = ctypes.create_string_buffer(ERROR_SIZE)
-        if status := self._library.taskpmu_meter_open(self._meter, self._list, message, ERROR_SIZE):
-            raise c.Error(-status, c.decode(message.value))
-        with ExitStack() as cleanup:
-            cleanup.callback(self._close)
-            self._handle = self._library.taskpmu_meter_handle(self._meter)
-            info = self._library.taskpmu_joined(self._handle).contents
-            self._columns = _rows.TOTALS + [c.decode(event.column)
-                                            for event in info.events[:info.nr_events]]
-            self._some_cpus = bool(info.nr_cpus)
-            self._check(self._library.taskpmu_watch(self._handle, c.SCOPE_PROCESS, self._pid))
-            self._cost = self._measure_cost()
-            self._before = self._dump(cleanup, 0)
-            self._cleanup = cleanup.pop_all()
-
-    def _advance(self) -> list[int | None]:
-        if self._status:
-            raise c.Error(-self._status, READ_ERRORS.get(-self._status, os.strerror(-self._status)))
-        first, last = ([s.time_ns, s.switches, s.interrupts, s.faults, *s.count]
-                       for s in (self._first, self._last))
-        return [None if c.NONE in (a, b) else b - a for a, b in zip(first, last)]
-
-    def _measure_cost(self) -> dict[str, int]:
-        """The median count of an empty block."""
-        runs = []
-        self._rehearsing = True
+    def _rehearse(self, reader: Reader) -> tuple[Values, Values]:
+        """The cost inside an empty block, and between two."""
+        twins: list[Count] = []
+        _process.reader, _process.rehearsed = reader, twins
         try:
-            for _ in range(EMPTY_RUNS):
-                with self:
-                    pass
-                runs.append(self._advance())
+            for _ in range(REHEARSALS):
+                self._empty_blocks()
         finally:
-            self._rehearsing = False
-        return {column: sorted(value or 0 for value in values)[EMPTY_RUNS // 2]
-                for column, values in zip(self._columns, zip(*runs))
-                if column not in ("SWITCHES", "INTERRUPTS", "FAULTS")}
+            _process.rehearsed = None
+            _process.reader = reader if _process.blocks else None
+        return (reader.typical([(twin._first, twin._last) for twin in twins[1:]]),
+                reader.typical([(a._after, b._before) for a, b in zip(twins[::2], twins[1::2])]))
 
-    def _own_row(self, flags: set[str]) -> Row:
-        values = {column: None if value is None else max(value - self._cost.get(column, 0), 0)
-                  for column, value in zip(self._columns, self._advance())}
-        if self._some_cpus:
-            values["FAULTS"] = None
-        row = ctypes.POINTER(c.Row)()
-        self._check(self._library.taskpmu_get(self._handle, self._tid, row))
-        self._cleanup.callback(self._library.taskpmu_row_free, row)
-        return _rows.make("task", values, flags | _rows.flags_of(self._last),
-                          **_rows.identity(row.contents))
+    @staticmethod
+    def _pause(first: Reading, last: Reading, around: Values) -> None:
+        for block in _process.blocks:
+            block.pauses.append(Pause(threading.get_native_id(), first, last, around))
+        _process.held.clear()
+        if _process.blocks:
+            _process.held.extend(_process.counts)
 
-    def _finish(self) -> None:
-        if threading.get_native_id() != self._tid:
-            raise RuntimeError("the 'with' block must end in the thread that began it")
-        common = {"partial"} if self._some_cpus else set()
-        rows = [self._own_row(common)]
-        after = self._dump(self._cleanup, c.DUMP_SETTLE)
-        pointer = ctypes.POINTER(c.Snapshot)()
-        if status := self._library.taskpmu_window(self._before, after, pointer):
-            raise c.Error(-status, os.strerror(-status))
-        self._cleanup.callback(self._library.taskpmu_snapshot_free, pointer)
-        window = pointer.contents
+    def _begin(self, before: Reading, first: Reading) -> Reader:
+        with _region.uncounted, _process.lock, ExitStack() as cleanup:
+            if _process.rehearsed is not None and _process.reader is not None:
+                _process.rehearsed.append(self)
+                self._before, self._first, self._last = before, first, Reading()
+                self._reader = _process.reader
+                return self._reader
 
-        for row in (entry.contents for entry in window.rows[:window.nr_rows]):
-            values, flags = _rows.values_of(row, self._columns), common | _rows.flags_of(row.own)
-            if row.id == rows[0]["ID"] and row.kind == c.KIND_TASK or not any(values.values()):
-                continue
-            if row.kind == c.KIND_TASK:
-                rows.append(_rows.make("task", values, flags, **_rows.identity(row)))
-            elif row.kind == c.KIND_DROPPED:
-                rows.append(_rows.make("overflow", values, flags | {"overflow"}))
+            between: Values = []
+            self._pause(before, first, between)
+            if self._block is not None:
+                raise RuntimeError("this Count is in use; call taskpmu.count() again to nest")
+            block = Block(cleanup, self._list, _process.reader)
+            self._inside, between[:] = self._rehearse(block.reader)
+            block.begin(self._children)
 
-        lost = {"overflow"} if window.nr_untracked else set()
-        lost |= {"partial"} if window.nr_withheld else set()
-        self._result = rows, _rows.total(rows, self._columns, lost)
-        if lost:
-            warnings.warn(f"taskpmu: the counts lack {window.nr_untracked} tasks that found no "
-                          f"record, and {window.nr_withheld} that you may not see", stacklevel=3)
+            self._before, self._first, self._last = before, first, Reading()
+            self._result, self._block, self._reader = None, block, block.reader
+            self._cleanup = cleanup.pop_all()
+            _process.blocks.append(block)
+            _process.reader = block.reader
+            _process.counts.add(self)
+            _process.held[:] = _process.counts
+            # The block is not to pay for collecting our garbage.
+            if gc.isenabled():
+                gc.collect(0)
+        return block.reader
+
+    def _end(self, after: Reading) -> None:
+        block, self._block, self._reader, self._after = self._block, None, None, after
+        if block is None:
+            return
+        with self._cleanup:
+            # A forked child shares the socket, and would take its parent's rows.
+            if os.getpid() != block.pid:
+                return
+            _process.blocks.remove(block)
+            if not _process.blocks:
+                _process.reader = None
+            self._pause(self._last, after, self._inside)
+            self._result = block.finish(self._first, self._last, self._inside)
+        for warning in block.warnings:
+            warnings.warn(f"taskpmu: {warning}", stacklevel=3)
 
 
-def count(*events: str) -> Count:
+def count(*events: str, children: bool = False) -> Count:
     """Count a 'with' block: this process's threads, and the processes that they start.
 
     Events are named as for "taskpmu stat -e", as separate arguments or with commas.
     With none, those of the running set are counted, or else the default ones.
+    With 'children', the processes that were started before the block are counted too.
     """
-    return Count(*events)
+    return Count(*events, children=children)

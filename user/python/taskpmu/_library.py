@@ -20,6 +20,8 @@ DUMP_SETTLE = 2
 KIND_TASK = 0
 KIND_DROPPED = 8
 STATE_EXITED = 2
+GAP_TIME = 2**31
+REGION_UNCOUNTED = "\x7funcounted"
 
 
 class Error(OSError):
