@@ -17,23 +17,30 @@ $(O)/bench/totals.bpf.o: tests/bench/totals.bpf.c tests/bench/totals.h
 	$(Q)$(CLANG) -target bpf -mcpu=v3 -O2 -g -Wall $(if $(SYSROOT),-idirafter $(SYSROOT)/usr/include) \
 		-idirafter /usr/include/$(shell gcc -print-multiarch) -c $< -o $@
 
-.PHONY: bench bench-quick bench-layout bench-programs bench-native
+.PHONY: bench bench-quick bench-check bench-layout bench-programs bench-native
 bench-programs: $(O)/bench/bench $(O)/bench/totals.bpf.o
 
+# $(call bench_in_guest,FILES TO BUILD,FLAGS OF tests/vm/run,ARGUMENTS)
 define bench_in_guest
-$(Q)tests/vm/setup vm bench
 +$(Q)$(SUBMAKE) O=$(BENCH_GUEST) CROSS_COMPILE=aarch64-linux-gnu- \
 	SYSROOT="$$(tests/vm/fetch sysroot --arch arm64)" \
-	'CC=$$(CCACHE) $$(CROSS_COMPILE)gcc' bench-programs
-$(Q)tests/vm/run --timeout 1800 $(GUEST) --with $(BENCH_GUEST)/bench -- \
-	'bench/bench --emulated --modules /modules $(1) $(ROWS)'
+	'CC=$$(CCACHE) $$(CROSS_COMPILE)gcc' $(addprefix $(BENCH_GUEST)/bench/,$(1))
+$(Q)tests/vm/run --timeout 1800 $(2) --with $(BENCH_GUEST)/bench -- \
+	'bench/bench --emulated --modules /modules $(3)'
 endef
 
 bench: ## the cost of taskpmu and its peers, in a guest; ROWS='switch irq' picks rows
-	$(call bench_in_guest)
+	$(Q)tests/vm/setup vm bench
+	$(call bench_in_guest,bench totals.bpf.o,$(GUEST),$(ROWS))
 
 bench-quick: ## the same for taskpmu alone
-	$(call bench_in_guest,--quick)
+	$(Q)tests/vm/setup vm
+	$(call bench_in_guest,bench,$(GUEST),--quick $(ROWS))
+
+bench-check: ## hold taskpmu's figures against tests/bench/ceilings
+	$(Q)tests/vm/setup vm
+	$(call bench_in_guest,bench,,--quick) >$(O)/bench.txt
+	$(Q)tests/bench/check tests/bench/ceilings $(O)/bench.txt
 
 bench-native: bench-programs module ## build/bench/bench for this machine; run it as root
 	$(Q)mkdir -p $(O)/bench/probe && cp tests/vm/modules/empty_probe.c $(O)/bench/probe
