@@ -1,0 +1,198 @@
+/* SPDX-License-Identifier: LGPL-2.1-or-later */
+/*
+ * The client of taskpmu.ko. libtaskpmu(3) has examples, and <linux/taskpmu.h>
+ * defines the kinds, states, scopes and permissions.
+ *
+ * Functions that can fail return 0 or a negative errno; taskpmu_error() and
+ * taskpmu_error_fix() then explain it. The library never prints or exits.
+ *
+ * The library allocates every structure of this header, and later versions may
+ * append members: use them through the pointers that it returns.
+ */
+#ifndef TASKPMU_TASKPMU_H
+#define TASKPMU_TASKPMU_H
+
+#include <linux/taskpmu.h>
+#include <sys/types.h>
+
+#include <taskpmu/events.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* An ID or count that a row does not have. Absent pids and CPUs are -1. */
+#define TASKPMU_NONE UINT64_MAX
+
+/* A connection to the module. One thread at a time may use it. */
+struct taskpmu;
+
+/* Returns NULL without memory. The first request connects, and loads the module. */
+struct taskpmu *taskpmu_new(void);
+/* Leaves the counter set, which ends if it has no other user and is not kept. */
+void taskpmu_free(struct taskpmu *handle);
+
+/* The cause of the latest failure, and what to do about it. Never NULL; may be empty. */
+const char *taskpmu_error(const struct taskpmu *handle);
+const char *taskpmu_error_fix(const struct taskpmu *handle);
+
+struct taskpmu_user {
+	int32_t pid; /* -1 for a kernel module, or outside our pid namespace */
+	char name[TASKPMU_ROW_NAME_SIZE];
+};
+
+/* The module and its counter set. Without a set, @set_id and all after it are 0. */
+struct taskpmu_info {
+	const char *version;
+	const char *untraced; /* interrupts that stay in tasks' counts, or "" */
+	uint32_t max_tasks;
+	uint32_t max_exited;
+	bool privileged;
+
+	uint64_t set_id;
+	uint64_t start_ns; /* CLOCK_MONOTONIC */
+	bool kept;
+	bool shared;
+	bool direct;
+	uint32_t nr_events;
+	struct taskpmu_event events[TASKPMU_MAX_EVENTS];
+	uint32_t index[TASKPMU_MAX_EVENTS];	 /* each event's place in struct taskpmu_self */
+	uint32_t nr_missing[TASKPMU_MAX_EVENTS]; /* counted CPUs that lack it */
+	uint32_t nr_cpus;			 /* 0 means all */
+	const uint32_t *cpus;
+	uint32_t nr_users;
+
+	/* For the privileged only. */
+	uint32_t nr_named_users;
+	const struct taskpmu_user *const *users;
+	uint32_t nr_tasks;
+	uint32_t nr_exited;
+	uint32_t task_bytes;
+	uint64_t nr_untracked;
+};
+
+/* Anyone may ask. *@info lasts until the next taskpmu_status() or taskpmu_free(). */
+int taskpmu_status(struct taskpmu *handle, const struct taskpmu_info **info);
+
+#define TASKPMU_START_JOIN  0x1U /* join a running set, whatever its CPUs; never start one */
+#define TASKPMU_START_KEEP  0x2U /* the set runs until taskpmu_stop() */
+#define TASKPMU_START_SHARE 0x4U /* ordinary users may count their own tasks; needs KEEP */
+
+/**
+ * taskpmu_start() - start a counter set, or join the one that runs
+ * @handle: becomes a user of the set
+ * @events: what to count
+ * @nr_events: with 0, all events of a running set that the caller may see
+ * @cpus: the CPUs to count on
+ * @nr_cpus: with 0, all
+ * @flags: TASKPMU_START_*
+ *
+ * Return: 0, -ENODEV without the module, -EPROTO if it is too old for the request, or an
+ * error of TASKPMU_CMD_START.
+ */
+int taskpmu_start(struct taskpmu *handle, const struct taskpmu_event *events, size_t nr_events,
+		  const unsigned int *cpus, size_t nr_cpus, unsigned int flags);
+
+/*
+ * The set as of the latest successful taskpmu_start(), or NULL. Its events are the
+ * ones asked for, in that order, and that is the order of every tally's counts.
+ */
+const struct taskpmu_info *taskpmu_joined(const struct taskpmu *handle);
+
+/* Ends keeping and sharing. Other users of the set go on. */
+int taskpmu_stop(struct taskpmu *handle);
+
+/* Chooses the tasks that dumps cover, and has their final rows queued. */
+int taskpmu_watch(struct taskpmu *handle, enum taskpmu_scope scope, pid_t pid);
+
+/* Readable when taskpmu_drain() is due; -1 before the first request. */
+int taskpmu_fd(const struct taskpmu *handle);
+
+/* Empties the kernel's queue of final rows. The next taskpmu_dump() includes them. */
+int taskpmu_drain(struct taskpmu *handle);
+
+struct taskpmu_tally {
+	uint64_t time_ns;
+	uint64_t calls;	  /* an interrupt's calls, or a task's switches */
+	uint32_t gap;	  /* bit n: count[n] is not exact; also TASKPMU_GAP_TIME */
+	uint32_t partial; /* bit n: a CPU on which the row ran lacks event n */
+	uint64_t *count;  /* one for each event of taskpmu_joined() */
+};
+
+enum taskpmu_class { TASKPMU_CLASS_HARDIRQ, TASKPMU_CLASS_SOFTIRQ, TASKPMU_CLASS_NMI };
+
+#define TASKPMU_NR_CLASSES 3
+
+struct taskpmu_row {
+	uint32_t kind;	/* enum taskpmu_kind */
+	uint32_t state; /* enum taskpmu_state */
+	uint32_t flags; /* TASKPMU_ROW_* */
+	int32_t cpu;
+	int32_t pid;
+	int32_t tid;
+	int32_t ppid;
+	uint32_t nr_counts;
+	uint64_t id;
+	uint64_t parent;
+	uint64_t faults;
+	const char *name; /* any bytes, or "" */
+	struct taskpmu_tally own;
+	struct taskpmu_tally hit[TASKPMU_NR_CLASSES]; /* interrupts that hit it; not in @own */
+};
+
+/* One thread's totals since the start of the set. Release *@row with taskpmu_row_free(). */
+int taskpmu_get(struct taskpmu *handle, pid_t tid, struct taskpmu_row **row);
+void taskpmu_row_free(struct taskpmu_row *row);
+
+/* Rows between two moments. It does not depend on the handle that made it. */
+struct taskpmu_snapshot {
+	uint64_t set_id;
+	uint64_t start_ns; /* CLOCK_MONOTONIC: the set's start, or a window's */
+	uint64_t end_ns;
+	uint64_t nr_untracked; /* tasks that found no record, and so have no row */
+	uint64_t nr_withheld;  /* watched tasks that the caller may not see */
+	uint32_t nr_events;
+	size_t nr_rows;
+	struct taskpmu_row **rows; /* tasks by ID, DROPPED, then by CPU, kind and ID */
+};
+
+#define TASKPMU_DUMP_NO_IPI 0x1U /* disturb no CPU; rows may be TASKPMU_ROW_STALE */
+#define TASKPMU_DUMP_SETTLE 0x2U /* wait a moment for tasks that are in exit() */
+
+/*
+ * One consistent cut of the totals. With a watch, an exited task is in one dump
+ * only. After waitpid(), pass TASKPMU_DUMP_SETTLE to get the child's final row.
+ */
+int taskpmu_dump(struct taskpmu *handle, unsigned int flags, struct taskpmu_snapshot **snapshot);
+void taskpmu_snapshot_free(struct taskpmu_snapshot *snapshot);
+
+/*
+ * What happened between two consecutive dumps of one handle, as a new snapshot.
+ * Consecutive windows add up exactly. Returns 0, -ENOMEM, or -EINVAL if the two
+ * are of different sets or in the wrong order.
+ */
+int taskpmu_window(const struct taskpmu_snapshot *earlier, const struct taskpmu_snapshot *later,
+		   struct taskpmu_snapshot **window);
+
+#define TASKPMU_ALL_CPUS (-1)
+
+/**
+ * taskpmu_balance() - compare a counter with the rows that share out its counts
+ * @snapshot: a dump or window of the whole machine
+ * @cpu: one CPU, or TASKPMU_ALL_CPUS, which also checks the task rows
+ * @event: an index into the counts
+ * @counter: receives what the hardware counted, as perf reports it
+ * @buckets: receives the sum of the rows
+ *
+ * The residual is *@counter - *@buckets. It is 0 unless rows are stale or have gaps.
+ *
+ * Return: 0, -EINVAL for no such event, or -ENOENT if @snapshot has no total for @cpu.
+ */
+int taskpmu_balance(const struct taskpmu_snapshot *snapshot, int cpu, unsigned int event,
+		    uint64_t *counter, uint64_t *buckets);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TASKPMU_TASKPMU_H */

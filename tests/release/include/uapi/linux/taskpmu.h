@@ -1,0 +1,455 @@
+/* SPDX-License-Identifier: GPL-2.0-only WITH Linux-syscall-note */
+/*
+ * The contract between taskpmu.ko and userspace.
+ *
+ * Numbers and meanings never change; later versions only append. A client must
+ * ignore attributes, row kinds and flags that it does not know. The module
+ * rejects attributes that it does not know, so a request is never half
+ * understood.
+ *
+ * Overview
+ * ========
+ *
+ * The module speaks generic netlink, family "taskpmu", in every network
+ * namespace. Integers are in host byte order. Nests need NLA_F_NESTED. Errors
+ * carry an extended ack; those of a dump arrive with its NLMSG_DONE. Any request
+ * may fail with ENOMEM, and a malformed one with EINVAL or ERANGE.
+ *
+ * At most one *counter set* runs at a time. While it runs, every task and every
+ * interrupt source has a *tally*: time, calls and one 64-bit count per event.
+ * Tallies never overlap, and are totals: to measure a window, dump twice and
+ * subtract. A socket becomes a *user* of the set with START and stays one until
+ * it is closed. The set ends with its last user, unless it is *kept*.
+ *
+ * To count a command:
+ *
+ *   1. START with the events. The reply gives each event's INDEX in COUNTS.
+ *   2. Fork. While the child waits, WATCH its pid with scope COMMAND. Let it
+ *      exec.
+ *   3. Whenever an EXITED message arrives, DUMP with EXITED_ONLY.
+ *   4. After waitpid(), DUMP. Repeat while a task is in state EXITING. The
+ *      last row received for each ID holds that task's totals.
+ *
+ * Permission
+ * ==========
+ *
+ * A caller is *privileged* with CAP_PERFMON or CAP_SYS_ADMIN in the initial
+ * user namespace, both when it opened the socket and when it sends. A socket's
+ * view is fixed by its first START. Anyone may ask for STATUS. Everything else
+ * fails with EPERM for others, unless the set is *shared*. Then they may join
+ * it and use WATCH, GET, DUMP and the self-read on their own tasks: those with
+ * their user ID that are dumpable, hold no capability in the initial user
+ * namespace, and have equal real, effective and saved IDs. They get task rows
+ * only, and COUNTS ends after the events that count user mode alone. A task
+ * that was once not theirs is counted for them from the exec that made it so.
+ */
+#ifndef _UAPI_LINUX_TASKPMU_H
+#define _UAPI_LINUX_TASKPMU_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define TASKPMU_FAMILY_NAME    "taskpmu"
+#define TASKPMU_FAMILY_VERSION 1
+
+#define TASKPMU_MAX_EVENTS    16
+#define TASKPMU_MAX_ENCODINGS 4
+/* Sizes of names, with their NUL. */
+#define TASKPMU_EVENT_NAME_SIZE 64
+#define TASKPMU_ROW_NAME_SIZE	64
+
+/*
+ * TASKPMU_CMD_STATUS (do)
+ *	Request: nothing.
+ *	Reply: VERSION, PRIVILEGED, MAX_TASKS, MAX_EXITED, UNTRACED. While a set
+ *	runs, also SET_ID, START_NS, EVENT..., CPU..., KEEP, SHARE, DIRECT and
+ *	NR_USERS, and for the privileged USER..., NR_TASKS, NR_EXITED,
+ *	NR_UNTRACKED and TASK_BYTES.
+ *
+ * TASKPMU_CMD_START (do)
+ *	Start a set, or join the one that runs.
+ *	Request: EVENT..., CPU..., JOIN, KEEP, SHARE.
+ *	Reply: as for STATUS, but if the request named events, then EVENT lists
+ *	those, in the request's order.
+ *
+ *	A set with no events counts time, switches, interrupts and faults. A
+ *	running set is joined if it has every requested event (equal MODES and
+ *	equal ENCODINGs in equal order; names do not matter) and the same CPUs.
+ *	With JOIN, no set is started and the CPUs are not compared. A user may
+ *	repeat START, for instance to add KEEP.
+ *
+ *	EBUSY		a set with other events or CPUs runs; STATUS tells whose
+ *	ESRCH		JOIN, but no set runs
+ *	ENOENT		no CPU can count an event in these modes
+ *	ENOSPC		no counter is free for an event
+ *	EOPNOTSUPP	an event is not a plain counter of a core PMU, its
+ *			counter would wrap unseen, or SHARE is not possible on
+ *			this kernel
+ *	EUSERS		too many users: 64 in all, of which 48 unprivileged, and
+ *			8 with one user ID
+ *	EAGAIN		the machine is suspending
+ *	When one event is at fault, NLMSGERR_ATTR_OFFS points at its nest.
+ *
+ * TASKPMU_CMD_STOP (do, privileged)
+ *	Undo KEEP and SHARE, discard the kept exited tasks and dismiss the
+ *	unprivileged users. The set ends once no other user is left.
+ *	Request: nothing. Reply: as for STATUS, after the change.
+ *
+ *	ESRCH		no set runs
+ *	EBUSY		the set is not kept; it ends with its users
+ *
+ * TASKPMU_CMD_WATCH (do, users)
+ *	Choose the tasks that this socket's dumps cover, and have their final
+ *	rows queued for it when they exit.
+ *	Request: SCOPE, and PID unless the scope is ALL. Reply: none.
+ *
+ *	Scopes PROCESS and THREAD may be repeated to add tasks, but not mixed.
+ *
+ *	ENOTCONN	the socket is not a user
+ *	ESRCH		no such task
+ *	ENOBUFS		the task has no record: the pool was full
+ *	EALREADY	the socket already watches in another way
+ *
+ * TASKPMU_CMD_GET (do, users)
+ *	Read one thread's totals since the start of the set, exact even while it
+ *	runs.
+ *	Request: PID (a thread ID). Reply: ROW. Errors as for WATCH.
+ *
+ * TASKPMU_CMD_DUMP (dump, users)
+ *	Request: NO_IPI, EXITED_ONLY.
+ *	Reply: one message with SET_ID, NOW_NS, NR_UNTRACKED, NR_WITHHELD and GAP,
+ *	then one message per ROW, in no particular order.
+ *
+ *	The rows are one consistent cut, taken when the request is sent, however
+ *	slowly they are read. Every task appears once.
+ *
+ *	Watch		Tasks			Other rows
+ *	none		all live ones, and	DROPPED, and for each CPU its
+ *			the exited ones that	interrupts, IDLE, UNTRACKED,
+ *			a kept set retains	CPU_TASKS and CPU_TOTAL
+ *	ALL		all live ones, and	as with none
+ *			the queued final rows
+ *	any other	watched live ones, and	DROPPED, and for each CPU
+ *			the queued final rows	what interrupted the watched
+ *						tasks, and UNTRACKED
+ *
+ *	A final row (state EXITED) leaves the queue and is sent once. Rows that
+ *	have nothing to report, other than tasks and CPU_*, are left out.
+ *	EXITED_ONLY sends only the queued final rows, and disturbs no CPU.
+ *
+ *	A task that was in one full dump, and has neither a row in the next nor
+ *	a final row before it, went into DROPPED with its whole totals, or is
+ *	counted in NR_WITHHELD.
+ *
+ * TASKPMU_CMD_EXITED (notification)
+ *	Sent to a watching socket, with sequence number 0 and no attributes,
+ *	when its queue should be drained; then not again before its next dump.
+ *	It may arrive between the messages of a reply.
+ */
+enum taskpmu_cmd {
+	TASKPMU_CMD_UNSPEC,
+	TASKPMU_CMD_STATUS,
+	TASKPMU_CMD_START,
+	TASKPMU_CMD_STOP,
+	TASKPMU_CMD_WATCH,
+	TASKPMU_CMD_GET,
+	TASKPMU_CMD_DUMP,
+	TASKPMU_CMD_EXITED,
+
+	__TASKPMU_CMD_MAX
+};
+
+#define TASKPMU_CMD_MAX (__TASKPMU_CMD_MAX - 1)
+
+/* Attributes of a message. "..." marks those that may repeat. */
+enum taskpmu_attr {
+	TASKPMU_A_UNSPEC,
+	TASKPMU_A_PAD,
+	/* string: the module's version */
+	TASKPMU_A_VERSION,
+	/* flag: the caller is privileged */
+	TASKPMU_A_PRIVILEGED,
+	/* u64: differs for every set since boot; never 0 */
+	TASKPMU_A_SET_ID,
+	/* u64: CLOCK_MONOTONIC when the set started */
+	TASKPMU_A_START_NS,
+	/* u64: CLOCK_MONOTONIC at the dump's cut */
+	TASKPMU_A_NOW_NS,
+	/* nest...: enum taskpmu_event_attr, in the order given at the start */
+	TASKPMU_A_EVENT,
+	/* u32...: count only on these CPUs; absent means on all */
+	TASKPMU_A_CPU,
+	/* flag: join a running set, never start one */
+	TASKPMU_A_JOIN,
+	/* flag: the set runs until STOP, and retains exited tasks */
+	TASKPMU_A_KEEP,
+	/* flag: unprivileged callers may use the set; needs KEEP */
+	TASKPMU_A_SHARE,
+	/* flag: every CPU reads its counters directly, not through perf */
+	TASKPMU_A_DIRECT,
+	/* u32: sockets and kernel modules that use the set */
+	TASKPMU_A_NR_USERS,
+	/* nest...: enum taskpmu_user_attr */
+	TASKPMU_A_USER,
+	/* u32: task records in use, and their limit */
+	TASKPMU_A_NR_TASKS,
+	TASKPMU_A_MAX_TASKS,
+	/* u32: exited tasks that a kept set retains; the limit of each queue */
+	TASKPMU_A_NR_EXITED,
+	TASKPMU_A_MAX_EXITED,
+	/* u32: the size of one task record */
+	TASKPMU_A_TASK_BYTES,
+	/*
+	 * u64: tasks that found no record. In the dump of a watch other than
+	 * ALL, only those created by watched tasks: if it is not 0, they and
+	 * their descendants are missing from the task rows.
+	 */
+	TASKPMU_A_NR_UNTRACKED,
+	/* u64: watched tasks that the caller is not allowed to see */
+	TASKPMU_A_NR_WITHHELD,
+	/* string: interrupts that have no hook, and stay in tasks' tallies */
+	TASKPMU_A_UNTRACED,
+	/* u32: enum taskpmu_scope */
+	TASKPMU_A_SCOPE,
+	/* u32: a process or thread ID in the caller's pid namespace */
+	TASKPMU_A_PID,
+	/* flag: interrupt no CPU; rows that may lag are flagged STALE */
+	TASKPMU_A_NO_IPI,
+	/* flag: only drain the queue of final rows */
+	TASKPMU_A_EXITED_ONLY,
+	/* nest: enum taskpmu_row_attr */
+	TASKPMU_A_ROW,
+	/*
+	 * u32, absent means 0: bits of TASKPMU_A_TALLY_GAP that hold for every
+	 * row of this set, also for those sent earlier. A direct read of these
+	 * events has disagreed with perf's.
+	 */
+	TASKPMU_A_GAP,
+
+	__TASKPMU_A_MAX
+};
+
+#define TASKPMU_A_MAX (__TASKPMU_A_MAX - 1)
+
+enum taskpmu_scope {
+	/* Every task that the caller may see. */
+	TASKPMU_SCOPE_ALL,
+	/* A task from its next exec, and all that it creates from then on. */
+	TASKPMU_SCOPE_COMMAND,
+	/*
+	 * A process's threads, and all that they create from now on. Their
+	 * totals run from the start of the set.
+	 */
+	TASKPMU_SCOPE_PROCESS,
+	/* One thread. Its totals run from the start of the set. */
+	TASKPMU_SCOPE_THREAD,
+};
+
+#define TASKPMU_MODE_USER   0x1
+#define TASKPMU_MODE_KERNEL 0x2
+
+enum taskpmu_event_attr {
+	TASKPMU_A_EVENT_UNSPEC,
+	/* string: a label, stored for other clients and never interpreted */
+	TASKPMU_A_EVENT_NAME,
+	/* u32, required: TASKPMU_MODE_* */
+	TASKPMU_A_EVENT_MODES,
+	/*
+	 * nest..., required: enum taskpmu_encoding_attr, one per core type.
+	 * Each CPU uses the first that perf accepts there.
+	 */
+	TASKPMU_A_EVENT_ENCODING,
+	/* u32, replies only: the event's place in COUNTS, GAP and PARTIAL */
+	TASKPMU_A_EVENT_INDEX,
+	/* u32, replies only: counted CPUs that do not have the event */
+	TASKPMU_A_EVENT_NR_MISSING,
+
+	__TASKPMU_A_EVENT_MAX
+};
+
+#define TASKPMU_A_EVENT_MAX (__TASKPMU_A_EVENT_MAX - 1)
+
+/* The fields of struct perf_event_attr with these names. Absent means 0. */
+enum taskpmu_encoding_attr {
+	TASKPMU_A_ENCODING_UNSPEC,
+	TASKPMU_A_ENCODING_PAD,
+	TASKPMU_A_ENCODING_TYPE,    /* u32 */
+	TASKPMU_A_ENCODING_CONFIG,  /* u64 */
+	TASKPMU_A_ENCODING_CONFIG1, /* u64 */
+	TASKPMU_A_ENCODING_CONFIG2, /* u64 */
+
+	__TASKPMU_A_ENCODING_MAX
+};
+
+#define TASKPMU_A_ENCODING_MAX (__TASKPMU_A_ENCODING_MAX - 1)
+
+enum taskpmu_user_attr {
+	TASKPMU_A_USER_UNSPEC,
+	/* u32: absent for a module, and outside the caller's pid namespace */
+	TASKPMU_A_USER_PID,
+	/* string: the task's or module's name */
+	TASKPMU_A_USER_NAME,
+
+	__TASKPMU_A_USER_MAX
+};
+
+#define TASKPMU_A_USER_MAX (__TASKPMU_A_USER_MAX - 1)
+
+/*
+ * The books balance. For each event, exactly:
+ *
+ *   on each CPU:  CPU_TOTAL = CPU_TASKS + interrupts + IDLE + UNTRACKED
+ *   over all:     the sum of CPU_TASKS = the sum of TASK + DROPPED
+ *
+ * where "interrupts" are the kinds IRQ to NMI, and only OWN tallies are summed.
+ * Time balances but for rounding, by less than 1 ns a row. With a watch, this
+ * holds for the difference of two dumps and the final rows between them.
+ *
+ * CPU_TASKS is what the CPU charged to no other row. So the first line fails
+ * only if a counter gave an impossible value, and the second checks the rest.
+ */
+enum taskpmu_kind {
+	TASKPMU_KIND_TASK,
+	/*
+	 * An interrupt line. ID is its number, NAME its handlers' names joined
+	 * by commas. The row without an ID sums the lines that found no bucket.
+	 */
+	TASKPMU_KIND_IRQ,
+	/* An x86 system vector other than an IPI. ID is the vector. */
+	TASKPMU_KIND_VECTOR,
+	/* One kind of IPI. ID is its vector on x86, its line on arm64. */
+	TASKPMU_KIND_IPI,
+	/* ID and NAME are the softirq's, as in /proc/softirqs. */
+	TASKPMU_KIND_SOFTIRQ,
+	TASKPMU_KIND_NMI,
+	TASKPMU_KIND_IDLE,
+	/* All that tasks without a record did on one CPU. */
+	TASKPMU_KIND_UNTRACKED,
+	/*
+	 * The sum of the final rows that found no room in the queue, or in a
+	 * kept set. ID is their number. An unprivileged caller without a watch
+	 * gets the bare KIND, which says that rows may be missing.
+	 */
+	TASKPMU_KIND_DROPPED,
+	/* The part of all task rows that was counted on one CPU. */
+	TASKPMU_KIND_CPU_TASKS,
+	/* What one CPU's counters counted, as perf itself reports it. */
+	TASKPMU_KIND_CPU_TOTAL,
+};
+
+enum taskpmu_state {
+	TASKPMU_STATE_LIVE,
+	/* In exit(), perhaps already reaped, but its final row is yet to come. */
+	TASKPMU_STATE_EXITING,
+	TASKPMU_STATE_EXITED,
+};
+
+/* Read with NO_IPI from a running task or from a CPU: the row may lag. */
+#define TASKPMU_ROW_STALE 0x1
+/* The task is a kernel thread. */
+#define TASKPMU_ROW_KTHREAD 0x2
+
+enum taskpmu_row_attr {
+	TASKPMU_A_ROW_UNSPEC,
+	TASKPMU_A_ROW_PAD,
+	/* u32: enum taskpmu_kind */
+	TASKPMU_A_ROW_KIND,
+	/* u64: for a task, a serial number that rises in order of creation */
+	TASKPMU_A_ROW_ID,
+	/* u64: the ID of the thread that created the task, if known */
+	TASKPMU_A_ROW_PARENT,
+	/*
+	 * u32: IDs in the pid namespace of the socket's START; absent if the
+	 * task has none there. PPID is the parent when the record was made.
+	 */
+	TASKPMU_A_ROW_PID,
+	TASKPMU_A_ROW_TID,
+	TASKPMU_A_ROW_PPID,
+	/* string: the latest name; any bytes but NUL */
+	TASKPMU_A_ROW_NAME,
+	/* u32: on all rows but TASK and DROPPED */
+	TASKPMU_A_ROW_CPU,
+	/* u32: enum taskpmu_state; tasks only */
+	TASKPMU_A_ROW_STATE,
+	/* u32: TASKPMU_ROW_*; absent means 0 */
+	TASKPMU_A_ROW_FLAGS,
+	/* u64: page faults; TASK and DROPPED only, and not if CPUs were chosen */
+	TASKPMU_A_ROW_FAULTS,
+	/* nest: enum taskpmu_tally_attr, what the row itself consumed */
+	TASKPMU_A_ROW_OWN,
+	/*
+	 * nests like OWN: the interrupts that hit a TASK, IDLE, UNTRACKED or
+	 * DROPPED row, by class; absent means none. They are no part of OWN,
+	 * and the interrupt rows hold them too.
+	 */
+	TASKPMU_A_ROW_HARDIRQ,
+	TASKPMU_A_ROW_SOFTIRQ,
+	TASKPMU_A_ROW_NMI,
+
+	__TASKPMU_A_ROW_MAX
+};
+
+#define TASKPMU_A_ROW_MAX (__TASKPMU_A_ROW_MAX - 1)
+
+/* In GAP, the bit for time and calls. Bit n is the event with INDEX n. */
+#define TASKPMU_GAP_TIME 0x80000000U
+
+enum taskpmu_tally_attr {
+	TASKPMU_A_TALLY_UNSPEC,
+	TASKPMU_A_TALLY_PAD,
+	/* u64 */
+	TASKPMU_A_TALLY_TIME_NS,
+	/* u64: an interrupt's calls, or how often a task left a CPU; 0 in CPU_* */
+	TASKPMU_A_TALLY_CALLS,
+	/* array of u64, aligned to 4 bytes only: one count per event, by INDEX */
+	TASKPMU_A_TALLY_COUNTS,
+	/*
+	 * u32, absent means 0: counts that are not exact, because a counter was
+	 * stopped or gave an impossible value, or because the task ran during
+	 * suspend or CPU hotplug.
+	 */
+	TASKPMU_A_TALLY_GAP,
+	/* u32, absent means 0: events that a CPU on which the row ran lacks */
+	TASKPMU_A_TALLY_PARTIAL,
+
+	__TASKPMU_A_TALLY_MAX
+};
+
+#define TASKPMU_A_TALLY_MAX (__TASKPMU_A_TALLY_MAX - 1)
+
+/*
+ * The self-read
+ * =============
+ *
+ * TASKPMU_IOC_READ on /dev/taskpmu gives the calling thread its own totals, as
+ * in the OWN tally of its row. One descriptor serves all threads, and children
+ * too. It does not keep a set running: compare set_id with that of the START or
+ * STATUS reply, which also tells where each event is in count[].
+ *
+ * The descriptor is privileged if its opener was. Otherwise the set must be
+ * shared or the thread be watched, and the limits under "Permission" apply.
+ *
+ *	ESRCH		no set runs
+ *	ENOBUFS		the thread has no record: the pool was full
+ *	EPERM		not allowed
+ *	EFAULT		the argument is not writable
+ *	ENOTTY		another request than TASKPMU_IOC_READ
+ */
+#define TASKPMU_DEVICE_NAME "taskpmu"
+
+struct taskpmu_self {
+	__u64 set_id;
+	__u64 time_ns;
+	__u64 switches;
+	__u64 interrupts; /* of all classes */
+	__u64 faults;
+	__u32 gap;
+	__u32 partial;
+	__u32 nr_counts; /* later entries of count[] are not written */
+	__u32 reserved;
+	__u64 count[TASKPMU_MAX_EVENTS];
+};
+
+#define TASKPMU_IOC_READ _IOR(0xb9, 0xe0, struct taskpmu_self)
+
+#endif /* _UAPI_LINUX_TASKPMU_H */
