@@ -43,6 +43,11 @@ class ImportCase(unittest.TestCase):
         self.check(row, **wanted)
         return row
 
+    def notes(self, data, *args):
+        done = run(data, "-f", "csv", *args)
+        self.assertEqual(done.returncode, 0, done.stderr.decode())
+        return done.stderr.decode()
+
     def refused(self, data, pattern, *args):
         done = run(data, *args)
         self.assertEqual((done.returncode, done.stdout), (2, b""), done.stderr.decode())
@@ -92,6 +97,53 @@ class PerfStat(ImportCase):
         for place in ("S0", "S0-D0-C1", "S0-D0-L3-ID0", "S0-D0-CLS2", "N0"):
             self.check(self.rows(f"1.000000001,{place},2,5{tail}")[0], NAME=place, INSTR=5)
         self.check(self.rows("5,,instructions:u,/web,10,100.00,,\n")[0], NAME="/web", INSTR=5)
+
+    def test_number_of_cpus_is_no_part_of_the_count(self):
+        for value in (42, 654321):
+            self.total(f"S1,32,{value},,cycles:u,10,100.00,,\n", CYCLES=value)
+        for value in ("12.50", "12,50"):
+            self.total(f"N0,4,{value},msec,task-clock,10,100.00,,\n", TIME_NS=12500000)
+
+    def test_nested_cgroups(self):
+        def lines(**counts):
+            return "".join(f"{count},,instructions:u,{name},10,100.00,,\n"
+                           for name, count in counts.items())
+
+        text = lines(**{"a/b/c": 10, "/a/": 700, "a/b": 200, "ab": 5, "a/x/y": 30})
+        self.assertEqual([r["INSTR"] for r in self.rows(text)], ["10", "470", "190", "5", "30"])
+        self.total(text, INSTR=705, FLAGS="")
+        self.total(self.output(text, "-f", "csv"), INSTR=705)
+        for outermost in ("/", ""):
+            self.total(text + lines(**{outermost: 1000}), INSTR=1000)
+        self.total(lines(**{"a": 9, "a/b": 10}), INSTR=10, FLAGS="estimate")
+
+    def test_runs_appended_without_a_title(self):
+        text = "10,,cycles:u,1000,100.00,,\n70,,instructions:u,{},100.00,,\n"
+        self.total(text.format(7000), FLAGS="window")
+        self.total(text.format(1010), FLAGS="")
+
+    def test_coverage_is_written_back(self):
+        text = "8,,cycles:u,10,25.00,,\n4,,instructions:u,40,100.00,,\n"
+        self.assertEqual([line.split(",")[4] for line in self.output(text, "-x,").splitlines()],
+                         ["25.00", "100.00"])
+
+    def test_crash(self):
+        for name in ("perf-stat.csv", "perf-stat.txt", "perf-stat.json"):
+            (row,) = self.rows("./solve: Segmentation fault\n" + fixture(name), "--by", "total")
+            self.assertIn("failed", row["FLAGS"])
+
+    def test_other_tables_are_not_perfs(self):
+        for row in ("0,cycles,880,99.5", "3,gcc,cycles,880,99.5", "0\tinstructions\t880\t100"):
+            self.refused(f",event,count,share\n{row}\n", "line 2: .*table.*index")
+        self.refused("0,apples,880,99.5\n", "no known format")
+
+    def test_metric_only(self):
+        for text in (" Performance counter stats for 'a':\n\n   GHz   insn per cycle\n"
+                     "   3.1             1.20\n\n   1.000000000 seconds time elapsed\n",
+                     "#           time   insn per cycle\n     1.000100000     1.20\n",
+                     "GHz,insn per cycle,\n3.1,1.20,\n",
+                     '{"GHz" : "3.1", "insn per cycle" : "1.20"}\n'):
+            self.refused(text, "fix: .*without --metric-only")
 
     def test_intervals_and_their_summary(self):
         tail = ",,instructions:u,10,100.00,,\n"
@@ -197,7 +249,9 @@ class Samples(ImportCase):
     def test_script_fields(self):
         self.check(self.rows(" 7/8   100 cycles:u: \n 7/8   50 cycles:u: \n")[0], TID=8, CYCLES=150)
         self.check(self.rows("  sh  8  1.5:  100 cycles:u: \n")[0], TID=8, PID="NA", CYCLES=100)
-        self.refused("  sh  8  1.5: cycles:u: \n", "line 1: .*no period\n.*-F")
+        text = "  sh  8  1.5: cycles:u: \n  cc  9  1.6: cycles:u: \n  sh  8  1.7: cycles:u: \n"
+        self.assertEqual([(r["TID"], r["SAMPLES"], r["CYCLES"]) for r in self.rows(text)],
+                         [("8", "2", "NA"), ("9", "1", "NA")])
 
     def test_script_functions(self):
         text = ("a 1 1.5: 10 cycles:u:  4005d6 f(int) const+0x16 (/bin/a)\n"
@@ -247,6 +301,35 @@ class Simulators(ImportCase):
             "system.ruby.l1_cntrl0.L1Dcache.m_demand_misses")
         self.total(text, INSTR=900, L1_MISSES=30)
 
+    def test_gem5_levels(self):
+        def stats(*caches):
+            return "simInsts 9\nsystem.cpu.numCycles 9\n" + "".join(
+                f"{name}.m_demand_accesses 500\n{name}.m_demand_misses {misses}\n"
+                for name, misses in zip(caches, (300, 50, 7, 1)))
+
+        for caches in (("system.cpu.dcache", "system.cpu.l2cache", "system.l2"),
+                       ("system.ruby.l0_cntrl0.Dcache", "system.ruby.l1_cntrl0.cache",
+                        "system.ruby.l2_cntrl0.L2cache", "system.ruby.l0_cntrl0.Icache"),
+                       ("ruby_system.l1_controllers.Dcache", "ruby_system.l2_controllers.cache",
+                        "ruby_system.l3_controllers.L2cache"),
+                       ("system.cpu.l1d.cache", "system.cpu.l2.cache",
+                        "system.ruby.hnf.cntrl.cache", "system.cpu.l1i.cache")):
+            with self.subTest(caches):
+                self.total(stats(*caches), L1_MISSES=300, L2_MISSES=50, L3_MISSES=7, CACHE_MISS=7)
+        self.total(stats("system.cpu.dcache", "system.cpu.l2", "system.l2", "system.l3"),
+                   L2_MISSES=50, L3_MISSES=7, CACHE_MISS=1)
+        for caches in (("system.cpu.dcache", "system.big.l2", "system.little.l2"),
+                       ("ruby.l1_cntrl0.L1Dcache", "ruby.l2_cntrl0.L2cache",
+                        "ruby.l2_cntrl1.L2cache")):
+            self.total(stats(*caches), L2_MISSES=57, L3_MISSES="NA", CACHE_MISS=57)
+
+    def test_gem5_fills_and_idle_cycles(self):
+        text = ("simInsts 9\nsystem.cpu.numCycles 800\nsystem.cpu.idleCycles 650\n"
+                "system.cpu.dcache.overallMisses::total 70\n"
+                "system.cpu.dcache.overallMshrMisses::total 12\n")
+        self.total(text, CYCLES=800, IDLE_CYCLES=650, L1_MISSES=70, L1_FILLS=12)
+        self.assertRegex(self.notes(text), "(?s)pending miss.*650 idle cycles")
+
     def test_gem5_excerpt(self):
         text = "simInsts  900\nboard.processor.cores.core.numCycles  1800\n"
         self.total(text, INSTR=900, CYCLES=1800)
@@ -295,7 +378,36 @@ class Simulators(ImportCase):
         self.assertEqual([r["CACHE_MISS"] for r in self.rows(old)], ["7", "8"])
         old += "".join(f"CPU {n} Branch Prediction Accuracy: 9% MPKI: {n}.5\n" for n in (0, 1))
         self.assertEqual([r["BRANCH_MPKI"] for r in self.rows(old)], ["0.5", "1.5"])
-        self.total(old.replace("cumul", "cummul"), INSTR=18, BRANCH_MPKI="NA")
+        self.total(old.replace("cumul", "cummul"), INSTR=18, BRANCH_MPKI="1.0")
+
+    def test_champsim_rates_are_weighted(self):
+        text = "Region of Interest Statistics\n" + "".join(
+            f"CPU {cpu} cumulative IPC: 1 instructions: {count} cycles: 9\n"
+            f"CPU {cpu} Branch Prediction Accuracy: 9% MPKI: {rate}\n"
+            for cpu, count, rate in ((2, 100, 30), (1, 100, 10), (0, 200, 2)))
+        text += "LLC TOTAL ACCESS: 9 HIT: 1 MISS: 8\n"
+        self.total(text, BRANCH_MPKI="11.0")
+        self.total(self.output(text, "-f", "csv"), BRANCH_MPKI="11.0")
+
+    def test_champsim_json(self):
+        def cache(hits, misses):
+            return {"LOAD": {"hit": hits, "miss": misses}, "miss latency": None,
+                    "RFO": {"hit": [1, 1], "miss": [2, 0]}}
+
+        region = {"DRAM": [{}], "LLC": cache([5, 6], [7, 8]), "cpu1_L1D": cache([0, 90], [0, 10]),
+                  "cpu0_STLB": cache([1, 0], [3, 0]),
+                  "cores": [{"instructions": 1000 * n, "cycles": 800 * n,
+                             "mispredict": {"BRANCH_RETURN": n, "BRANCH_CONDITIONAL": 4}}
+                            for n in (1, 3)]}
+        phases = [{"name": name, "roi": region, "sim": {"cores": [{"instructions": 1}]}}
+                  for name in ("Warmup", "Simulation")]
+        for text in (json.dumps(phases), json.dumps(phases, indent=2)):
+            self.total(text, "--from", "champsim", INSTR=4000, CYCLES=3200, BRANCH_MISSES=12,
+                       BRANCH_MPKI="3.0", L1_LOADS=100, L1_MISSES=10, L3_MISSES=15, CACHE_LOADS=30,
+                       CACHE_MISS=17, TLB_WALKS=5)
+            self.check(self.rows(text)[1], CPU=1, INSTR=3000, L3_MISSES=8)
+            self.refused(text[:-9], "cut short")
+            self.refused(text + text, "more than one run")
 
     def test_sniper(self):
         text = fixture("sniper.txt")
@@ -307,6 +419,14 @@ class Simulators(ImportCase):
             self.assertEqual(self.rows(saved), self.rows(text))
         self.refused(text.replace("Instructions", "x"), "no 'Instructions'")
         self.refused(text.replace("|        500", ""), "line 2: 1 values .* 2 cores")
+
+    def test_sniper_nuca(self):
+        text = fixture("sniper.txt") + ("  NUCA cache | |\n  num cache accesses | 5 | 3\n"
+                                        "  num cache misses | 2 | 1\nDRAM summary | |\n")
+        self.total(text, L2_MISSES=8, L3_LOADS=8, L3_MISSES=3, CACHE_MISS=3)
+        third = "Cache L3 | |\nnum cache accesses | 9 | 9\nnum cache misses | 4 | 4\nNUCA"
+        self.total(text.replace("NUCA", third), L3_MISSES=8, CACHE_LOADS=8, CACHE_MISS=3)
+        self.total(text.replace("I-TLB", "L2 TLB"), TLB_MISSES=4, TLB_WALKS=198)
 
     def test_qemu(self):
         self.total(fixture("qemu.txt"), INSTR=750)
@@ -335,6 +455,17 @@ class OwnFiles(ImportCase):
         self.total(text.replace(": 10,", ": 10.0,"), CYCLES_PER_TRIAL="5.0")
         self.refused(text.replace('version": 1', 'version": 2'), "schema version 2")
         self.refused(text[:-40], "line 12: .*cut short")
+
+    def test_reused_pids(self):
+        header = "KIND,ID,PID,TID,PPID,NAME,INSTR\n"
+        lines = ["task,1,7,7,1,a,1\n", "task,2,7,8,1,a,2\n", "task,3,7,7,1,a,40\n",
+                 "task,4,7,8,1,a,50\n"]
+        for order in (lines, lines[::-1], lines + [line[:-1] + "00\n" for line in lines]):
+            rows = self.rows(header + "".join(order), "--by", "process")
+            self.assertEqual(sorted(int(r["INSTR"]) for r in rows),
+                             [3, 90] if len(order) == 4 else [303, 9090])
+        joined = header + lines[0] + header + "task,1,9,9,1,b,5\n"
+        self.assertEqual([r["PID"] for r in self.rows(joined, "--by", "process")], ["7", "9"])
 
     def test_saved_by_a_spreadsheet(self):
         text = fixture("own.csv")
@@ -409,6 +540,30 @@ class AnyFile(ImportCase):
             for number, form in enumerate(forms):
                 with self.subTest(file=path.name, form=number):
                     self.assertEqual(self.rows(form), wanted)
+
+    def test_no_cut_inside_a_line_is_silent(self):
+        for path in sorted(FORMATS.iterdir()):
+            text = path.read_text().rstrip()
+            wanted = run(text + "\n", "-f", "csv").stdout
+            for cut in (text[:-1], text[:-4], text[:len(text) * 3 // 4].rstrip()):
+                done = run(cut, "-f", "csv")
+                with self.subTest(file=path.name, end=cut[-20:]):
+                    self.assertTrue(done.returncode == 2 or b"cut short" in done.stderr
+                                    or done.stdout == wanted, done.stderr)
+
+    def test_cut_between_lines(self):
+        lines = [f"{time}.000000001,5,,{event}:u,10,100.00,,\n"
+                 for time in (1, 2) for event in ("cycles", "instructions")]
+        self.total("".join(lines), FLAGS="")
+        self.total("".join(lines[:-1]), CYCLES=10, INSTR=5, FLAGS="partial")
+        for name, end in (("perf-stat.txt", "     6,003"), ("sniper.txt", "Cache Summary"),
+                          ("champsim.txt", "cpu1->LLC"), ("callgrind.txt", "fn=(2)\n")):
+            self.assertIn("cut short", self.notes(fixture(name).split(end)[0]), name)
+        self.check(self.rows(fixture("callgrind.txt").split("fn=(2)\n")[0], "--by", "function")[0],
+                   FLAGS="partial")
+        self.refused("*** ChampSim\nNumber of CPUs: 3\n" + fixture("champsim.txt"), "2 of its 3")
+        self.total("# Samples: 4  of event 'cycles:u'\n# Event count (approx.): 4000\n"
+                   "# Overhead,  Samples,  Pid:Command\n 75.00% , 3 , 5:a\n", CYCLES=4000)
 
     def test_line_ends_across_reads(self):
         for size in range(65533, 65538):

@@ -23,7 +23,8 @@ of the time that an event of the row was counted.
 
 Separators, decimal commas, thousands separators, line ends, byte order marks,
 letter case and log lines above the data make no difference. A value that is
-damaged or ambiguous is refused, with its line.
+damaged or ambiguous is refused, with its line. A file that may be cut short gets
+a note.
 
 # FORMATS
 
@@ -33,8 +34,11 @@ damaged or ambiguous is refused, with its line.
 *perf-script*, *perf-report*
 	Samples, whose periods are added up by thread or by function.
 
-*gem5*, *champsim*, *sniper*
-	stats.txt, the region of interest in the standard output, and sim.out.
+*gem5*, *sniper*
+	stats.txt and sim.out.
+
+*champsim*, *champsim-json*
+	The region of interest, from the standard output or from *--json*.
 
 *valgrind*, *qemu*
 	A Cachegrind or Callgrind profile, and the output of QEMU's insn plugin.

@@ -4,6 +4,8 @@
 
 #include "commands.h"
 #include "dataset/dataset.h"
+#include "import/import.h"
+#include "import/scan.h"
 #include "table/output.h"
 
 #define TAG_PREFIX "TAG_"
@@ -140,6 +142,10 @@ static void export_run(struct export *export, const struct dataset_run *run)
 	if (export->output.trials)
 		table->meta.trials = export->output.trials;
 	json_object_array_add(export->output.json_runs, json_object_get(run->description));
+	for (size_t i = 0; i < table->nr_notes; i++) {
+		if (after(table->notes[i], CUT_SHORT_NOTE))
+			diag_warn("%s/" DATASET_COUNTS ": %s", run->folder, table->notes[i]);
+	}
 	/* A run's notes and balance were reported when it was recorded, and stay in its JSON. */
 	table->nr_notes = 0;
 	table->nr_balances = 0;

@@ -240,35 +240,6 @@ void dataset_select(struct dataset *dataset, const char *workload, const struct 
 	dataset->nr_runs = kept;
 }
 
-/* Rows are in order of birth, so a second leader with one pid begins another process. */
-static void find_processes(struct table *table)
-{
-	struct map by_serial = {}, by_pid = {}, leaders = {};
-
-	for (size_t i = 0; i < table->nr_rows; i++) {
-		struct row *row = &table->rows[i];
-		size_t kin = map_get(&by_serial, row->id);
-		bool leads = row->tid == row->pid;
-
-		if (row->kind != ROW_TASK || row->id == COUNT_NA || row->pid == ID_NA)
-			continue;
-		if (kin == MAP_NONE) {
-			kin = map_get(&by_pid, row->pid);
-			if (kin != MAP_NONE && leads &&
-			    map_get(&leaders, table->rows[kin].process) != MAP_NONE)
-				kin = MAP_NONE;
-		}
-		row->process = kin == MAP_NONE ? row->id : table->rows[kin].process;
-		map_put(&by_serial, row->id, i);
-		map_put(&by_pid, row->pid, i);
-		if (leads)
-			map_put(&leaders, row->process, i);
-	}
-	map_free(&leaders);
-	map_free(&by_pid);
-	map_free(&by_serial);
-}
-
 /* CSV does not say which columns are shown only on request. */
 static void mark_details(struct table *table)
 {
@@ -304,7 +275,6 @@ struct table *dataset_read(const struct dataset_run *run)
 	if (broken)
 		die(DAMAGED_FIX, "the formula of %s in '%s/" DATASET_DESCRIPTION "' is not valid",
 		    broken, run->folder);
-	find_processes(table);
 	mark_details(table);
 	table->meta.workload = table_intern(table, workload);
 	table->meta.run_id = table_intern(table, run->id);

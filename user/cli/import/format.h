@@ -9,6 +9,8 @@
 #ifndef CLI_IMPORT_FORMAT_H
 #define CLI_IMPORT_FORMAT_H
 
+#include <json-c/json.h>
+
 #include "import/import.h"
 #include "import/scan.h"
 #include "import/source.h"
@@ -25,12 +27,15 @@ struct importer {
 	char decimal_mark; /* see numeral_parse() */
 	bool any_decimals; /* a count may have been given three decimals, so 1.000 is unclear */
 	uint64_t nr_dumps;
+	bool is_whole; /* the reader has met what ends its format, so no line is missing */
+	bool crashed;  /* perf has said that a signal killed the command */
 
 	/* Private. */
 	struct import_error *error;
 	struct map row_index;
 	uint64_t *row_keys;
 	size_t key_capacity, name_bytes;
+	bool has_metrics; /* a line above the data names one of perf's metrics */
 };
 
 struct import_format {
@@ -38,18 +43,15 @@ struct import_format {
 	/* Whether @line can only be this format's. Reading then starts with that line. */
 	bool (*probe)(const char *line);
 	void (*read)(struct importer *importer);
+	/* The same test on the unread text, for JSON: it may be one endless line, or many. */
+	bool (*starts)(const char *text, size_t length);
 };
 
 extern const struct import_format csv_format, json_format;
 extern const struct import_format perf_csv_format, perf_json_format, perf_text_format;
 extern const struct import_format perf_script_format, perf_report_format;
 extern const struct import_format gem5_format, valgrind_format, champsim_format;
-extern const struct import_format sniper_format, qemu_format;
-
-/* Our JSON may be one endless line, so it is recognised from the unread text. */
-bool json_starts(const char *text);
-/* So is perf's, in which an object may span lines. */
-bool perf_json_starts(const char *text, size_t length);
+extern const struct import_format champsim_json_format, sniper_format, qemu_format;
 
 /* importer.c */
 
@@ -57,6 +59,10 @@ char *import_line(struct importer *importer);
 /* Blames the latest line. Only the first failure is kept; @fix may be NULL. */
 void import_fail(struct importer *importer, const char *fix, const char *fmt, ...) __printf(3, 4);
 bool import_failed(const struct importer *importer);
+/* For a file that may be whole or not, where only the user can tell. */
+void import_doubt_end(struct importer *importer, const char *why);
+/* Reads one value from the unread text, to be put. NULL after a failure, and for null. */
+struct json_object *import_json_value(struct importer *importer, struct json_tokener *tokener);
 
 /* @text as a number of @what. Both fail if it is none, and the count is then 0. */
 bool import_numeral(struct importer *importer, const char *text, const char *what,
@@ -74,8 +80,8 @@ int import_column(struct importer *importer, const char *name, enum column_type 
 		  enum column_merge merge);
 /* As table_add(), but a sum beyond 64 bits is a failure. */
 void import_add(struct importer *importer, size_t row, int column, uint64_t value);
-/* Unless they are filled, CACHE_LOADS and CACHE_MISS take the L3's counts, or else the L2's. */
-void import_fill_last_level(struct importer *importer);
+/* The same for a count that has no key, and gets a column on first use. */
+void import_add_named(struct importer *importer, size_t row, const char *name, uint64_t value);
 
 /* Call at the start of each dump or part. Returns whether --dump lets it count. */
 bool import_next_dump(struct importer *importer);

@@ -10,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "import/format.h"
 
@@ -18,6 +19,9 @@
 
 #define MAX_OBJECTS 65536
 #define MAX_PATH    1024
+#define MAX_LEVEL   4
+
+#define IDLE_COLUMN "IDLE_CYCLES"
 
 enum stat {
 	CYCLES,
@@ -28,6 +32,8 @@ enum stat {
 	TLB_MISSES,
 	ACCESSES,
 	MISSES,
+	FILLS, /* the misses that did not join a pending one */
+	IDLE_CYCLES,
 	MINOR_INSTR, /* numInsts is what was committed only in MinorCPU, ... */
 	MINOR_MARK,  /* ... which alone has this */
 	NR_STATS
@@ -76,6 +82,9 @@ static const struct {
 	{ ".overall_misses::total", MISSES },
 	{ ".m_demand_misses", MISSES },
 	{ ".demand_misses", MISSES },
+	{ ".overallMshrMisses::total", FILLS },
+	{ ".overall_mshr_misses::total", FILLS },
+	{ ".idleCycles", IDLE_CYCLES },
 };
 
 enum global { SIM_INSTS, SIM_TICKS, FINAL_TICK, SIM_FREQ, NR_GLOBALS };
@@ -91,6 +100,8 @@ struct object {
 	char *path;
 	uint64_t values[NR_STATS];
 	size_t suffixes[NR_STATS]; /* which one gave each value */
+	int level;		   /* of a data or unified cache, from 1; else 0 */
+	bool is_outer;
 };
 
 struct dump {
@@ -256,29 +267,110 @@ static void add_pair(struct importer *importer, size_t row, int column, uint64_t
 	import_add(importer, row, column + 1, misses == COUNT_NA ? 0 : misses);
 }
 
-/* The column of a data or unified cache's accesses; its misses are in the next one. */
-static int cache_column(const char *path)
+/* The level that one part of a path names: 2 for "l2_cntrl0" or "L2cache". -1 for none. */
+static int level_in(const char *name)
 {
-	const char *name = strrchr(path, '.') ? strrchr(path, '.') + 1 : path;
+	static const char *const names[MAX_LEVEL + 1] = { "l0", "l1", "l2", "l3", "l4" };
 
-	/* Ruby's caches may have a plain name below a controller that tells the level. */
-	if (name > path && (!strcasecmp(name, "cache") || !strcasecmp(name, "cacheMemory"))) {
-		for (name--; name > path && name[-1] != '.';)
-			name--;
+	for (int level = MAX_LEVEL; level >= 0; level--) {
+		if (strcasestr(name, names[level]))
+			return level;
 	}
-	if (strcasestr(name, "dcache") || strcasestr(name, "l1d") || strcasestr(name, "l1_d"))
-		return COL_L1_LOADS;
-	if (strcasestr(name, "tlb") || strcasestr(name, "walker"))
-		return NO_COLUMN;
-	if (strcasestr(name, "l2"))
-		return COL_L2_LOADS;
-	if (strcasestr(name, "l3") || strcasestr(name, "llc") || after(name, "hnf"))
-		return COL_L3_LOADS;
-	return NO_COLUMN;
+	return strcasestr(name, "llc") || after(name, "hnf") ? 3 : -1;
+}
+
+static bool has_any(const char *name, const char *const *words)
+{
+	while (*words && !strcasestr(name, *words))
+		words++;
+	return *words;
+}
+
+/*
+ * The level of a data or unified cache by its names, or 0. In Ruby the controller above a cache
+ * tells it too, and may be the only one that is right: MESI_Three_Level calls its L3 "L2cache".
+ * @from_zero says that the controllers are counted from l0.
+ */
+static int named_level(const char *path, bool from_zero)
+{
+	static const char *const data[] = { "dcache", "l1d", "l1_d", NULL };
+	static const char *const others[] = { "icache", "l1i", "l1_i", "tlb", "walker", NULL };
+	static const char *const controllers[] = { "cntrl", "controller", NULL };
+	size_t count;
+	char **parts = split_list(path, '.', &count), **name = parts + count - 1;
+	int level;
+
+	while (name > parts && (!strcasecmp(*name, "cache") || !strcasecmp(*name, "cacheMemory") ||
+				!strcasecmp(*name, "cntrl")))
+		name--;
+	level = level_in(*name);
+	if (name > parts && has_any(name[-1], controllers))
+		level = MAX(level, level_in(name[-1]));
+	level += from_zero && has_any(path, controllers);
+	if (has_any(*name, data))
+		level = 1;
+	else if (has_any(*name, others) || level < 2)
+		level = 0;
+	free(parts);
+	return MIN(level, MAX_LEVEL);
+}
+
+static bool is_cache(const struct object *object)
+{
+	return object->values[ACCESSES] != COUNT_NA || object->values[MISSES] != COUNT_NA;
+}
+
+static bool is_in_cpu(struct dump *dump, const struct object *cache)
+{
+	char *path = xstrdup(cache->path), *dot;
+	bool found = false;
+
+	while (!found && (dot = strrchr(path, '.'))) {
+		const struct object *above;
+
+		*dot = '\0';
+		above = find_object(dump, path, false);
+		found = above && above->values[CYCLES] != COUNT_NA;
+	}
+	free(path);
+	return found;
+}
+
+/*
+ * Sets each cache's level, and returns the last. Where caches inside the CPUs and outside them
+ * have one level's name, as system.cpu.l2cache and system.l2c, the outer ones are the next.
+ */
+static int find_levels(struct importer *importer, struct dump *dump)
+{
+	struct object *end = dump->objects + dump->nr_objects;
+	int real[MAX_LEVEL + 1][2] = {}, last = 1;
+	bool from_zero = false;
+
+	for (struct object *cache = dump->objects; cache < end; cache++)
+		from_zero |= strcasestr(cache->path, ".l0_cntrl") != NULL;
+	for (struct object *cache = dump->objects; cache < end; cache++) {
+		cache->level = is_cache(cache) ? named_level(cache->path, from_zero) : 0;
+		cache->is_outer = cache->level > 1 && !is_in_cpu(dump, cache);
+		real[cache->level][cache->is_outer] = cache->level;
+	}
+	for (int named = 2; named <= MAX_LEVEL; named++) {
+		if (real[named][false] && real[named][true])
+			table_note(
+				importer->table,
+				"caches named L%d are both in the CPUs and outside; the outer ones are read as the next level",
+				named);
+		for (int outer = 0; outer < 2; outer++) {
+			if (real[named][outer])
+				real[named][outer] = last = MAX(named, last + 1);
+		}
+	}
+	for (struct object *cache = dump->objects; cache < end; cache++)
+		cache->level = real[cache->level][cache->is_outer];
+	return last;
 }
 
 /* The CPU that a cache serves alone, or else the cache, which then gets a row of its own. */
-static const struct object *cache_owner(struct dump *dump, const struct object *cache, int column)
+static const struct object *cache_owner(struct dump *dump, const struct object *cache)
 {
 	const char *dot = strrchr(cache->path, '.');
 	char *path = xstrndup(cache->path, dot ? dot - cache->path : 0);
@@ -290,8 +382,7 @@ static const struct object *cache_owner(struct dump *dump, const struct object *
 		return dump->active;
 	if (is_active(parent))
 		return parent;
-	return column == COL_L1_LOADS && numbered < dump->nr_objects ? &dump->objects[numbered] :
-								       cache;
+	return cache->level == 1 && numbered < dump->nr_objects ? &dump->objects[numbered] : cache;
 }
 
 /* Returns the CPUs' instructions, or NA if none of them says. */
@@ -321,6 +412,8 @@ static uint64_t add_cpus(struct importer *importer, struct dump *dump)
 		row = cpu_row(importer, cpu);
 		import_add(importer, row, COL_CYCLES, values[CYCLES]);
 		import_add(importer, row, COL_INSTR, values[INSTR]);
+		if (values[IDLE_CYCLES])
+			import_add_named(importer, row, IDLE_COLUMN, values[IDLE_CYCLES]);
 		import_add(importer, row, COL_BRANCH_INSTR, values[BRANCHES]);
 		import_add(importer, row, COL_BRANCH_MISSES, values[MISPREDICTS]);
 		add_pair(importer, row, COL_TLB_LOADS, values[TLB_LOADS], values[TLB_MISSES]);
@@ -361,20 +454,57 @@ static void add_sim_insts(struct importer *importer, const struct dump *dump, ui
 	}
 }
 
+/* The columns of the last level, then of each level that has its own. */
+static const struct level {
+	int loads; /* the misses are in the next column */
+	const char *fills;
+} levels[] = {
+	{ COL_CACHE_LOADS, CACHE_FILLS_COLUMN },
+	{ COL_L1_LOADS, L1_FILLS_COLUMN },
+	{ COL_L2_LOADS, L2_FILLS_COLUMN },
+	{ COL_L3_LOADS, L3_FILLS_COLUMN },
+};
+
+static void add_cache(struct importer *importer, struct dump *dump, const struct object *cache,
+		      const struct level *level)
+{
+	size_t row = cpu_row(importer, cache_owner(dump, cache));
+
+	add_pair(importer, row, level->loads, cache->values[ACCESSES], cache->values[MISSES]);
+	import_add_named(importer, row, level->fills, cache->values[FILLS]);
+	if (cache->values[FILLS] != COUNT_NA && cache->values[FILLS] != cache->values[MISSES])
+		table_note(
+			importer->table,
+			"gem5's misses include those that joined a pending miss; the _FILLS columns have the line fills, which most CPUs count");
+}
+
+static void note_idle_cycles(struct table *table)
+{
+	int column = table_find_column(table, IDLE_COLUMN);
+	struct table *total = table_total(table);
+
+	if (column != NO_COLUMN)
+		table_note(table,
+			   "CYCLES includes %" PRIu64
+			   " idle cycles, in which gem5 had nothing to do for a CPU",
+			   table_get(total, 0, column));
+	table_free(total);
+}
+
 static void add_dump(struct importer *importer, struct dump *dump)
 {
 	double ns = ratio_of(1e9 * (double)dump->globals[SIM_TICKS],
 			     (double)dump->globals[SIM_FREQ]);
+	int last = find_levels(importer, dump);
 
 	add_sim_insts(importer, dump, add_cpus(importer, dump));
 	for (size_t i = 0; i < dump->nr_objects; i++) {
 		const struct object *cache = &dump->objects[i];
-		int column = cache_column(cache->path);
 
-		if (column != NO_COLUMN &&
-		    (cache->values[ACCESSES] != COUNT_NA || cache->values[MISSES] != COUNT_NA))
-			add_pair(importer, cpu_row(importer, cache_owner(dump, cache, column)),
-				 column, cache->values[ACCESSES], cache->values[MISSES]);
+		if (cache->level && cache->level < (int)ARRAY_SIZE(levels))
+			add_cache(importer, dump, cache, &levels[cache->level]);
+		if (cache->level == last && last > 1)
+			add_cache(importer, dump, cache, &levels[0]);
 	}
 	if (dump->globals[SIM_TICKS] != COUNT_NA && dump->globals[SIM_FREQ] != COUNT_NA &&
 	    ns < 1e18)
@@ -415,7 +545,8 @@ static void gem5_read(struct importer *importer)
 			is_excerpt = !is_banner(line, BEGIN);
 			in_dump = true;
 		}
-		if (is_banner(line, END)) {
+		importer->is_whole = is_banner(line, END);
+		if (importer->is_whole) {
 			if (in_dump && wanted)
 				keep_dump(importer, &kept, &dump);
 			in_dump = false;
@@ -431,7 +562,7 @@ static void gem5_read(struct importer *importer)
 			    "dump %" PRIu64 " is cut short: '" END "' is missing",
 			    importer->nr_dumps);
 	add_dump(importer, &kept);
-	import_fill_last_level(importer);
+	note_idle_cycles(importer->table);
 	if (importer->nr_dumps > 1 && !importer->options.dump)
 		table_note(importer->table,
 			   "the counts cover all %" PRIu64

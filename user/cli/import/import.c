@@ -6,16 +6,17 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "import/format.h"
+#include "import/perf.h"
 
 /* How much of a log may stand above the data. */
 #define MAX_PREAMBLE   (16 << 20)
 #define JSON_LOOKAHEAD 256
 
 static const struct import_format *const formats[] = {
-	&csv_format,	     &json_format,	  &gem5_format,	     &valgrind_format,
-	&champsim_format,    &sniper_format,	  &qemu_format,	     &perf_json_format,
-	&perf_report_format, &perf_script_format, &perf_text_format, &perf_csv_format,
+	&csv_format,	       &json_format,	    &gem5_format,      &valgrind_format,
+	&champsim_format,      &sniper_format,	    &qemu_format,      &perf_json_format,
+	&perf_report_format,   &perf_script_format, &perf_text_format, &perf_csv_format,
+	&champsim_json_format,
 };
 
 /* Files that people bring in place of the text that we need. */
@@ -52,7 +53,10 @@ uint64_t import_option_dump(const char *text)
 
 static bool allowed(const struct importer *importer, const struct import_format *format)
 {
-	return !importer->options.format || !strcmp(importer->options.format, format->name);
+	const char *name = importer->options.format;
+
+	return !name || !strcmp(name, format->name) ||
+	       (format == &champsim_json_format && !strcmp(name, champsim_format.name));
 }
 
 static void fail_unrecognised(struct importer *importer, const char *fix, const char *cause)
@@ -77,11 +81,11 @@ static const struct import_format *recognise(struct importer *importer)
 	}
 	while (importer->options.format || source->offset < MAX_PREAMBLE) {
 		text = source_peek(source, JSON_LOOKAHEAD, &length);
-		if (allowed(importer, &json_format) && json_starts(text))
-			return &json_format;
-		if (allowed(importer, &perf_json_format) &&
-		    perf_json_starts(text, MIN(length, JSON_LOOKAHEAD)))
-			return &perf_json_format;
+		for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
+			if (formats[i]->starts && allowed(importer, formats[i]) &&
+			    formats[i]->starts(text, MIN(length, JSON_LOOKAHEAD)))
+				return formats[i];
+		}
 		text = source_line(source);
 		if (!text)
 			break;
@@ -92,6 +96,8 @@ static const struct import_format *recognise(struct importer *importer)
 				return formats[i];
 			}
 		}
+		importer->crashed |= perf_is_crash(text);
+		importer->has_metrics |= perf_names_metric(text);
 	}
 
 	importer->error->unrecognised = true;
@@ -102,6 +108,9 @@ static const struct import_format *recognise(struct importer *importer)
 		fail_unrecognised(importer,
 				  "perf stat writes to standard error; save it with perf's -o FILE",
 				  "empty");
+	else if (importer->has_metrics)
+		fail_unrecognised(importer, FIX_METRIC_ONLY,
+				  "perf's metrics, without their counts");
 	else if (importer->options.format)
 		fail_unrecognised(importer, "leave out --from", "not in that format");
 	else if (text)
@@ -120,6 +129,8 @@ static void read_format(struct importer *importer, const struct import_format *f
 
 	importer->table->meta.scope = SCOPE_TASKS;
 	format->read(importer);
+	if (importer->source.line_is_open && format != &json_format && !importer->is_whole)
+		import_doubt_end(importer, "its last line has no line end");
 	nr_dumps = importer->nr_dumps ? importer->nr_dumps : 1;
 	importer->source.line_number = 0;
 	if (dump != IMPORT_LAST_DUMP && dump > nr_dumps)

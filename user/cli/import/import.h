@@ -10,6 +10,16 @@
 #define IMPORT_LAST_DUMP UINT64_MAX
 
 #define SAMPLES_COLUMN "SAMPLES"
+/* Starts the note on a file whose end is in doubt. */
+#define CUT_SHORT_NOTE "the file may be cut short: "
+
+/* What simulators give beside the keys; see compare/meaning.c. */
+#define L1_FILLS_COLUMN	   "L1_FILLS"
+#define L2_FILLS_COLUMN	   "L2_FILLS"
+#define L3_FILLS_COLUMN	   "L3_FILLS"
+#define CACHE_FILLS_COLUMN "CACHE_FILLS"
+#define TLB_WALKS_COLUMN   "TLB_WALKS"
+#define MPKI_COLUMN	   "BRANCH_MPKI"
 
 /* All zeroes is the default. */
 struct import_options {

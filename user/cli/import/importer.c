@@ -6,6 +6,9 @@
 
 #include "import/format.h"
 
+#define MAX_JSON_VALUE (16 << 20)
+#define JSON_STEP      4096
+
 #define FIX_SPREADSHEET "use the original file, or set the column to plain numbers before saving"
 #define FIX_TOO_LARGE	"add rows up while reading, with --by total, name or cpu, or split the file"
 
@@ -40,6 +43,40 @@ char *import_line(struct importer *importer)
 	else if (line && importer->source.line_had_nul)
 		import_fail(importer, NULL, "a NUL byte stands in the text; the file is damaged");
 	return import_failed(importer) ? NULL : line;
+}
+
+void import_doubt_end(struct importer *importer, const char *why)
+{
+	table_note(importer->table, CUT_SHORT_NOTE "%s", why);
+}
+
+struct json_object *import_json_value(struct importer *importer, struct json_tokener *tokener)
+{
+	enum json_tokener_error error = json_tokener_continue;
+	struct json_object *value = NULL;
+	size_t length, used = 0;
+
+	json_tokener_reset(tokener);
+	while (!import_failed(importer) && error == json_tokener_continue) {
+		const char *text = source_peek(&importer->source, 1, &length);
+
+		if (!length) {
+			import_fail(importer, NULL, "the JSON is cut short");
+			break;
+		}
+		value = json_tokener_parse_ex(tokener, text,
+					      length < JSON_STEP ? (int)length : JSON_STEP);
+		error = json_tokener_get_error(tokener);
+		used += json_tokener_get_parse_end(tokener);
+		source_skip(&importer->source, json_tokener_get_parse_end(tokener));
+		if (error != json_tokener_success && error != json_tokener_continue)
+			import_fail(importer, NULL, "the JSON is damaged: %s",
+				    json_tokener_error_desc(error));
+		if (used > MAX_JSON_VALUE)
+			import_fail(importer, NULL, "one value is past the limit of %d MiB",
+				    MAX_JSON_VALUE >> 20);
+	}
+	return value;
 }
 
 bool import_numeral(struct importer *importer, const char *text, const char *what,
@@ -202,19 +239,11 @@ void import_add(struct importer *importer, size_t row, int column, uint64_t valu
 		table_add(importer->table, row, column, value);
 }
 
-void import_fill_last_level(struct importer *importer)
+void import_add_named(struct importer *importer, size_t row, const char *name, uint64_t value)
 {
-	struct table *table = importer->table;
-	bool has_l3 = table_column_has_values(table, COL_L3_LOADS);
-
-	if (table_column_has_values(table, COL_CACHE_LOADS))
-		return;
-	for (size_t row = 0; row < table->nr_rows; row++) {
-		table_set(table, row, COL_CACHE_LOADS,
-			  table_get(table, row, has_l3 ? COL_L3_LOADS : COL_L2_LOADS));
-		table_set(table, row, COL_CACHE_MISS,
-			  table_get(table, row, has_l3 ? COL_L3_MISSES : COL_L2_MISSES));
-	}
+	if (value != COUNT_NA)
+		import_add(importer, row, import_column(importer, name, COLUMN_COUNT, MERGE_SUM),
+			   value);
 }
 
 bool import_next_dump(struct importer *importer)

@@ -21,6 +21,7 @@ static const struct appended {
 	{ "_" COVERAGE_COLUMN, COLUMN_RATIO, MERGE_MIN },
 	{ SAMPLES_COLUMN, COLUMN_COUNT, MERGE_SUM },
 	{ "CALLS", COLUMN_COUNT, MERGE_SUM },
+	{ MPKI_COLUMN, COLUMN_RATIO, MERGE_SAME },
 	{ "WORKLOAD", COLUMN_TEXT, MERGE_KEY },
 	{ "RUN", COLUMN_TEXT, MERGE_KEY },
 	{ "STARTED", COLUMN_TEXT, MERGE_SAME },
@@ -125,7 +126,8 @@ struct own_target own_find_target(struct own_reader *reader, const char *name)
 	if (strlen(name) >= MAX_COLUMN_NAME)
 		import_fail(importer, NULL, "a column's name is longer than %d bytes",
 			    MAX_COLUMN_NAME - 1);
-	if (!*name || import_failed(importer))
+	/* pandas saves its index without a name, and calls it this when it reads that back. */
+	if (!*name || after(name, "Unnamed: ") || import_failed(importer))
 		return (struct own_target){ OWN_NONE };
 	if (index >= 0)
 		return (struct own_target){ OWN_FIELD, index };
@@ -366,6 +368,7 @@ void own_finish(struct own_reader *reader)
 
 	for (int column = 0; !table->meta.source && column < table->nr_columns; column++)
 		name_event(table, column);
+	own_find_lineage(table);
 	table_free(reader->cells);
 	free(reader->name);
 }

@@ -31,4 +31,7 @@ void own_set(struct own_reader *reader, struct own_target target, const char *va
 void own_end_row(struct own_reader *reader);
 void own_finish(struct own_reader *reader);
 
+/* own_lineage.c: sets each task's process and parent, which a file gives only as pids. */
+void own_find_lineage(struct table *table);
+
 #endif

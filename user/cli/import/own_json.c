@@ -6,10 +6,6 @@
 
 #include "import/own.h"
 
-#define WHITE_SPACE " \t\r\n"
-#define MAX_VALUE   (16 << 20)
-#define STEP	    4096
-
 struct json_reader {
 	struct own_reader own;
 	struct source *source;
@@ -24,7 +20,7 @@ struct json_reader {
 	size_t nr_keys, key_capacity;
 };
 
-bool json_starts(const char *text)
+static bool json_starts(const char *text, size_t length)
 {
 	/* The first key as we write it, and when the keys are sorted. */
 	static const char *const keys[] = { "\"schema_version\"", "\"arch\"", "\"rows\"" };
@@ -126,7 +122,7 @@ static void read_text_member(struct table_meta *meta, const char *key, const cha
 		{ "arch", &meta->arch },     { "microcode", &meta->microcode },
 		{ "kernel", &meta->kernel }, { "governor", &meta->governor },
 		{ "smt", &meta->smt },	     { "command", &meta->command },
-		{ "target", &meta->target },
+		{ "target", &meta->target }, { "cpu_family", &meta->cpu_family },
 	};
 	struct tm date = {};
 
@@ -206,32 +202,7 @@ static void expect(struct json_reader *reader, char mark)
 
 static struct json_object *take_value(struct json_reader *reader)
 {
-	struct importer *importer = reader->own.importer;
-	enum json_tokener_error error = json_tokener_continue;
-	struct json_object *value = NULL;
-	size_t length, used = 0;
-
-	json_tokener_reset(reader->tokener);
-	while (!import_failed(importer) && error == json_tokener_continue) {
-		const char *text = source_peek(reader->source, 1, &length);
-
-		if (!length) {
-			import_fail(importer, NULL, "the JSON is cut short");
-			break;
-		}
-		value = json_tokener_parse_ex(reader->tokener, text,
-					      length < STEP ? (int)length : STEP);
-		error = json_tokener_get_error(reader->tokener);
-		used += json_tokener_get_parse_end(reader->tokener);
-		source_skip(reader->source, json_tokener_get_parse_end(reader->tokener));
-		if (error != json_tokener_success && error != json_tokener_continue)
-			import_fail(importer, NULL, "the JSON is damaged: %s",
-				    json_tokener_error_desc(error));
-		if (used > MAX_VALUE)
-			import_fail(importer, NULL, "one value is past the limit of %d MiB",
-				    MAX_VALUE >> 20);
-	}
-	return value;
+	return import_json_value(reader->own.importer, reader->tokener);
 }
 
 static struct own_target find_target(struct json_reader *reader, size_t position, const char *key)
@@ -344,4 +315,4 @@ static void json_read(struct importer *importer)
 	free(reader.keys);
 }
 
-const struct import_format json_format = { "json", NULL, json_read };
+const struct import_format json_format = { "json", NULL, json_read, json_starts };

@@ -5,6 +5,8 @@
 
 #include "import/format.h"
 
+#define FIX_METRIC_ONLY "run perf stat again without --metric-only, which --topdown implies"
+
 /* perf_event.c: event names */
 
 struct perf_event {
@@ -12,6 +14,7 @@ struct perf_event {
 	int column;
 	uint64_t pmu; /* tells the core types of a hybrid CPU apart */
 	bool is_clock;
+	bool spans_run; /* enabled for as long as the other such events of its PMU */
 };
 
 /* All zeroes is an empty set. */
@@ -57,7 +60,8 @@ struct perf_stat {
 	size_t nr_cells, cell_capacity;
 	struct map cell_index;
 	uint64_t time_ns, clock_ns;
-	bool started;
+	bool started, failed;
+	size_t nr_lines, last_nr_lines; /* in the present interval, and in the one before */
 };
 
 #define PERF_COUNT_INIT                                                                 \
@@ -66,13 +70,17 @@ struct perf_stat {
 	}
 
 void perf_stat_init(struct perf_stat *stat, struct importer *importer);
-/* Handles "# started on"; returns whether @line is a comment. */
+/* Handles "# started on" and word of a crash; returns whether @line is a comment. */
 bool perf_stat_comment(struct perf_stat *stat, const char *line);
 /* A title, which starts a new run unless it only sums up the intervals above it. */
 void perf_stat_title(struct perf_stat *stat);
 void perf_stat_add(struct perf_stat *stat, const struct perf_count *count);
 void perf_stat_finish(struct perf_stat *stat);
 
+/* "./solver: Segmentation fault", which perf prints above the counts. */
+bool perf_is_crash(const char *line);
+/* Whether @line has the title of a common metric, as the header of --metric-only does. */
+bool perf_names_metric(const char *line);
 bool perf_is_missing(const char *value);
 bool perf_is_cpu(const char *text);
 /* A socket, die, core, cache or node, which the number of its CPUs follows. */

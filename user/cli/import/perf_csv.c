@@ -18,12 +18,14 @@
 #define MAX_LINE   4096
 /* A thread's name has at most 15 bytes, each of which could be the separator. */
 #define MAX_PLACE_FIELDS 16
+#define FIX_TABLE	 "import perf's own file, or give each count a column named as a key: INSTR,CYCLES"
 
 struct fields {
 	char text[MAX_LINE];
 	char *at[MAX_FIELDS];
 	int count;
 	char separator;
+	bool has_unit; /* the latest match has that field, empty or not */
 	char place[MAX_LINE], value[MAX_LINE], event[MAX_LINE];
 };
 
@@ -136,17 +138,18 @@ static bool match_tail(struct fields *fields, int at, struct perf_count *count)
 
 static bool match_value(struct fields *fields, int at, struct perf_count *count)
 {
-	int end = at + 1 +
-		  (is_split(fields, at, 2) || is_split(fields, at, 6) ||
-		   !strcasecmp(field(fields, at), "<not"));
+	bool has_decimals = (is_split(fields, at, 2) || is_split(fields, at, 6)) &&
+			    all_digits(field(fields, at + 1));
+	int end = at + 1 + (has_decimals || !strcasecmp(field(fields, at), "<not"));
 	const char *next = field(fields, end);
 
 	count->value = join(fields, at, end, fields->value);
 	if (!numeral_like(count->value) && !perf_is_missing(count->value))
 		return false;
 	/* The oldest versions have no unit. */
-	if ((!*next || is_name(next)) && is_name(field(fields, end + 1)) && !strchr(next, '/') &&
-	    (!*next || !perf_event_known(next)))
+	fields->has_unit = (!*next || is_name(next)) && is_name(field(fields, end + 1)) &&
+			   !strchr(next, '/') && (!*next || !perf_event_known(next));
+	if (fields->has_unit)
 		count->unit = field(fields, end++);
 	return is_name(field(fields, end)) &&
 	       match_tail(fields, match_event(fields, end, count), count);
@@ -154,14 +157,20 @@ static bool match_value(struct fields *fields, int at, struct perf_count *count)
 
 static bool match_place(struct fields *fields, int at, uint64_t time_ns, struct perf_count *count)
 {
+	/* The number of CPUs comes first: with the count after it, it can look like a decimal. */
+	if (perf_is_cpu_group(field(fields, at)) && all_digits(field(fields, at + 1))) {
+		*count = (struct perf_count)PERF_COUNT_INIT;
+		count->time_ns = time_ns;
+		count->place = field(fields, at);
+		if (match_value(fields, at + 2, count))
+			return true;
+	}
 	for (int end = at; end < fields->count && end <= at + MAX_PLACE_FIELDS; end++) {
 		const char *first = field(fields, at);
 
 		*count = (struct perf_count)PERF_COUNT_INIT;
 		count->time_ns = time_ns;
-		if ((end == at + 1 && (perf_is_cpu(first) || perf_is_cpu_group(first))) ||
-		    (end == at + 2 && perf_is_cpu_group(first) &&
-		     all_digits(field(fields, at + 1))))
+		if (end == at + 1 && (perf_is_cpu(first) || perf_is_cpu_group(first)))
 			count->place = first;
 		else if (end > at && perf_is_thread(field(fields, end - 1)))
 			count->place = join(fields, at, end, fields->place);
@@ -200,9 +209,21 @@ static bool is_damaged(const struct fields *fields)
 	return false;
 }
 
-static bool is_certain(const struct perf_count *count)
+/*
+ * "0,cycles,5000,100.0" is a row of a table with an index. It would pass for a count of 0,
+ * but perf had its unit field before its run time, and gives generic events no odd units.
+ */
+static bool is_table_row(const struct fields *fields, const struct perf_count *count)
 {
-	return count->running_ns != COUNT_NA || perf_event_known(count->event);
+	if (!fields->has_unit)
+		return count->running_ns != COUNT_NA && fields->separator != ' ';
+	return perf_unit_is_real(count->unit) && perf_event_known(count->event);
+}
+
+static bool is_certain(const struct fields *fields, const struct perf_count *count)
+{
+	return (count->running_ns != COUNT_NA && !is_table_row(fields, count)) ||
+	       perf_event_known(count->event);
 }
 
 /* Returns the separator with which @line is perf's, or 0. */
@@ -214,7 +235,7 @@ static char find_separator(struct fields *fields, const char *line)
 		return 0;
 	for (const char *separator = SEPARATORS; *separator; separator++) {
 		if (split(fields, line, *separator) && match(fields, &count) &&
-		    is_certain(&count) && !strchr(count.unit, ' '))
+		    is_certain(fields, &count) && !strchr(count.unit, ' '))
 			return *separator;
 	}
 	/* Any log has spaces, so the line must be whole and name an event that we know. */
@@ -255,8 +276,15 @@ static void perf_csv_read(struct importer *importer)
 				import_fail(importer, NULL,
 					    "'%.80s' is a damaged line of perf stat",
 					    skip_blanks(line));
+		} else if (is_table_row(fields, &count)) {
+			if (is_certain(fields, &count))
+				import_fail(
+					importer, FIX_TABLE,
+					"'%.80s' is not from perf stat, but from a table, perhaps with an index in front",
+					skip_blanks(line));
 		} else if (has_runtime && count.running_ns == COUNT_NA) {
-			if (is_certain(&count) || !*field(fields, 1) || count.time_ns != COUNT_NA)
+			if (is_certain(fields, &count) || !*field(fields, 1) ||
+			    count.time_ns != COUNT_NA)
 				import_fail(importer, NULL, "the line is cut short after '%.60s'",
 					    count.event);
 		} else {

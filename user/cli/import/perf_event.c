@@ -205,6 +205,9 @@ const struct perf_event *perf_event_get(struct importer *importer, struct perf_e
 	event->column = add_column(importer, &spelling, name, unit);
 	event->pmu = hash_text(0, spelling.pmu);
 	event->is_clock = find_software(spelling.name) && find_software(spelling.name)->is_clock;
+	event->spans_run = perf_event_known(name) && strcasecmp(spelling.name, "duration_time");
+	if (after(spelling.pmu, "armv"))
+		importer->table->meta.arch = "aarch64";
 	return event;
 }
 

@@ -37,7 +37,7 @@ static bool find_value(const char *line, const char *key, char value[MAX_VALUE])
 	return true;
 }
 
-bool perf_json_starts(const char *text, size_t length)
+static bool perf_json_starts(const char *text, size_t length)
 {
 	return (*skip_blanks(text) == '{' || *skip_blanks(text) == '[') &&
 	       memmem(text, length, VALUE_KEY, strlen(VALUE_KEY));
@@ -157,6 +157,7 @@ static void perf_json_read(struct importer *importer)
 
 	perf_stat_init(&stat, importer);
 	while ((line = import_line(importer))) {
+		importer->is_whole = ends_with(line, "]");
 		for (char *next; line && !perf_stat_comment(&stat, line); line = next) {
 			next = cut_object(line);
 			add_text(&stat, &object, line);
@@ -166,4 +167,5 @@ static void perf_json_read(struct importer *importer)
 	perf_stat_finish(&stat);
 }
 
-const struct import_format perf_json_format = { "perf-json", perf_json_probe, perf_json_read };
+const struct import_format perf_json_format = { "perf-json", perf_json_probe, perf_json_read,
+						perf_json_starts };

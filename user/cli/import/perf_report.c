@@ -57,14 +57,29 @@ static bool perf_report_probe(const char *line)
 	return after(line, "# Samples: ") && strstr(line, " of event");
 }
 
+/* What a limit on the percentage, or the end of a file that is cut short, has left out. */
+static void add_unlisted(struct report *report, uint64_t count)
+{
+	struct row rest = import_fields(ROW_OVERFLOW, "not listed");
+
+	rest.flags = FLAG_SAMPLED;
+	import_add(report->importer, import_row(report->importer, rest, 0), report->columns[0],
+		   count);
+}
+
 /* With a fixed period the samples give exact sums, where the rounded percentages do not. */
 static void add_shares(struct report *report)
 {
+	long double samples = 0, percent = 0;
 	bool fixed_period = true;
-	long double samples = 0;
 
-	for (size_t i = 0; i < report->nr_shares; i++)
+	for (size_t i = 0; i < report->nr_shares; i++) {
 		samples += report->shares[i].samples;
+		percent += report->shares[i].percent;
+	}
+	/* More than their rounding is missing. */
+	if (percent < 100 - 0.0051L * report->nr_shares)
+		add_unlisted(report, (uint64_t)((1 - percent / 100) * report->stated + 0.5L));
 	for (size_t i = 0; i < report->nr_shares && fixed_period; i++)
 		fixed_period = samples > 0 && fabsl(100 * (report->shares[i].samples / samples) -
 						    report->shares[i].percent) < 0.0051;
@@ -83,15 +98,11 @@ static void add_shares(struct report *report)
 
 static void end_section(struct report *report)
 {
-	struct row rest = import_fields(ROW_OVERFLOW, "not listed");
-
-	rest.flags = FLAG_SAMPLED;
 	if (report->nr_shares)
 		add_shares(report);
 	else if (report->nr_events == 1 && report->stated != COUNT_NA && report->listed &&
 		 report->listed < report->stated)
-		import_add(report->importer, import_row(report->importer, rest, 0),
-			   report->columns[0], report->stated - report->listed);
+		add_unlisted(report, report->stated - report->listed);
 	report->nr_shares = 0;
 	report->nr_events = 0;
 	report->nr_roles = 0;

@@ -9,9 +9,8 @@
 
 #include "import/perf.h"
 
-#define MAX_HEAD   256
-#define MAX_WORDS  16
-#define FIX_FIELDS "write the samples with: perf script -F comm,pid,tid,period,event"
+#define MAX_HEAD  256
+#define MAX_WORDS 16
 
 struct sample {
 	char head[MAX_HEAD];
@@ -188,11 +187,12 @@ static void perf_script_read(struct importer *importer)
 	struct table *table = importer->table;
 	struct perf_events events = {};
 	struct sample sample;
-	bool lost = false;
+	bool lost = false, lacks_periods = false;
 	const char *line;
 
 	table->meta.source = "perf script";
 	while ((line = import_line(importer))) {
+		uint64_t period = COUNT_NA;
 		size_t row;
 
 		if (strstr(line, " PERF_RECORD_")) {
@@ -202,19 +202,26 @@ static void perf_script_read(struct importer *importer)
 		}
 		if (!parse_sample(line, &sample) || !(sample.has_tid || sample.has_time))
 			continue;
-		if (!sample.period && !is_tracepoint(sample.event))
-			import_fail(importer, FIX_FIELDS, "the sample has no period");
+		if (sample.period)
+			period = import_count(importer, sample.period, "period");
+		else if (is_tracepoint(sample.event))
+			period = 1;
+		else
+			lacks_periods = true;
 		row = importer->options.by == BY_FUNCTION ? function_row(importer, &sample) :
 							    sample_row(importer, sample.fields);
 		import_add(importer, row,
-			   perf_event_get(importer, &events, sample.event, "")->column,
-			   sample.period ? import_count(importer, sample.period, "period") : 1);
+			   perf_event_get(importer, &events, sample.event, "")->column, period);
 		import_add(importer, row, samples, 1);
 	}
 	for (size_t row = 0; lost && row < table->nr_rows; row++)
 		table->rows[row].flags |= FLAG_PARTIAL;
 	if (lost)
 		table_note(table, "perf lost samples, or the kernel throttled them");
+	if (lacks_periods)
+		table_note(
+			table,
+			"samples without a period give only SAMPLES; for counts, use perf script -F comm,pid,tid,period,event");
 	perf_events_finish(importer, &events);
 }
 

@@ -7,12 +7,15 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/param.h>
 
 #include "import/perf.h"
 
 #define MAX_CORE_TYPES 4
 /* perf rounds a percentage down, in some formats to a whole number. */
 #define PERCENT_SLACK 1.0
+/* On several CPUs perf starts and stops its events one after another. */
+#define WINDOW_SLACK 1.05
 
 enum part_state {
 	PART_UNSUPPORTED,
@@ -25,6 +28,7 @@ struct part {
 	uint64_t pmu, value, running_ns;
 	double percent;
 	enum part_state state;
+	bool spans_run;
 };
 
 struct perf_cell {
@@ -32,11 +36,47 @@ struct perf_cell {
 	int column, nr_parts;
 	enum perf_target target;
 	struct part parts[MAX_CORE_TYPES];
+	uint64_t place;		/* a hash */
+	const char *cgroup;	/* its path without outer slashes: "" for the root, NULL for none */
+	uint64_t value, nested; /* its count, and that of the listed cgroups inside it */
 };
 
 bool perf_is_missing(const char *value)
 {
 	return after(value, "<not counted>") || after(value, "<not supported>");
+}
+
+bool perf_is_crash(const char *line)
+{
+	static const char *const signals[] = {
+		"Segmentation fault",	    "Aborted", "Bus error", "Illegal instruction",
+		"Floating point exception", "Killed",
+	};
+	const char *rest = line + strcspn(line, " ");
+
+	if (!*rest || rest == line || rest[-1] != ':')
+		return false;
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++) {
+		if (!strcmp(rest + 1, signals[i]))
+			return true;
+	}
+	return false;
+}
+
+bool perf_names_metric(const char *line)
+{
+	static const char *const titles[] = {
+		"insn per cycle",   "insn_per_cycle",  "CPUs utilized",
+		"CPUs_utilized",    "of all branches", "tma_",
+		"frontend bound",   "frontend_bound",  "{\"interval\"",
+		"\"metric-value\"",
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(titles); i++) {
+		if (strstr(line, titles[i]))
+			return true;
+	}
+	return false;
 }
 
 bool perf_is_cpu(const char *text)
@@ -156,7 +196,20 @@ static void mark_scaled(struct importer *importer, const struct perf_cell *cell,
 	free(name);
 }
 
-static void flush_cell(struct perf_stat *stat, const struct perf_cell *cell)
+static void add_to(uint64_t *sum, uint64_t value, struct importer *importer, int column)
+{
+	if (value == COUNT_NA)
+		return;
+	if (*sum == COUNT_NA)
+		*sum = 0;
+	if (value >= COUNT_NA - *sum)
+		import_fail(importer, NULL, "the sum of %.60s does not fit in 64 bits",
+			    importer->table->columns[column].name);
+	else
+		*sum += value;
+}
+
+static void join_parts(struct perf_stat *stat, struct perf_cell *cell)
 {
 	struct importer *importer = stat->importer;
 	int counts[PART_COUNTED + 1] = {};
@@ -170,11 +223,11 @@ static void flush_cell(struct perf_stat *stat, const struct perf_cell *cell)
 		}
 	}
 	if (counts[PART_COUNTED] > 1 && least < 100 && scaled_to_whole_run(stat, cell, sum)) {
-		import_add(importer, cell->row, cell->column, weighted_mean(cell));
+		cell->value = weighted_mean(cell);
 		mark_scaled(importer, cell, fmin(sum, 100));
 	} else {
 		for (int i = 0; i < cell->nr_parts; i++)
-			import_add(importer, cell->row, cell->column, cell->parts[i].value);
+			add_to(&cell->value, cell->parts[i].value, importer, cell->column);
 		if (least < 100)
 			mark_scaled(importer, cell, least);
 	}
@@ -190,14 +243,107 @@ static void flush_cell(struct perf_stat *stat, const struct perf_cell *cell)
 	}
 }
 
+static uint64_t cell_key(uint64_t place, int column, const char *cgroup)
+{
+	return hash_text(hash_u64(hash_u64(place, column), !cgroup), cgroup ? cgroup : "");
+}
+
+/* The counted cell of the nearest cgroup around @cell's, or else that of the whole machine. */
+static struct perf_cell *outer_cell(struct perf_stat *stat, const struct perf_cell *cell)
+{
+	char *copy = xstrdup(cell->cgroup), *path = copy;
+	struct perf_cell *outer = NULL;
+
+	while (!outer && path) {
+		char *slash = strrchr(path, '/');
+		size_t i;
+
+		if (*path)
+			*(slash ? slash : path) = '\0';
+		else
+			path = NULL;
+		i = map_get(&stat->cell_index, cell_key(cell->place, cell->column, path));
+		if (i != MAP_NONE && stat->cells[i].value != COUNT_NA)
+			outer = &stat->cells[i];
+	}
+	free(copy);
+	return outer;
+}
+
+/* perf's count for a cgroup holds those of the cgroups inside it, and our rows never overlap. */
+static void store_cell(struct importer *importer, const struct perf_cell *cell)
+{
+	if (cell->nested)
+		table_note(importer->table,
+			   "a cgroup's row leaves out the cgroups inside it that have rows");
+	/* They are read one after another, and may each be scaled. */
+	if (cell->nested > cell->value)
+		importer->table->rows[cell->row].flags |= FLAG_ESTIMATE;
+	import_add(importer, cell->row, cell->column,
+		   cell->nested > cell->value ? 0 : cell->value - cell->nested);
+}
+
+/* Runs that were appended with no line between them show only in their lengths. */
+static void check_window(struct perf_stat *stat, const struct perf_cell *cell, struct map *windows)
+{
+	for (const struct part *part = cell->parts; part < cell->parts + cell->nr_parts; part++) {
+		uint64_t key = hash_u64(cell_key(cell->place, 0, cell->cgroup), part->pmu);
+		size_t known = map_get(windows, key);
+
+		if (!part->spans_run || part->state != PART_COUNTED || part->percent < 100 ||
+		    !part->running_ns || part->running_ns == COUNT_NA)
+			continue;
+		if (known == MAP_NONE) {
+			map_put(windows, key, part->running_ns);
+		} else if (MAX(known, part->running_ns) >
+			   WINDOW_SLACK * (double)MIN(known, part->running_ns)) {
+			stat->importer->table->rows[cell->row].flags |= FLAG_WINDOW;
+			table_note(
+				stat->importer->table,
+				"the events' run times differ, as when several runs are appended to one file; a ratio across runs means nothing");
+		}
+	}
+}
+
 static void flush(struct perf_stat *stat)
 {
-	for (size_t i = 0; i < stat->nr_cells && !import_failed(stat->importer); i++)
-		flush_cell(stat, &stat->cells[i]);
+	struct importer *importer = stat->importer;
+	size_t count = import_failed(importer) ? 0 : stat->nr_cells;
+	struct map windows = {};
+
+	for (size_t i = 0; i < count; i++) {
+		join_parts(stat, &stat->cells[i]);
+		if (stat->time_ns == COUNT_NA)
+			check_window(stat, &stat->cells[i], &windows);
+		if (stat->failed)
+			importer->table->rows[stat->cells[i].row].flags |= FLAG_FAILED;
+	}
+	for (size_t i = 0; i < count; i++) {
+		const struct perf_cell *cell = &stat->cells[i];
+		struct perf_cell *outer = cell->cgroup ? outer_cell(stat, cell) : NULL;
+
+		if (outer)
+			add_to(&outer->nested, cell->value, importer, cell->column);
+	}
+	for (size_t i = 0; i < count; i++)
+		store_cell(importer, &stat->cells[i]);
+	map_free(&windows);
+	stat->last_nr_lines = stat->nr_lines;
+	stat->nr_lines = 0;
 	stat->nr_cells = 0;
 	stat->clock_ns = 0;
 	map_free(&stat->cell_index);
 	stat->cell_index = (struct map){};
+}
+
+/* Every interval has the same lines, so a last one with fewer was cut off. */
+static void check_last_interval(struct perf_stat *stat)
+{
+	if (stat->time_ns == COUNT_NA || !stat->nr_lines || stat->nr_lines >= stat->last_nr_lines)
+		return;
+	for (size_t i = 0; i < stat->nr_cells; i++)
+		stat->importer->table->rows[stat->cells[i].row].flags |= FLAG_PARTIAL;
+	import_doubt_end(stat->importer, "its last interval has fewer lines than the one before");
 }
 
 void perf_stat_init(struct perf_stat *stat, struct importer *importer)
@@ -208,14 +354,18 @@ void perf_stat_init(struct perf_stat *stat, struct importer *importer)
 
 static void end_run(struct perf_stat *stat)
 {
+	check_last_interval(stat);
 	flush(stat);
+	stat->last_nr_lines = 0;
 	stat->started = false;
+	stat->failed = false;
 	stat->time_ns = COUNT_NA;
 }
 
 bool perf_stat_comment(struct perf_stat *stat, const char *line)
 {
 	line = skip_blanks(line + (*line == '"'));
+	stat->importer->crashed |= perf_is_crash(line);
 	if (after(line, "# started on"))
 		end_run(stat);
 	return *line == '#' && (!line[1] || is_blank(line[1]));
@@ -241,8 +391,8 @@ static bool in_milliseconds(const struct perf_count *count, const struct perf_ev
 static struct part parse_part(struct importer *importer, const struct perf_count *count,
 			      const struct perf_event *event)
 {
-	struct part part = { event->pmu, COUNT_NA, count->running_ns, count->percent,
-			     PART_COUNTED };
+	struct part part = { event->pmu,     COUNT_NA,	   count->running_ns,
+			     count->percent, PART_COUNTED, event->spans_run };
 	struct numeral numeral;
 
 	if (after(count->value, "<not supported>")) {
@@ -291,11 +441,27 @@ static size_t find_row(struct perf_stat *stat, const struct perf_count *count)
 	return row;
 }
 
+static const char *cgroup_path(struct table *table, const char *name)
+{
+	const char *interned;
+	char *path;
+
+	if (!name)
+		return NULL;
+	path = xstrdup(name + strspn(name, "/"));
+	while (ends_with(path, "/"))
+		path[strlen(path) - 1] = '\0';
+	interned = table_intern(table, path);
+	free(path);
+	return interned;
+}
+
 static struct perf_cell *find_cell(struct perf_stat *stat, const struct perf_count *count,
 				   int column)
 {
-	uint64_t key = hash_text(hash_text(hash_u64(0, column), count->place ? count->place : ""),
-				 count->cgroup ? count->cgroup : "");
+	const char *cgroup = cgroup_path(stat->importer->table, count->cgroup);
+	uint64_t place = hash_text(0, count->place ? count->place : "");
+	uint64_t key = cell_key(place, column, cgroup);
 	size_t i = map_get(&stat->cell_index, key);
 	enum perf_target target = stat->target;
 
@@ -308,7 +474,10 @@ static struct perf_cell *find_cell(struct perf_stat *stat, const struct perf_cou
 		target = perf_is_thread(count->place) ? TARGET_TASKS : TARGET_CPUS;
 	i = stat->nr_cells++;
 	stat->cells = xgrow(stat->cells, &stat->cell_capacity, i, sizeof(*stat->cells));
-	stat->cells[i] = (struct perf_cell){ find_row(stat, count), column, 0, target };
+	stat->cells[i] = (struct perf_cell){
+		find_row(stat, count), column,		 0, target, .place = place,
+		.cgroup = cgroup,      .value = COUNT_NA
+	};
 	map_put(&stat->cell_index, key, i);
 	return &stat->cells[i];
 }
@@ -352,8 +521,12 @@ void perf_stat_add(struct perf_stat *stat, const struct perf_count *count)
 	if (count->time_ns != stat->time_ns)
 		flush(stat);
 	stat->time_ns = count->time_ns;
+	stat->failed |= importer->crashed;
+	importer->crashed = false;
 	if (!stat->wanted)
 		return;
+	/* Threads that did nothing in an interval may have no line in it. */
+	stat->nr_lines += !count->place || !perf_is_thread(count->place);
 
 	event = perf_event_get(importer, &stat->events, count->event, count->unit);
 	part = parse_part(importer, count, event);
@@ -366,14 +539,11 @@ void perf_stat_add(struct perf_stat *stat, const struct perf_count *count)
 		importer->table->meta.wall_ns = count->time_ns;
 	if (count->is_mean)
 		table_note(importer->table, "the values are means over perf's repeated runs");
-	if (count->cgroup)
-		table_note(importer->table,
-			   "a cgroup's counts include those of the cgroups inside it");
 }
 
 void perf_stat_finish(struct perf_stat *stat)
 {
-	flush(stat);
+	end_run(stat);
 	free(stat->cells);
 	perf_events_finish(stat->importer, &stat->events);
 }

@@ -148,7 +148,8 @@ static enum line_kind parse_line(const char *text, struct text_line *line)
 
 static bool is_interval_title(const char *text)
 {
-	return *text == '#' && after(skip_blanks(text + 1), "time ") && strstr(text, " counts ");
+	return *text == '#' && after(skip_blanks(text + 1), "time ") &&
+	       (strstr(text, " counts ") || perf_names_metric(text));
 }
 
 static bool perf_text_probe(const char *text)
@@ -190,7 +191,7 @@ static bool is_damaged(const struct text_line *line)
 static void perf_text_read(struct importer *importer)
 {
 	struct text_line lines[2], *held = NULL;
-	bool in_block = true, timed = false;
+	bool in_block = true, timed = false, awaits_end = false, has_end = false;
 	struct perf_stat stat;
 	char *text;
 
@@ -220,10 +221,13 @@ static void perf_text_read(struct importer *importer)
 			read_title(&stat, after(text, TITLE));
 			in_block = true;
 			timed = false;
+			awaits_end = true;
 		} else if (strstr(text, " seconds time elapsed")) {
 			if (stat.wanted)
 				perf_parse_time(next_word(&text), &importer->table->meta.wall_ns);
 			in_block = false;
+			awaits_end = false;
+			has_end = true;
 		} else if (perf_stat_comment(&stat, text)) {
 			timed |= is_interval_title(text);
 			in_block |= timed;
@@ -236,6 +240,13 @@ static void perf_text_read(struct importer *importer)
 		}
 	} while (text);
 	perf_stat_finish(&stat);
+	importer->is_whole = !in_block;
+	if (!importer->nr_dumps && (has_end || timed)) {
+		importer->source.line_number = 0;
+		import_fail(importer, FIX_METRIC_ONLY, "perf printed no counts, at most metrics");
+	} else if (awaits_end && stat.wanted) {
+		import_doubt_end(importer, "'seconds time elapsed' is missing");
+	}
 }
 
 const struct import_format perf_text_format = { "perf-text", perf_text_probe, perf_text_read };

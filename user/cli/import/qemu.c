@@ -57,6 +57,7 @@ static void qemu_read(struct importer *importer)
 				fields.kind = ROW_TOTAL;
 			import_add(importer, import_row(importer, fields, 0), COL_INSTR, count);
 		}
+		importer->is_whole = in_run && fields.cpu == ID_NA;
 		sum += count;
 		in_run = fields.cpu != ID_NA;
 	}

@@ -7,8 +7,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define DIGITS "0123456789"
-#define BLANKS " \t"
+#define DIGITS	    "0123456789"
+#define BLANKS	    " \t"
+#define WHITE_SPACE " \t\r\n"
 
 static inline bool is_digit(char c)
 {

@@ -6,6 +6,9 @@
 
 #include "import/format.h"
 
+/* Stand-ins for columns that the file decides. */
+enum { WALKS = NR_SCHEMA_COLUMNS, NUCA_LOADS, NUCA_MISSES };
+
 static const struct {
 	const char *section, *label;
 	int column;
@@ -18,6 +21,7 @@ static const struct {
 	{ "Branch predictor stats", "num incorrect", COL_BRANCH_MISSES },
 	{ "D-TLB", "num accesses", COL_TLB_LOADS },
 	{ "D-TLB", "num misses", COL_TLB_MISSES },
+	{ "L2 TLB", "num misses", WALKS },
 	{ "Cache L1-D", "num cache accesses", COL_L1_LOADS },
 	{ "Cache L1-D", "num cache misses", COL_L1_MISSES },
 	{ "Cache L2", "num cache accesses", COL_L2_LOADS },
@@ -26,6 +30,8 @@ static const struct {
 	{ "Cache L3", "num cache misses", COL_L3_MISSES },
 	{ "Cache L4", "num cache accesses", COL_CACHE_LOADS },
 	{ "Cache L4", "num cache misses", COL_CACHE_MISS },
+	{ "NUCA cache", "num cache accesses", NUCA_LOADS },
+	{ "NUCA cache", "num cache misses", NUCA_MISSES },
 };
 
 /* What stands before "Core 0" in a title line: '|', or a spreadsheet's separator. Else 0. */
@@ -69,6 +75,36 @@ static size_t split_cells(char *line, char separator, char ***cells, size_t *cap
 	return filled;
 }
 
+static int find_column(struct importer *importer, int column)
+{
+	int is_miss = column == NUCA_MISSES;
+
+	if (column == WALKS)
+		return import_column(importer, TLB_WALKS_COLUMN, COLUMN_COUNT, MERGE_SUM);
+	if (column < NUCA_LOADS)
+		return column;
+	/* The NUCA cache lies behind all the others, which the file has listed by now. */
+	if (!table_column_has_values(importer->table, COL_L2_LOADS + is_miss))
+		return COL_L2_LOADS + is_miss;
+	if (!table_column_has_values(importer->table, COL_L3_LOADS + is_miss))
+		return COL_L3_LOADS + is_miss;
+	table_reset_column(importer->table, COL_CACHE_LOADS + is_miss, COLUMN_COUNT);
+	return COL_CACHE_LOADS + is_miss;
+}
+
+/* Without a fourth level, CACHE_LOADS and CACHE_MISS are the L3's counts, or else the L2's. */
+static void fill_last_level(struct table *table)
+{
+	int level = table_column_has_values(table, COL_L3_LOADS) ? COL_L3_LOADS : COL_L2_LOADS;
+
+	if (table_column_has_values(table, COL_CACHE_LOADS))
+		return;
+	for (size_t row = 0; row < table->nr_rows; row++) {
+		table_copy_cell(table, row, COL_CACHE_LOADS, table, row, level);
+		table_copy_cell(table, row, COL_CACHE_MISS, table, row, level + 1);
+	}
+}
+
 static void add_values(struct importer *importer, char **cells, size_t nr_cores, int column)
 {
 	for (size_t core = 0; core < nr_cores; core++) {
@@ -90,7 +126,8 @@ static void read_stat(struct importer *importer, const char *section, char **cel
 			import_fail(importer, NULL, "%zu values stand here for %zu cores",
 				    count - 1, nr_cores);
 		else
-			add_values(importer, cells, nr_cores, stats[i].column);
+			add_values(importer, cells, nr_cores,
+				   find_column(importer, stats[i].column));
 	}
 }
 
@@ -114,8 +151,10 @@ static void sniper_read(struct importer *importer)
 			wanted = import_next_run(importer);
 			nr_cores = count - 1;
 			*section = '\0';
+			importer->is_whole = false;
 		} else if (count == 1) {
 			snprintf(section, sizeof(section), "%s", cells[0]);
+			importer->is_whole |= !strcasecmp(section, "DRAM summary");
 		} else if (count && wanted) {
 			read_stat(importer, section, cells, count, nr_cores);
 		}
@@ -123,7 +162,11 @@ static void sniper_read(struct importer *importer)
 	free(cells);
 	if (importer->table->nr_rows && !table_column_has_values(importer->table, COL_INSTR))
 		import_fail(importer, NULL, "the file has no 'Instructions' line; it is damaged");
-	import_fill_last_level(importer);
+	if (wanted && !importer->is_whole)
+		table_note(
+			importer->table,
+			"without 'DRAM summary' the file is an excerpt or cut short, and may lack caches");
+	fill_last_level(importer->table);
 	table_note(importer->table, "Sniper's cycles include the time that a core was idle");
 }
 

@@ -162,6 +162,7 @@ char *source_line(struct source *source)
 
 	taken = length + (stop < source->end) + (stop[0] == '\r' && stop[1] == '\n');
 	source->line_had_nul = stop < source->end && !*stop;
+	source->line_is_open = stop == source->end && *skip_blanks(source->next);
 	*stop = '\0';
 	source->line = source->next;
 	source->next += taken;

@@ -14,6 +14,7 @@ struct source {
 	uint64_t line_number; /* of the latest line */
 	uint64_t offset;      /* bytes consumed */
 	bool line_had_nul;    /* the latest line ended at a NUL byte */
+	bool line_is_open;    /* the text ended in the latest line, with no line end */
 	bool keep_spaces;     /* leave no-break spaces as they are */
 	const char *error;    /* why the text ended early */
 

@@ -158,8 +158,29 @@ static void merge_cell(struct table *table, size_t row, const struct table *from
 		table_copy_cell(table, row, column, from, from_row, column);
 }
 
+/* ChampSim gives this rate without the count behind it, so it is weighted by the instructions. */
+static double merged_mpki(const struct table *a, size_t a_row, const struct table *b, size_t b_row,
+			  int column)
+{
+	double a_rate = table_get_ratio(a, a_row, column),
+	       a_size = table_get_ratio(a, a_row, COL_INSTR);
+	double b_rate = table_get_ratio(b, b_row, column),
+	       b_size = table_get_ratio(b, b_row, COL_INSTR);
+
+	if (a_rate == b_rate || (isnan(b_rate) && !(b_size > 0)))
+		return a_rate;
+	if (isnan(a_rate) && !(a_size > 0))
+		return b_rate;
+	return ratio_of(a_rate * a_size + b_rate * b_size, a_size + b_size);
+}
+
 void table_merge_row(struct table *table, size_t row, const struct table *from, size_t from_row)
 {
+	int mpki = table_find_column(from, "BRANCH_MPKI");
+	bool weighs = mpki != NO_COLUMN && table->columns[mpki].type == COLUMN_RATIO &&
+		      !table->columns[mpki].formula;
+	double rate = weighs ? merged_mpki(table, row, from, from_row, mpki) : NAN;
+
 	table->rows[row].flags |= from->rows[from_row].flags;
 	for (int column = 0; column < from->nr_columns; column++) {
 		if (table->columns[column].formula)
@@ -167,6 +188,8 @@ void table_merge_row(struct table *table, size_t row, const struct table *from, 
 		else if (table->columns[column].cells || from->columns[column].cells)
 			merge_cell(table, row, from, from_row, column);
 	}
+	if (weighs)
+		table_set_ratio(table, row, mpki, rate);
 }
 
 /* Turns a copy of a group's first row into the group's row. */
