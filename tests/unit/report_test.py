@@ -96,13 +96,38 @@ class Report(FolderCase):
         self.check(slow, NAME="slow", LOST=350, BOTTLENECK="unknown", EVIDENCE="IPC 0.50")
         self.check(self.report(table({"CYCLES": 1}, {"CYCLES": 3}))[0], CYCLES=3, LOST="NA",
                    BOTTLENECK="NA")
-        self.refused("no cycles", "report", self.write("time", table({"TIME_NS": 5})))
+        self.refused("no cycles", "report", self.write("time", table({"CYCLES": "NA", "INSTR": "NA"})))
         self.refused("no rows of the kind", "report", "counts", "--by", "region")
+
+    def test_no_cycles_are_invented(self):
+        irq = {"KIND": "irq", "NAME": "timer", "INTERRUPTS": 3}
+        for column, measure in (("INSTR", "INSTR"), ("TIME_NS", "TIME_NS"), ("r11:u", "r11")):
+            rows = self.report(table(irq | {column: 0}, {"NAME": "small", column: 1000},
+                                     {"NAME": "large", column: 3000}))
+            self.assertEqual([row["NAME"] for row in rows], ["large", "small", "timer"])
+            self.check(rows[0], CYCLES="NA", LOST="NA", FLAGS="", MEASURE=measure, SIZE=3000,
+                       SIZE_PCT="75.0")
+            text = self.taskpmu("report", "counts", "--html", "page")
+            self.assertIn(f"Ranking by {measure}", text)
+            self.assertNotRegex(text, r"\dk? cycles|IPC")
+        samples = "a 1 1.5: 10 cpu-clock: \nb 2 1.6: 10 cpu-clock: \nb 2 1.7: 10 cpu-clock: \n"
+        self.check(self.report(samples)[0], NAME="b", MEASURE="TIME_NS", SIZE=20)
+
+    def test_interrupts_do_not_outrank_a_program_of_unknown_loss(self):
+        for cycles in (0, 5):
+            self.check(self.report(table({"KIND": "irq", "CYCLES": cycles}, {"CYCLES": 90}))[0],
+                       KIND="task")
+
+    def test_reused_pids_stay_apart(self):
+        text = table(*({"PID": 7, "TID": 7, "NAME": "a", "CYCLES": n} for n in (10, 50)))
+        self.assertEqual([row["CYCLES"] for row in self.report(text, "--by", "process")],
+                         ["50", "10"])
 
     def test_simulators(self):
         search, main = self.rows("report", FORMATS / "callgrind.txt")
-        self.check(search, NAME="search(int, char)", BASIS="estimate", FLAGS="estimate")
-        self.assertAlmostEqual(float(search["CYCLES_PCT"]) + float(main["CYCLES_PCT"]), 100)
+        self.check(search, NAME="search(int, char)", BASIS="estimate", FLAGS="estimate",
+                   CYCLES="NA", MEASURE="INSTR", SIZE_PCT="90.0")
+        self.check(main, SIZE=100)
         self.assertIn("no cycles were counted", self.stderr)
         rows = self.report("Region of Interest Statistics\n"
                            "CPU 0 cumulative IPC: 1 instructions: 4000 cycles: 4000\n"

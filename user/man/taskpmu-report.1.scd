@@ -15,7 +15,8 @@ taskpmu-report - rank rows by cycles lost, and name each bottleneck
 Ranks the functions, regions or tasks of a run by the cycles that they lose. Each
 row gets its share of the run, its bottleneck (front end, back end, bad
 speculation, memory, TLB or interrupts) and the evidence. Where only cycles and
-instructions were counted, the bottleneck is *unknown*.
+instructions were counted, the bottleneck is *unknown*. Where no loss is known,
+rows are ranked by what was counted, such as instructions or time.
 
 The column BASIS says how the loss is known: from *top-down* counts, from counts
 of *stalls*, *counted* in interrupts, or as an *estimate* that charges each miss

@@ -105,10 +105,13 @@ void table_sort_down(struct table *table, int first, int second)
 	struct ranked *ranks = xcalloc(table->nr_rows, sizeof(*ranks));
 	size_t *order = xcalloc(table->nr_rows, sizeof(*order));
 
-	/* One more turns NA into the least of all counts. */
-	for (size_t row = 0; row < table->nr_rows; row++)
-		ranks[row] = (struct ranked){ table_get(table, row, first) + 1,
+	/* One more turns NA into the least of all counts. A first count of 0 is no more than NA. */
+	for (size_t row = 0; row < table->nr_rows; row++) {
+		uint64_t count = table_get(table, row, first);
+
+		ranks[row] = (struct ranked){ count == COUNT_NA ? 0 : count,
 					      table_get(table, row, second) + 1, row };
+	}
 	qsort(ranks, table->nr_rows, sizeof(*ranks), by_counts);
 	for (size_t row = 0; row < table->nr_rows; row++)
 		order[row] = ranks[row].row;

@@ -26,16 +26,28 @@ static void add_cycles(struct chart_item *bar, const struct table *ledger, size_
 				      0);
 }
 
-static void chart_ledger(FILE *page, const char *title, const struct table *ledger, size_t bars)
+/* Without cycles, the bars are the losses alone; without those too, they are the sizes. */
+static void chart_ledger(FILE *page, const char *title, const struct table *ledger,
+			 const char *measure, size_t bars)
 {
-	struct chart chart = cause_chart(title);
+	bool by_size = measure && !ledger_has_losses(ledger);
+	struct chart chart = by_size ? (struct chart){ title, .series = { measure } } :
+				       cause_chart(title);
 
+	if (measure && !by_size) {
+		chart.series[NR_CAUSES] = NULL;
+		chart.grey_last = false;
+	}
 	for (size_t row = 0; row < ledger->nr_rows; row++) {
 		if (row < bars)
 			chart_add(&chart, row_label(&ledger->rows[row]));
 		else if (row == bars)
 			chart_add(&chart, xasprintf("%zu more", ledger->nr_rows - row));
-		add_cycles(&chart.items[chart.count - 1], ledger, row);
+		if (by_size)
+			chart.items[chart.count - 1].parts[0] +=
+				fmax(table_get_ratio(ledger, row, LEDGER_SIZE), 0);
+		else
+			add_cycles(&chart.items[chart.count - 1], ledger, row);
 	}
 	chart_bars(page, &chart);
 }
@@ -66,7 +78,8 @@ static void chart_history(FILE *page, const struct ranking *ranking)
 	uint64_t *ends = xcalloc(history->nr_rows, sizeof(*ends));
 	size_t count = find_intervals(history, ends), merged = howmany(count, MAX_COLUMNS);
 	size_t named = MIN(ranking->rows->nr_rows, CHART_SERIES - 1);
-	struct chart chart = { "Timeline", "seconds", "cycles per second", .grey_last = true };
+	char *rate = xasprintf("%s per second", ranking->measure ? ranking->measure : "cycles");
+	struct chart chart = { "Timeline", "seconds", rate, .grey_last = true };
 	char *labels[CHART_SERIES] = {};
 
 	for (size_t i = 0; i < named; i++)
@@ -86,12 +99,13 @@ static void chart_history(FILE *page, const struct ranking *ranking)
 
 		if (column && column->y > column->x)
 			column->parts[MIN(ranking->ranks[row], named)] +=
-				fmax(table_get_ratio(history, row, COL_CYCLES), 0) /
+				fmax(table_get_ratio(history, row, LEDGER_SIZE), 0) /
 				(column->y - column->x);
 	}
 	chart_timeline(page, &chart);
 	for (size_t i = 0; i < named; i++)
 		free(labels[i]);
+	free(rate);
 	free(ends);
 }
 
@@ -99,17 +113,27 @@ void report_chart_rows(FILE *page, const struct ranking *ranking, size_t bars)
 {
 	if (!page)
 		return;
-	chart_ledger(page, "Where the cycles went", ranking->rows, bars);
+	chart_ledger(page,
+		     !ranking->measure ? "Where the cycles went" :
+		     ranking->by_loss  ? "Estimated cycles lost" :
+					 "The largest rows",
+		     ranking->rows, ranking->measure, bars);
 	chart_history(page, ranking);
 }
 
 void report_chart_sources(FILE *page, const struct ranking *ranking, size_t bars)
 {
-	chart_ledger(page, "Cycles in each source", ranking->sources, bars);
+	chart_ledger(page, ranking->measure ? "The largest sources" : "Cycles in each source",
+		     ranking->sources, ranking->measure, bars);
 }
 
 void report_chart_runs(FILE *page, const struct ranking *rankings, char *const *names, size_t count)
 {
+	/* Runs without cycles have no whole to set their losses against. */
+	for (size_t i = 0; i < count; i++) {
+		if (rankings[i].measure)
+			return;
+	}
 	for (int shares = 0; shares < 2; shares++) {
 		struct chart chart = cause_chart(shares ? "Shares of each run" :
 							  "Runs side by side");

@@ -5,6 +5,8 @@
 #include <strings.h>
 
 #include "compare/quantity.h"
+#include "import/import.h"
+#include "import/scan.h"
 #include "present/sheet.h"
 #include "report/ledger.h"
 
@@ -32,23 +34,26 @@ static const struct {
 	int column;
 	const char *base;
 } inputs[] = {
-
 	{ COL_INSTR, "INSTR" },
 	{ COL_INTERRUPTS, "INTERRUPTS" },
 	{ COL_BRANCH_INSTR, "BRANCH_INSTR" },
 	{ COL_BRANCH_MISSES, "BRANCH_MISSES" },
 	{ COL_BRANCH_MISSES, "branch-mispredicts:" },
 	{ COL_L1_LOADS, "L1_LOADS" },
+	{ COL_L1_MISSES, L1_FILLS_COLUMN },
 	{ COL_L1_MISSES, "L1_MISSES" },
 	{ COL_L2_LOADS, "L2_LOADS" },
+	{ COL_L2_MISSES, L2_FILLS_COLUMN },
 	{ COL_L2_MISSES, "L2_MISSES" },
 	{ COL_L3_LOADS, "L3_LOADS" },
 	{ COL_L3_LOADS, "last-level-accesses:" },
 	{ COL_L3_LOADS, "LLC-loads:" },
+	{ COL_L3_MISSES, L3_FILLS_COLUMN },
 	{ COL_L3_MISSES, "L3_MISSES" },
 	{ COL_L3_MISSES, "last-level-misses:" },
 	{ COL_L3_MISSES, "LLC-load-misses:" },
 	{ COL_CACHE_LOADS, "CACHE_LOADS" },
+	{ COL_CACHE_MISS, CACHE_FILLS_COLUMN },
 	{ COL_CACHE_MISS, "CACHE_MISS" },
 	{ COL_TLB_LOADS, "TLB_LOADS" },
 	{ COL_TLB_MISSES, "TLB_MISSES" },
@@ -91,6 +96,8 @@ struct bookkeeper {
 	const struct assumptions *assumptions;
 	struct table *ledger;
 	struct quantity inputs[ARRAY_SIZE(inputs)], shares[NR_SHARES], cycles, branch_mpki;
+	struct quantity size; /* without cycles */
+	const char *measure;
 	double cycle_scale; /* below 1 if @cycles are really top-down slots */
 	bool has_cycles;
 	bool charge_tasks; /* each task bears the interrupts that hit it */
@@ -271,8 +278,6 @@ static void find_losses(const struct bookkeeper *keeper, size_t from, size_t row
 		fit(ledger, row, losses, ~counted, room);
 		if (isnan(known) && !isnan(work))
 			losses->cycles[CAUSE_UNKNOWN] = room;
-	} else if (!keeper->has_cycles) {
-		set_count(ledger, row, COL_CYCLES, add_known(work, known));
 	}
 }
 
@@ -297,31 +302,43 @@ static void enter_row(const struct bookkeeper *keeper, size_t from)
 	ledger->rows[row].name = table_intern(ledger, counts->rows[from].name);
 	table_set(ledger, row, LEDGER_TIME,
 		  table_get(counts, from, table_find_column(counts, INTERVAL_COLUMN)));
-	if (!keeper->has_cycles || keeper->cycle_scale != 1)
+	if (keeper->has_cycles && keeper->cycle_scale != 1)
 		ledger->rows[row].flags |= FLAG_ESTIMATE;
 	copy_counts(keeper, from, row);
 	for (int i = 0; i < NR_CAUSES; i++) {
 		losses.cycles[i] = NAN;
 		losses.bases[i] = i == CAUSE_INTERRUPTS ? BASIS_COUNTED : BASIS_ESTIMATE;
 	}
-	if (!row_kind_is_interrupt(counts->rows[from].kind) || !keeper->has_cycles)
-		find_losses(keeper, from, row, &losses);
 	if (row_kind_is_interrupt(counts->rows[from].kind)) {
-		for (int i = 0; i < NR_CAUSES; i++)
-			losses.cycles[i] = NAN;
 		losses.cycles[CAUSE_INTERRUPTS] = exact_value(ledger, row, COL_CYCLES);
-		losses.bases[CAUSE_INTERRUPTS] = keeper->has_cycles ? BASIS_COUNTED :
-								      BASIS_ESTIMATE;
-	} else if (keeper->charge_tasks) {
-		losses.cycles[CAUSE_INTERRUPTS] = interrupt_cycles(keeper, from) *
-						  keeper->cycle_scale;
-		set_count(ledger, row, COL_CYCLES, losses.cycles[CAUSE_INTERRUPTS]);
+	} else {
+		find_losses(keeper, from, row, &losses);
+		if (keeper->charge_tasks) {
+			losses.cycles[CAUSE_INTERRUPTS] = interrupt_cycles(keeper, from) *
+							  keeper->cycle_scale;
+			set_count(ledger, row, COL_CYCLES, losses.cycles[CAUSE_INTERRUPTS]);
+		}
 	}
 	for (int i = 0; i < NR_CAUSES; i++) {
 		set_count(ledger, row, LEDGER_CAUSES + i, losses.cycles[i]);
 		set_count(ledger, row, LEDGER_BASES + losses.bases[i], losses.cycles[i]);
 		set_count(ledger, row, LEDGER_LOST, losses.cycles[i]);
 	}
+	set_count(ledger, row, LEDGER_SIZE,
+		  keeper->measure ? quantity_all(&keeper->size, from) :
+				    exact_value(ledger, row, COL_CYCLES));
+	if (!keeper->has_cycles && !table_is_na(ledger, row, LEDGER_LOST))
+		ledger->rows[row].flags |= FLAG_ESTIMATE;
+}
+
+bool ledger_has_losses(const struct table *ledger)
+{
+	for (size_t row = 0; row < ledger->nr_rows; row++) {
+		if (!row_kind_is_interrupt(ledger->rows[row].kind) &&
+		    !table_is_na(ledger, row, LEDGER_LOST))
+			return true;
+	}
+	return false;
 }
 
 static void note_assumptions(const struct bookkeeper *keeper)
@@ -344,17 +361,15 @@ static void note_assumptions(const struct bookkeeper *keeper)
 	if (keeper->has_cycles && keeper->cycle_scale != 1)
 		table_note(ledger, "no cycles were counted: they are taken as top-down slots / %g",
 			   assumptions->ideal_ipc);
-	if (!keeper->has_cycles)
-		table_note(
-			ledger,
-			"no cycles were counted: they are estimated as instructions / %g plus the penalties",
-			assumptions->ideal_ipc);
+	if (keeper->measure)
+		table_note(ledger, "no cycles were counted, so a row's size is its %s",
+			   keeper->measure);
 	if (table_column_has_values(ledger, LEDGER_CAUSES + CAUSE_UNKNOWN))
 		table_note(
 			ledger,
 			"unknown: an estimate of the cycles beyond an IPC of %g; count with -m topdown or -m standard to find their cause",
 			assumptions->ideal_ipc);
-	else if (!table_column_has_values(ledger, LEDGER_LOST))
+	else if (!ledger_has_losses(ledger))
 		table_note(
 			ledger,
 			"nothing here shows lost cycles, so rows are ranked by size; count with -m topdown or -m standard");
@@ -373,7 +388,40 @@ static void find_cycles(struct bookkeeper *keeper)
 	}
 }
 
-struct table *ledger_new(const struct table *counts, const struct assumptions *assumptions)
+static void try_measure(struct bookkeeper *keeper, const char *column)
+{
+	char *base = quantity_base(column);
+
+	if (!keeper->measure)
+		keeper->size = quantity_find(keeper->counts, base);
+	for (size_t row = 0; !keeper->measure && row < keeper->counts->nr_rows; row++) {
+		if (!(quantity_all(&keeper->size, row) > 0))
+			continue;
+		if (ends_with(base, ":"))
+			base[strlen(base) - 1] = '\0';
+		keeper->measure = table_intern(keeper->ledger, base);
+	}
+	free(base);
+}
+
+/* What comes nearest to cycles, of all that was counted. */
+static void find_measure(struct bookkeeper *keeper)
+{
+	const struct table *counts = keeper->counts;
+
+	try_measure(keeper, "INSTR");
+	try_measure(keeper, "TIME_NS");
+	for (int column = 0; column < counts->nr_columns; column++) {
+		if (counts->columns[column].event)
+			try_measure(keeper, counts->columns[column].name);
+	}
+	try_measure(keeper, "FAULTS");
+	try_measure(keeper, "SWITCHES");
+	try_measure(keeper, SAMPLES_COLUMN);
+}
+
+struct table *ledger_new(const struct table *counts, const struct assumptions *assumptions,
+			 const char **measure)
 {
 	struct bookkeeper keeper = { counts, assumptions, table_new() };
 	struct table *ledger = keeper.ledger;
@@ -385,8 +433,11 @@ struct table *ledger_new(const struct table *counts, const struct assumptions *a
 		keeper.inputs[i] = quantity_find(counts, inputs[i].base);
 	for (size_t i = 0; i < NR_SHARES; i++)
 		keeper.shares[i] = quantity_find(counts, share_names[i]);
-	keeper.branch_mpki = quantity_find(counts, "BRANCH_MPKI");
+	keeper.branch_mpki = quantity_find(counts, MPKI_COLUMN);
 	find_cycles(&keeper);
+	if (!keeper.has_cycles)
+		find_measure(&keeper);
+	*measure = keeper.measure;
 	for (size_t row = 0; row < counts->nr_rows && !keeper.charge_tasks; row++)
 		keeper.charge_tasks = counts->meta.scope != SCOPE_SYSTEM &&
 				      !isnan(interrupt_cycles(&keeper, row));

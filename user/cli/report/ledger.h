@@ -25,6 +25,7 @@ enum ledger_column {
 	LEDGER_ICACHE_MISSES = NR_SCHEMA_COLUMNS,
 	LEDGER_ITLB_MISSES,
 	LEDGER_CAPPED, /* cycles of estimate that the row had no room for */
+	LEDGER_SIZE,   /* how much the row did: its cycles, or else what was counted */
 	LEDGER_LOST,
 	LEDGER_CAUSES,				  /* cycles lost to each cause */
 	LEDGER_BASES = LEDGER_CAUSES + NR_CAUSES, /* the same cycles, by how they are known */
@@ -53,16 +54,24 @@ extern const char *const basis_names[NR_BASES];
 /* Takes the value of --penalty, or dies. */
 void assumptions_change(struct assumptions *assumptions, const char *text);
 
-/* A new ledger of @counts' rows, without idle time. Its notes say what it rests on. */
-struct table *ledger_new(const struct table *counts, const struct assumptions *assumptions);
+/*
+ * A new ledger of @counts' rows, without idle time. Its notes say what it rests on. *@measure
+ * names what LEDGER_SIZE holds, for as long as the ledger and its copies live; NULL for cycles.
+ */
+struct table *ledger_new(const struct table *counts, const struct assumptions *assumptions,
+			 const char **measure);
+/* Whether the loss of anything but interrupts is known. */
+bool ledger_has_losses(const struct table *ledger);
 
 /* ranking.c */
 
 struct ranking {
 	struct table *rows;    /* of the ledger: grouped, summed over time, and ranked */
 	struct table *total;   /* one row: the whole run */
-	struct table *sources; /* the interrupts, most cycles first */
+	struct table *sources; /* the interrupts, the largest first */
 	struct table *history; /* @rows before the sum over time */
+	const char *measure;   /* see ledger_new() */
+	bool by_loss;	       /* and not by size alone */
 	size_t *ranks;	       /* for each row of @history, its place in @rows */
 };
 

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a report says, and in which order. */
 #include <stdlib.h>
+#include <string.h>
 #include <sys/param.h>
 
 #include "report/report.h"
 
 #define ROWS_OF_ONE_RUN 20
 #define ROWS_OF_EACH	5
+/* Stands for the name of what a row's size is counted in. */
+#define MEASURE_TITLE "SIZE"
 
 static const struct sheet_column ranking_columns[] = {
 	{ "RANK", "#" },
@@ -17,6 +20,8 @@ static const struct sheet_column ranking_columns[] = {
 	{ "NAME" },
 	{ "CPU" },
 	{ NULL, "NAME" },
+	{ NULL, MEASURE_TITLE },
+	{ NULL, "SHARE" },
 	{ "CYCLES" },
 	{ "CYCLES_PCT", "CYCLES" },
 	{ "LOST", "LOST" },
@@ -34,17 +39,23 @@ static const struct sheet_column ranking_columns[] = {
 	{ "WORKLOAD" },
 	{ "RUN" },
 	{ NULL, "FLAGS" },
-	{ "EVIDENCE", "EVIDENCE" },
+	{ "EVIDENCE" },
+	{ "MEASURE" },
+	{ "SIZE" },
+	{ "SIZE_PCT" },
+	{ NULL, "EVIDENCE" },
 };
 
 static const struct sheet_column source_columns[] = {
-	{ .title = "SOURCE" }, { .title = "CALLS" },	{ .title = "CYCLES" },
+	{ .title = "SOURCE" }, { .title = "CALLS" },	{ .title = MEASURE_TITLE },
 	{ .title = "OF RUN" }, { .title = "PER CALL" },
 };
 
 static const struct sheet_column run_columns[] = {
-	{ .title = "RUN" },  { .title = "CYCLES" },	{ .title = "INSTR" }, { .title = "IPC" },
-	{ .title = "LOST" }, { .title = "BOTTLENECK" }, { .title = "BASIS" }, { .title = "FLAGS" },
+	{ .title = "RUN" },   { .title = "CYCLES" },	 { .title = "INSTR" },
+	{ .title = "IPC" },   { .title = "SIZE" },	 { .title = "MEASURE" },
+	{ .title = "LOST" },  { .title = "BOTTLENECK" }, { .title = "BASIS" },
+	{ .title = "FLAGS" },
 };
 
 struct report {
@@ -58,6 +69,29 @@ struct report {
 static long double percent_of_run(const struct ranking *ranking, long double cycles)
 {
 	return 100 * cycles / exact_value(ranking->total, 0, COL_CYCLES);
+}
+
+static long double share_of(const struct ranking *ranking, const struct table *ledger, size_t row)
+{
+	return 100 * exact_value(ledger, row, LEDGER_SIZE) /
+	       exact_value(ranking->total, 0, LEDGER_SIZE);
+}
+
+static const char *measure_name(const struct ranking *ranking)
+{
+	return ranking->measure ? ranking->measure : "CYCLES";
+}
+
+/* Fills @columns, which has room for them, with @sheet's under the measure's name. */
+static void name_measure(struct sheet *sheet, struct sheet_column *columns,
+			 const struct ranking *ranking)
+{
+	for (size_t i = 0; i < sheet->nr_columns; i++) {
+		columns[i] = sheet->columns[i];
+		if (columns[i].title && !strcmp(columns[i].title, MEASURE_TITLE))
+			columns[i].title = measure_name(ranking);
+	}
+	sheet->columns = columns;
 }
 
 static const char *bottleneck_name(const struct table *ledger, size_t row)
@@ -83,6 +117,7 @@ static void add_ranked(const struct report *report, struct sheet *sheet, size_t 
 	const struct ranking *ranking = &report->rankings[run];
 	const struct table *ledger = ranking->rows;
 	const struct row *own = &ledger->rows[row];
+	char *evidence = ledger_evidence(ledger, row, report->assumptions);
 	char flags[FLAGS_SIZE];
 
 	sheet_number(sheet, SHEET_ID, row + 1);
@@ -93,6 +128,9 @@ static void add_ranked(const struct report *report, struct sheet *sheet, size_t 
 	sheet_text(sheet, own->name);
 	sheet_id(sheet, own->cpu);
 	sheet_take(sheet, row_label(own));
+	sheet_number(sheet, SHEET_COUNT,
+		     ranking->measure ? exact_value(ledger, row, LEDGER_SIZE) : NAN);
+	sheet_number(sheet, SHEET_PERCENT, ranking->measure ? share_of(ranking, ledger, row) : NAN);
 	for (const int *column = (int[]){ COL_CYCLES, LEDGER_LOST, 0 }; *column; column++) {
 		sheet_number(sheet, SHEET_COUNT, exact_value(ledger, row, *column));
 		sheet_number(sheet, SHEET_PERCENT,
@@ -105,7 +143,26 @@ static void add_ranked(const struct report *report, struct sheet *sheet, size_t 
 	sheet_text(sheet, report->runs->list[run].origin);
 	/* People have read that in the line above the ranking. */
 	sheet_text(sheet, row_flags_text(flags, own->flags & ~FLAG_ESTIMATE));
-	sheet_take(sheet, ledger_evidence(ledger, row, report->assumptions));
+	sheet_text(sheet, evidence);
+	sheet_text(sheet, measure_name(ranking));
+	sheet_number(sheet, SHEET_COUNT, exact_value(ledger, row, LEDGER_SIZE));
+	sheet_number(sheet, SHEET_PERCENT, share_of(ranking, ledger, row));
+	sheet_take(sheet, evidence);
+}
+
+static void show_size(struct document *document, const struct ranking *ranking)
+{
+	double lost = table_get_ratio(ranking->total, 0, LEDGER_LOST);
+	char buffer[NUMBER_SIZE], *text = NULL;
+
+	if (ranking->measure)
+		list_append(&text, "", "%s %s", ranking->measure,
+			    number_short(buffer, table_get_ratio(ranking->total, 0, LEDGER_SIZE)));
+	if (!isnan(lost))
+		list_append(&text, ", ", "an estimated %s cycles lost to misses",
+			    number_short(buffer, lost));
+	document_line(document, "%s", text);
+	free(text);
 }
 
 static void show_total(struct document *document, const struct table *total)
@@ -141,16 +198,18 @@ static void show_sources(struct document *document, const struct ranking *rankin
 {
 	const struct table *sources = ranking->sources;
 	struct sheet sheet = SHEET_OF(source_columns);
+	struct sheet_column columns[ARRAY_SIZE(source_columns)];
 
+	name_measure(&sheet, columns, ranking);
 	for (size_t row = 0; row < sources->nr_rows; row++) {
 		long double calls = exact_value(sources, row, COL_INTERRUPTS);
-		long double cycles = exact_value(sources, row, COL_CYCLES);
+		long double size = exact_value(sources, row, LEDGER_SIZE);
 
 		sheet_take(&sheet, row_label(&sources->rows[row]));
 		sheet_number(&sheet, SHEET_COUNT, calls);
-		sheet_number(&sheet, SHEET_COUNT, cycles);
-		sheet_number(&sheet, SHEET_PERCENT, percent_of_run(ranking, cycles));
-		sheet_number(&sheet, SHEET_COUNT, cycles / calls);
+		sheet_number(&sheet, SHEET_COUNT, size);
+		sheet_number(&sheet, SHEET_PERCENT, share_of(ranking, sources, row));
+		sheet_number(&sheet, SHEET_COUNT, size / calls);
 	}
 	if (sources->nr_rows) {
 		document_heading(document, "Interrupts by source");
@@ -165,15 +224,21 @@ static void show_run(const struct report *report, size_t run)
 {
 	const struct ranking *ranking = &report->rankings[run];
 	struct sheet sheet = SHEET_OF(ranking_columns);
+	struct sheet_column columns[ARRAY_SIZE(ranking_columns)];
 	struct document *document = report->document;
 	bool alone = report->runs->count == 1;
 	size_t rows = document_limit(document, alone ? ROWS_OF_ONE_RUN : ROWS_OF_EACH);
 
 	if (!alone)
 		document_heading(document, "%s", report->names[run]);
-	show_total(document, ranking->total);
+	if (table_is_na(ranking->total, 0, COL_CYCLES))
+		show_size(document, ranking);
+	else
+		show_total(document, ranking->total);
 	if (alone)
-		document_heading(document, "Ranking by cycles lost");
+		document_heading(document, "Ranking by %s",
+				 ranking->by_loss ? "cycles lost" : measure_name(ranking));
+	name_measure(&sheet, columns, ranking);
 	for (size_t row = 0; row < MIN(rows, ranking->rows->nr_rows); row++)
 		add_ranked(report, &sheet, run, row);
 	sheet.nr_omitted = ranking->rows->nr_rows - sheet_rows(&sheet);
@@ -197,6 +262,9 @@ static void show_runs(const struct report *report)
 		sheet_number(&sheet, SHEET_COUNT, exact_value(total, 0, COL_CYCLES));
 		sheet_number(&sheet, SHEET_COUNT, exact_value(total, 0, COL_INSTR));
 		sheet_number(&sheet, SHEET_RATIO, exact_value(total, 0, COL_IPC));
+		sheet_number(&sheet, SHEET_COUNT,
+			     ranking->measure ? exact_value(total, 0, LEDGER_SIZE) : NAN);
+		sheet_text(&sheet, ranking->measure);
 		sheet_number(&sheet, SHEET_PERCENT,
 			     percent_of_run(ranking, exact_value(total, 0, LEDGER_LOST)));
 		add_verdict(&sheet, total, 0);
@@ -206,6 +274,12 @@ static void show_runs(const struct report *report)
 	report_chart_runs(report->document->html, report->rankings, report->names,
 			  report->runs->count);
 	sheet_free(&sheet);
+}
+
+static bool can_rank(const struct ranking *ranking)
+{
+	return !table_is_na(ranking->total, 0, LEDGER_SIZE) ||
+	       !table_is_na(ranking->total, 0, LEDGER_LOST);
 }
 
 static void show(const struct report *report, const char *path)
@@ -222,11 +296,11 @@ static void show(const struct report *report, const char *path)
 	for (size_t run = 0; run < count; run++) {
 		const struct ranking *ranking = &report->rankings[run];
 
-		if (ranking->rows->nr_rows && !table_is_na(ranking->total, 0, COL_CYCLES)) {
+		if (ranking->rows->nr_rows && can_rank(ranking)) {
 			show_run(report, run);
 			document_notes_of(document, "", ranking->total);
 		} else {
-			document_note(document, "%s has no such rows or no cycles",
+			document_note(document, "%s has no such rows or no counts",
 				      report->names[run]);
 		}
 		document_flags(document, ranking->total->rows[0].flags);
@@ -259,17 +333,17 @@ bool report_runs(struct document *document, const char *path, const struct runs 
 				 xcalloc(runs->count, sizeof(*report.rankings)),
 				 xcalloc(runs->count, sizeof(*report.names)) };
 	enum grouping by = document->output.by_given ? document->output.by : NR_GROUPINGS;
-	bool has_cycles = false, has_rows = false;
+	bool has_counts = false, has_rows = false;
 
 	name_runs(&report);
 	for (size_t run = 0; run < runs->count; run++) {
 		ranking_init(&report.rankings[run], runs->list[run].table, by, assumptions);
-		has_cycles |= !table_is_na(report.rankings[run].total, 0, COL_CYCLES);
+		has_counts |= can_rank(&report.rankings[run]);
 		has_rows |= report.rankings[run].rows->nr_rows > 0;
 	}
-	if (!has_cycles) {
-		diag_error("'%s' holds no cycles, instructions or misses to rank by", path);
-		diag_fix("count on a machine with a PMU, with -m topdown or -m standard");
+	if (!has_counts) {
+		diag_error("'%s' holds no cycles, time or other count to rank by", path);
+		diag_fix("'taskpmu import FILE' shows what it holds");
 	} else if (!has_rows) {
 		diag_error("'%s' has no rows of the kind that --by asks for", path);
 		diag_fix("leave out --by");
@@ -282,5 +356,5 @@ bool report_runs(struct document *document, const char *path, const struct runs 
 	}
 	free(report.rankings);
 	free(report.names);
-	return has_cycles && has_rows;
+	return has_counts && has_rows;
 }

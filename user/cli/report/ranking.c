@@ -20,8 +20,8 @@ static uint64_t identity_of(const struct row *row)
 {
 	uint64_t hash = hash_u64(row->kind, row->id);
 
-	if (row->kind == ROW_TASK && row->id != COUNT_NA)
-		return hash;
+	if ((row->kind == ROW_TASK || row->kind == ROW_PROCESS) && row->id != COUNT_NA)
+		return hash_u64(hash, row->pid);
 	hash = hash_u64(hash_u64(hash_text(hash, row->name), row->pid), row->tid);
 	return row_kind_is_interrupt(row->kind) ? hash : hash_u64(hash, row->cpu);
 }
@@ -48,7 +48,7 @@ static struct table *rank(const struct table *from, bool only_interrupts, size_t
 		if (row_kind_is_interrupt(from->rows[row].kind))
 			table->rows[sum].cpu = ID_NA;
 	}
-	table_sort_down(table, LEDGER_LOST, COL_CYCLES);
+	table_sort_down(table, ledger_has_losses(table) ? LEDGER_LOST : LEDGER_SIZE, LEDGER_SIZE);
 	for (size_t row = 0; ranks && row < table->nr_rows; row++)
 		map_put(&index, identity_of(&table->rows[row]), row);
 	for (size_t row = 0; ranks && row < from->nr_rows; row++)
@@ -77,7 +77,7 @@ static void drop_overlaps(struct table *table, enum grouping by)
 void ranking_init(struct ranking *ranking, const struct table *counts, enum grouping by,
 		  const struct assumptions *assumptions)
 {
-	struct table *ledger = ledger_new(counts, assumptions);
+	struct table *ledger = ledger_new(counts, assumptions, &ranking->measure);
 
 	if (by == NR_GROUPINGS && has_kind(ledger, ROW_FUNCTION))
 		by = BY_FUNCTION;
@@ -89,6 +89,7 @@ void ranking_init(struct ranking *ranking, const struct table *counts, enum grou
 	drop_overlaps(ranking->history, by);
 	ranking->ranks = xcalloc(ranking->history->nr_rows, sizeof(*ranking->ranks));
 	ranking->rows = rank(ranking->history, false, ranking->ranks);
+	ranking->by_loss = ledger_has_losses(ranking->rows);
 	table_free(ledger);
 }
 
