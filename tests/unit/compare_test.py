@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """taskpmu compare on files: values, tolerances, warnings and suites."""
 import json
+import re
 import statistics
 import unittest
+from fnmatch import fnmatch
 
 from cli_case import FORMATS, FolderCase, perf_stat, table
 
@@ -120,6 +122,148 @@ class TwoFiles(CompareCase):
                 self.assertEqual((self.folder / "out").read_text(), "earlier")
         self.refused("--sample", "compare", "--sample", "0", "--", "true")
         self.refused("needs a command", "compare", "--sample", "1e6")
+
+
+def tree(first_pid, *tasks):
+    """A run of single-threaded processes: (name, index of the parent, instructions)."""
+    return table(*({"NAME": name, "PID": first_pid + n, "TID": first_pid + n, "INSTR": count,
+                    "PPID": 1 if parent is None else first_pid + parent, "STATE": "exited"}
+                   for n, (name, parent, count) in enumerate(tasks)),
+                 {"KIND": "irq", "ID": 99, "NAME": "timer", "INSTR": 0})
+
+
+class Gates(CompareCase):
+    def others(self, *args, status=0):
+        return {scope: row["OTHER"] for (scope, _), row in
+                self.compare(*args, status=status).items() if not scope.startswith("suite:")}
+
+    def test_tasks_match_by_place_and_name(self):
+        before = tree(50, ("make", None, 10), ("sh", 0, 20), ("cc", 1, 300), ("cc", 0, 400))
+        # The pids overlap, the two cc are born in another order, and a task is new.
+        after = tree(51, ("make", None, 10), ("date", 0, 1), ("cc", 0, 440), ("sh", 0, 20),
+                     ("cc", 3, 300))
+        for by in ("thread", "process"):
+            self.assertEqual(
+                self.others(*self.files(before, after), "--by", by, "--tolerance", 9, status=1),
+                {"make-50": "10", "sh-51": "20", "cc-52": "300", "cc-53": "440",
+                 "irq 99 timer": "0", "total": "771"})
+
+    def test_unmatched_work_is_in_the_total(self):
+        files = self.files(tree(50, ("sh", None, 10), ("old", 0, 100)),
+                           tree(90, ("sh", None, 10), ("new", 0, 200)))
+        self.compare(*files, "--by", "thread", "--tolerance", 5, status=1)
+
+    def test_interrupts_alone_never_pass(self):
+        files = self.files(tree(50, ("old", None, 10)), tree(50, ("new", None, 10)))
+        for by in ("thread", "process", "name"):
+            self.refused("nothing in common", "compare", *files, "--by", by, "--tolerance", 5)
+
+    def test_survivors_and_samples_keep_their_tids(self):
+        workers = [{"ID": n, "PID": 7, "TID": 7 + n, "NAME": "w", "STATE": "live", "INSTR": n}
+                   for n in (1, 2, 3)]
+        self.assertEqual(self.others(*self.files(table(*workers), table(*workers[1:])), "--by",
+                                     "thread"), {"w-9": "2", "w-10": "3", "total": "5"})
+        samples = "w 7/10 1.5: 30 instructions:u: \nw 7/9 1.6: 20 instructions:u: \n"
+        self.assertEqual(self.others(*self.files(table(*workers), samples), "--by", "thread"),
+                         {"w-9": "20", "w-10": "30"})
+        self.assertEqual(self.others(*self.files(samples, samples.replace("/", "/5")), "--by",
+                                     "thread"), {"w-9": "20", "w-10": "30"})
+
+    def test_reused_pids_stay_apart(self):
+        files = self.files(*(table(*({"PID": 7, "TID": 7, "NAME": "a", "INSTR": n} for n in counts))
+                             for counts in ((10, 50), (50, 10))))
+        self.assertEqual(self.others(*files, "--by", "process", "--tolerance", 1, status=1),
+                         {"a-7": "50", "a-7 (ID 1)": "10"})
+
+    def test_strict_fails_a_crash_or_a_cut(self):
+        good = table({"INSTR": 10, "INTERRUPTS": 0})
+        crashed = json.dumps({"schema_version": 1, "exit_status": 139, "rows": [
+            {"KIND": "task", "ID": 0, "INSTR": 10, "INTERRUPTS": 0}]})
+        flagged = table({"INSTR": 10, "INTERRUPTS": 0, "FLAGS": "failed"})
+        for by in ("total", "thread"):
+            self.compare(*self.files(good, good), "--strict", "--by", by)
+            for bad in (crashed, flagged, good.rstrip()):
+                self.compare(*self.files(good, bad), "--strict", "--by", by, status=1)
+                self.compare(*self.files(bad, good), "--strict", "--by", by, status=1)
+            self.compare(*self.files(good, table({"INTERRUPTS": 0, "CYCLES": 1})), "--strict",
+                         "--by", by, status=1)
+
+    def datasets(self, name, before, after):
+        for side, runs in (("before", before), ("after", after)):
+            self.add_run(f"{name}-{side}", "gcc", table({"INSTR": 5}))
+            for count, tags in runs:
+                self.add_run(f"{name}-{side}", "xz", table({"INSTR": count}), **tags)
+        return f"{name}-before", f"{name}-after", "--tolerance", 5
+
+    def test_tags(self):
+        low, high = {"level": "1"}, {"level": "9"}
+        for number, (before, after, wanted) in enumerate((
+                ([(100, low)], [(120, low), (900, high)], {"xz level=1": "120"}),
+                ([(100, {})], [(100, {}), (120, low)], {"xz": "100", "xz level=1": "120"}),
+                ([(100, {"git": "a"})], [(100, {"git": "b"}), (120, {"git": "c"})],
+                 {"xz git=b": "100", "xz git=c": "120"}),
+                ([(100, low), (900, high)], [(120, low | {"on": "a"}), (900, high | {"on": "b"})],
+                 {"xz level=1 on=a": "120", "xz level=9 on=b": "900"}),
+                ([(100, low), (900, high)], [(120, low)], {"xz level=1": "120"}),
+                ([(100, low), (900, high)], [(100, {})], {}),
+                ([(100, {})], [(100, {"exit_status": 139})], {}))):
+            with self.subTest(before=before, after=after):
+                self.assertEqual(self.others(*self.datasets(number, before, after), status=1),
+                                 wanted | {"gcc": "5"})
+
+
+class Meanings(CompareCase):
+    def counted(self, name, **meta):
+        return self.write(name, json.dumps({"schema_version": 1, **meta, "rows": [
+            {"KIND": "task"} | dict.fromkeys(("INSTR", "L1_LOADS", "L1_MISSES", "L3_MISSES",
+                                              "TLB_MISSES", "BRANCH_INSTR"), 12)]}))
+
+    def unlike(self, *files):
+        return {metric for (_, metric), row in self.compare(*files).items()
+                if "meanings differ" in row["NOTE"]}
+
+    def test_cpus(self):
+        skylake = self.counted("skylake", cpu_family="skylake", cpu_model="Intel(R) Xeon(R)")
+        for meta, keys in (({"cpu_family": "icelake"}, set()), ({}, set()),
+                           ({"cpu_family": "sapphirerapids"}, {"L1_MISSES"}),
+                           ({"cpu_family": "golden-cove+gracemont"}, {"L1_MISSES"}),
+                           ({"cpu_model": "AMD EPYC"}, {"L1_LOADS", "L3_MISSES", "TLB_MISSES"}),
+                           ({"arch": "aarch64"}, {"L1_LOADS", "TLB_MISSES"})):
+            with self.subTest(meta):
+                other = self.counted("other", **meta)
+                self.assertEqual(self.unlike(skylake, other), keys)
+                self.compare(skylake, other, "--strict", status=int(bool(keys)))
+                self.assertEqual(self.unlike(other, other), set())
+
+    def test_simulators(self):
+        exact = self.counted("exact")
+        self.assertIn("BRANCH_INSTR", self.unlike(exact, FORMATS / "callgrind.txt"))
+        for name in ("champsim.txt", "sniper.txt"):
+            self.assertIn("TLB_MISSES", self.unlike(exact, FORMATS / name))
+            self.assertRegex(self.stderr, "TLB_MISSES.*page walks.*first-level")
+        arm = self.counted("arm", cpu_family="neoverse-v2")
+        self.assertNotIn("TLB_MISSES", self.unlike(arm, FORMATS / "sniper.txt"))
+
+    def test_the_nearer_count_is_taken(self):
+        gem5 = self.write("gem5", "simInsts 9\nsystem.cpu.dcache.overallMisses::total 70\n"
+                                  "system.cpu.dcache.overallMshrMisses::total 12\n")
+        self.check(self.compare(self.counted("exact"), gem5, "--strict")["total", "L1_MISSES"],
+                   OTHER=12, NOTE="OTHER is L1_FILLS")
+        for exact in (gem5, self.counted("atom", cpu_family="gracemont")):
+            self.check(self.compare(exact, gem5)["total", "L1_MISSES"], OTHER=70)
+
+    def test_every_cpu_of_the_tables_is_placed(self):
+        # These mean what the last line for each key says. A new CPU must be judged.
+        usual = {"any", "x86", "intel", "intel-core", "intel-slots", "intel-atom", "skylake",
+                 "skylakex", "cascadelakex", "icelake"}
+        patterns = {pattern for line in self.taskpmu("compare", "--meanings").splitlines()
+                    if line.startswith(" ") for pattern in line.split()[0].split("|")}
+        tables = "".join(path.read_text() for path in
+                         (FORMATS.parents[2] / "user/lib/cpus").glob("*.cpus"))
+        names = set(re.findall(r"^cpu (\S+).*\n(?:\t.*\n)*?\tmatch ", tables, re.M))
+        self.assertIn("zen4", names)
+        self.assertEqual({name for name in names - usual
+                          if not any(fnmatch(name, pattern) for pattern in patterns)}, set())
 
 
 class Suites(CompareCase):

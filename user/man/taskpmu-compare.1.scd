@@ -16,7 +16,8 @@ taskpmu-compare - compare exact counts with sampled or simulated ones
 
 The first form prints, for each metric that both sides have, both values, their
 difference and the error relative to _exact_. It warns if they were counted in
-different modes, or if one is scaled or otherwise flagged. It needs neither the
+different modes, if one key means different things in their CPUs or simulators,
+or if one is scaled or otherwise flagged. It needs neither the
 module nor any privilege.
 
 Each side is a file that *taskpmu-import*(1) reads, a dataset, or a folder of
@@ -38,8 +39,9 @@ gives the error against the period, and the threads that got no sample.
 	given many times. With *--sample* it applies to the total.
 
 *--by* _what_
-	Compare two runs row by row: *thread* by tid, *process* by pid, *cpu* by
-	number, and *name*, *region* or *function* by name. The default is *total*.
+	Compare row by row: *cpu* by number, and *name*, *region* or *function* by
+	name. *thread* and *process* go by tid and pid within one run, and by name
+	and place in the fork tree across runs. The default is *total*.
 	With *--sample*: *thread* (the default), *process*, *name* or *total*.
 
 *-f*, *--format* *table*|*csv*|*json*
@@ -61,7 +63,11 @@ gives the error against the period, and the threads that got no sample.
 	runs an operating system do.
 
 *--strict*
-	Exit with 1 after any warning, such as a workload that one side lacks.
+	Exit with 1 after any warning, such as a workload that one side lacks or a
+	command that failed.
+
+*--meanings*
+	List what each key counts on each CPU family and simulator, and exit.
 
 *--tag* _key_=_value_
 	Only the runs of a dataset that have this tag.
@@ -88,7 +94,8 @@ gives the error against the period, and the threads that got no sample.
 
 # EXIT STATUS
 
-0 if everything is within its tolerance, or has none. 1 if something is outside.
+0 if everything is within its tolerance, or has none. 1 if something is outside,
+or if a tolerance is given and a workload of both sides went unchecked.
 2 for wrong usage, a file that cannot be read, sides with nothing in common, a
 metric that is named but not compared, and a command or perf that fails.
 

@@ -4,9 +4,17 @@
 
 #include "commands.h"
 #include "compare/compare.h"
+#include "compare/meaning.h"
 #include "import/scan.h"
 
-enum { OPTION_TOLERANCE = 256, OPTION_ONLY, OPTION_FULL_SYSTEM, OPTION_STRICT, OPTION_SAMPLE };
+enum {
+	OPTION_TOLERANCE = 256,
+	OPTION_ONLY,
+	OPTION_FULL_SYSTEM,
+	OPTION_STRICT,
+	OPTION_SAMPLE,
+	OPTION_MEANINGS
+};
 
 static const struct option options[] = {
 	{ "tolerance", required_argument, NULL, OPTION_TOLERANCE },
@@ -14,6 +22,7 @@ static const struct option options[] = {
 	{ "full-system", no_argument, NULL, OPTION_FULL_SYSTEM },
 	{ "strict", no_argument, NULL, OPTION_STRICT },
 	{ "sample", required_argument, NULL, OPTION_SAMPLE },
+	{ "meanings", no_argument, NULL, OPTION_MEANINGS },
 	{ "event", required_argument, NULL, 'e' },
 	{ "help", no_argument, NULL, 'h' },
 	RUNS_LONG_OPTIONS,
@@ -41,6 +50,7 @@ static void usage(void)
 	       "      --by WHAT         compare each thread, process, name, cpu, region or function\n"
 	       "      --full-system     OTHER's plain keys include kernel mode\n"
 	       "      --strict          fail on any warning, such as a workload that one side lacks\n"
+	       "      --meanings        list what each key counts on each CPU and simulator\n"
 	       "%s"
 	       "      --sample PERIODS  run COMMAND under perf record and count the same run exactly;\n"
 	       "                        once for each period\n"
@@ -108,10 +118,11 @@ static int compare_files(struct request *request, const char *exact_path, const 
 		document_discard(document);
 	} else {
 		document_title(document, "Exact %s against %s", exact_path, other_path);
-		status = comparison_show(&comparison) ||
-					 (comparison.warned && request->rules.strict) ?
-				 EXIT_OUTSIDE :
-				 EXIT_SUCCESS;
+		if (comparison_show(&comparison) || (comparison.warned && request->rules.strict) ||
+		    (comparison.has_gap && request->rules.nr_tolerances))
+			status = EXIT_OUTSIDE;
+		else
+			status = EXIT_SUCCESS;
 		if (document_close(document))
 			status = EXIT_USAGE;
 	}
@@ -157,6 +168,10 @@ int cmd_compare(int argc, char **argv)
 	while ((option = option_next(argc, argv, short_options(argv), options)) != -1) {
 		if (option == 'h') {
 			usage();
+			return EXIT_SUCCESS;
+		}
+		if (option == OPTION_MEANINGS) {
+			meanings_print();
 			return EXIT_SUCCESS;
 		}
 		take_option(&request, option, optarg);

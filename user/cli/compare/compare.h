@@ -51,6 +51,7 @@ struct pair {
 	const char *scope, *metric, *note; /* in the comparison's pool */
 	long double exact, other;
 	bool is_count;
+	bool is_sum; /* of the other scopes, and so in no statistic over them */
 };
 
 struct comparison {
@@ -60,6 +61,7 @@ struct comparison {
 	struct pair *pairs; /* a scope's are adjacent */
 	size_t nr_pairs, capacity, nr_scopes;
 	bool warned, failed;
+	bool has_gap; /* both sides have a workload, and yet it could not be compared */
 };
 
 /* metrics.c: pairs the metrics of two tables' rows. */
@@ -72,6 +74,23 @@ void pairer_add(struct pairer *pairer, const char *scope, size_t exact_row, size
 void pairer_free(struct pairer *pairer);
 /* Says that like is not compared with like, or that something is left out. */
 void comparison_warn(struct comparison *comparison, const char *fmt, ...) __printf(2, 3);
+
+/* The same for a workload that goes unchecked, which no gate may pass. */
+#define comparison_gap(comparison, ...) \
+	((comparison)->has_gap = true, comparison_warn(comparison, __VA_ARGS__))
+
+/* rows.c */
+
+/* Two runs' rows, grouped and summed over time. */
+struct row_match {
+	struct table *tables[2];
+	size_t *partners[2]; /* each row's in the other table, or NO_ROW */
+	bool across_runs;    /* tasks were matched by place and name, and not by tid */
+};
+
+void row_match_init(struct row_match *match, const struct table *exact, const struct table *other,
+		    enum grouping by);
+void row_match_free(struct row_match *match);
 
 /* scopes.c: pairs workloads, or the rows of one. Sets @comparison->failed after saying why. */
 void comparison_fill(struct comparison *comparison, const struct runs *exact,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "compare/compare.h"
+#include "compare/meaning.h"
 #include "compare/quantity.h"
 #include "import/scan.h"
 
@@ -15,6 +16,9 @@ static const char *const mode_names[] = { NULL, "user", "kernel", "user+kernel" 
 struct metric_source {
 	char *base;
 	struct quantity sides[NR_SIDES];
+	const char *columns[NR_SIDES]; /* @base, or what stands in for it */
+	enum likeness likeness;
+	char *difference; /* why it is not MEANS_SAME */
 	bool paired, alone[NR_SIDES];
 };
 
@@ -65,8 +69,18 @@ static void add_source(struct pairer *pairer, struct map *known, const char *col
 	}
 	map_put(known, hash_text(0, base), pairer->nr_sources++);
 	source->base = base;
-	for (enum side side = 0; side < NR_SIDES; side++)
-		source->sides[side] = quantity_find(pairer->tables[side], base);
+	for (enum side side = 0; side < NR_SIDES; side++) {
+		const char *stand_in = meaning_stand_in(pairer->tables[side], pairer->tables[!side],
+							base);
+
+		source->columns[side] = stand_in ? stand_in : base;
+		source->sides[side] = quantity_find(pairer->tables[side], source->columns[side]);
+		/* It is compared here, and so is not a metric that one side lacks. */
+		if (stand_in)
+			map_put(known, hash_text(0, stand_in), pairer->nr_sources - 1);
+	}
+	source->likeness = meanings_compare(pairer->tables, source->columns, base,
+					    &source->difference);
 	columns = source->sides[OTHER].columns;
 	if (pairer->comparison->rules->full_system && schema_key_of(base, &mode) != NO_COLUMN &&
 	    table_column_has_values(pairer->tables[OTHER], columns[MODE_USER])) {
@@ -103,6 +117,17 @@ struct pairer *pairer_new(struct comparison *comparison, const struct table *exa
 	return pairer;
 }
 
+static void tell_alone(const struct pairer *pairer, enum side side, const char *names)
+{
+	/* Only the module counts interrupts. Between two of its runs, no event should get lost. */
+	if (side == EXACT && table_column_has_values(pairer->tables[EXACT], COL_INTERRUPTS) &&
+	    table_column_has_values(pairer->tables[OTHER], COL_INTERRUPTS))
+		comparison_warn(pairer->comparison, "only in EXACT: %s", names);
+	else
+		document_note(pairer->comparison->document, "only in %s: %s", side_names[side],
+			      names);
+}
+
 void pairer_free(struct pairer *pairer)
 {
 	for (enum side side = 0; side < NR_SIDES; side++) {
@@ -118,12 +143,13 @@ void pairer_free(struct pairer *pairer)
 					    source->base);
 		}
 		if (names && !pairer->comparison->rules->only)
-			document_note(pairer->comparison->document, "only in %s: %s",
-				      side_names[side], names);
+			tell_alone(pairer, side, names);
 		free(names);
 	}
-	for (size_t i = 0; i < pairer->nr_sources; i++)
+	for (size_t i = 0; i < pairer->nr_sources; i++) {
 		free(pairer->sources[i].base);
+		free(pairer->sources[i].difference);
+	}
 	free(pairer->sources);
 	free(pairer);
 }
@@ -218,20 +244,27 @@ static void check_meaning(const struct pairer *pairer, const struct metric_sourc
 			  enum event_mode mode, char **note)
 {
 	const struct table *exact = pairer->tables[EXACT], *other = pairer->tables[OTHER];
-	bool ours = comes_from(other, OWN_SOURCE), perfs = comes_from(other, "perf");
+	bool ours = comes_from(other, OWN_SOURCE);
 
 	if (mode & MODE_KERNEL && !ours && comes_from(exact, OWN_SOURCE) &&
 	    exact->meta.scope != SCOPE_SYSTEM)
 		document_note(
 			pairer->comparison->document,
 			"OTHER's kernel counts include the interrupts that hit the tasks, and EXACT's do not");
-	if (after(source->base, "CACHE_") && exact->meta.arch &&
-	    !strcmp(exact->meta.arch, "aarch64") && !ours && !perfs) {
-		list_append(note, "; ", "cache levels differ");
-		comparison_warn(
-			pairer->comparison,
-			"on arm64 CACHE_LOADS and CACHE_MISS count the first level, and a simulator's count the last");
+	for (enum side side = 0; side < NR_SIDES; side++) {
+		if (source->columns[side] != source->base)
+			list_append(note, "; ", "%s is %s", side_names[side],
+				    source->columns[side]);
 	}
+	if (source->likeness == MEANS_USUALLY_SAME)
+		document_note(pairer->comparison->document, "%s", source->difference);
+	if (source->likeness != MEANS_OTHER)
+		return;
+	list_append(note, "; ",
+		    after(source->base, "CACHE_") && meaning_levels_differ(pairer->tables) ?
+			    "cache levels differ" :
+			    "meanings differ");
+	comparison_warn(pairer->comparison, "%s", source->difference);
 }
 
 static void add_pair(struct pairer *pairer, struct metric_source *source,

@@ -166,6 +166,8 @@ static void show_verdict(const struct comparison *comparison, size_t nr_outside)
 	if (nr_outside)
 		document_heading(comparison->document, "Outside tolerance: %zu of %zu", nr_outside,
 				 checked);
+	else if (checked && comparison->has_gap)
+		document_heading(comparison->document, "Not passed: a workload went unchecked");
 	else if (checked)
 		document_heading(comparison->document, "Within tolerance: %zu of %zu", checked,
 				 checked);
@@ -182,7 +184,8 @@ size_t comparison_show(const struct comparison *comparison)
 		sheet.columns = single_columns;
 	for (size_t i = 0; i < comparison->nr_pairs; i++) {
 		nr_outside += add_pair(&sheet, &comparison->pairs[i], comparison->rules);
-		summarize(&summaries, &comparison->pairs[i]);
+		if (!comparison->pairs[i].is_sum)
+			summarize(&summaries, &comparison->pairs[i]);
 	}
 	document_sheet(document, &sheet, ROWS_SHOWN);
 	if (comparison->nr_scopes > 1) {

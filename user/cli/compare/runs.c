@@ -10,8 +10,6 @@
 #include "import/scan.h"
 #include "present/sheet.h"
 
-#define TAG_PREFIX "TAG_"
-
 /* Parts of a file's name that tell its format, and not its workload. */
 static const char *const format_words[] = {
 	"csv",	    "tsv",	"json",	     "txt",	   "out",    "log",    "stat",
@@ -79,7 +77,11 @@ static char *workload_of(const char *path)
 static void add_run(struct runs *runs, struct table *table, char *name, const char *origin)
 {
 	runs->list = xgrow(runs->list, &runs->capacity, runs->count, sizeof(*runs->list));
-	runs->list[runs->count++] = (struct run){ table, name, xstrdup(origin ? origin : name) };
+	runs->list[runs->count++] = (struct run){ table, name, xstrdup(name),
+						  xstrdup(origin ? origin : name) };
+	/* Not every file that has the status has the flag. */
+	if (table->meta.exit_status > 0)
+		table_flag_rows(table, FLAG_FAILED);
 }
 
 static bool has_tags(const struct table *table, size_t row, const struct tags *tags)
@@ -205,51 +207,13 @@ static void add_dataset(struct runs *runs, const char *path, const struct tags *
 	dataset_free(&dataset);
 }
 
-static const char *tag_of(const struct run *run, const char *column)
-{
-	const struct table *table = run->table;
-
-	return table->nr_rows ? table_get_text(table, 0, table_find_column(table, column)) : NULL;
-}
-
-static int by_text(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* Runs of one workload with different tags measure different things, and so get different names. */
-static void name_variants(struct run *runs, size_t count)
-{
-	struct table *all = table_new();
-	const char **columns;
-
-	for (size_t i = 0; i < count; i++)
-		table_absorb(all, runs[i].table);
-	columns = xcalloc(all->nr_columns, sizeof(*columns));
-	for (int i = 0; i < all->nr_columns; i++)
-		columns[i] = all->columns[i].name;
-	qsort(columns, all->nr_columns, sizeof(*columns), by_text);
-	for (const char **column = columns; column < columns + all->nr_columns; column++) {
-		const char *first = table_intern(all, tag_of(&runs[0], *column));
-		bool varies = false;
-
-		for (size_t i = 1; after(*column, TAG_PREFIX) && i < count; i++)
-			varies |= table_intern(all, tag_of(&runs[i], *column)) != first;
-		for (size_t i = 0; varies && i < count; i++) {
-			if (tag_of(&runs[i], *column))
-				list_append(&runs[i].name, " ", "%s=%s", after(*column, TAG_PREFIX),
-					    tag_of(&runs[i], *column));
-		}
-	}
-	free(columns);
-	table_free(all);
-}
-
 static int by_name(const void *left, const void *right)
 {
 	const struct run *a = left, *b = right;
-	int order = strverscmp(a->name, b->name);
+	int order = strverscmp(a->workload, b->workload);
 
+	if (!order)
+		order = strverscmp(a->name, b->name);
 	return order ? order : strverscmp(a->origin, b->origin);
 }
 
@@ -257,7 +221,8 @@ size_t runs_name_end(const struct runs *runs, size_t first)
 {
 	size_t end = first + 1;
 
-	while (end < runs->count && !strcmp(runs->list[first].name, runs->list[end].name))
+	while (end < runs->count && !strcmp(runs->list[first].workload, runs->list[end].workload) &&
+	       !strcmp(runs->list[first].name, runs->list[end].name))
 		end++;
 	return end;
 }
@@ -278,9 +243,9 @@ bool runs_load(struct runs *runs, const char *path, const struct runs_options *o
 		return false;
 	}
 	qsort(runs->list, runs->count, sizeof(*runs->list), by_name);
-	for (size_t first = 0, end; first < runs->count; first = end) {
-		end = runs_name_end(runs, first);
-		name_variants(runs->list + first, end - first);
+	for (struct variants variants = {}; variants.end < runs->count;) {
+		variants = runs_variants(runs, variants.end);
+		variants_name(&variants);
 	}
 	qsort(runs->list, runs->count, sizeof(*runs->list), by_name);
 	return true;
@@ -290,6 +255,7 @@ void runs_free(struct runs *runs)
 {
 	for (size_t i = 0; i < runs->count; i++) {
 		table_free(runs->list[i].table);
+		free(runs->list[i].workload);
 		free(runs->list[i].name);
 		free(runs->list[i].origin);
 	}

@@ -24,12 +24,13 @@ struct runs_options {
 
 struct run {
 	struct table *table;
+	char *workload;
 	char *name;   /* the workload, and the tags in which its runs differ */
 	char *origin; /* a file, or a run's id */
 };
 
 struct runs {
-	struct run *list; /* by name */
+	struct run *list; /* by workload, then by name */
 	size_t count, capacity;
 	bool is_suite; /* more than a single file */
 };
@@ -41,5 +42,22 @@ bool runs_load(struct runs *runs, const char *path, const struct runs_options *o
 /* Where the runs that are named as @first end. */
 size_t runs_name_end(const struct runs *runs, size_t first);
 void runs_free(struct runs *runs);
+
+/* variants.c */
+
+#define TAG_PREFIX "TAG_"
+
+/* The runs of one workload. Those that differ in a tag measure different things. */
+struct variants {
+	const struct runs *runs;
+	size_t first, end;
+};
+
+struct variants runs_variants(const struct runs *runs, size_t first);
+/* Appends to each run's name the tags in which the runs differ. */
+void variants_name(const struct variants *variants);
+/* How many of @ours fit run number @run of @theirs best. *@best is the first run of one. */
+size_t variants_match(const struct variants *ours, const struct variants *theirs, size_t run,
+		      size_t *best);
 
 #endif

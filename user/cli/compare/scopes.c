@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finds the workloads, or the rows of one workload, that both sides have. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "compare/compare.h"
+#include "import/scan.h"
 
 #define NAMES_SHOWN 8
 
@@ -72,66 +74,104 @@ static void check_metrics(struct comparison *comparison, size_t first, const cha
 	comparison->failed = true;
 }
 
-/* Equal for the same thing in two tools' files: a thread by its tid, a function by its name. */
-static uint64_t key_of(const struct row *row)
+/* What the program did, unlike the buckets that every run has. */
+static bool is_work(enum row_kind kind)
 {
-	int number = row->kind == ROW_CPU     ? row->cpu :
-		     row->kind == ROW_PROCESS ? row->pid :
-						row->tid;
-	uint64_t key = hash_u64(row->kind, number);
-
-	return number != ID_NA ? key : hash_u64(hash_text(key, row->name), row->cpu);
+	return !row_kind_is_interrupt(kind) && kind != ROW_IDLE && kind != ROW_OVERFLOW;
 }
 
-/* A new table with one row for each key, which @index then leads to. */
-static struct table *fold(const struct table *from, enum grouping by, struct map *index)
+static void pair_matched(struct pairer *pairer, const struct row_match *match, bool work)
 {
-	struct table *grouped = table_group(from, by), *table = table_new_like(grouped);
+	struct map labels = {};
 
-	for (size_t row = 0; row < grouped->nr_rows; row++) {
-		uint64_t key = key_of(&grouped->rows[row]);
+	for (size_t row = 0; row < match->tables[0]->nr_rows; row++) {
+		const struct row *own = &match->tables[0]->rows[row];
+		char *label;
 
-		if (map_get(index, key) == MAP_NONE)
-			map_put(index, key, table_copy_row(table, grouped, row));
-		else
-			table_merge_row(table, map_get(index, key), grouped, row);
+		if (match->partners[0][row] == NO_ROW || is_work(own->kind) != work)
+			continue;
+		label = row_label(own);
+		if (map_get(&labels, hash_text(0, label)) != MAP_NONE && own->id != COUNT_NA)
+			list_append(&label, " ", "(ID %" PRIu64 ")", own->id);
+		map_put(&labels, hash_text(0, label), row);
+		pairer_add(pairer, label, row, match->partners[0][row]);
+		free(label);
 	}
-	table_free(grouped);
-	return table;
+	map_free(&labels);
 }
 
-static void pair_rows(struct comparison *comparison, const struct table *exact_rows,
-		      const struct table *other_rows, enum grouping by)
+/* Returns how many there are. */
+static size_t tell_unmatched(struct comparison *comparison, const struct row_match *match, int side)
 {
-	struct map indexes[2] = {};
-	struct table *tables[] = { fold(exact_rows, by, &indexes[0]),
-				   fold(other_rows, by, &indexes[1]) };
-	struct pairer *pairer = pairer_new(comparison, tables[0], tables[1]);
+	struct strays strays = {};
+
+	for (size_t row = 0; row < match->tables[side]->nr_rows; row++) {
+		const struct row *own = &match->tables[side]->rows[row];
+		char *label;
+
+		/* Other tools give interrupts no rows. */
+		if (match->partners[side][row] != NO_ROW || row_kind_is_interrupt(own->kind))
+			continue;
+		label = row_label(own);
+		add_stray(&strays, label);
+		free(label);
+	}
+	tell_strays(comparison, &strays, side ? "OTHER" : "EXACT");
+	return strays.count;
+}
+
+/* A task that is new or renamed has no partner, and only the total shows what it costs. */
+static void pair_sums(struct comparison *comparison, const struct row_match *match)
+{
+	struct table *totals[] = { table_total(match->tables[0]), table_total(match->tables[1]) };
+	struct pairer *pairer = pairer_new(comparison, totals[0], totals[1]);
+	size_t first = comparison->nr_pairs;
+
+	pairer_add(pairer, "total", 0, 0);
+	while (first < comparison->nr_pairs)
+		comparison->pairs[first++].is_sum = true;
+	pairer_free(pairer);
+	table_free(totals[0]);
+	table_free(totals[1]);
+}
+
+static void take_notes(struct comparison *comparison, const char *side, const struct table *table)
+{
+	for (size_t i = 0; i < table->nr_notes; i++) {
+		if (after(table->notes[i], CUT_SHORT_NOTE))
+			comparison_warn(comparison, "%s: %s", side, table->notes[i]);
+		else
+			document_note(comparison->document, "%s: %s", side, table->notes[i]);
+	}
+}
+
+static void pair_rows(struct comparison *comparison, const struct table *exact,
+		      const struct table *other, enum grouping by)
+{
 	char *flag = xasprintf("--by %s", grouping_names[by]);
+	struct row_match match;
+	struct pairer *pairer;
+	size_t nr_strays;
 
-	for (int side = 0; side < 2; side++) {
-		struct strays strays = {};
-
-		for (size_t row = 0; row < tables[side]->nr_rows; row++) {
-			const struct row *own = &tables[side]->rows[row];
-			size_t match = map_get(&indexes[!side], key_of(own));
-			char *label = row_label(own);
-
-			/* Other tools give interrupts no rows. */
-			if (match == MAP_NONE && !row_kind_is_interrupt(own->kind))
-				add_stray(&strays, label);
-			else if (match != MAP_NONE && !side)
-				pairer_add(pairer, label, row, match);
-			free(label);
-		}
-		tell_strays(comparison, &strays, side ? "OTHER" : "EXACT");
+	take_notes(comparison, "EXACT", exact);
+	take_notes(comparison, "OTHER", other);
+	row_match_init(&match, exact, other, by);
+	pairer = pairer_new(comparison, match.tables[0], match.tables[1]);
+	pair_matched(pairer, &match, true);
+	nr_strays = tell_unmatched(comparison, &match, 0);
+	nr_strays += tell_unmatched(comparison, &match, 1);
+	if (!comparison->nr_pairs && match.across_runs && nr_strays) {
+		diag_error("the two sides have nothing in common for '%s': no task matches", flag);
+		diag_fix(
+			"tasks of two runs match by name and parent; compare --by name or --by total");
+		comparison->failed = true;
 	}
 	check_metrics(comparison, 0, flag);
+	pair_matched(pairer, &match, false);
 	pairer_free(pairer);
-	for (int side = 0; side < 2; side++) {
-		table_free(tables[side]);
-		map_free(&indexes[side]);
-	}
+	if (nr_strays && match.across_runs)
+		pair_sums(comparison, &match);
+	row_match_free(&match);
 	free(flag);
 }
 
@@ -142,7 +182,6 @@ static struct table *total_of(struct comparison *comparison, const struct runs *
 	size_t end = runs_name_end(runs, first), count = 0;
 	struct table **totals = xcalloc(end - first, sizeof(struct table *)), *median;
 	const char *name = runs->list[first].name;
-	char *prefix = xasprintf("%s: ", side);
 
 	for (size_t i = first; i < end; i++) {
 		struct table *total = table_total(runs->list[i].table);
@@ -158,7 +197,7 @@ static struct table *total_of(struct comparison *comparison, const struct runs *
 		    strcmp(total->meta.source, totals[0]->meta.source))
 			comparison_warn(comparison, "%s: the runs of %s come from different tools",
 					side, name);
-		document_notes_of(comparison->document, prefix, total);
+		take_notes(comparison, side, total);
 		/* A key, such as an exported run's id, would keep the totals apart. */
 		for (int column = 0; column < total->nr_columns; column++) {
 			if (total->columns[column].merge == MERGE_KEY)
@@ -173,7 +212,6 @@ static struct table *total_of(struct comparison *comparison, const struct runs *
 	while (count-- && totals[0] != median)
 		table_free(totals[count]);
 	free(totals);
-	free(prefix);
 	return median;
 }
 
@@ -190,9 +228,48 @@ static void pair_totals(struct comparison *comparison, const char *scope, const 
 		pairer_add(pairer, scope, 0, 0);
 		pairer_free(pairer);
 		check_metrics(comparison, first, scope);
+	} else {
+		comparison_gap(comparison, "%s is not compared, as all runs of one side failed",
+			       scope);
 	}
 	table_free(totals[0]);
 	table_free(totals[1]);
+}
+
+/* Pairs the runs of one workload, which start at @exact_first and @other_first. */
+static void pair_variants(struct comparison *comparison, const struct runs *exact,
+			  size_t exact_first, const struct runs *other, size_t other_first,
+			  struct strays strays[2])
+{
+	struct variants ours = runs_variants(exact, exact_first),
+			theirs = runs_variants(other, other_first);
+	bool *used = xcalloc(exact->count, sizeof(*used));
+
+	for (size_t j = theirs.first; j < theirs.end; j = runs_name_end(other, j)) {
+		const char *name = other->list[j].name;
+		bool is_alone = runs_name_end(other, theirs.first) == theirs.end;
+		size_t i, nr_fits = variants_match(&ours, &theirs, j, &i);
+
+		if (nr_fits == 1) {
+			pair_totals(comparison, is_alone ? exact->list[i].name : name, exact, i,
+				    other, j);
+			used[i] = true;
+			continue;
+		}
+		add_stray(&strays[1], name);
+		if (nr_fits)
+			comparison_gap(comparison,
+				       "%s fits %zu sets of tags in EXACT; choose one with --tag",
+				       name, nr_fits);
+	}
+	if (!memchr(used + ours.first, true, ours.end - ours.first))
+		comparison_gap(comparison, "%s is not compared, as its tags do not match",
+			       exact->list[ours.first].workload);
+	for (size_t i = ours.first; i < ours.end; i = runs_name_end(exact, i)) {
+		if (!used[i])
+			add_stray(&strays[0], exact->list[i].name);
+	}
+	free(used);
 }
 
 static void pair_workloads(struct comparison *comparison, const struct runs *exact,
@@ -206,15 +283,15 @@ static void pair_workloads(struct comparison *comparison, const struct runs *exa
 				    1 :
 			    j == other->count ?
 				    -1 :
-				    strverscmp(exact->list[i].name, other->list[j].name);
+				    strverscmp(exact->list[i].workload, other->list[j].workload);
 
 		if (order)
 			add_stray(&strays[order > 0],
-				  order > 0 ? other->list[j].name : exact->list[i].name);
+				  order > 0 ? other->list[j].workload : exact->list[i].workload);
 		else
-			pair_totals(comparison, exact->list[i].name, exact, i, other, j);
-		i = order <= 0 ? runs_name_end(exact, i) : i;
-		j = order >= 0 ? runs_name_end(other, j) : j;
+			pair_variants(comparison, exact, i, other, j, strays);
+		i = order <= 0 ? runs_variants(exact, i).end : i;
+		j = order >= 0 ? runs_variants(other, j).end : j;
 	}
 	if (!comparison->nr_pairs && !comparison->failed && strays[0].count && strays[1].count) {
 		diag_error("no workload is on both sides: EXACT has %s; OTHER has %s",
@@ -251,6 +328,7 @@ void comparison_fill(struct comparison *comparison, const struct runs *exact,
 		comparison->failed = true;
 	}
 	for (size_t i = 0; i < comparison->nr_pairs; i++)
-		comparison->nr_scopes += !i || comparison->pairs[i].scope !=
-						       comparison->pairs[i - 1].scope;
+		comparison->nr_scopes += !comparison->pairs[i].is_sum &&
+					 (!i || comparison->pairs[i].scope !=
+							comparison->pairs[i - 1].scope);
 }

@@ -2,7 +2,7 @@
 /* Recognising a row in another run, where pids and serials differ. */
 #include <stdlib.h>
 
-#include "table/table.h"
+#include "table/match.h"
 
 static bool is_in_tree(const struct row *row)
 {
@@ -29,7 +29,7 @@ static uint64_t next_of(struct map *seen, uint64_t key)
  * A place is the hash of the parent's place and the child's ordinal, since the path itself
  * would grow with the depth. Serials rise with birth, so parents come first.
  */
-static void find_places(const struct table *table, uint64_t *places)
+static void find_places(const struct table *table, bool by_name, uint64_t *places)
 {
 	size_t *order = xcalloc(table->nr_rows, sizeof(*order)), count = 0;
 	struct map by_serial = {}, children = {};
@@ -43,17 +43,32 @@ static void find_places(const struct table *table, uint64_t *places)
 		const struct row *row = &table->rows[order[i]];
 		size_t parent = map_get(&by_serial, row->parent);
 		size_t earlier = map_get(&by_serial, row->id);
+		uint64_t key = parent == MAP_NONE ? 0 : places[parent];
 
 		if (earlier != MAP_NONE)
 			places[order[i]] = places[earlier];
 		else
 			places[order[i]] = next_of(&children,
-						   parent == MAP_NONE ? 0 : places[parent]);
+						   by_name ? hash_text(key, row->name) : key);
 		map_put(&by_serial, row->id, order[i]);
 	}
 	map_free(&children);
 	map_free(&by_serial);
 	free(order);
+}
+
+uint64_t *table_named_places(const struct table *table)
+{
+	uint64_t *places = xcalloc(table->nr_rows, sizeof(*places));
+	struct map seen = {};
+
+	find_places(table, true, places);
+	for (size_t i = 0; i < table->nr_rows; i++) {
+		if (!is_in_tree(&table->rows[i]))
+			places[i] = next_of(&seen, hash_text(0, table->rows[i].name));
+	}
+	map_free(&seen);
+	return places;
 }
 
 uint64_t *table_fingerprints(const struct table *table)
@@ -62,7 +77,7 @@ uint64_t *table_fingerprints(const struct table *table)
 	struct map seen = {};
 
 	if (table->meta.scope == SCOPE_COMMAND)
-		find_places(table, prints);
+		find_places(table, false, prints);
 	for (size_t i = 0; i < table->nr_rows; i++) {
 		const struct row *row = &table->rows[i];
 		uint64_t print = prints[i];
