@@ -95,7 +95,7 @@ TEST_F(hybrid, a_generic_event_that_one_type_lacks)
 	const struct taskpmu_snapshot *window;
 	pid_t on_core, on_atom;
 
-	EXPECT_EQ(2, taskpmu_joined(rig_start("L1-dcache-load-misses"))->nr_missing[0]);
+	EXPECT_EQ(2, taskpmu_joined(rig_start("node-load-misses"))->nr_missing[0]);
 	on_core = visit(0, 2);
 	on_atom = visit(1, 2);
 	window = rig_window();
