@@ -52,11 +52,13 @@ rm /tmp/setuid
 
 as_user taskpmu stat -f csv -o /tmp/intervals -I 5 -- sleep 1000 2>err &
 await sh -c 'grep -q ^task /tmp/.taskpmu-*.tmp'
+check_match "what the set lacks is explained" "$(cat err)" 'NA in CYCLES'
 check "stop" taskpmu stop
-wait $!
-check_match "ends a user's count with an error" "$? $(cat err)" '^1 .*stopped'
-check_eq "which keeps its intervals" "$(csv_cells /tmp/intervals NAME "$(is KIND task)" | tail -n 1)" sleep
+await grep -q "waiting for 'sleep'" err
+check_eq "a user's count keeps its intervals" "$(csv_cells /tmp/intervals NAME "$(is KIND task)" | tail -n 1)" sleep
 kill "$(csv_cells /tmp/intervals PID "$(is KIND task)" | tail -n 1)"
+wait $!
+check_match "and ends with its command, with an error" "$? $(tr '\n' ' ' <err)" '^1 .*stopped.*waiting for'
 rm /tmp/intervals
 check_match "the set is gone" "$(taskpmu status)" 'Counter set: none'
 finish

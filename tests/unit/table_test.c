@@ -160,6 +160,29 @@ TEST(summary_has_median_and_range_for_each_task)
 	free_runs(runs);
 }
 
+/* Each of two threads forks, and a different one is first in each run. */
+TEST(processes_match_by_the_thread_that_forked_them)
+{
+	struct table *runs[2], *summary;
+
+	for (uint64_t i = 0; i < 2; i++) {
+		runs[i] = new_run();
+		add_task(runs[i], 1, 0, 1, 1);
+		add_task(runs[i], 2, 1, 1, 1);
+		runs[i]->rows[1].process = 1;
+		runs[i]->rows[1].pid = 1;
+		add_task(runs[i], 3, 1 + i, 1, i ? 200 : 100);
+		add_task(runs[i], 4, 2 - i, 1, i ? 100 : 200);
+	}
+	summary = table_summarize_by(runs, 2, BY_PROCESS);
+	ASSERT_EQ(3, summary->nr_rows);
+	EXPECT_EQ(100, cell(summary, 1, "INSTR_MAX"));
+	EXPECT_EQ(200, cell(summary, 2, "INSTR_MIN"));
+	table_free(summary);
+	table_free(runs[0]);
+	table_free(runs[1]);
+}
+
 TEST(repeats_report_the_median_of_the_totals)
 {
 	const char *text = repeats_as(FORMAT_TABLE, BY_THREAD);

@@ -66,12 +66,6 @@ static bool parse(struct stat_options *options, int argc, char **argv)
 /* The output that has intervals and is not yet closed. */
 static struct output *unfinished;
 
-static void write_interval(void *output, const struct table *table)
-{
-	output_write(output, table);
-	unfinished = output;
-}
-
 /* A failure in a later interval must not lose the earlier ones. */
 static void keep_intervals(void)
 {
@@ -79,11 +73,19 @@ static void keep_intervals(void)
 		output_close(unfinished);
 }
 
+static void write_interval(void *output, const struct table *table)
+{
+	output_write(output, table);
+	/* Registered last, so that it runs before the wait for the command. */
+	if (!unfinished)
+		atexit(keep_intervals);
+	unfinished = output;
+}
+
 static int run_intervals(struct stat_options *options)
 {
 	int status;
 
-	atexit(keep_intervals);
 	status = count_intervals(&options->count, options->interval_ns, write_interval,
 				 &options->output);
 	unfinished = NULL;

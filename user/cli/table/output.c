@@ -201,19 +201,11 @@ void output_write(struct output *output, const struct table *table)
 static struct table *summarize(const struct output *output, struct table *const *runs, size_t count,
 			       enum grouping by)
 {
-	struct table **grouped = xcalloc(count, sizeof(struct table *));
-	struct table *summary;
+	struct table *summary = table_summarize_by(runs, count, by);
 
-	for (size_t i = 0; i < count; i++) {
-		struct table run = with_trials(output, runs[i]);
-
-		grouped[i] = by == BY_TOTAL ? table_total(&run) : table_group(&run, by);
-	}
-	summary = table_summarize(grouped, count);
+	if (output->trials)
+		summary->meta.trials = output->trials;
 	table_add_mode_ipcs(summary);
-	for (size_t i = 0; i < count; i++)
-		table_free(grouped[i]);
-	free(grouped);
 	return summary;
 }
 

@@ -7,6 +7,7 @@
 /* Which row of each run belongs to each row of the summary. */
 struct lineup {
 	struct table *const *runs;
+	struct table *const *threads; /* what @runs were grouped from by process, or NULL */
 	size_t nr_runs;
 	size_t *rows; /* [summary row * nr_runs + run], or NO_ROW */
 	size_t capacity;
@@ -43,6 +44,29 @@ static size_t add_line(struct lineup *lineup, struct table *summary, const struc
 	return line;
 }
 
+/*
+ * The children of a process have no order if several of its threads fork. Those of a thread
+ * do, so a process takes the place of its first thread.
+ */
+static void place_by_threads(uint64_t *prints, const struct table *run, const struct table *threads)
+{
+	uint64_t *places = table_fingerprints(threads);
+	struct map by_serial = {};
+
+	for (size_t row = 0; row < threads->nr_rows; row++) {
+		if (threads->rows[row].kind == ROW_TASK && threads->rows[row].id != COUNT_NA)
+			map_put(&by_serial, threads->rows[row].id, row);
+	}
+	for (size_t row = 0; row < run->nr_rows; row++) {
+		size_t first = map_get(&by_serial, run->rows[row].id);
+
+		if (run->rows[row].kind == ROW_PROCESS && first != MAP_NONE)
+			prints[row] = table_hash_keys(run, row, places[first]);
+	}
+	map_free(&by_serial);
+	free(places);
+}
+
 static void line_up(struct lineup *lineup, struct table *summary)
 {
 	int appearances = table_add_column(summary, RUNS_COLUMN, COLUMN_COUNT, MERGE_MIN);
@@ -52,6 +76,8 @@ static void line_up(struct lineup *lineup, struct table *summary)
 		const struct table *run = lineup->runs[i];
 		uint64_t *prints = table_fingerprints(run);
 
+		if (lineup->threads)
+			place_by_threads(prints, run, lineup->threads[i]);
 		for (size_t row = 0; row < run->nr_rows; row++) {
 			size_t line = map_get(&lines, prints[row]);
 
@@ -158,9 +184,10 @@ static void flag_failures(struct table *summary, struct table *const *runs, size
 		   failed, count, first + 1, summary->meta.exit_status);
 }
 
-struct table *table_summarize(struct table *const *runs, size_t count)
+static struct table *summarize(struct table *const *runs, struct table *const *threads,
+			       size_t count)
 {
-	struct lineup lineup = { .runs = runs, .nr_runs = count };
+	struct lineup lineup = { .runs = runs, .threads = threads, .nr_runs = count };
 	struct table *summary = table_new_like(runs[0]);
 	uint64_t *walls = xcalloc(count, sizeof(*walls));
 	int nr_columns;
@@ -184,6 +211,25 @@ struct table *table_summarize(struct table *const *runs, size_t count)
 	flag_failures(summary, runs, count);
 	free(lineup.rows);
 	free(walls);
+	return summary;
+}
+
+struct table *table_summarize(struct table *const *runs, size_t count)
+{
+	return summarize(runs, NULL, count);
+}
+
+struct table *table_summarize_by(struct table *const *runs, size_t count, enum grouping by)
+{
+	struct table **grouped = xcalloc(count, sizeof(struct table *));
+	struct table *summary;
+
+	for (size_t i = 0; i < count; i++)
+		grouped[i] = by == BY_TOTAL ? table_total(runs[i]) : table_group(runs[i], by);
+	summary = summarize(grouped, by == BY_PROCESS ? runs : NULL, count);
+	for (size_t i = 0; i < count; i++)
+		table_free(grouped[i]);
+	free(grouped);
 	return summary;
 }
 

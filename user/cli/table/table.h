@@ -371,6 +371,8 @@ uint64_t *table_fingerprints(const struct table *table);
 
 /* repeat.c: medians over @count grouped runs, with _MIN and _MAX columns and RUNS. */
 struct table *table_summarize(struct table *const *runs, size_t count);
+/* The same for runs that are still to be grouped. */
+struct table *table_summarize_by(struct table *const *runs, size_t count, enum grouping by);
 /* @column's _MIN or _MAX column, for MERGE_MIN or MERGE_MAX. */
 int table_find_bound_column(const struct table *table, int column, enum column_merge bound);
 /* Whether a count was the same in every run. */
