@@ -156,6 +156,15 @@ TEST_F(books, correction_takes_no_more_than_a_task_has)
 	table_free(table);
 }
 
+/* The CPUs' rows would add up whatever the tasks hold. */
+TEST_F(books, by_cpu_is_checked_against_the_tasks)
+{
+	self->options.by = BY_CPU;
+	EXPECT_EQ(0, imbalances(&self->source, &self->snapshot));
+	self->snapshot.rows[0]->own.count[0]++;
+	EXPECT_EQ(1, imbalances(&self->source, &self->snapshot));
+}
+
 /* The task exits into a full queue, with 500 more than the first dump showed. */
 TEST_F(books, a_dropped_task_is_not_counted_twice)
 {

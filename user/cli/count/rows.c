@@ -22,6 +22,7 @@ struct builder {
 	struct map by_serial, by_pid; /* the latest task row with each */
 	struct map active;	      /* the pids of processes that ran */
 	bool by_cpu;
+	bool has_stretch_missing;
 };
 
 /* One index serves for both lists of classes. */
@@ -246,17 +247,22 @@ static void add_row(struct builder *builder, enum row_kind kind, const struct ta
 	}
 }
 
-static void note_dropped(struct table *table, const struct taskpmu_row *row)
+static void note_dropped(const struct builder *builder, const struct taskpmu_row *row)
 {
 	if (row->id == TASKPMU_NONE)
-		table_note(table, "exited tasks may be missing: the module's queue was full");
-	else
 		table_note(
-			table,
-			"%" PRIu64
-			" exited tasks did not fit the module's queue, and are summed in the row 'dropped'; raise " PARAMETERS
-			"max_exited",
-			row->id);
+			builder->table,
+			"exited tasks may be missing: the module had no room for them, or cannot tell that they were in this user namespace");
+	else
+		table_note(builder->table,
+			   "%" PRIu64
+			   " exited tasks did not fit %s, and are summed in the row 'dropped'; %s " PARAMETERS
+			   "max_exited, then start the set again",
+			   row->id,
+			   builder->source->set->privileged ?
+				   "the module's queue" :
+				   "an ordinary user's quota, an eighth of the module's queue",
+			   builder->source->set->privileged ? "raise" : "have an administrator raise");
 }
 
 /* A row of NA, so that every total is flagged. */
@@ -275,11 +281,13 @@ static void note_omissions(const struct builder *builder)
 
 	if (snapshot->nr_untracked) {
 		table_note(table,
-			   "%" PRIu64 " tasks found no record%s; raise " PARAMETERS "max_tasks",
-			   snapshot->nr_untracked,
+			   "%" PRIu64 " tasks found no record%s", snapshot->nr_untracked,
 			   set->privileged ?
 				   ": the rows 'untracked' sum all such tasks of the machine" :
 				   ", and are missing");
+		if (snapshot->untracked_cause)
+			table_note(table, "%s; %s", snapshot->untracked_cause,
+				   snapshot->untracked_fix);
 		if (builder->source->scope != SCOPE_SYSTEM)
 			add_missing(table, "untracked");
 	}
@@ -294,13 +302,20 @@ static void note_omissions(const struct builder *builder)
 	}
 	if (builder->source->lacks_children)
 		add_missing(table, "children");
+	if (builder->has_stretch_missing)
+		table_note(
+			table,
+			"a task was setuid, privileged or non-dumpable for a while, and that stretch is missing: counting it needs root");
 	/* "status" lists them always. Only a timer is frequent enough to bring up in every result. */
 	if (strstr(set->untraced, "timer"))
 		table_note(table, "these interrupts have no hook, and stay in tasks' counts: %s",
 			   set->untraced);
 }
 
-/* Over all CPUs, the sum is taken from the table, so that it checks what is printed. */
+/*
+ * Over all CPUs, the sum is taken from the table, so that it checks what is printed.
+ * But a CPU's tasks are only what is left of its counter, and would check nothing.
+ */
 static void add_balances(const struct builder *builder, unsigned int event)
 {
 	const struct taskpmu_snapshot *snapshot = builder->snapshot;
@@ -319,6 +334,8 @@ static void add_balances(const struct builder *builder, unsigned int event)
 	}
 	for (size_t row = 0; row < table->nr_rows; row++)
 		printed += table_is_na(table, row, column) ? 0 : table_get(table, row, column);
+	if (builder->by_cpu)
+		taskpmu_balance(snapshot, TASKPMU_ALL_CPUS, event, &total, &printed);
 	table_add_balance(table, column, ID_NA, total, printed);
 }
 
@@ -338,7 +355,8 @@ struct table *rows_table(const struct rows_source *source, const struct taskpmu_
 			continue;
 		add_row(&builder, kind, row);
 		if (row->kind == TASKPMU_KIND_DROPPED)
-			note_dropped(builder.table, row);
+			note_dropped(&builder, row);
+		builder.has_stretch_missing |= row->own.partial & TASKPMU_GAP_TIME;
 	}
 	map_free(&builder.by_serial);
 	map_free(&builder.by_pid);

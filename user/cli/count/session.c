@@ -350,7 +350,7 @@ struct table *count_totals(const struct count_options *options)
 		    "the running counter set was not begun by 'taskpmu start', and keeps no totals");
 	totals.all = totals.or_own = totals.keep_idle = true;
 	count = new_count(&totals, selection, handle);
-	count->last = dump(handle, options, TASKPMU_DUMP_SETTLE);
+	count->last = dump(handle, options, TASKPMU_DUMP_SETTLE | TASKPMU_DUMP_SINCE_KEEP);
 	table = table_of(count, count->last);
 	table->meta.wall_ns = count->last->end_ns - count->last->start_ns;
 	table->meta.started -= (time_t)(table->meta.wall_ns / NS_PER_SECOND);

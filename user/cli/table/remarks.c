@@ -56,6 +56,6 @@ void remark_balance(FILE *stream, const char *prefix, const struct table *table)
 		fprintf(stream, "%s%zu more residuals are not 0; -f json lists them all\n", prefix,
 			wrong - IMBALANCES_SHOWN);
 	if (table->nr_balances && !wrong)
-		fprintf(stream, "%sresidual 0: on every CPU, the buckets add up to each counter\n",
+		fprintf(stream, "%sresidual 0: the rows add up to what the counters counted\n",
 			prefix);
 }
