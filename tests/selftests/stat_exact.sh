@@ -5,7 +5,7 @@
 # A command's counts are exact, and every thread has a row.
 # ci: --arch arm64
 # ci: --arch arm64 --kernel 6.12
-# stress: --arch x86 --pmu-model
+# stress: --arch x86 --pmu skylake
 . /tests/lib/tap.sh
 . /tests/lib/csv.sh
 

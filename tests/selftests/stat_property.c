@@ -87,7 +87,8 @@ static int process_of(int node)
 
 static void plant(struct round *round)
 {
-	*tree = (struct tree){ .nr_nodes = 1 + below(getenv("LONG") && !below(5) ? TREE_MAX_NODES : 24) };
+	*tree = (struct tree){ .nr_nodes = 1 + below(getenv("LONG") && !below(5) ? TREE_MAX_NODES :
+										   24) };
 	sem_init(&tree->ready, true, 0);
 	sem_init(&tree->gate, true, 0);
 	sem_init(&tree->done, true, 0);
@@ -147,10 +148,12 @@ static void draw(struct round *round, long seed)
 		round->clients[i] = round->clients[place];
 		round->clients[place] = (struct client){ .by = i };
 		if (round->scope != KEPT && !below(3))
-			round->clients[place].interval_ms = below(2) ? 1 + below(5) : 10 + below(40);
+			round->clients[place].interval_ms = below(2) ? 1 + below(5) :
+								       10 + below(40);
 	}
 	if (round->scope == COMMAND && below(2))
-		round->clients[0] = (struct client){ round->clients[0].by, .repeats = TREE_MAX_RUNS };
+		round->clients[0] = (struct client){ round->clients[0].by,
+						     .repeats = TREE_MAX_RUNS };
 }
 
 static __attribute__((format(printf, 1, 2))) pid_t spawn(const char *format, ...)
@@ -389,7 +392,8 @@ static void judge(struct round *round, const struct client *client)
 	struct sums sums = {};
 
 	for (int i = 0; i < tree->nr_nodes; i++) {
-		uint64_t work = round->chosen[i] ? tree->nodes[i].work[1] + tree->nodes[i].work[2] : 0;
+		uint64_t work = round->chosen[i] ? tree->nodes[i].work[1] + tree->nodes[i].work[2] :
+						   0;
 
 		known[group_of(i, by)] += work;
 		total += work;
@@ -432,7 +436,8 @@ static void run_round(long seed)
 	if (play(&round)) {
 		for (int i = 0; i < round.nr_clients; i++)
 			judge(&round, &round.clients[i]);
-	} else if (round.max_tasks != NO_LIMIT && succeeds(spawn("grep -q 'fix:.*max_tasks' messages"))) {
+	} else if (round.max_tasks != NO_LIMIT &&
+		   succeeds(spawn("grep -q 'fix:.*max_tasks' messages"))) {
 		ksft_test_result_skip("%s: refused, since the target found no record\n", name);
 		return;
 	} else {
@@ -466,6 +471,7 @@ int main(void)
 	ksft_print_msg("SEED=%ld ROUNDS=%ld\n", seed, rounds);
 	for (long i = 0; i < rounds; i++)
 		run_round(seed + i);
-	ksft_print_msg("%" PRIu64 " numbers compared, %" PRIu64 " flagged\n", nr_compared, nr_flagged);
+	ksft_print_msg("%" PRIu64 " numbers compared, %" PRIu64 " flagged\n", nr_compared,
+		       nr_flagged);
 	ksft_exit(!ksft_get_fail_cnt() && nr_compared);
 }

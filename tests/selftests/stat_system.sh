@@ -5,7 +5,7 @@
 # stat -a: the books balance under load, per CPU and over intervals.
 # ci: --arch arm64
 # ci: --arch arm64 --smp 4
-# stress: --arch x86 --pmu-model --smp 4
+# stress: --arch x86 --pmu zen4 --smp 4
 . /tests/lib/tap.sh
 . /tests/lib/csv.sh
 

@@ -4,7 +4,7 @@
 #
 # A count above 2^32, on counters that may be 32 bits wide.
 # stress: --arch arm64
-# stress: --arch x86 --pmu-model
+# stress: --arch x86 --pmu skylake
 . /tests/lib/tap.sh
 . /tests/lib/csv.sh
 

@@ -21,7 +21,8 @@ struct taskpmu *session_join(const struct taskpmu_event *events, size_t nr_event
 	bool told = false;
 	int err;
 
-	while ((err = taskpmu_start(handle, events, nr_events, options->cpus, options->nr_cpus, 0))) {
+	while ((err = taskpmu_start(handle, events, nr_events, options->cpus, options->nr_cpus,
+				    0))) {
 		if (!may_pass(err) || count_now() >= deadline || count_interrupted()) {
 			diag_error("%s", taskpmu_error(handle));
 			if (*taskpmu_error_fix(handle))

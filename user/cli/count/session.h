@@ -53,7 +53,7 @@ struct rows_source {
 	const struct calibration *calibration; /* NULL for raw counts */
 	enum table_scope scope;
 	uint32_t partial_events; /* those that flag a row which ran on a CPU without them */
-	bool lacks_children; /* some that --children asked for */
+	bool lacks_children;	 /* some that --children asked for */
 };
 
 /* A sorted table of @snapshot, with its notes and balances, and no other metadata. */

@@ -118,7 +118,7 @@ const char *const row_state_names[NR_ROW_STATES] = { "NA", "live", "exited" };
 
 const struct flag_name row_flags[NR_ROW_FLAGS] = {
 	{ "partial", "part of the work was not counted, so the true counts are higher" },
-	{ "gap", "a counter stopped or jumped, and that stretch is missing" },
+	{ "gap", "a counter stopped or jumped, or the task was hidden for a while" },
 	{ "stale", "read without interrupting its CPU, so the latest work may be missing" },
 	{ "corrected", "the calibrated cost of interrupts was moved from tasks to interrupts" },
 	{ "scaled", "perf multiplexed the event and scaled the value up" },

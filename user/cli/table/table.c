@@ -78,9 +78,10 @@ struct table *table_new(void)
 void table_copy_meta(struct table *table, const struct table *from)
 {
 	struct table_meta *meta = &table->meta;
-	const char **texts[] = { &meta->source, &meta->cpu_model, &meta->microcode, &meta->arch,
-				 &meta->kernel, &meta->governor,  &meta->smt,	    &meta->command,
-				 &meta->target, &meta->workload,  &meta->run_id, &meta->cpu_family };
+	const char **texts[] = { &meta->source,	  &meta->cpu_model, &meta->microcode,
+				 &meta->arch,	  &meta->kernel,    &meta->governor,
+				 &meta->smt,	  &meta->command,   &meta->target,
+				 &meta->workload, &meta->run_id,    &meta->cpu_family };
 
 	*meta = from->meta;
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++)
