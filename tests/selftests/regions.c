@@ -3,7 +3,7 @@
  * The self-read and regions, through the shared library.
  *
  * ci: --arch arm64
- * ci: --arch x86 --pmu-model --icount
+ * ci: --arch x86 --pmu skylake
  */
 #include <errno.h>
 #include <pthread.h>

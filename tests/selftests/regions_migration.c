@@ -3,7 +3,7 @@
  * A region's counts continue when its thread moves between CPUs.
  *
  * ci: --arch arm64 --smp 4
- * ci: --arch x86 --pmu-model --smp 4
+ * ci: --arch x86 --pmu zen4 --smp 4
  */
 #include <fcntl.h>
 #include <pthread.h>
@@ -64,6 +64,41 @@ TEST(each_thread_has_what_it_wrote)
 		pthread_join(threads[i], NULL);
 	EXPECT_EQ(0, taskpmu_regions_read(regions, count_exact, &exact));
 	EXPECT_EQ(THREADS, exact);
+}
+
+static int keep_partial(const struct taskpmu_region *region, void *arg)
+{
+	((uint32_t *)arg)[atoi(region->name)] = region->exclusive.partial;
+	return 0;
+}
+
+TEST(a_region_on_an_uncounted_cpu_is_partial)
+{
+	struct taskpmu *handle = taskpmu_new();
+	struct taskpmu_regions *regions;
+	struct taskpmu_event event;
+	uint32_t partial[2] = {};
+	unsigned int cpu = 0;
+	cpu_set_t cpus;
+	size_t count;
+
+	ASSERT_EQ(0, taskpmu_events_parse(NULL, "cycles", &event, 1, &count, NULL, 0));
+	CPU_ZERO(&cpus);
+	CPU_SET(0, &cpus);
+	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpus), &cpus));
+	ASSERT_EQ(0, taskpmu_start(handle, &event, 1, &cpu, 1, 0));
+	ASSERT_EQ(0, taskpmu_regions_open(&regions, taskpmu_joined(handle), 0));
+	ASSERT_EQ(0, taskpmu_regions_attach(regions));
+	for (cpu = 0; cpu < 2; cpu++) {
+		CPU_ZERO(&cpus);
+		CPU_SET(cpu, &cpus);
+		ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpus), &cpus));
+		taskpmu_region_begin(cpu ? "1" : "0");
+		taskpmu_region_end();
+	}
+	ASSERT_EQ(0, taskpmu_regions_read(regions, keep_partial, partial));
+	EXPECT_EQ(0, partial[0]);
+	EXPECT_EQ(TASKPMU_GAP_TIME | 1, partial[1]);
 }
 
 TEST_HARNESS_MAIN

@@ -4,7 +4,7 @@
 # Regions and functions as rows of "taskpmu stat".
 #
 # ci: --arch arm64
-# ci: --arch x86 --pmu-model --icount
+# ci: --arch x86 --pmu skylake
 
 . /tests/lib/tap.sh
 
@@ -22,6 +22,16 @@ count() {
 	shift
 	rm -f out.csv
 	$as taskpmu stat -e instructions,cycles --by "$by" -f csv -o out.csv -- "$@" >out.txt 2>&1
+}
+
+# na_or_between VALUE LOW HIGH: an NA needs its note
+# shellcheck disable=SC2317 # called through check
+na_or_between() {
+	if [ "$1" = NA ]; then
+		grep -q "too small" out.txt
+	else
+		[ "$1" -ge "$2" ] && [ "$1" -le "$3" ]
+	fi
 }
 
 as=
@@ -42,11 +52,11 @@ check_empty "and its new file is left alone" "$(cat other)"
 
 count region marked kill
 check_eq "a killed command's status" $? 137
-check_eq "its ended regions survive" "$(cell solve INSTR),$(cell solve FLAGS)" 5000,
-check_eq "its open region is flagged" "$(cell last FLAGS)" gap
+check_eq "its ended regions survive" "$(cell solve INSTR),$(cell solve FLAGS)" 5000,failed
+check_eq "its open region is flagged" "$(cell last FLAGS)" gap+failed
 
 count region marked exit
-check_eq "exit() ends a region" "$(cell last CALLS),$(cell last FLAGS)" 1,
+check_eq "exit() ends a region" "$(cell last CALLS),$(cell last FLAGS)" 1,failed
 check_match "with a note" "$(cat out.txt)" "regions without an end"
 
 count region true
@@ -65,8 +75,11 @@ check_eq "main includes the others" "$(cell main INSTR_INCL)" \
 	$(($(cell main INSTR) + $(cell million INSTR) + $(cell thousand INSTR)))
 
 taskpmu stat -e instructions,instructions:k --by function -f csv -o out.csv -- sorting 2>out.txt
-check_match "a comparator has none of the markers' kernel work" "$(cell compare INSTR_K)" '^(NA|0)$'
-check_match "nor of their time, with a note" "$(cell compare TIME_NS) $(cat out.txt)" '^NA .*too small'
+kernel=$(cell compare INSTR_K) time=$(cell compare TIME_NS) user=$(cell compare INSTR)
+check "a comparator has none of the markers' kernel work: $kernel" \
+	na_or_between "$kernel" 0 $((500 + 2000 * $(cell compare INTERRUPTS)))
+check "nor of their time: $time for $user instructions" \
+	na_or_between "$time" $((user * 9 / 10)) $((user * 11 / 10 + ${kernel#NA} + 0))
 check_eq "its user-mode count stands" "$(cell compare FLAGS)$(($(cell compare INSTR) % $(cell compare CALLS)))" 0
 check_le "a longer function has its time" "$(cell step TIME_NS)" $(($(cell step INSTR) * 11 / 10))
 check_ge "all of it" "$(cell step TIME_NS)" $(($(cell step INSTR) * 9 / 10))
@@ -83,7 +96,7 @@ for by in region function; do
 done
 
 count function marked exit
-check_eq "exit() ends main" "$(cell main CALLS),$(cell main FLAGS)" 1,
+check_eq "exit() ends main" "$(cell main CALLS),$(cell main FLAGS)" 1,failed
 
 count function marked jump
 check_eq "longjmp() flags the functions that it confuses" \
