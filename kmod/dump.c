@@ -325,8 +325,6 @@ void taskpmu_dump_forget_origin(void)
 int taskpmu_dump_origin(struct taskpmu_dump *dump, const struct taskpmu_view *view)
 {
 	INIT_LIST_HEAD(&dump->rows);
-	if (!taskpmu_set.keep)
-		return -ESRCH;
 	describe_set(dump, view);
 	dump->now_ns = taskpmu_set.keep_ns;
 	return view->privileged ? taskpmu_row_copy_all(&dump->rows, &origin.rows) : 0;

@@ -27,7 +27,7 @@ int taskpmu_dump_all(struct taskpmu_dump *dump, const struct taskpmu_view *view,
 int taskpmu_dump_task(struct taskpmu_dump *dump, const struct taskpmu_view *view,
 		      struct task_struct *task);
 
-/* Where totals since KEEP begin. Mark it when a set that already runs is kept. */
+/* Where the totals of a kept set begin. Mark it when a set that already runs is kept. */
 int taskpmu_dump_origin(struct taskpmu_dump *dump, const struct taskpmu_view *view);
 int taskpmu_dump_mark_origin(void);
 void taskpmu_dump_forget_origin(void);

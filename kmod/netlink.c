@@ -308,17 +308,22 @@ static struct dump_state *state_of(struct netlink_callback *cb)
 
 static int make_dump(struct netlink_callback *cb, struct dump_state *state)
 {
+	bool origin = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, TASKPMU_A_ORIGIN);
 	enum taskpmu_dump_mode mode = TASKPMU_DUMP_EXACT;
 	struct taskpmu_client *client;
 
 	client = taskpmu_client_find(cb->skb, &state->error);
 	if (IS_ERR(client))
 		return PTR_ERR(client);
+	if (origin && !taskpmu_set.keep) {
+		state->error = "the counter set is not kept";
+		return -ESRCH;
+	}
 	state->dump = kzalloc(sizeof(*state->dump), GFP_KERNEL);
 	if (!state->dump)
 		return -ENOMEM;
 
-	if (nlmsg_find_attr(cb->nlh, GENL_HDRLEN, TASKPMU_A_ORIGIN))
+	if (origin)
 		return taskpmu_dump_origin(state->dump, &client->view);
 	if (nlmsg_find_attr(cb->nlh, GENL_HDRLEN, TASKPMU_A_EXITED_ONLY))
 		mode = TASKPMU_DUMP_EXITED_ONLY;

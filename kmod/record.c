@@ -173,7 +173,9 @@ static int restart_owned(struct taskpmu_record *record)
 
 	raw_spin_lock_irq(&taskpmu_records.lock);
 	if (!err && !record->base && !(record->flags & TASKPMU_RECORD_AWAY)) {
-		swap(record->base, base);
+		/* The self-read takes no lock, and must find it zeroed. */
+		smp_store_release(&record->base, base);
+		base = NULL;
 		WRITE_ONCE(taskpmu_records.nr, taskpmu_records.nr + 1);
 	}
 	if (!err && record->base) {

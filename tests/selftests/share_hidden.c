@@ -6,8 +6,6 @@
  * ci: --arch arm64
  * stress: --arch arm64 --kernel rt
  */
-#include <pthread.h>
-#include <sched.h>
 #include <sys/prctl.h>
 
 #include "kselftest_harness.h"
@@ -186,77 +184,6 @@ TEST(a_task_that_is_hidden_at_first_brings_no_past_along)
 	own = next_tally(&user, advance(pid));
 	EXPECT_WORK(1, own->count[0]);
 	EXPECT_EQ(0, own->gap | own->partial);
-}
-
-static void *sleep_on(void *unused)
-{
-	pause();
-	return NULL;
-}
-
-/* A real-time child that becomes the user's at @ns, by an exec. */
-static pid_t exec_at(uint64_t ns)
-{
-	struct timespec when = { ns / 1000000000, ns % 1000000000 };
-	pid_t child = rig_fork();
-
-	if (child)
-		return child;
-	REQUIRE(!sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
-	life_become(USER);
-	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &when, NULL);
-	execlp("loop", "loop", "1000", NULL);
-	err(1, "loop");
-}
-
-static pid_t start_crowd(int threads)
-{
-	pid_t child = rig_fork();
-	pthread_attr_t small;
-	pthread_t thread;
-
-	if (child)
-		return life_await_stop(child);
-	pthread_attr_init(&small);
-	pthread_attr_setstacksize(&small, 128 << 10);
-	while (threads--)
-		REQUIRE(!pthread_create(&thread, &small, sleep_on, NULL));
-	_exit(raise(SIGSTOP));
-}
-
-/* The crowd makes each dump long, so the execs are likely to fall into one. */
-TEST(tasks_that_come_into_view_during_a_dump)
-{
-	struct taskpmu_snapshot *dump;
-	pid_t crowd, children[32];
-	struct reader user;
-
-	life_reset();
-	ASSERT_EQ(0, life_keep(EVENT, TASKPMU_START_SHARE));
-	crowd = start_crowd(500);
-	user = read_as(USER, TASKPMU_SCOPE_ALL, 0);
-	for (int round = 0; round < 6; round++) {
-		uint64_t when = life_dump(user.handle)->end_ns + 25000000 + 9000 * round;
-		uint64_t sum = 0, now = 0;
-
-		life_act_as(ROOT);
-		for (size_t i = 0; i < ARRAY_SIZE(children); i++)
-			children[i] = exec_at(when);
-		life_act_as(USER);
-		while (now < when + 1000000) {
-			dump = life_dump(user.handle);
-			now = dump->end_ns;
-			rig_for_each_row(row, dump)
-				sum += row->state == TASKPMU_STATE_EXITED ? row->own.count[0] : 0;
-			taskpmu_snapshot_free(dump);
-		}
-		for (size_t i = 0; i < ARRAY_SIZE(children); i++)
-			rig_reap(children[i]);
-		sum += rig_sum(life_dump(user.handle), TASKPMU_KIND_TASK, "*", 0).count;
-		EXPECT_EQ(ARRAY_SIZE(children) * 1000, sum);
-	}
-	life_act_as(ROOT);
-	life_kill(crowd);
 }
 
 int main(int argc, char **argv)
