@@ -103,7 +103,8 @@ static int free_slot(bool privileged, const char **error)
 	if (!privileged && same_uid >= MAX_PER_UID)
 		*error = "this user ID has its quota of 8 sockets on the counter set";
 	else if (!privileged && unprivileged >= taskpmu_user_share(MAX_CLIENTS))
-		*error = "ordinary users together have their quota of 48 sockets on the counter set";
+		*error =
+			"ordinary users together have their quota of 48 sockets on the counter set";
 	else if (slot < 0)
 		*error = "the counter set has its limit of 64 sockets";
 	else

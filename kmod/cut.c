@@ -260,8 +260,8 @@ static bool read_task(struct task_read *read)
 	bool running = taskpmu_compat_on_cpu(task);
 	unsigned int id = task_cpu(task);
 
-	if (running && !taskpmu_view_sees(read->view, read->record,
-					  !taskpmu_watch_is_all(read->watch)))
+	if (running &&
+	    !taskpmu_view_sees(read->view, read->record, !taskpmu_watch_is_all(read->watch)))
 		return false;
 	if (!running || !is_counting(id, NULL) ||
 	    smp_call_function_single(id, read_task_here, read, true))

@@ -64,8 +64,9 @@ static int fail_on_task(struct genl_info *info, int err)
 	case -ESRCH:
 		return fail(info->extack, err, pid, "no such task");
 	case -EPERM:
-		return fail(info->extack, err, pid,
-			    "the task is another user's or group's, privileged, not dumpable, or outside the sender's sandbox");
+		return fail(
+			info->extack, err, pid,
+			"the task is another user's or group's, privileged, not dumpable, or outside the sender's sandbox");
 	case -ENOBUFS:
 		return fail(info->extack, err, pid, "the task has no record; STATUS tells why");
 	case -EALREADY:

@@ -160,9 +160,8 @@ bool taskpmu_view_sees(const struct taskpmu_view *view, const struct taskpmu_rec
 	if (!taskpmu_view_knows(view, record) || READ_ONCE(record->flags) & TASKPMU_RECORD_AWAY)
 		return false;
 	if (!record->task)
-		return followed ||
-		       taskpmu_access_reaches(&view->domain,
-					      &taskpmu_record_access(record)->domain);
+		return followed || taskpmu_access_reaches(&view->domain,
+							  &taskpmu_record_access(record)->domain);
 	if (followed)
 		return taskpmu_owner_eq(taskpmu_access_owner(record->task), view->owner);
 	return taskpmu_view_sees_task(view, record->task);

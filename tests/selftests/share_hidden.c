@@ -17,10 +17,10 @@
 /* More than it takes to start this program three times. */
 #define SLACK 1500000
 
-#define EXPECT_WORK(times, count)                           \
-	do {                                                \
-		EXPECT_LE((times)*WORK, (count));           \
-		EXPECT_GT((times)*WORK + SLACK, (count));   \
+#define EXPECT_WORK(times, count)                         \
+	do {                                              \
+		EXPECT_LE((times)*WORK, (count));         \
+		EXPECT_GT((times)*WORK + SLACK, (count)); \
 	} while (0)
 
 static void work(void)

@@ -141,7 +141,8 @@ void client_parse_shortage(const struct nlattr *attr, const char **cause, const 
 		*fix = "end some tasks, or have an administrator " RAISE_MAX_TASKS;
 		break;
 	case TASKPMU_SHORTAGE_POOL:
-		*cause = "on PREEMPT_RT, tasks were created faster than the module's worker could add to its 2048 spare records";
+		*cause =
+			"on PREEMPT_RT, tasks were created faster than the module's worker could add to its 2048 spare records";
 		*fix = "pause between bursts of new tasks, or leave a CPU free of real-time work";
 		break;
 	case TASKPMU_SHORTAGE_MEMORY:
