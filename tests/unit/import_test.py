@@ -101,6 +101,7 @@ class PerfStat(ImportCase):
     def test_number_of_cpus_is_no_part_of_the_count(self):
         for value in (42, 654321):
             self.total(f"S1,32,{value},,cycles:u,10,100.00,,\n", CYCLES=value)
+        self.total("S1,32.0,42.0,,cycles:u,10.0,100.00,,\n", CYCLES=42)
         for value in ("12.50", "12,50"):
             self.total(f"N0,4,{value},msec,task-clock,10,100.00,,\n", TIME_NS=12500000)
 
@@ -417,6 +418,8 @@ class Simulators(ImportCase):
             saved = "".join(separator.join(f'"{cell}"' for cell in line.split("|") + [""]) + "\n"
                             for line in text.replace(" 1000", "1,000").splitlines())
             self.assertEqual(self.rows(saved), self.rows(text))
+        summed = text.replace("Core 1", "Core 1 | Sum").replace(" 500\n", " 500 | 1500\n")
+        self.total(summed, INSTR=1500, CYCLES=4000)
         self.refused(text.replace("Instructions", "x"), "no 'Instructions'")
         self.refused(text.replace("|        500", ""), "line 2: 1 values .* 2 cores")
 

@@ -158,7 +158,7 @@ static bool match_value(struct fields *fields, int at, struct perf_count *count)
 static bool match_place(struct fields *fields, int at, uint64_t time_ns, struct perf_count *count)
 {
 	/* The number of CPUs comes first: with the count after it, it can look like a decimal. */
-	if (perf_is_cpu_group(field(fields, at)) && all_digits(field(fields, at + 1))) {
+	if (perf_is_cpu_group(field(fields, at)) && numeral_like(field(fields, at + 1))) {
 		*count = (struct perf_count)PERF_COUNT_INIT;
 		count->time_ns = time_ns;
 		count->place = field(fields, at);

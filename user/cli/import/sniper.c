@@ -117,12 +117,12 @@ static void add_values(struct importer *importer, char **cells, size_t nr_cores,
 }
 
 static void read_stat(struct importer *importer, const char *section, char **cells, size_t count,
-		      size_t nr_cores)
+		      size_t nr_cores, size_t nr_titles)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(stats); i++) {
 		if (strcasecmp(section, stats[i].section) || strcasecmp(cells[0], stats[i].label))
 			continue;
-		if (count - 1 != nr_cores)
+		if (count <= nr_cores || count > nr_titles)
 			import_fail(importer, NULL, "%zu values stand here for %zu cores",
 				    count - 1, nr_cores);
 		else
@@ -134,7 +134,7 @@ static void read_stat(struct importer *importer, const char *section, char **cel
 static void sniper_read(struct importer *importer)
 {
 	char section[64] = "", separator = 0, **cells = NULL, *line;
-	size_t nr_cores = 0, capacity = 0;
+	size_t nr_cores = 0, nr_titles = 0, capacity = 0;
 	bool wanted = false;
 
 	importer->table->meta.source = "sniper";
@@ -149,14 +149,18 @@ static void sniper_read(struct importer *importer)
 		count = split_cells(line, separator, &cells, &capacity);
 		if (is_title) {
 			wanted = import_next_run(importer);
-			nr_cores = count - 1;
+			/* A spreadsheet's own columns, such as a sum, may follow the cores. */
+			for (nr_cores = 0;
+			     nr_cores + 1 < count && after(cells[nr_cores + 1], "Core ");)
+				nr_cores++;
+			nr_titles = count;
 			*section = '\0';
 			importer->is_whole = false;
 		} else if (count == 1) {
 			snprintf(section, sizeof(section), "%s", cells[0]);
 			importer->is_whole |= !strcasecmp(section, "DRAM summary");
 		} else if (count && wanted) {
-			read_stat(importer, section, cells, count, nr_cores);
+			read_stat(importer, section, cells, count, nr_cores, nr_titles);
 		}
 	}
 	free(cells);
