@@ -96,7 +96,7 @@ class Report(FolderCase):
         self.check(slow, NAME="slow", LOST=350, BOTTLENECK="unknown", EVIDENCE="IPC 0.50")
         self.check(self.report(table({"CYCLES": 1}, {"CYCLES": 3}))[0], CYCLES=3, LOST="NA",
                    BOTTLENECK="NA")
-        self.refused("no cycles", "report", self.write("time", table({"CYCLES": "NA", "INSTR": "NA"})))
+        self.refused("no cycles", "report", self.write("none", table({"INSTR": "NA"})))
         self.refused("no rows of the kind", "report", "counts", "--by", "region")
 
     def test_no_cycles_are_invented(self):
