@@ -28,6 +28,15 @@ taskpmu stat -f json -o exact.json -- loop $N
 perf stat -o counts -e instructions:u -- loop $N
 check "perf and the module agree to the instruction" \
 	taskpmu compare exact.json counts --tolerance INSTR=0 --strict
+for run in before:100000 again:100000 after:110000; do
+	taskpmu stat -f csv -o "${run%:*}.csv" -- sh -c "loop 50000; loop ${run#*:}; true"
+done
+gate() {
+	taskpmu compare before.csv "$1" --by thread --only INSTR --tolerance 5 -f csv
+}
+check "the threads of two runs match" gate again.csv
+check_match "and a regression is found in its thread" "$(gate after.csv)" \
+	'^loop-[0-9]+,INSTR,[0-9]+,[0-9]+,10000,.*outside 5%'
 taskpmu stat -I 5 -f json -o intervals.json -- loop $N
 taskpmu report intervals.json --html page.html >ranking
 check_match "a report charges a task's interrupts to it" "$(cat ranking)" '^1 +loop-[0-9]+ +100.0%'

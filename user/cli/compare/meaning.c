@@ -218,8 +218,8 @@ static bool share_source(const struct table *const tables[2])
 static enum likeness compare_key(const struct table *const tables[2], const char *const columns[2],
 				 const char *key, char **why)
 {
-	const char *sources[] = { source_of(tables[0]), source_of(tables[1]) };
-	char *texts[] = { describe(sources[0], columns[0]), describe(sources[1], columns[1]) };
+	const char *sources[2] = { source_of(tables[0]), source_of(tables[1]) };
+	char *texts[2] = { describe(sources[0], columns[0]), describe(sources[1], columns[1]) };
 	enum likeness likeness = MEANS_SAME;
 
 	if (texts[0] && texts[1] && strcmp(texts[0], texts[1])) {

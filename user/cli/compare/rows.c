@@ -90,7 +90,7 @@ static bool are_same_run(const struct table *a, const struct table *b)
 	}
 	map_free(&index);
 	/* A task's last sample may be from before its exec, so a few names may differ. */
-	return shared == 1 || 2 * renamed < shared;
+	return 2 * renamed < shared || (shared && (a->nr_rows == 1 || b->nr_rows == 1));
 }
 
 /* Pairs the rows that have no partner yet and have equal keys. A key of 0 is none. Frees @keys. */
