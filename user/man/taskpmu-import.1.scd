@@ -37,7 +37,7 @@ a note.
 *gem5*, *sniper*
 	stats.txt and sim.out.
 
-*champsim*, *champsim-json*
+*champsim*
 	The region of interest, from the standard output or from *--json*.
 
 *valgrind*, *qemu*

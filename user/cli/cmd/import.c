@@ -28,7 +28,7 @@ static void usage(void)
 	       "  perf-csv, perf-json, perf-text   perf stat: -x, -j, or as it prints\n"
 	       "  perf-script, perf-report         samples, added up by thread\n"
 	       "  gem5, sniper                     stats.txt, sim.out\n"
-	       "  champsim, champsim-json          standard output, --json\n"
+	       "  champsim                         standard output, or --json\n"
 	       "  valgrind, qemu                   cachegrind, callgrind; the insn plugin\n"
 	       "  csv, json                        taskpmu's own\n\n"
 	       "Examples:\n"
