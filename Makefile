@@ -14,6 +14,16 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 
+# After "sudo make", build/ must still belong to the owner of the tree.
+ifeq ($(BUILD_HANDED_BACK)$(shell [ "$$(id -u)" != 0 ] || [ -O . ] || echo root),root)
+.PHONY: $(MAKECMDGOALS) all as-root
+$(or $(MAKECMDGOALS),all): as-root
+	@:
+as-root:
+	+@trap 'chown -fRh --from=0 --reference=. build || :' EXIT; trap 'exit 130' INT TERM HUP; \
+		BUILD_HANDED_BACK=1 PYTHONDONTWRITEBYTECODE=1 $(MAKE) $(MAKECMDGOALS)
+else
+
 ifeq ($(V),1)
 Q :=
 say = @:
@@ -30,8 +40,15 @@ MODULE_FLAGS = $(if $(CROSS_COMPILE),CROSS_COMPILE=$(CROSS_COMPILE) ARCH=$(TARGE
 # Kbuild would take an O= from our command line as the kernel's own output folder.
 MODULE_ENV = MAKEFLAGS="$$(printf '%s' "$$MAKEFLAGS" | sed 's/ O=[^ ]*//')"
 
+# "all" and "install" do without the module if the running kernel has no headers.
+OPTIONAL :=
+all install: OPTIONAL := $(filter file,$(origin KERNELDIR))
+NO_HEADERS = $(and $(OPTIONAL),$(shell [ -e '$(KERNELDIR)/Makefile' ] || echo 1))
+
 module: ## only the module: build/module/taskpmu.ko
-	+$(Q)$(MODULE_ENV) user/packaging/build-module '$(KERNELDIR)' $(O)/module $(MODULE_FLAGS)
+	+$(Q)$(if $(NO_HEADERS),user/packaging/check-kernel '$(KERNELDIR)' || \
+		echo "The module was left out: taskpmu can read saved results but cannot count." >&2, \
+		$(MODULE_ENV) user/packaging/build-module '$(KERNELDIR)' $(O)/module $(MODULE_FLAGS))
 
 lint: ## check the style of the whole tree; .ci/lint FILE checks one file
 	$(Q).ci/lint
@@ -55,3 +72,5 @@ include $(filter-out $(FRAGMENTS),$(sort $(wildcard user/*/*.mk user/*/*/*.mk \
 	tests/*.mk tests/*/*.mk tests/*/*/*.mk)))
 
 -include $(shell find $(O)/obj -name '*.d' 2>/dev/null)
+
+endif

@@ -16,13 +16,14 @@ PYTHONDIR ?= $(shell $(PYTHON) user/packaging/python-dir.py $(call quote,$(PREFI
 .PHONY: deps man install install-user install-module install-dkms dkms-source uninstall \
 	uninstall-user uninstall-module deb
 
-deps: ## install what building needs, on Debian and Ubuntu
-	$(Q)tests/vm/setup build install $(if $(wildcard $(KERNELDIR)/Makefile),,headers)
+deps: ## install what building needs, with apt, dnf or pacman
+	$(Q)user/packaging/install-deps $(call quote,$(KERNELDIR)) \
+		$(if $(filter install-dkms,$(MAKECMDGOALS)),dkms)
 
 MAN_PAGES := $(patsubst user/man/%.scd,$(O)/man/%,$(wildcard user/man/*.scd))
 
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
-$(O)/obj/libraries module $(MAN_PAGES): | deps
+$(O)/obj/libraries module install-dkms $(MAN_PAGES): | deps
 endif
 
 man: $(MAN_PAGES) ## the manual pages, in build/man
@@ -86,9 +87,13 @@ install-user: user man $(addprefix $(O)/install/,taskpmu taskpmu.pc taskpmu.serv
 
 MODULE_TOOL = $(MODULE_ENV) DESTDIR=$(call staged,) user/packaging/install-module
 
+define put_module
+$(call say,INSTALL,taskpmu.ko)
++$(Q)$(MODULE_TOOL) install $(call quote,$(KERNELDIR)) $(O)/module $(MODULE_FLAGS)
+endef
+
 install-module: module
-	$(call say,INSTALL,taskpmu.ko)
-	+$(Q)$(MODULE_TOOL) install $(call quote,$(KERNELDIR)) $(O)/module $(MODULE_FLAGS)
+	$(if $(NO_HEADERS),,$(put_module))
 
 DKMS_SOURCE = $(call staged,/usr/src/taskpmu-$(VERSION))
 
@@ -97,7 +102,7 @@ dkms-source: $(O)/install/dkms.conf
 	$(Q)cp -R Kbuild kmod arch include $(DKMS_SOURCE) && chmod -R u=rwX,go=rX $(DKMS_SOURCE)
 
 install-dkms: dkms-source ## hand the module to DKMS, which rebuilds it for each new kernel
-	$(Q)$(MODULE_TOOL) dkms $(VERSION)
+	$(Q)$(MODULE_TOOL) dkms $(VERSION) $(call quote,$(KERNELDIR))
 
 uninstall: uninstall-user uninstall-module ## undo install and install-dkms
 
@@ -119,6 +124,6 @@ uninstall-module: $(if $(filter uninstall,$(MAKECMDGOALS)),uninstall-user)
 	$(Q)$(MODULE_TOOL) remove $(VERSION) \
 		$(if $(filter file,$(origin KERNELDIR)),,$(call quote,$(KERNELDIR)))
 
-deb: ## Debian packages, in build/deb
+deb: ## Debian packages, in build/deb; takes CROSS_COMPILE=
 	$(Q)tests/vm/setup build deb
-	$(Q)user/packaging/build-deb $(O)/deb
+	$(Q)user/packaging/build-deb $(O)/deb $(if $(CROSS_COMPILE),--host-type=$(TRIPLET))
