@@ -111,6 +111,6 @@ def modules(kernel: Kernel) -> list[Path]:
             exports.append(f"KBUILD_EXTRA_SYMBOLS={symbols}")
             interface = symbols.read_text()
         if names := prepare_others(kernel.arch, others):
-            built += make(others, names, [*OTHER_MODULES, "include"], "make", "-C", kernel.tree,
-                          f"M={others}", *exports, "modules")[:-1]
+            built += make(others, names, [*OTHER_MODULES, "include"], TOP / "user/packaging/kbuild",
+                          kernel.tree, f"M={others}", *exports, "modules")[:-1]
     return built

@@ -11,21 +11,30 @@ from .host import CACHE, Arch, Failure, call, locked
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
 LISTS_MAX_AGE = 3600
+RELEASES = {"12": "bookworm", "13": "trixie"}
 
 
-def mirrors() -> dict[str, str]:
-    """Map the suites in the host's apt configuration to their addresses."""
-    found: dict[str, str] = {}
-    for line in call("apt-get", "indextargets", "--no-release-info", "--format",
-                     "$(RELEASE) $(REPO_URI) $(COMPONENT)").splitlines():
-        match line.split():
-            case [suite, uri, "main"]:
-                found.setdefault(re.sub("^(old)*stable", "bookworm", suite), uri)
-    if "bookworm" not in found:
-        raise Failure("apt has no source for Debian 12 (bookworm); the tests need that release")
-    # Linux 6.12 is only there, and a minimal system does not list it.
-    found.setdefault("bookworm-security", found["bookworm"].rstrip("/") + "-security")
-    return found
+def host_release() -> str:
+    """The host's code name. tests/vm/setup has refused a host that is not in RELEASES."""
+    return RELEASES[Path("/etc/debian_version").read_text(encoding="ascii").split(".")[0]]
+
+
+def mirror(suite: str) -> str:
+    """The address of a suite of any release, on the mirror that serves the host's own."""
+    # Other vendors have a "stable main" too, but only downloaded lists tell who is who.
+    sources = "".join(call("apt-get", "indextargets", "--format",
+                           "$(RELEASE) $(REPO_URI) $(COMPONENT)", choice)
+                      for choice in ("Origin: Debian", "--no-release-info"))
+
+    def find(suffix: str) -> list[str]:
+        return re.findall(rf"^(?:{host_release()}|(?:old)*stable){suffix} (?!cdrom)(\S+)/ main$",
+                          sources, re.M)
+
+    if not (main := find("")):
+        raise Failure(f"apt has no source for Debian's '{host_release()} main': add a mirror")
+    if suite.endswith("-security"):  # a minimal system does not list it
+        return [*find("-security"), f"{main[0]}-security"][0]
+    return main[0]
 
 
 class Archive:
@@ -43,16 +52,12 @@ class Archive:
                 stamp.touch()
 
     def _configure(self, arch: Arch, release: str) -> None:
-        known = mirrors()
-        if release == "bookworm":
-            suites = [s for s in (release, "bookworm-updates", "bookworm-security") if s in known]
-        else:
-            suites = [release, f"{release}-backports"]
+        # Debian 12 has Linux 6.12 only in its security suite.
+        suites = [release, f"{release}-{'security' if release == 'bookworm' else 'backports'}"]
         for folder in ("lists/partial", "empty"):
             (self.state / folder).mkdir(parents=True, exist_ok=True)
         (self.state / "sources.list").write_text("".join(
-            f"{self.kind} [signed-by={KEYRING}] {known.get(suite, known['bookworm'])} {suite} "
-            "main\n"
+            f"{self.kind} [signed-by={KEYRING}] {mirror(suite)} {suite} main\n"
             for suite in suites))
         self.config.write_text(f"""
             #clear APT::Architectures;

@@ -10,7 +10,7 @@ import struct
 from dataclasses import dataclass
 from pathlib import Path
 
-from .debian import Archive
+from .debian import Archive, host_release
 from .host import (ARCHES, BUILD, HOST_ARCH, JOBS, TOP, Arch, Failure, cached, call, digest,
                    install, locked, progress)
 
@@ -49,8 +49,6 @@ class Kernel:
         return found[1] if found else "n"
 
     def make_arguments(self) -> list[str]:
-        if self.option("CC_IS_CLANG") == "y":
-            return [f"ARCH={self.arch.name}", "LLVM=1"]
         return [*cross_arguments(self.arch, self.toolchain), "CONFIG_DEBUG_INFO_BTF_MODULES="]
 
     def drivers(self, names: list[str]) -> dict[str, bytes]:
@@ -86,7 +84,7 @@ def depends(module: bytes) -> list[str]:
 
 def cross_arguments(arch: Arch, toolchain: Path | None = None) -> list[str]:
     prefix = f"{toolchain}/usr/bin/{arch.triplet}-" if toolchain else f"{arch.triplet}-"
-    return [f"ARCH={arch.name}", f"CROSS_COMPILE={prefix}", f"CC={prefix}gcc"]
+    return [f"ARCH={arch.name}", f"CROSS_COMPILE={prefix}"]
 
 
 def unpack_image(vmlinuz: Path, out: Path) -> None:
@@ -108,7 +106,7 @@ def unpack_image(vmlinuz: Path, out: Path) -> None:
 
 
 def use_libraries(folder: Path, root: Path) -> None:
-    """Make the programs under folder run with root's C library, not the host's older one."""
+    """Make the programs under folder run with root's C library, not the host's."""
     libraries = root / "usr/lib" / HOST_ARCH.triplet
     loader = next(libraries.glob("ld-linux-*"))
     run = shlex.join([str(loader), "--library-path", str(libraries)])
@@ -122,19 +120,20 @@ def use_libraries(folder: Path, root: Path) -> None:
 
 
 def foreign_toolchain(arch: Arch, release: str) -> Path:
+    """The compiler that built another release's kernel, and the libraries of its kbuild."""
     def fill(root: Path) -> None:
         archive = Archive(HOST_ARCH, release)
         compiler = "gcc-" + arch.triplet.replace("_", "-")
-        archive.unpack(archive.closure([compiler, "libdw1t64", "libssl3t64", "libxxhash0"]), root)
-        use_libraries(root / "usr/bin", root)
-        use_libraries(root / "usr/libexec", root)
+        archive.unpack(archive.closure([compiler, "libdw1", "libssl3", "libxxhash0"]), root)
+        for folder in ("bin", "libexec", "lib/gcc", "lib/gcc-cross"):
+            use_libraries(root / "usr" / folder, root)
 
     return cached(f"toolchain-{release}-{arch.name}", fill)
 
 
 def debian_kernel(name: str, arch: Arch) -> Kernel:
     release, meta = DEBIAN[name]
-    toolchain = None if release == "bookworm" else foreign_toolchain(arch, release)
+    toolchain = None if release == host_release() else foreign_toolchain(arch, release)
 
     def vmlinuz(root: Path) -> Path:
         return next(path for pattern in ("boot/vmlinuz-*", "usr/lib/modules/*/vmlinuz*")

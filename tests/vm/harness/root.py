@@ -1,11 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""A throwaway Debian 12 system, made by debootstrap. Everything here needs root."""
+"""A throwaway Debian system, made by debootstrap. Everything here needs root."""
 
 import shutil
 import subprocess
 from pathlib import Path
 
-from .debian import mirrors
+from .debian import mirror
 from .host import TOP, call, progress
 
 ENVIRONMENT = ["PATH=/usr/local/bin:/usr/bin:/usr/sbin", "HOME=/root", "LANG=C.UTF-8",
@@ -15,11 +15,11 @@ ENVIRONMENT = ["PATH=/usr/local/bin:/usr/bin:/usr/sbin", "HOME=/root", "LANG=C.U
 class Root:
     """A minimal system, with this tree's last commit as the repository /srv/origin.git."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, release: str = "bookworm") -> None:
         self.path = path
         progress(f"making a Debian system in {path}")
-        call("unshare", "--mount", "debootstrap", "--variant=minbase", "bookworm", path,
-             mirrors()["bookworm"])
+        call("unshare", "--mount", "debootstrap", "--variant=minbase", release, path,
+             mirror(release))
         for name in ("etc/resolv.conf", "etc/hosts"):
             shutil.copy(f"/{name}", path / name)
         self.write("etc/apt/apt.conf.d/proxy", call("apt-config", "dump", "Acquire::http"))

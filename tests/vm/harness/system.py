@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Test the last commit on whole Debian 12 systems, made by debootstrap.
+"""Test the last commit on whole Debian systems, made by debootstrap.
 
-  install  the packages, DKMS and "make install", in an x86-64 guest with systemd
-  fresh    "make demo" and "make test" where there is only git and make
+  install  DKMS, the packages and "make install" in an x86-64 guest with systemd,
+           and the arm64 packages in an arm64 guest
+  fresh    the README's commands, where there is only git and make
 """
 
 import argparse
+import itertools
 import os
+import shlex
 import shutil
 import subprocess
 import sys
@@ -15,16 +18,19 @@ import time
 from pathlib import Path
 
 from . import build, host, qemu, tap
-from .debian import mirrors
+from .debian import RELEASES, mirror
 from .host import TOP, Failure, call
 from .root import Root
 from .suite import Report
 
-SYSTEM = """systemd-sysv udev kmod tiny-initramfs dkms git make g++ pkgconf man-db bash-completion
+SYSTEM = """systemd-sysv udev kmod tiny-initramfs git make g++ pkgconf man-db bash-completion
     python3-pip python3-setuptools python3-wheel""".split()
 KERNEL = ["linux-image-cloud-amd64", "linux-headers-cloud-amd64"]
 CLONE = "git clone -q file:///srv/origin.git"
 BOOT_TIMEOUT = 3600
+PARTS = ["dkms", "packages", "arm64"]
+# A user follows the README. Root starts with the demo, which must then set itself up.
+GOALS = {"user": ["deps install", "demo", "test"], "root": ["demo", "deps install", "test"]}
 
 
 def step(report: Report, root: Root, name: str, script: str) -> bool:
@@ -59,43 +65,57 @@ def boot(report: Report, root: Root, disk: Path, series: str, name: str) -> None
     report.add(result)
 
 
-def install(report: Report, folder: Path) -> None:
+def install(report: Report, folder: Path, parts: list[str]) -> None:
     if host.HOST_ARCH.name != "x86":
         raise Failure("this test needs an x86-64 host")
     root = Root(folder / "root")
     host.progress("installing a kernel, systemd and compilers")
     root.write("etc/apt/sources.list.d/security.list",
-               f"deb {mirrors()['bookworm-security']} bookworm-security main\n")
+               f"deb {mirror('bookworm-security')} bookworm-security main\n")
     root.install(*SYSTEM, *KERNEL)
     shutil.copytree(TOP / "tests/vm/install", root.path / "srv/checks")
     shutil.copy(TOP / "tests/vm/install/checks.service", root.path / "etc/systemd/system")
     build.prepare_others(host.HOST_ARCH, folder / "modules")
     shutil.copytree(folder / "modules", root.path / "srv/modules")
     root.call(f"{CLONE} /srv/source")
-
-    # Compiling is slow under emulation, so it is done before the boot.
-    for name in ("build_packages", "lintian_is_silent", "install_packages", "upgrade_kernel",
-                 "build_clone"):
-        if not step(report, root, name, f"/srv/checks/prepare {name}"):
-            return
-    (root.path / "usr/sbin/policy-rc.d").unlink()  # packages may now start and stop services
     disk = folder / "disk"
-    call("mkfs.ext4", "-q", "-d", root.path, disk, "8G")
-    boot(report, root, disk, "6.1", "packages_then_source")
-    boot(report, root, disk, "6.12", "after_upgrade")
+
+    def prepare(*names: str) -> bool:
+        """Compiling is slow under emulation, so it is done outside the boots."""
+        return all(step(report, root, name, f"/srv/checks/prepare {name}") for name in names)
+
+    def make_disk() -> None:
+        disk.unlink(missing_ok=True)
+        call("mkfs.ext4", "-q", "-d", root.path, disk, "8G")
+
+    if {"dkms", "packages"} & set(parts) and not prepare("build_clone"):
+        return
+    if "dkms" in parts and prepare("install_dkms"):
+        make_disk()
+        boot(report, root, disk, "6.1", "source_with_dkms")
+        root.call("make -C /srv/source uninstall")
+    if "packages" in parts and prepare("build_packages", "lintian_is_silent", "install_packages",
+                                       "upgrade_kernel"):
+        make_disk()
+        boot(report, root, disk, "6.1", "packages_then_source")
+        boot(report, root, disk, "6.12", "after_upgrade")
+    if "arm64" in parts:
+        prepare("build_arm64_packages", "use_arm64_packages")
 
 
-def fresh(report: Report, folder: Path, users: list[str], targets: list[str]) -> None:
-    for user in users:
-        root = Root(folder / user)
-        root.install("git", "make", *(["sudo"] if user == "user" else []))
-        if user == "user":
-            root.call("useradd -m user; echo 'user ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/user")
-        root.call(f"su - {user} -c '{CLONE} source'")
-        for target in targets:
-            step(report, root, f"make {target} [{user}]",
-                 f"su - {user} -c 'cd source && make {target}'")
-        shutil.rmtree(root.path)
+def fresh(report: Report, path: Path, version: str, user: str, goals: list[str]) -> None:
+    root = Root(path, RELEASES[version])
+    root.install("git", "make", *(["sudo"] if user == "user" else []))
+    if user == "user":
+        root.call("useradd -m user; echo 'user ALL=(ALL) NOPASSWD: ALL' >/etc/sudoers.d/user")
+    root.call(f"su - {user} -c '{CLONE} source'")
+    for goal in goals:
+        name = script = f"make {goal}"
+        if "install" in goal.split():
+            name = f"sudo {name}" if user == "user" else name
+            script = f"{name} && taskpmu --version && ! find . ! -user {user} | grep ."
+        step(report, root, f"{name} [Debian {version}, {user}]",
+             f"su - {user} -c {shlex.quote(f'cd source && {script}')}")
 
 
 def system() -> int:
@@ -103,10 +123,13 @@ def system() -> int:
                                      formatter_class=argparse.RawDescriptionHelpFormatter)
     add = parser.add_argument
     add("test", choices=["install", "fresh"])
+    add("--only", dest="parts", action="append", choices=PARTS, help="install: only this part")
+    add("--debian", dest="versions", action="append", choices=RELEASES,
+        help="fresh: only this release")
     add("--as", dest="users", action="append", choices=["root", "user"],
         help="fresh: only as root, or as a user with sudo")
-    add("--make", dest="targets", action="append", metavar="TARGET",
-        help="fresh: run this in place of demo and test")
+    add("--make", dest="goals", action="append", metavar="GOALS",
+        help="fresh: make these in place of 'deps install', demo and test")
     add("--keep", action="store_true", help="leave the system in /var/tmp")
     add("-v", "--verbose", action="store_true", help="show the output of steps that pass")
     options = parser.parse_args()
@@ -118,10 +141,14 @@ def system() -> int:
     folder = Path(tempfile.mkdtemp(prefix="taskpmu-", dir="/var/tmp"))
     try:
         if options.test == "install":
-            install(report, folder)
+            install(report, folder, options.parts or PARTS)
         else:
-            fresh(report, folder, options.users or ["root", "user"],
-                  options.targets or ["demo", "test"])
+            for version, user in itertools.product(options.versions or RELEASES,
+                                                   options.users or GOALS):
+                path = folder / f"{version}-{user}"
+                fresh(report, path, version, user, options.goals or GOALS[user])
+                if not options.keep:
+                    shutil.rmtree(path)
     finally:
         if options.keep:
             print(f"The system is in {folder}.")

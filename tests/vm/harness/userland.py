@@ -3,13 +3,12 @@
 
 import re
 import shutil
-import sys
 from pathlib import Path
 
 from . import kernel
 from .cpio import Writer
-from .debian import Archive
-from .host import Arch, Failure, cached, call, digest
+from .debian import Archive, host_release
+from .host import HOST_ARCH, Arch, Failure, cached, call, digest
 
 # Development packages come without their dependencies: the C library is the compiler's own.
 HEADERS = """libmnl-dev libpfm4-dev libcsv-dev libsmartcols-dev libjson-c-dev libncurses-dev
@@ -35,12 +34,25 @@ UNUSED = ["share/doc", "share/man", "share/info", "share/locale", "share/i18n", 
           "lib/python3/dist-packages/jedi/third_party"]
 
 
+def newer_runtime() -> list[str]:
+    """Guests are Debian 12, but must run what the host's compilers build."""
+    return [] if host_release() == "bookworm" else ["libc-bin", "libstdc++6"]
+
+
+def unpack(arch: Arch, packages: list[str], root: Path) -> None:
+    archive = Archive(arch)
+    archive.unpack(archive.closure(packages), root)
+    if runtime := newer_runtime():
+        archive = Archive(arch, host_release())
+        archive.unpack(archive.closure(runtime), root)
+
+
 def sysroot(arch: Arch) -> Path:
     def fill(root: Path) -> None:
-        archive = Archive(arch)
-        archive.unpack(archive.closure(PACKAGES) + HEADERS, root)
+        unpack(arch, PACKAGES, root)
+        Archive(arch).unpack(HEADERS, root)
 
-    return cached(f"sysroot-{arch.name}-{digest(PACKAGES, HEADERS)}", fill)
+    return cached(f"sysroot-{arch.name}-{digest(PACKAGES, HEADERS, *newer_runtime())}", fill)
 
 
 def base(arch: Arch) -> Path:
@@ -72,6 +84,15 @@ def base(arch: Arch) -> Path:
                   fill) / "image.cpio"
 
 
+def python() -> Path:
+    """The guests' version of Python, for the host: no other writes byte code that they use."""
+    def fill(root: Path) -> None:
+        archive = Archive(HOST_ARCH)
+        archive.unpack(archive.closure(["python3"]), root)
+
+    return cached("python", fill) / "usr/bin/python3"
+
+
 def configure(root: Path, name: str) -> None:
     """Do the little that is needed of the packages' installation scripts."""
     if name == "german":
@@ -87,7 +108,7 @@ def configure(root: Path, name: str) -> None:
         for folder in list(root.glob(f"usr/{pattern}")):
             shutil.rmtree(folder)
     if sources := list(root.glob("usr/lib/python3*")):
-        call(sys.executable, "-m", "compileall", "-qq", "--invalidation-mode=unchecked-hash",
+        call(python(), "-I", "-m", "compileall", "-qq", "--invalidation-mode=unchecked-hash",
              "-x", "sitecustomize", "-s", root, "-p", "/", *sources)
 
 
@@ -97,11 +118,11 @@ def extra(arch: Arch, name: str) -> Path:
     packages = EXTRAS.get(name, [name])
 
     def fill(out: Path) -> None:
-        archive = Archive(arch)
-        archive.unpack(archive.closure(packages), out / "root")
+        unpack(arch, packages, out / "root")
         configure(out / "root", name)
         with open(out / "image.cpio", "wb") as file:
             Writer(file).copy("usr", out / "root/usr")
         shutil.rmtree(out / "root")
 
-    return cached(f"extra-{name}-{arch.name}-{digest(packages, UNUSED)}", fill) / "image.cpio"
+    return cached(f"extra-{name}-{arch.name}-{digest(packages, UNUSED, *newer_runtime())}",
+                  fill) / "image.cpio"
