@@ -126,4 +126,4 @@ uninstall-module: $(if $(filter uninstall,$(MAKECMDGOALS)),uninstall-user)
 
 deb: ## Debian packages, in build/deb; takes CROSS_COMPILE=
 	$(Q)tests/vm/setup build deb
-	$(Q)user/packaging/build-deb $(O)/deb $(if $(CROSS_COMPILE),--host-type=$(TRIPLET))
+	$(Q)user/packaging/build-deb $(O)/deb $(if $(CROSS_COMPILE),--host-type=$(CROSS_COMPILE:-=))
