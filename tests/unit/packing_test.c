@@ -93,7 +93,8 @@ static bool assignable(const uint64_t *allowed, uint64_t events, uint64_t paired
 	if (!events)
 		return !paired || assignable(allowed, paired, 0, taken);
 	for (uint64_t left = allowed[first_bit(events)] & ~taken; left; left &= left - 1) {
-		if (assignable(allowed, events & (events - 1), paired, taken | bit_of(first_bit(left))))
+		if (assignable(allowed, events & (events - 1), paired,
+			       taken | bit_of(first_bit(left))))
 			return true;
 	}
 	return false;

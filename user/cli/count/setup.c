@@ -142,6 +142,9 @@ static void explain_shortage(const struct taskpmu *handle)
 
 static __noreturn void refuse_with_plan(struct setup *setup, unsigned int flags)
 {
+	const char *watchdog = nmi_watchdog_on() ?
+				       "; 'sudo sysctl kernel.nmi_watchdog=0' frees a counter" :
+				       "";
 	struct plan *plan;
 
 	explain_shortage(setup->handle);
@@ -154,11 +157,11 @@ static __noreturn void refuse_with_plan(struct setup *setup, unsigned int flags)
 	plan_print(plan, stderr);
 	fputc('\n', stderr);
 	if (flags)
-		diag_fix("choose one of these groups with -e");
+		diag_fix("choose one of these groups with -e%s", watchdog);
 	else
 		diag_fix(
-			"add --passes to count the %zu groups one after another, or choose one with -e",
-			plan->nr_groups);
+			"add --passes to count the %zu groups one after another, or choose one with -e%s",
+			plan->nr_groups, watchdog);
 	exit(diag_failure_status());
 }
 
@@ -168,8 +171,9 @@ void setup_open(struct setup *setup, const struct count_options *options, unsign
 
 	check_cpus(options);
 	*setup = (struct setup){
-		.selection = selection_new_on(options->events, options->metrics,
-					      (struct cpu_choice){ options->cpus, options->nr_cpus }),
+		.selection =
+			selection_new_on(options->events, options->metrics,
+					 (struct cpu_choice){ options->cpus, options->nr_cpus }),
 		.handle = count_connect(),
 	};
 	if (options->events || options->metrics)

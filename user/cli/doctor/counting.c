@@ -18,7 +18,8 @@
 #define FIX_CORRECT "'taskpmu stat --correct' takes that out"
 #define FIX_NOISE   "expect that much error; a hypervisor or the firmware may be interrupting unseen"
 #define FIX_STOP    "end it with 'taskpmu stop', or wait for its users, and run doctor again"
-#define FIX_DEAD    "a hypervisor may filter them: have it allow them, use bare metal, or leave them out"
+#define FIX_DEAD \
+	"a hypervisor may filter them: have it allow them, use bare metal, or leave them out"
 
 struct tester {
 	struct doctor *doctor;

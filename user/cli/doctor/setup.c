@@ -189,11 +189,12 @@ static void check_room(struct doctor *doctor, const struct taskpmu_core *core)
 				       NULL, 0);
 	left = trial_left(doctor->machine, core, running ? set->events : defaults, count);
 	if (left >= 0)
-		doctor_add(doctor, "counters",
-			   left < ROOM_FOR_OTHERS && count > 2 ? STATUS_WARN : STATUS_OK,
-			   FIX_SMALL_SERVICE,
-			   "with the %s set, %s has %d general counter%s left for perf and KVM guests",
-			   running ? "running" : "default", core->pmu, left, left == 1 ? "" : "s");
+		doctor_add(
+			doctor, "counters",
+			left < ROOM_FOR_OTHERS && count > 2 ? STATUS_WARN : STATUS_OK,
+			FIX_SMALL_SERVICE,
+			"with the %s set, %s has %d general counter%s left for perf and KVM guests",
+			running ? "running" : "default", core->pmu, left, left == 1 ? "" : "s");
 }
 
 static void check_cores(struct doctor *doctor)

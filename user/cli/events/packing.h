@@ -63,7 +63,7 @@ struct packing {
 	uint64_t paired[PACKING_CORES];		      /* events that take two of those */
 	struct shared shared[PACKING_CORES][PACKING_SHARED]; /* unused ones have no events */
 	uint64_t values[PACKING_CORES][PACKING_MAX];	     /* what each event puts there */
-	uint64_t conflicts[PACKING_CONFLICTS];	      /* no group may contain one of these sets */
+	uint64_t conflicts[PACKING_CONFLICTS]; /* no group may contain one of these sets */
 	size_t nr_conflicts;
 
 	/* The answer. */

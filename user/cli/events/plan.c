@@ -94,7 +94,8 @@ static struct taskpmu_needs needs_of(const struct planner *planner, size_t type,
 	const struct taskpmu_core *core = taskpmu_machine_core(planner->machine, type);
 	struct taskpmu_needs needs;
 
-	taskpmu_core_needs(core, taskpmu_core_encoding(core, &planner->plan->events[index]), &needs);
+	taskpmu_core_needs(core, taskpmu_core_encoding(core, &planner->plan->events[index]),
+			   &needs);
 	return needs;
 }
 

@@ -124,7 +124,8 @@ static int visit_common(const struct taskpmu_list_item *item, void *data)
 	wanted = taskpmu_core_encoding(search->core, &named);
 	for (uint32_t i = 0; wanted && i < search->set->nr_events; i++) {
 		const struct taskpmu_event *event = &search->set->events[i];
-		const struct taskpmu_event_encoding *own = taskpmu_core_encoding(search->core, event);
+		const struct taskpmu_event_encoding *own = taskpmu_core_encoding(search->core,
+										 event);
 
 		if (own && !memcmp(own, wanted, sizeof(*own)) && trial_has(search->core, event))
 			search->common |= 1U << i;
@@ -215,17 +216,16 @@ static void withdraw(struct table *table, const struct taskpmu_event *event)
 void probe_table(struct probe_state *state, const struct taskpmu_machine *machine,
 		 const struct taskpmu_info *set, struct table *table)
 {
-	uint32_t zeros = 0;
+	if (!state->probed && has_counts(table, COL_TIME_NS)) {
+		uint32_t zeros = 0;
 
-	if (!has_counts(table, COL_TIME_NS))
-		return;
-	for (uint32_t i = 0; !state->probed && i < set->nr_events; i++) {
-		if (!has_counts(table, table_find_column(table, set->events[i].column)))
-			zeros |= 1U << i;
+		for (uint32_t i = 0; i < set->nr_events; i++) {
+			if (!has_counts(table, table_find_column(table, set->events[i].column)))
+				zeros |= 1U << i;
+		}
+		state->dead = zeros ? dead_on_some_type(machine, set, zeros) : 0;
+		state->probed = true;
 	}
-	if (zeros)
-		state->dead = dead_on_some_type(machine, set, zeros);
-	state->probed = true;
 	for (uint32_t i = 0; i < set->nr_events; i++) {
 		if (state->dead & 1U << i)
 			withdraw(table, &set->events[i]);

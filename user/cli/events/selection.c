@@ -251,8 +251,7 @@ static bool is_share(const struct selection *selection, const struct taskpmu_inf
 	return own;
 }
 
-uint32_t selection_partial_events(const struct selection *selection,
-				  const struct taskpmu_info *set)
+uint32_t selection_partial_events(const struct selection *selection, const struct taskpmu_info *set)
 {
 	uint32_t events = 0;
 

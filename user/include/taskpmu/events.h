@@ -200,7 +200,7 @@ enum taskpmu_list {
 	TASKPMU_LIST_SETS,    /* detail: empty */
 	TASKPMU_LIST_METRICS, /* name: the column; detail: its set */
 	TASKPMU_LIST_NOTES,   /* name: a set; description: a caveat on this machine */
-	TASKPMU_LIST_COMMON,  /* name: an event that any load with misses and mispredictions causes */
+	TASKPMU_LIST_COMMON, /* name: an event that any load with misses and mispredictions causes */
 };
 
 /* The strings last until the callback returns. */
