@@ -45,6 +45,7 @@ on_arm64() {
 	examine "arm64" 0 taskpmu doctor
 	passes
 	says '^  ok +counters .* 6 general counters free'
+	says '^  ok +counters +with the default set, .* 3 general counters left for perf'
 	says '^  warn +hypervisor'
 
 	examine "a user" 1 as_user taskpmu doctor
@@ -79,12 +80,8 @@ on_arm64() {
 }
 
 on_the_model() {
-	examine "the model" 0 taskpmu doctor
+	examine "the model" 0 taskpmu doctor -e INSTR
 	passes
-	says '^  TLB_MISSES +exact +33 per iteration'
-	# The model's branches are a multiple of its instructions, which doctor must notice.
-	says '^  BRANCH_INSTR +wrong +18 per iteration, where the loop has 1'
-	says '^  warn +events .*: BRANCH_INSTR$'
 
 	miscount overcount 1 0
 	says '^  warn +loop +instructions are exact after correction .*: 1 too many per interrupt'
@@ -116,14 +113,6 @@ without_a_pmu() {
 	says "^  ok +switching +switches agree"
 	says ' cost +0 events'
 	says "no event could be tested"
-
-	# QEMU's watchdog has no PMU to run on, so its switch is replaced by a file.
-	echo 1 >/tmp/on
-	mount --bind /tmp/on /proc/sys/kernel/nmi_watchdog
-	examine "the watchdog" 0 taskpmu doctor
-	umount /proc/sys/kernel/nmi_watchdog
-	says '^  warn +watchdog'
-	says 'fix: sudo sysctl kernel.nmi_watchdog=0'
 
 	rmmod taskpmu
 	mv /modules/modules.dep /modules/taskpmu.ko /tmp

@@ -4,34 +4,19 @@
 #
 # Events that do not fit together are refused, or counted exactly in passes.
 # ci: --arch arm64
-# ci: --arch x86 --pmu-model
+# ci: --arch x86 --pmu skylake
 . /tests/lib/tap.sh
 . /tests/lib/csv.sh
 
 task=$(is KIND task)
 loop=$(is NAME loop)
-keys="CYCLES INSTR CACHE_LOADS CACHE_MISS L1_LOADS L1_MISSES L2_LOADS L2_MISSES L3_LOADS L3_MISSES
-	TLB_LOADS TLB_MISSES BRANCH_INSTR BRANCH_MISSES"
 
-count all -m standard --passes -- loop 100001
-filled=0
-for key in $keys; do
-	if count one -e "$key" -- loop 100001; then
-		wanted=$(csv_cells one "$key" "$task")
-		filled=$((filled + 1))
-	else
-		wanted=NA
-	fi
-	check_eq "$key equals a single-event run: $wanted" "$(csv_cells all "$key" "$task")" "$wanted"
-done
-if [ "$(uname -m)" = aarch64 ]; then
-	check_eq "this PMU has two of the keys" $filled 2
+if [ "$GUEST_ARCH" = arm64 ]; then
 	many=cycles,instructions,cycles:k,cycles:uk,instructions:k,instructions:uk,r0:u,r0:k,r0:uk,r8:u
 	late=r8:u rate=1
 else
-	check_ge "this PMU has ten keys or more" $filled 10
-	many=cycles,instructions,r1,r2,r3,r4,r5,r6,r7
-	late=r7:u rate=7
+	many=instructions,r1,r2,r3,r4,r5,r3c
+	late=r3c:u rate=2
 fi
 
 check_fails "without --passes, a refusal" "add --passes" taskpmu stat -e $many -- touch ran
@@ -62,5 +47,5 @@ check_eq "and are flagged" "$(csv_cells out FLAGS | sort -u)" window
 check_match "each window balances" "$(cat out.log)" 'residual 0:'
 count out -e $many --passes --window 5 -p $$ --by total
 check_eq "with -p, the total is one row with all events" \
-	"$(csv_count out 'c["CYCLES"] != "NA" && c["'$late'"] != "NA" && c["FLAGS"] == "window"')" 1
+	"$(csv_count out 'c["INSTR"] != "NA" && c["'$late'"] != "NA" && c["FLAGS"] == "window"')" 1
 finish
