@@ -31,7 +31,8 @@ static DECLARE_DELAYED_WORK(reap_work, reap_work_fn);
 
 static void reap_later_fn(struct irq_work *work)
 {
-	queue_delayed_work(taskpmu_wq, &reap_work, MAX_DELAY);
+	if (!llist_empty(&dead))
+		queue_delayed_work(taskpmu_wq, &reap_work, MAX_DELAY);
 }
 
 static void reap_now_fn(struct irq_work *work)
@@ -53,6 +54,8 @@ void taskpmu_exit_queue(struct taskpmu_record *record)
 
 struct llist_node *taskpmu_exit_take(void)
 {
+	/* It would preempt some task for nothing. The next to find the list empty queues it. */
+	cancel_delayed_work(&reap_work);
 	atomic_set(&nr_dead, 0);
 	return llist_reverse_order(llist_del_all(&dead));
 }
