@@ -2,6 +2,7 @@
 /* One stretch of counting with one counter set: watch, wait, and read. */
 #include <errno.h>
 #include <poll.h>
+#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -326,10 +327,16 @@ int count_end(struct count *count)
 struct table *session_run(struct count *count, uint64_t limit_ns, bool *ended)
 {
 	uint64_t deadline = limit_ns == COUNT_FOREVER ? limit_ns : count->read_ns + limit_ns;
+	/* The command wakes us before its exit is over. A batch task does not preempt it then. */
+	bool batch = count->child.pid && limit_ns == COUNT_FOREVER &&
+		     sched_getscheduler(0) == SCHED_OTHER &&
+		     !sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){});
 	struct table *table;
 
 	*ended = count_wait(count, deadline, -1) == COUNT_ENDED;
 	table = count_read(count);
+	if (batch)
+		sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){});
 	count_end(count);
 	return table;
 }
