@@ -57,6 +57,9 @@ static noinline void switch_general(struct taskpmu_cpu *cpu, struct task_struct 
 		return;
 	}
 
+	/* What the last interrupt left unsettled is also what keeps us off the fast path. */
+	if (cpu->slow.dirty && from->task && task_is_running(prev))
+		from->sheet.preemptions++;
 	taskpmu_account_switch_out(cpu);
 	to = taskpmu_account_find(cpu, next);
 	if (READ_ONCE(to->epoch) != cpu->epoch)

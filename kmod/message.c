@@ -237,6 +237,8 @@ static int put_contents(struct sk_buff *skb, const struct taskpmu_dump *dump,
 		err = err ?: nla_put_u32(skb, TASKPMU_A_ROW_CPU, row->cpu);
 	else if (dump->faults)
 		err = err ?: put_u64(skb, TASKPMU_A_ROW_FAULTS, row->sheet.faults);
+	if (row->sheet.preemptions)
+		err = err ?: put_u64(skb, TASKPMU_A_ROW_PREEMPTIONS, row->sheet.preemptions);
 	for (class = 0; class < TASKPMU_NR_CLASSES && !err; class ++)
 		err = put_tally(skb, dump, row, class);
 	return err;

@@ -26,7 +26,7 @@
 /*
  * The sheet belongs to the CPU that runs the task. The rest changes under
  * taskpmu_records.lock. A switch touches the first cache line, and the third,
- * which holds the task's own tally if there are at most five events.
+ * which holds the task's own tally if there are at most four events.
  */
 struct taskpmu_record {
 	struct hlist_node hash;

@@ -105,6 +105,7 @@ enum taskpmu_class {
 /* One cut-off tally per class. As a last member, a sheet may be cut off too. */
 struct taskpmu_sheet {
 	u64 faults;
+	u64 preemptions; /* the switches that an interrupt forced */
 	u64 tallies[TASKPMU_NR_CLASSES * sizeof(struct taskpmu_tally) / sizeof(u64)];
 };
 
@@ -142,6 +143,7 @@ static inline void taskpmu_sheet_add(struct taskpmu_sheet *to, const struct task
 	size_t size = taskpmu_tally_size(), at;
 
 	to->faults += from->faults;
+	to->preemptions += from->preemptions;
 	taskpmu_tally_add(taskpmu_sheet_own(to), taskpmu_sheet_own(from));
 	/* Interrupts count nothing in user mode. */
 	for (at = size; at < TASKPMU_NR_CLASSES * size; at += size)
@@ -153,6 +155,7 @@ static inline void taskpmu_sheet_sub(struct taskpmu_sheet *to, const struct task
 	int class;
 
 	to->faults -= part->faults;
+	to->preemptions -= part->preemptions;
 	for (class = 0; class < TASKPMU_NR_CLASSES; class ++)
 		taskpmu_tally_sub(taskpmu_sheet_tally(to, class), taskpmu_sheet_tally(part, class));
 }

@@ -128,6 +128,7 @@ attribute-sets:
       - {name: hardirq, type: nest, nested-attributes: tally, doc: Interrupts that hit it.}
       - {name: softirq, type: nest, nested-attributes: tally, doc: Softirqs that hit it.}
       - {name: nmi, type: nest, nested-attributes: tally, doc: NMIs that hit it.}
+      - {name: preemptions, type: u64, doc: Switches that an interrupt forced.}
 
   - name: tally
     enum-name: taskpmu-tally-attr

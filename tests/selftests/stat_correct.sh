@@ -2,8 +2,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=dash disable=SC2016
 #
-# What a timer tick leaves in a spinning task, raw and with --correct.
+# What a timer tick leaves in a spinning task, raw and with --correct, and who preempts it.
 # ci: --arch arm64
+# stress: --arch arm64 --kernel 6.12
+# stress: --arch arm64 --kernel rt
+# stress: --arch arm64 --kernel latest
+# timeout: 600
 . /tests/lib/tap.sh
 . /tests/lib/csv.sh
 
@@ -11,61 +15,63 @@
 
 export XDG_CACHE_HOME="$PWD/cache"
 task=$(is KIND task)
-# The intervals in which only the reader preempted the task.
-quiet="$task && $(is SWITCHES 1)"
 
-# mean FILE COLUMN: in thousandths, over the quiet intervals.
-mean() {
-	echo $((1000 * $(csv_sum "$1" "$2" "$quiet") / $(csv_count "$1" "$quiet")))
+# growth COLUMN: of the task's row, from the short loop to the long one.
+growth() {
+	echo $(($(csv_sum long "$1" "$task") - $(csv_sum short "$1" "$task")))
 }
 
-# spin FILE MICROSECONDS FLAG...: count a real-time loop for that long.
-spin() {
-	local file="$1" duration="$2"
-
-	shift 2
-	# Kernel threads finish first: newer kernels preempt the loop for those that it starves.
-	usleep 200000
-	/usr/bin/chrt -f 1 loop 99999999999 &
-	usleep 10000
-	count "$file" --all-columns "$@" -t $! -- usleep "$duration"
-	kill $!
-	check_ge "$file has a quiet interval ($*)" "$(csv_count "$file" "$quiet")" 1
-}
-
-# per_tick [FLAG]: the growth of a spinning task's kernel count from short intervals to long ones.
-# A switch is the task's own kernel work, so both must have equally many.
-per_tick() {
-	# Starting a set waits for kernel threads, which the loop would starve.
-	taskpmu start 2>/dev/null
-	/usr/bin/chrt -f -p 2 $$
-	spin short 30000 "$@" -I 4
-	spin long 195000 "$@" -I 50
-	/usr/bin/chrt -o -p 0 $$
-	taskpmu stop
-	growth=$((($(mean long INSTR_K) - $(mean short INSTR_K)) /
-		($(mean long INTERRUPTS_IN_IRQ) - $(mean short INTERRUPTS_IN_IRQ))))
-	note "${1:-raw}: $growth kernel instructions per tick"
-}
-
-per_tick
-check_ge "raw, a tick leaves some" "$growth" 100
-name="raw, a tick leaves at most 700 kernel instructions"
+# Entry code differs: Linux 7.3 leaves 822, of which add_interrupt_randomness() takes 99.
 case $(uname -r) in
-6.1.* | 6.12.*) check_le "$name" "$growth" 700 ;;
-*) skip "$name" "the limit is for the entry code of 6.1 and 6.12; here it is $growth" ;;
+6.1.* | 6.12.*) ceiling=700 ;;
+*) ceiling=860 ;;
 esac
 
 taskpmu calibrate >report
 note "$(cat report)"
-check_match "calibrate measures the leak and the hooks" "$(cat report)" \
-	'^INSTR_K +[1-9][0-9.]+ +[0-9.]+ +0.0 +[1-9][0-9.]+ '
-per_tick --correct
-check_le "corrected, at most 36" "$(distance "$growth" 0)" 36
+raw=$(awk '$1 == "INSTR_K" { print int($2) }' report)
+check_ge "raw, a tick leaves some" "$raw" 100
+check_le "raw, a tick leaves at most $ceiling kernel instructions" "$raw" "$ceiling"
+case $(uname -v) in
+*PREEMPT_RT*) measured='NA +0.0 +NA' ;;
+*) measured='[0-9.]+ +0.0 +[1-9][0-9.]+' ;;
+esac
+check_match "calibrate measures softirqs, the hooks and preemptions" "$(cat report)" \
+	"^INSTR_K +[0-9.]+ +$measured +[0-9.]+ +[1-9][0-9.]+\$"
+
+count short --all-columns --correct -- loop 40000000
+count long --all-columns --correct -- loop 1200000000
+left=$(($(growth INSTR_K) / $(growth INTERRUPTS_IN_IRQ)))
+note "corrected: $left per tick, over $(growth INTERRUPTS_IN_IRQ) ticks and" \
+	"$(growth PREEMPTIONS) preemptions, from $(csv_sum short INSTR_K "$task")"
+check_le "corrected, a tick leaves at most 36" "$(distance "$left" 0)" 36
 check_empty "the stored calibration was used" "$(cat long.log)"
 check_eq "rows are flagged" "$(csv_cells long FLAGS | sort -u)" corrected
 check_eq "the task's cost column follows what was moved" "$(csv_sum long INSTR_K_IN_IRQ)" \
 	"$(csv_sum long INSTR_K "$(is KIND irq)")"
+check_ge "preemptions have a row" "$(csv_sum long INSTR_K "$(is NAME preemptions)")" 1000
+
+count out --all-columns --correct -- sh -c 'loop 20000000 & loop 20000000; wait'
+check_ge "two loops preempt each other" "$(csv_sum out PREEMPTIONS "$(is NAME loop)")" 4
+
+# The worker would come a second after the first exit. The command sleeps for most of that.
+tracing=/sys/kernel/tracing
+taskpmu start 2>/dev/null
+echo >$tracing/trace
+for event in sched/sched_switch workqueue/workqueue_execute_start; do
+	echo 1 >$tracing/events/$event/enable
+done
+count out -- loop 20000000
+/bin/true
+usleep 20000
+count out -- usleep 1200000
+echo 0 >$tracing/events/enable
+cp $tracing/trace trace
+taskpmu stop
+check_match "the trace has the loop's switches" "$(cat trace)" 'prev_comm=loop '
+check_empty "the reader does not preempt the loop" \
+	"$(grep 'prev_comm=loop .*prev_state=R.*next_comm=taskpmu' trace)"
+check_empty "the worker does not run for tasks that a read has reaped" "$(grep reap_work trace)"
 
 count out --correct -a -- sh -c 'storm udp 300; churn 20; usleep 20000'
 check_match "corrected rows still balance" "$(cat out.log)" 'residual 0:'

@@ -137,6 +137,7 @@ static void subtract_row(struct taskpmu_row *row, const struct taskpmu_row *earl
 	}
 	if (row->faults != TASKPMU_NONE && earlier->faults != TASKPMU_NONE)
 		take(&row->faults, earlier->faults, &row->own.gap, TASKPMU_GAP_TIME);
+	take(&row->preemptions, earlier->preemptions, &row->own.gap, TASKPMU_GAP_TIME);
 	row->flags |= earlier->flags & TASKPMU_ROW_STALE;
 }
 

@@ -21,9 +21,14 @@ runs, and stores the figures for *taskpmu stat --correct*.
 	What each leaves in the task that it hits. NA means that none occurred,
 	and nothing is then corrected for it.
 
+*Preemption*
+	What a switch that an interrupt forces, and the way back, leave in the
+	task. A stored calibration that lacks it is used, with a note.
+
 *Hooks*
 	What the module adds to a whole timer interrupt. It is measured against
-	perf with no set running, so it is NA while others use the set.
+	perf with no set running, so it is NA while others use the set, and
+	on PREEMPT_RT.
 
 *Noise*
 	How much undisturbed work varies. A leak within it is taken as 0. A

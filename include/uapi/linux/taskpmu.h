@@ -422,6 +422,11 @@ enum taskpmu_row_attr {
 	TASKPMU_A_ROW_HARDIRQ,
 	TASKPMU_A_ROW_SOFTIRQ,
 	TASKPMU_A_ROW_NMI,
+	/*
+	 * u64: those of OWN's switches that left the task runnable, after an
+	 * interrupt had hit it since its last switch or read; absent means 0
+	 */
+	TASKPMU_A_ROW_PREEMPTIONS,
 
 	__TASKPMU_A_ROW_MAX
 };

@@ -17,7 +17,8 @@ static const char help[] =
 	"  taskpmu calibrate -e instructions,instructions:k\n";
 
 static const char legend[] =
-	"\nInterrupt, Softirq, Fault: what each leaves in the task; --correct moves these.\n"
+	"\nInterrupt, Softirq, Fault, Preemption: what each leaves in the task.\n"
+	"--correct moves these.\n"
 	"Hooks: what taskpmu adds to a whole timer interrupt; NA while others use the set.\n"
 	"Noise: the variation of undisturbed work. A leak within it is taken as 0.\n";
 
@@ -30,8 +31,8 @@ static const struct option longs[] = {
 
 static void print_leak(const char *name, int width, const struct leak *leak, double bare)
 {
-	const double values[] = { leak->hard, leak->soft, leak->fault, leak->whole - bare,
-				  leak->noise };
+	const double values[] = { leak->hard,	      leak->soft,  leak->fault,
+				  leak->whole - bare, leak->noise, leak->preemption };
 	char *shown = text_display(name, 0);
 
 	printf("%-*s", width, shown);
@@ -55,8 +56,8 @@ static void print(const struct taskpmu_info *set, const struct calibration *cali
 
 		width = own > width ? own : width;
 	}
-	printf("%-*s %10s %10s %10s %10s %10s\n", width, "Event", "Interrupt", "Softirq", "Fault",
-	       "Hooks", "Noise");
+	printf("%-*s %10s %10s %10s %10s %10s %10s\n", width, "Event", "Interrupt", "Softirq",
+	       "Fault", "Hooks", "Noise", "Preemption");
 	print_leak("TIME_NS", width, &calibration->time, NAN);
 	for (uint32_t i = 0; i < set->nr_events; i++)
 		print_leak(set->events[i].column, width, &calibration->events[set->index[i]],

@@ -18,10 +18,14 @@
 static const struct field {
 	const char *name;
 	size_t offset;
+	bool optional; /* the first release did not store it */
 } fields[] = {
-	{ "interrupt", offsetof(struct leak, hard) }, { "softirq", offsetof(struct leak, soft) },
-	{ "fault", offsetof(struct leak, fault) },    { "whole", offsetof(struct leak, whole) },
+	{ "interrupt", offsetof(struct leak, hard) },
+	{ "softirq", offsetof(struct leak, soft) },
+	{ "fault", offsetof(struct leak, fault) },
+	{ "whole", offsetof(struct leak, whole) },
 	{ "noise", offsetof(struct leak, noise) },
+	{ "preemption", offsetof(struct leak, preemption), true },
 };
 
 struct store {
@@ -128,9 +132,10 @@ static bool read_leak(struct json_object *object, struct leak *leak)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		double *value = (double *)((char *)leak + fields[i].offset);
-		struct json_object *member;
+		struct json_object *member = NULL;
 
-		if (!json_object_object_get_ex(object, fields[i].name, &member))
+		if (!json_object_object_get_ex(object, fields[i].name, &member) &&
+		    !fields[i].optional)
 			return false;
 		*value = member ? json_object_get_double(member) : NAN;
 		if (member && !json_object_is_type(member, json_type_double) &&

@@ -8,11 +8,15 @@
 
 #include "count/count.h"
 
+/* The tasks' column of taskpmu_row.preemptions, which only a corrected table has. */
+#define PREEMPTIONS_COLUMN "PREEMPTIONS"
+
 /* Each is per occurrence, and NAN if it could not be measured. */
 struct leak {
 	double hard, soft, fault;
-	double whole; /* all of one timer interrupt, inside and outside the hooks */
-	double noise; /* between equal stretches of work that nothing interrupted */
+	double preemption; /* a switch that an interrupt forces, and the way back */
+	double whole;	   /* all of one timer interrupt, inside and outside the hooks */
+	double noise;	   /* between equal stretches of work that nothing interrupted */
 };
 
 /* Of the running set. */

@@ -93,7 +93,10 @@ static uint64_t give(struct table *table, int column, enum interrupt_class which
 	return amount - given;
 }
 
-/* A row for what has no interrupt row to go to: page faults, and an ordinary user's interrupts. */
+/*
+ * A row for what has no interrupt row to go to: preemptions, page faults, and an
+ * ordinary user's interrupts.
+ */
 static void give_to_named(struct table *table, size_t *row, const char *name, int column,
 			  uint64_t amount)
 {
@@ -111,7 +114,7 @@ static void give_to_named(struct table *table, size_t *row, const char *name, in
 }
 
 struct named_rows {
-	size_t interrupts, faults;
+	size_t interrupts, preemptions, faults;
 };
 
 static void correct_column(struct table *table, int column, const struct leak *leak, bool user_only,
@@ -130,6 +133,10 @@ static void correct_column(struct table *table, int column, const struct leak *l
 		give_to_named(table, &named->interrupts, "interrupts", column,
 			      give(table, column, i, amount));
 	}
+	give_to_named(table, &named->preemptions, "preemptions", column,
+		      take_from_tasks(table, column, table_find_column(table, PREEMPTIONS_COLUMN),
+				      leak->preemption,
+				      table_find_cost_column(table, column, CLASS_HARD)));
 	give_to_named(table, &named->faults, "page faults", column,
 		      take_from_tasks(table, column, COL_FAULTS, leak->fault, NO_COLUMN));
 }
@@ -137,7 +144,7 @@ static void correct_column(struct table *table, int column, const struct leak *l
 void calibration_apply(const struct calibration *calibration, const struct taskpmu_info *set,
 		       struct table *table)
 {
-	struct named_rows named = { NO_ROW, NO_ROW };
+	struct named_rows named = { NO_ROW, NO_ROW, NO_ROW };
 
 	correct_column(table, COL_TIME_NS, &calibration->time, false, &named);
 	for (uint32_t i = 0; i < set->nr_events; i++) {
@@ -149,6 +156,10 @@ void calibration_apply(const struct calibration *calibration, const struct taskp
 			table_note(table,
 				   "page faults are not counted with -C, so their overcount stays");
 	}
+	if (isnan(calibration->time.preemption))
+		table_note(
+			table,
+			"the calibration has no figure for preemptions, so their cost stays; 'taskpmu calibrate' renews it");
 	for (struct row *row = table->rows; row < table->rows + table->nr_rows; row++) {
 		if (row->kind == ROW_TASK || row_kind_is_interrupt(row->kind))
 			row->flags |= FLAG_CORRECTED;

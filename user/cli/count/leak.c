@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
  * Measuring the leak. A thread does the same short stretch of user-mode work many times,
- * and reads its own counts around each. Stretches that an interrupt or page faults hit
- * differ from the quiet ones by the leak. Medians keep stray events out.
+ * and reads its own counts around each. Stretches that an interrupt, a preemption or page
+ * faults hit differ from the quiet ones by the leak. Medians keep stray events out.
  *
  * The first interrupt after a read takes a longer way through the hooks. So the leak is
  * what each further one adds, which never takes from a task more than it was given.
@@ -11,11 +11,13 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/timerfd.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "count/calibration.h"
@@ -26,6 +28,8 @@
 #define STRETCH_NS     200000
 #define NR_STRETCHES   400 /* at least; more until there are enough of each kind */
 #define MAX_STRETCHES  4000
+#define NR_PREEMPTIONS 40
+#define NR_LONG	       48
 #define BARE_STRETCHES 64
 #define ENOUGH	       9
 #define NR_PAGES       8
@@ -34,12 +38,12 @@
 /* After the events. */
 #define TIME_VALUE TASKPMU_MAX_EVENTS
 
-enum stretch_kind { QUIET, HARD, SEVERAL_HARD, SOFT, FAULT, SPOILT };
+enum stretch_kind { QUIET, HARD, SEVERAL_HARD, SOFT, FAULT, PREEMPTED, SPOILT };
 
 struct stretch {
 	enum stretch_kind kind;
 	unsigned int timers; /* how many of ours were set to hit it */
-	uint64_t hard, soft, faults;
+	uint64_t hard, soft, faults, preemptions;
 	double own[TIME_VALUE + 1], handler[TIME_VALUE + 1];
 };
 
@@ -51,6 +55,12 @@ struct bench {
 	size_t page_size;
 	struct stretch *stretches;
 	size_t count, of_kind[SPOILT + 1];
+	atomic_bool done;
+	/*
+	 * On PREEMPT_RT, a timer of ours would wake a thread outside the hooks, which a tick
+	 * seldom does. So none is set, and these stretches are long enough for several ticks.
+	 */
+	struct bench *ticks;
 };
 
 static __attribute__((noinline)) void spin(uint64_t count)
@@ -131,9 +141,11 @@ static uint64_t hits(struct taskpmu_row *const rows[2], enum taskpmu_class which
 /* Only the rows tell interrupts by class, so none may have come between a row and its self-read. */
 static enum stretch_kind classify(const struct stretch *stretch, const struct taskpmu_self self[2])
 {
-	if (self[1].switches != self[0].switches ||
+	if (self[1].switches - self[0].switches != stretch->preemptions ||
 	    self[1].interrupts - self[0].interrupts != stretch->hard + stretch->soft)
 		return SPOILT;
+	if (stretch->preemptions)
+		return stretch->hard && !stretch->soft && !stretch->faults ? PREEMPTED : SPOILT;
 	if (stretch->faults)
 		return stretch->hard || stretch->soft ? SPOILT : FAULT;
 	if (stretch->soft)
@@ -160,6 +172,7 @@ static void run_stretch(struct bench *bench, struct stretch *stretch, bool fault
 
 	stretch->hard = hits(rows, TASKPMU_CLASS_HARDIRQ);
 	stretch->soft = hits(rows, TASKPMU_CLASS_SOFTIRQ);
+	stretch->preemptions = rows[1]->preemptions - rows[0]->preemptions;
 	/* A set on chosen CPUs does not count faults. */
 	stretch->faults = faulting ? NR_PAGES : self[1].faults - self[0].faults;
 	stretch->kind = hits(rows, TASKPMU_CLASS_NMI) ? SPOILT : classify(stretch, self);
@@ -186,23 +199,84 @@ static bool has_enough(const struct bench *bench)
 	       (bench->of_kind[SOFT] >= ENOUGH || bench->count >= 2 * NR_STRETCHES);
 }
 
-static void *run_stretches(void *context)
+static void run_interrupted(struct bench *bench)
 {
 	static const unsigned int timers[] = { 0, 1, 0, NR_TIMERS };
-	struct bench *bench = context;
 
 	/* If we may: a task that a softirq wakes would preempt us, and spoil that stretch. */
-	pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 1 });
+	if (!bench->ticks)
+		pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 1 });
 	bench->spins = spins_per_stretch();
 	for (; bench->count < MAX_STRETCHES && !has_enough(bench); bench->count++) {
 		struct stretch *stretch = &bench->stretches[bench->count];
 
 		if (bench->count % 16 == 0)
 			invite_softirq();
-		stretch->timers = timers[bench->count % ARRAY_SIZE(timers)];
+		stretch->timers = bench->ticks ? 0 : timers[bench->count % ARRAY_SIZE(timers)];
 		run_stretch(bench, stretch, bench->count % 8 == 0);
 		bench->of_kind[stretch->kind]++;
 	}
+}
+
+/* One or two ticks hit each. */
+static void run_long(struct bench *bench)
+{
+	struct timespec tick;
+
+	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+	bench->spins = spins_per_stretch() * (tick.tv_nsec * 3 / 2) / STRETCH_NS;
+	for (; bench->count < NR_LONG; bench->count++) {
+		struct stretch *stretch = &bench->stretches[bench->count];
+
+		/* Or the stretches could keep step with the ticks. */
+		spin(bench->spins * (bench->count % 8) / 32);
+		run_stretch(bench, stretch, false);
+		bench->of_kind[stretch->kind]++;
+	}
+}
+
+static void *run_rival(void *context)
+{
+	const struct bench *bench = context;
+
+	while (!bench->done)
+		usleep(2 * STRETCH_NS / 1000);
+	return NULL;
+}
+
+/* A rival keeps waking on our CPU. A switch costs what it does in the class that most tasks have. */
+static void run_preempted(struct bench *bench)
+{
+	size_t tries = MAX_STRETCHES, limit = bench->count + NR_PREEMPTIONS;
+	pthread_t rival;
+	int error;
+
+	pthread_setschedparam(pthread_self(), SCHED_OTHER, &(struct sched_param){});
+	error = pthread_create(&rival, NULL, run_rival, bench);
+	if (error)
+		die("end some processes, or raise 'ulimit -u'",
+		    "cannot start a thread to calibrate with: %s", strerror(error));
+	while (tries-- && bench->count < limit) {
+		struct stretch *stretch = &bench->stretches[bench->count];
+
+		run_stretch(bench, stretch, false);
+		if (stretch->kind == PREEMPTED) {
+			bench->of_kind[PREEMPTED]++;
+			bench->count++;
+		}
+	}
+	bench->done = true;
+	pthread_join(rival, NULL);
+}
+
+static void *run_stretches(void *context)
+{
+	struct bench *bench = context;
+
+	run_interrupted(bench);
+	run_preempted(bench);
+	if (bench->ticks)
+		run_long(bench->ticks);
 	return NULL;
 }
 
@@ -240,7 +314,14 @@ static double excess(const struct bench *bench, unsigned int value, enum stretch
 	for (const struct stretch *one = bench->stretches; one < bench->stretches + bench->count;
 	     one++) {
 		double further = one->hard ? (double)one->hard - 1 : 0;
-		const double times[] = { 1, 1, further, (double)one->soft, (double)one->faults };
+		const double times[] = {
+			[QUIET] = 1,
+			[HARD] = 1,
+			[SEVERAL_HARD] = further,
+			[SOFT] = (double)one->soft,
+			[FAULT] = (double)one->faults,
+			[PREEMPTED] = (double)one->preemptions,
+		};
 
 		if (one->kind == kind)
 			values[count++] = (one->own[value] - base - per_hard * further) /
@@ -251,26 +332,48 @@ static double excess(const struct bench *bench, unsigned int value, enum stretch
 	return result;
 }
 
-static void describe_spread(const struct bench *bench, unsigned int value, double quiet,
-			    struct leak *leak)
+/* The median distance of the stretches of one @kind from their median. */
+static double spread(const struct bench *bench, unsigned int value, enum stretch_kind kind)
 {
 	double *values = xcalloc(bench->count, sizeof(*values));
+	double middle = excess(bench, value, kind, 0, 0), result;
 	size_t count = 0;
 
 	for (size_t i = 0; i < bench->count; i++) {
-		if (bench->stretches[i].kind == QUIET)
-			values[count++] = fabs(bench->stretches[i].own[value] - quiet);
+		if (bench->stretches[i].kind == kind)
+			values[count++] = fabs(bench->stretches[i].own[value] - middle);
 	}
-	leak->noise = median_of(values, count);
-	count = 0;
+	result = median_of(values, count);
+	free(values);
+	return result;
+}
+
+/* What one of our timers costs inside the hooks. */
+static double handler_cost(const struct bench *bench, unsigned int value)
+{
+	double *values = xcalloc(bench->count, sizeof(*values)), result;
+	size_t count = 0;
+
 	for (size_t i = 0; i < bench->count; i++) {
 		const struct stretch *stretch = &bench->stretches[i];
 
 		if (stretch->kind == HARD && stretch->timers == 1)
 			values[count++] = stretch->handler[value];
 	}
-	leak->whole = median_of(values, count);
+	result = median_of(values, count);
 	free(values);
+	return result;
+}
+
+/* What each interrupt after the @first adds; where that cannot be told, the same as the first. */
+static double further_cost(const struct bench *bench, unsigned int value, double first)
+{
+	const struct bench *from = bench->ticks ? bench->ticks : bench;
+
+	if (from->of_kind[HARD] < ENOUGH || from->of_kind[SEVERAL_HARD] < ENOUGH ||
+	    (bench->ticks && spread(from, value, HARD) > first / 10))
+		return first;
+	return excess(from, value, SEVERAL_HARD, excess(from, value, HARD, 0, 0), 0);
 }
 
 /* An excess that the noise could explain is not taken from anyone. */
@@ -282,9 +385,9 @@ static double significant(double leak, double noise)
 static struct leak fit(const struct bench *bench, unsigned int value, uint32_t modes)
 {
 	double quiet = excess(bench, value, QUIET, 0, 0), first, further;
-	struct leak leak = {};
+	struct leak leak = { .noise = spread(bench, value, QUIET),
+			     .whole = handler_cost(bench, value) };
 
-	describe_spread(bench, value, quiet, &leak);
 	/*
 	 * In user mode, only an event that is otherwise exact shows an overcount. More misses
 	 * or cycles after an interrupt are the task's own work, as is a fault's kernel part.
@@ -292,17 +395,19 @@ static struct leak fit(const struct bench *bench, unsigned int value, uint32_t m
 	if (modes == TASKPMU_COUNT_USER && leak.noise)
 		return leak;
 	first = excess(bench, value, HARD, quiet, 0);
-	further = bench->of_kind[SEVERAL_HARD] < ENOUGH ?
-			  first :
-			  excess(bench, value, SEVERAL_HARD, quiet + first, 0);
+	further = further_cost(bench, value, first);
 	leak.hard = significant(further, leak.noise);
 	leak.whole += significant(first, 0);
-	if (modes == TASKPMU_COUNT_USER)
+	if (modes == TASKPMU_COUNT_USER) {
 		leak.fault = significant(excess(bench, value, FAULT, quiet, 0), 0);
-	else /* A stretch's first softirq takes the longer way too. */
-		leak.soft = significant(excess(bench, value, SOFT, quiet + 2 * first - further,
-					       further),
-					leak.noise);
+		return leak;
+	}
+	/* A stretch's first softirq takes the longer way too. */
+	leak.soft = significant(excess(bench, value, SOFT, quiet + 2 * first - further, further),
+				leak.noise);
+	/* So does the first interrupt after a switch, which is therefore part of its cost. */
+	leak.preemption = significant(excess(bench, value, PREEMPTED, quiet + further, further),
+				      leak.noise);
 	return leak;
 }
 
@@ -317,10 +422,17 @@ static int counted_cpu(const struct taskpmu_info *set)
 	return set->nr_cpus ? (int)set->cpus[0] : here;
 }
 
+static bool is_realtime_kernel(void)
+{
+	struct utsname system;
+
+	return !uname(&system) && strstr(system.version, "PREEMPT_RT");
+}
+
 void leak_measure(struct taskpmu *handle, struct calibration *calibration)
 {
 	const struct taskpmu_info *set = taskpmu_joined(handle);
-	struct bench bench = { handle, open(DEVICE, O_RDONLY | O_CLOEXEC) };
+	struct bench bench = { handle, open(DEVICE, O_RDONLY | O_CLOEXEC) }, ticks;
 	void *pages;
 
 	if (bench.device < 0)
@@ -333,7 +445,10 @@ void leak_measure(struct taskpmu *handle, struct calibration *calibration)
 		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	bench.pages = xcheck(pages == MAP_FAILED ? NULL : pages);
 	madvise(pages, NR_PAGES * bench.page_size, MADV_NOHUGEPAGE);
-	bench.stretches = xcalloc(MAX_STRETCHES, sizeof(*bench.stretches));
+	bench.stretches = xcalloc(MAX_STRETCHES + NR_PREEMPTIONS, sizeof(*bench.stretches));
+	ticks = bench;
+	ticks.stretches = xcalloc(NR_LONG, sizeof(*ticks.stretches));
+	bench.ticks = is_realtime_kernel() ? &ticks : NULL;
 	run_on(counted_cpu(set), run_stretches, &bench);
 	if (bench.of_kind[QUIET] < ENOUGH || bench.of_kind[HARD] < ENOUGH)
 		die("run 'taskpmu calibrate' with the same events when the machine is quieter",
@@ -347,6 +462,7 @@ void leak_measure(struct taskpmu *handle, struct calibration *calibration)
 		calibration->events[set->index[i]] = fit(&bench, set->index[i],
 							 set->events[i].modes);
 	free(bench.stretches);
+	free(ticks.stretches);
 	munmap(pages, NR_PAGES * bench.page_size);
 	for (size_t i = 0; i < NR_TIMERS; i++)
 		close(bench.timers[i]);

@@ -19,6 +19,7 @@ struct builder {
 	const struct taskpmu_snapshot *snapshot;
 	struct table *table;
 	struct columns time, calls, events[TASKPMU_MAX_EVENTS];
+	int preemptions;
 	struct map by_serial, by_pid; /* the latest task row with each */
 	struct map active;	      /* the pids of processes that ran */
 	bool by_cpu;
@@ -82,6 +83,11 @@ static void add_columns(struct builder *builder)
 	add_cost_columns(builder->table, &builder->time);
 	for (uint32_t i = 0; i < set->nr_events; i++)
 		add_cost_columns(builder->table, &builder->events[i]);
+	if (builder->source->calibration) {
+		builder->preemptions = table_add_column(builder->table, PREEMPTIONS_COLUMN,
+							COLUMN_COUNT, MERGE_SUM);
+		builder->table->columns[builder->preemptions].detail = true;
+	}
 }
 
 static bool is_blank(const struct taskpmu_row *row)
@@ -244,6 +250,8 @@ static void add_row(struct builder *builder, enum row_kind kind, const struct ta
 		table_set(table, index, COL_SWITCHES, from->own.calls);
 		table_set(table, index, COL_FAULTS, from->faults);
 		set_hits(builder, index, from);
+		if (from->kind == TASKPMU_KIND_TASK && builder->source->calibration)
+			table_set(table, index, builder->preemptions, from->preemptions);
 	}
 }
 

@@ -143,6 +143,7 @@ struct taskpmu_row {
 	const char *name; /* any bytes, or "" */
 	struct taskpmu_tally own;
 	struct taskpmu_tally hit[TASKPMU_NR_CLASSES]; /* interrupts that hit it; not in @own */
+	uint64_t preemptions; /* of own.calls, the switches that an interrupt forced */
 };
 
 /* One thread's totals since the start of the set. Release *@row with taskpmu_row_free(). */
