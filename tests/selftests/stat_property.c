@@ -87,8 +87,9 @@ static int process_of(int node)
 
 static void plant(struct round *round)
 {
-	*tree = (struct tree){ .nr_nodes = 1 + below(getenv("LONG") && !below(5) ? TREE_MAX_NODES :
-										   24) };
+	*tree = (struct tree){
+		.nr_nodes = 8 + below(getenv("LONG") && !below(5) ? TREE_MAX_NODES - 8 : 24)
+	};
 	sem_init(&tree->ready, true, 0);
 	sem_init(&tree->gate, true, 0);
 	sem_init(&tree->done, true, 0);
@@ -137,7 +138,10 @@ static void draw(struct round *round, long seed)
 	round->kept = round->scope == KEPT || !below(3);
 	round->nr_joiners = below(3);
 	round->nr_clients = is_machine_wide(round->scope) ? NR_GROUPINGS : BY_CPU;
-	round->max_exited = limits & 1 ? 1 + below(4) : NO_LIMIT;
+	/* Readers drain their queues. A kept set does not, and should retain part of the tree. */
+	round->max_exited = !(limits & 1)	 ? NO_LIMIT :
+			    round->scope == KEPT ? 2 + tree->nr_nodes / 2 :
+						   1 + below(4);
 	/* A tiny limit leaves room for the clients, and for part of the tree. */
 	round->max_tasks = limits & 2 ? nr_tasks() + round->nr_clients + 3 * round->nr_joiners + 4 +
 						below(1 + tree->nr_nodes / 3) :
