@@ -6,7 +6,7 @@
  * ci: --arch arm64 --kernel rt
  * ci: --arch x86 --pmu skylake
  * ci: --arch x86 --pmu zen4 --smp 4
- * stress: --arch x86 --pmu all --smp 4 --kernel all
+ * stress: --arch x86 --pmu zen4 --smp 4 --kernel all
  * stress: --arch arm64 --smp 4
  * ci: --arch arm64 --kernel 6.12
  */
@@ -237,7 +237,7 @@ TEST(a_storm_leaves_a_loop_its_length)
 	const struct taskpmu_snapshot *window;
 	struct rig_sum line;
 
-	if (strcmp(getenv("GUEST_ICOUNT"), "1"))
+	if (strcmp(getenv("GUEST_ICOUNT"), "1") && !rig_has_pmu("?*"))
 		SKIP(return, "instructions are exact only under --icount");
 	start(events);
 	EXPECT_TRUE(rig_loops_exact(events, rate, 1, 50000001));

@@ -86,8 +86,10 @@ def command_line(guest: Guest, folder: Path, interactive: bool) -> list[str]:
     append = kernel_arguments(config.arch, config.icount) + ["nmi_watchdog=1"] * bool(config.pmu)
     if config.icount:
         argv += ["-icount", f"shift=0,sleep={'on' if interactive else 'off'}", "-rtc", "clock=vm"]
-    argv += ["-accel", "tcg", "-smp", str(config.smp), "-m", str(config.memory), "-nodefaults",
-             "-no-user-config", "-display", "none", "-no-reboot",
+    # x86 CPUs take turns: in parallel, they have hung in an exception loop on a busy host.
+    argv += ["-accel", "tcg,thread=single" if config.pmu else "tcg", "-smp", str(config.smp),
+             "-m", str(config.memory), "-nodefaults", "-no-user-config",
+             "-display", "none", "-no-reboot",
              "-kernel", str(image), "-initrd", str(folder / "initramfs"),
              "-append", " ".join([*append, *config.append]),
              "-serial", "chardev:console", "-chardev", "stdio,id=console,signal=off" if interactive
