@@ -131,7 +131,7 @@ TEST(each_allocation_of_a_late_keep)
 	for (bool failed = true; failed; nth++) {
 		struct wire *wire = wire_open();
 
-		begin_start(wire);
+		wire_begin(wire, TASKPMU_CMD_START);
 		wire_put_flag(wire, TASKPMU_A_KEEP);
 		failed = send_failing(wire, nth, &error);
 		if (error == ENOMEM) {
