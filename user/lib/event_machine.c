@@ -9,6 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
 
 #include "event.h"
 
@@ -242,6 +245,20 @@ static int describe(struct event_core *core, const char *cpu, bool smt,
 	return ret;
 }
 
+/* The general counters that this CPU says it has, or 0. A hypervisor may offer fewer. */
+static unsigned int own_counters(void)
+{
+#ifdef __x86_64__
+	unsigned int eax, ebx, ecx, edx;
+
+	if (__get_cpuid(0x0a, &eax, &ebx, &ecx, &edx) && eax)
+		return eax >> 8 & 0xff;
+	if (__get_cpuid(0x80000022, &eax, &ebx, &ecx, &edx) && eax & 1)
+		return ebx & 0xf;
+#endif
+	return 0;
+}
+
 /*
  * A core PMU is named "cpu" or lists its CPUs in "cpus"; others have a "cpumask". The list is
  * empty while those CPUs are offline, and they may come back during a count.
@@ -282,6 +299,8 @@ static int add_pmu(struct taskpmu_machine *machine, const char *name, const stru
 	ret = describe(core, cpu_tables_match(&machine->tables, core->cpuid, name),
 		       !smt || strcmp(smt, "0") != 0, err);
 	free(smt);
+	if (machine->local && !cpus && core->info.counters && own_counters())
+		core->info.counters = own_counters();
 	return ret;
 }
 

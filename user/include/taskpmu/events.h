@@ -139,7 +139,7 @@ bool taskpmu_event_equal(const struct taskpmu_event *a, const struct taskpmu_eve
  * @cpuid: what the tables' match lines see; empty for a machine opened by model
  * @cpus: its CPUs as a list, "0-3,8", empty if all are offline; NULL unless it is in this machine
  * @type: the PMU's perf type
- * @counters: its general counters according to the tables, or 0 if unknown
+ * @counters: its general counters according to the tables or CPUID, or 0 if unknown
  */
 struct taskpmu_core {
 	const char *pmu;
