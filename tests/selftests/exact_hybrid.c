@@ -14,8 +14,8 @@
 /* The emulator's increments have a code on each type that does not count on the other. */
 #define ON_CORE "cpu_core/event=0xfe,umask=2/k"
 #define ON_ATOM "cpu_atom/event=0xfe,umask=1/k"
-#define EVENTS "r0:k," ON_CORE "," ON_ATOM ",instructions:u"
-#define CPU "/sys/devices/system/cpu/cpu"
+#define EVENTS	"r0:k," ON_CORE "," ON_ATOM ",instructions:u"
+#define CPU	"/sys/devices/system/cpu/cpu"
 
 enum { BOTH, CORE_ONLY, ATOM_ONLY, INSTRUCTIONS };
 

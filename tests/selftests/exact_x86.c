@@ -78,8 +78,9 @@ TEST_F(x86, samples_of_perf_land_in_the_nmi_bucket)
 	const struct taskpmu_row *loop = NULL;
 
 	rig_start(LOOP_EVENTS);
-	rig_shell("perf record -qBN --no-bpf-event -o samples -c 400000 -e instructions:u -- "
-		  "taskpmu stat -f perf -o ours -e instructions -- loop 20000001 2>log || ! cat log");
+	rig_shell(
+		"perf record -qBN --no-bpf-event -o samples -c 400000 -e instructions:u -- "
+		"taskpmu stat -f perf -o ours -e instructions -- loop 20000001 2>log || ! cat log");
 	rig_shell("grep -q ^20000001, ours || ! cat ours");
 	window = rig_window();
 	rig_for_each_row(row, window)

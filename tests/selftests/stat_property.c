@@ -440,12 +440,12 @@ static void run_round(long seed)
 	if (play(&round)) {
 		for (int i = 0; i < round.nr_clients; i++)
 			judge(&round, &round.clients[i]);
-	} else if (round.max_tasks != NO_LIMIT &&
-		   succeeds(spawn("grep -q 'fix:.*max_tasks' messages"))) {
+	} else if (round.max_tasks == NO_LIMIT ||
+		   !succeeds(spawn("grep -q 'fix:.*max_tasks' messages"))) {
+		round.failed = true;
+	} else {
 		ksft_test_result_skip("%s: refused, since the target found no record\n", name);
 		return;
-	} else {
-		round.failed = true;
 	}
 	if (round.failed)
 		rig_shell("sed 's/^/# /' messages | head -n 30");

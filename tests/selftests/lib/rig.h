@@ -15,10 +15,10 @@
 #ifdef __aarch64__
 /* Without --icount, counting cycles lets QEMU clear counters at random: see docs/testing.md. */
 #define RIG_EVENTS "r0:k,r0:u,r0:uk"
-#define RIG_X86 false
+#define RIG_X86	   false
 #else
 #define RIG_EVENTS "r0:k,cycles:u,cycles:k"
-#define RIG_X86 true
+#define RIG_X86	   true
 #endif
 
 /* Include kselftest_harness.h first: its 30 seconds are too short for a busy host. */

@@ -24,8 +24,11 @@ void sw_incr(u64 amount)
 	if (increment)
 		increment(amount);
 	else
-		asm volatile("wrmsr" : : "c"(MSR_INCREMENT), "a"(lower_32_bits(amount)),
-			     "d"(upper_32_bits(amount)) : "memory");
+		asm volatile("wrmsr"
+			     :
+			     : "c"(MSR_INCREMENT), "a"(lower_32_bits(amount)),
+			       "d"(upper_32_bits(amount))
+			     : "memory");
 }
 
 static void attach(void)

@@ -262,15 +262,16 @@ static void note_dropped(const struct builder *builder, const struct taskpmu_row
 			builder->table,
 			"exited tasks may be missing: the module had no room for them, or cannot tell that they were in this user namespace");
 	else
-		table_note(builder->table,
-			   "%" PRIu64
-			   " exited tasks did not fit %s, and are summed in the row 'dropped'; %s " PARAMETERS
-			   "max_exited, then start the set again",
-			   row->id,
-			   builder->source->set->privileged ?
-				   "the module's queue" :
-				   "an ordinary user's quota, an eighth of the module's queue",
-			   builder->source->set->privileged ? "raise" : "have an administrator raise");
+		table_note(
+			builder->table,
+			"%" PRIu64
+			" exited tasks did not fit %s, and are summed in the row 'dropped'; %s " PARAMETERS
+			"max_exited, then start the set again",
+			row->id,
+			builder->source->set->privileged ?
+				"the module's queue" :
+				"an ordinary user's quota, an eighth of the module's queue",
+			builder->source->set->privileged ? "raise" : "have an administrator raise");
 }
 
 /* A row of NA, so that every total is flagged. */
@@ -288,8 +289,7 @@ static void note_omissions(const struct builder *builder)
 	struct table *table = builder->table;
 
 	if (snapshot->nr_untracked) {
-		table_note(table,
-			   "%" PRIu64 " tasks found no record%s", snapshot->nr_untracked,
+		table_note(table, "%" PRIu64 " tasks found no record%s", snapshot->nr_untracked,
 			   set->privileged ?
 				   ": the rows 'untracked' sum all such tasks of the machine" :
 				   ", and are missing");
