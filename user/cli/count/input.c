@@ -250,7 +250,7 @@ static void *feed(void *context)
 			go_on = await(input, input->fd, POLLIN) &&
 				spool_more(input, block, sizeof(block));
 		} else if (!await(input, input->pipe, POLLOUT)) {
-			break;
+			go_on = false;
 		} else {
 			size = pread(input->spool, block, sizeof(block), fed);
 			if (size > 0)
