@@ -147,19 +147,26 @@ static bool knows_the_past(const struct taskpmu_view *view)
 	       view->user_ns == view->pids.ns->user_ns;
 }
 
-static int add_history(struct list_head *list, const struct taskpmu_view *view)
+/* How many tasks had been dropped when the set was kept. */
+static u64 dropped_at_keep;
+
+static int add_history(struct taskpmu_dump *dump, const struct taskpmu_view *view)
 {
-	bool missing = taskpmu_history.dropped.nr;
+	bool missing = taskpmu_history.dropped.nr > (view->privileged ? 0 : dropped_at_keep);
+	struct list_head *list = &dump->rows;
 	struct taskpmu_record *record;
 	struct taskpmu_row *row;
 
 	list_for_each_entry(record, &taskpmu_history.kept, link) {
 		cond_resched();
-		if (!taskpmu_view_sees(view, record, false))
+		if (!taskpmu_view_sees(view, record, false)) {
+			dump->nr_withheld += record->flags & TASKPMU_RECORD_AWAY &&
+					     taskpmu_view_knows(view, record);
 			continue;
+		}
 		if (!knows_the_past(view)) {
 			missing = true;
-			break;
+			continue;
 		}
 		row = taskpmu_row_add(list, TASKPMU_KIND_TASK, TASKPMU_GFP_CLIENT);
 		if (!row)
@@ -224,8 +231,9 @@ static int add_cut(struct taskpmu_dump *dump, struct taskpmu_cut *cut, bool quie
 	}
 	list_splice(&cut->rows, &dump->rows);
 	dump->now_ns = cut->now_ns;
+	dump->nr_withheld = nr_withheld;
 	if (cut->watch && !privileged)
-		dump->nr_withheld = nr_withheld + count_unknown(cut->watch);
+		dump->nr_withheld += count_unknown(cut->watch);
 
 	if (!err && privileged)
 		err = add_cpus(&dump->rows, taskpmu_watch_is_all(cut->watch),
@@ -233,7 +241,7 @@ static int add_cut(struct taskpmu_dump *dump, struct taskpmu_cut *cut, bool quie
 	if (err)
 		return err;
 	if (!cut->watch)
-		return add_history(&dump->rows, cut->view);
+		return add_history(dump, cut->view);
 	return cut->watch->dropped.nr ? add_dropped(&dump->rows, &cut->watch->dropped, false) : 0;
 }
 
@@ -304,6 +312,7 @@ int taskpmu_dump_mark_origin(void)
 	if (err)
 		return err;
 	taskpmu_set.keep_ns = origin.now_ns;
+	dropped_at_keep = taskpmu_history.dropped.nr;
 	/* Readers have pid namespaces of their own. */
 	list_for_each_entry(chunk, &origin.rows, link) {
 		taskpmu_for_each_row(row, chunk)
@@ -320,6 +329,7 @@ int taskpmu_dump_mark_origin(void)
 void taskpmu_dump_forget_origin(void)
 {
 	taskpmu_row_free_all(&origin.rows);
+	dropped_at_keep = 0;
 }
 
 int taskpmu_dump_origin(struct taskpmu_dump *dump, const struct taskpmu_view *view)

@@ -77,9 +77,10 @@ static void reap(struct taskpmu_record *record)
 	if (max && !taskpmu_access_reserve(record->task))
 		max = taskpmu_user_share(max);
 	if (uid_valid(access->owner.uid)) {
+		uid = access->owner.uid;
 		access->domain = taskpmu_access_domain(record->task);
 		if (!taskpmu_owner_eq(access->owner, taskpmu_access_owner(record->task)))
-			access->owner.uid = INVALID_UID;
+			record->flags |= TASKPMU_RECORD_AWAY;
 	}
 	taskpmu_record_remove(record);
 	taskpmu_watch_deliver(record, uid);

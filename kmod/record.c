@@ -173,15 +173,15 @@ static int restart_owned(struct taskpmu_record *record)
 
 	raw_spin_lock_irq(&taskpmu_records.lock);
 	if (!err && !record->base && !(record->flags & TASKPMU_RECORD_AWAY)) {
+		base->flags = TASKPMU_RECORD_UNCHARGED;
 		/* The self-read takes no lock, and must find it zeroed. */
 		smp_store_release(&record->base, base);
 		base = NULL;
-		WRITE_ONCE(taskpmu_records.nr, taskpmu_records.nr + 1);
 	}
 	if (!err && record->base) {
 		taskpmu_record_read_owned(record, &origin->sheet);
 		swap(record->base->base, origin);
-		record->base->flags = 0;
+		record->base->flags &= ~TASKPMU_RECORD_RETURNED;
 	}
 	raw_spin_unlock_irq(&taskpmu_records.lock);
 
@@ -226,6 +226,7 @@ void taskpmu_record_remove(struct taskpmu_record *record)
 {
 	struct taskpmu_records *all = &taskpmu_records;
 	struct task_struct *task = record->task;
+	bool charged = record->base && !(record->base->flags & TASKPMU_RECORD_UNCHARGED);
 
 	record->sheet.faults = taskpmu_record_faults(record);
 	memcpy(record->name, task->comm, sizeof(record->name) - 1);
@@ -235,7 +236,7 @@ void taskpmu_record_remove(struct taskpmu_record *record)
 	hlist_del_rcu(&record->hash);
 	list_del(&record->link);
 	WRITE_ONCE(record->task, NULL);
-	WRITE_ONCE(all->nr, all->nr - (record->base ? 2 : 1));
+	WRITE_ONCE(all->nr, all->nr - 1 - charged);
 	raw_spin_unlock_irq(&all->lock);
 
 	put_task_struct(task);

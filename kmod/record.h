@@ -18,10 +18,12 @@
 /* Its exec gave it the ID of its thread group. */
 #define TASKPMU_RECORD_LEADER  BIT(1)
 #define TASKPMU_RECORD_KTHREAD BIT(2)
-/* It has run a program that its owner may not see, and no other since. */
+/* An exec has hidden it from its owner, or it was hidden when it exited. */
 #define TASKPMU_RECORD_AWAY BIT(3)
 /* In a base: the hidden part is not just the task's beginning. */
 #define TASKPMU_RECORD_RETURNED BIT(4)
+/* In a base: it was added at KEEP, and does not count towards the limit. */
+#define TASKPMU_RECORD_UNCHARGED BIT(5)
 
 /*
  * The sheet belongs to the CPU that runs the task. The rest changes under

@@ -65,7 +65,7 @@ int taskpmu_watch_add(struct taskpmu_watch *watch, struct task_struct *task);
 
 /* Whether to own up to hiding a covered task, whose real user ID is @uid. */
 bool taskpmu_watch_misses(const struct taskpmu_watch *watch, kuid_t uid);
-/* Queue the final row of a reaped record, whose real user ID was @uid. */
+/* Queue the final row of a reaped record, whose last owner, or else real user, was @uid. */
 void taskpmu_watch_deliver(const struct taskpmu_record *record, kuid_t uid);
 void taskpmu_watch_drain(struct taskpmu_watch *watch, struct list_head *rows);
 

@@ -35,6 +35,7 @@ check_eq "and no earlier exits" "$(csv_count out "$(is KIND overflow)")" 0
 check_match "it balances" "$(cat err)" 'residual 0'
 as_user taskpmu dump -f csv >users
 check_eq "a user's dump too" "$(loops users)" 2
+check_eq "with nothing said to be missing" "$(csv_count users "$(is KIND overflow)")" 0
 check_eq "to the instruction" "$(csv_cells users INSTR "$(is PID "$pid")")" \
 	"$(csv_cells out INSTR "$(is PID "$pid")")"
 check_match "a second start says that the totals go on" "$(taskpmu start 2>&1)" 'earlier'

@@ -91,7 +91,7 @@ check_eq "in a pid namespace, a user sees only the tasks in it" \
 
 as_nested_root sh -c 'loop 9000000; taskpmu dump -f csv' >out 2>err
 check_eq "a user namespace without one is told that exited tasks are missing" \
-	"$(loops out)/$(csv_cells out FLAGS "$(is KIND overflow)" | grep -c partial)" /1
+	"$(loops out)/$(csv_cells out FLAGS "$(is NAME dropped)" | grep -c partial)" /1
 
 check_match "the set is still shared" "$(taskpmu status)" 'Shared: +yes'
 taskpmu stop >log 2>&1

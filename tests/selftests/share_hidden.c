@@ -40,6 +40,8 @@ static int follow(const char *script)
 			raise(SIGSTOP);
 		else if (*script == '0' || *script == '1')
 			prctl(PR_SET_DUMPABLE, *script - '0');
+		else if (*script == 'R')
+			return setuid(ROOT);
 		else if (*script == 'L')
 			return execl("./launcher", "launcher", script + 1, NULL);
 		else if (*script == 'P' && !setuid(getuid()))
@@ -114,6 +116,20 @@ TEST(work_before_a_setuid_launcher_stays)
 	totals = life_dump(life_join(EVENT));
 	EXPECT_EQ(own->count[0], rig_task(totals, pid)->own.count[0]);
 	EXPECT_EQ(own->partial, rig_task(totals, pid)->own.partial);
+}
+
+TEST(a_task_that_ends_as_root_is_owned_up_to)
+{
+	pid_t pid = spawn("wLR");
+	struct reader user = read_as(USER, TASKPMU_SCOPE_ALL, 0);
+	uint64_t before = life_dump(life_join(EVENT))->nr_withheld;
+
+	life_act_as(ROOT);
+	life_finish(pid);
+	/* Root's dump waits for the last switch. */
+	life_dump(life_join(EVENT));
+	EXPECT_EQ(1, next_window(&user)->nr_withheld);
+	EXPECT_EQ(before + 1, life_dump(life_join(EVENT))->nr_withheld);
 }
 
 TEST(a_launcher_in_the_past_flags_no_later_watch)

@@ -28,6 +28,7 @@ struct taskpmu {
 	char error[CLIENT_TEXT_SIZE], fix[CLIENT_TEXT_SIZE];
 
 	struct taskpmu_info *status, *joined;
+	bool watching;
 	struct row_list finals; /* drained, and not yet handed out */
 	struct row_list seen;	/* unprivileged: the live tasks as last dumped */
 	uint32_t gap;		/* TASKPMU_A_GAP, by the set's indexes */

@@ -229,7 +229,9 @@ int taskpmu_watch(struct taskpmu *handle, enum taskpmu_scope scope, pid_t pid)
 	mnl_attr_put_u32(request, TASKPMU_A_SCOPE, scope);
 	if (scope != TASKPMU_SCOPE_ALL)
 		mnl_attr_put_u32(request, TASKPMU_A_PID, pid);
-	return explain_task(handle, pid, client_exchange(handle, request, NULL, NULL));
+	err = client_exchange(handle, request, NULL, NULL);
+	handle->watching |= !err;
+	return explain_task(handle, pid, err);
 }
 
 static void add_common_gap(const struct taskpmu *handle, struct row_list *list)
@@ -384,6 +386,10 @@ static int subtract_origin(struct taskpmu *handle, struct taskpmu_snapshot **sna
 				   "the counter set was stopped");
 	if (err)
 		return err == -ENOMEM ? client_no_memory(handle) : err;
+	window->absent = (*snapshot)->absent;
+	window->nr_absent = (*snapshot)->nr_absent;
+	(*snapshot)->absent = NULL;
+	(*snapshot)->nr_absent = 0;
 	taskpmu_snapshot_free(*snapshot);
 	*snapshot = window;
 	return 0;
@@ -419,7 +425,8 @@ int taskpmu_dump(struct taskpmu *handle, unsigned int flags, struct taskpmu_snap
 	snapshot->nr_rows = list.count;
 	if (!handle->joined->privileged && client_track_absent(snapshot, &handle->seen))
 		err = client_no_memory(handle);
-	else if (flags & TASKPMU_DUMP_SINCE_KEEP && handle->joined->keep_ns > snapshot->start_ns)
+	else if (flags & TASKPMU_DUMP_SINCE_KEEP && !handle->watching &&
+		 handle->joined->keep_ns > snapshot->start_ns)
 		err = subtract_origin(handle, &snapshot);
 	if (err)
 		taskpmu_snapshot_free(snapshot);

@@ -49,7 +49,7 @@
  *
  * A task is counted for them from KEEP or from the exec that made it theirs.
  * What it did between an exec that hid it and one that gave it back is left out,
- * and all bits of PARTIAL are set.
+ * and in its rows all bits of PARTIAL are set. The self-read does not flag that.
  */
 #ifndef _UAPI_LINUX_TASKPMU_H
 #define _UAPI_LINUX_TASKPMU_H
@@ -218,7 +218,7 @@ enum taskpmu_attr {
 	 * their descendants are missing from the task rows.
 	 */
 	TASKPMU_A_NR_UNTRACKED,
-	/* u64: watched tasks that the caller is not allowed to see */
+	/* u64: tasks that the caller may not see: watched ones, or else once their own */
 	TASKPMU_A_NR_WITHHELD,
 	/* string: interrupts that have no hook, and stay in tasks' tallies */
 	TASKPMU_A_UNTRACED,
