@@ -81,7 +81,8 @@ A row with no flag is exact. A sum has the flags of all its parts.
 	Part of the work was not counted, so the true counts are higher.
 
 *gap*
-	A counter stopped or jumped, and that stretch is missing.
+	A counter stopped or jumped, and that stretch is missing. Or the task was
+	hidden from the reader, and the row holds its work since then.
 
 *stale*
 	Read with *--no-ipi*, so the latest work may be missing.
@@ -105,12 +106,12 @@ A row with no flag is exact. A sum has the flags of all its parts.
 	Imported from perf, which multiplexed or sampled it.
 
 *failed*
-	In a dataset, the command ended with an error.
+	The command ended with an error or a signal, in any run or pass.
 
 # NOTES
 
-The module has been tested under emulation on arm64, and against a model of the
-PMU on x86-64. It has not yet run on hardware, so run *taskpmu doctor* before
+The module has been tested under emulation, with Linux's own arm64, Intel and AMD
+drivers. It has not yet run on hardware, so run *taskpmu doctor* before
 relying on a machine's numbers.
 
 # SEE ALSO

@@ -170,7 +170,7 @@ int count_repeats(const struct count_options *options, struct count_repeats *rep
 			repeats->runs[repeats->count++] = run;
 	}
 	series_close(&series);
-	if (repeats->count && repeats->count < repeats->wanted)
+	if (repeats->runs && repeats->count && repeats->count < repeats->wanted)
 		table_note(repeats->runs[0], "stopped after %zu of %zu runs", repeats->count,
 			   repeats->wanted);
 	return !status && series.refused ? diag_failure_status() : status;
