@@ -56,8 +56,7 @@ T ?= *
 UNIT_C := $(patsubst tests/unit/%.c,$(O)/san/unit/%,$(wildcard $(T:%=tests/unit/%_test.c)))
 UNIT_PY := $(wildcard $(T:%=tests/unit/%_test.py))
 
-# Debian 13's libpfm4 asks for a negative size as it starts, and copes with the refusal.
-RUN_TESTS = ASAN_OPTIONS=allocator_may_return_null=1 TASKPMU=$(abspath $(O)/san/taskpmu) \
+RUN_TESTS = TASKPMU=$(abspath $(O)/san/taskpmu) \
 	TASKPMU_PMU_EVENTS=$(KERNEL_TOOLS)/tools/perf/pmu-events/arch tests/run $(if $(V),-v)
 RUN_GUESTS = WERROR=1 $(RUN_TESTS) $(if $(KERNEL),--kernel '$(KERNEL)') $(if $(ARCH),--arch $(ARCH))
 

@@ -22,6 +22,8 @@ class Root:
              mirror(release))
         for name in ("etc/resolv.conf", "etc/hosts"):
             shutil.copy(f"/{name}", path / name)
+        # Debian 13's libpfm4 needs this much of /sys. All of it would show the host's modules.
+        (path / "sys/bus/event_source/devices").mkdir(parents=True)
         self.write("etc/apt/apt.conf.d/proxy", call("apt-config", "dump", "Acquire::http"))
         self.write("etc/dpkg/dpkg.cfg.d/no-sync", "force-unsafe-io\n")
         self.write("etc/gitconfig", "[safe]\n\tdirectory = /srv/origin.git\n")
