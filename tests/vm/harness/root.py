@@ -22,8 +22,6 @@ class Root:
              mirror(release))
         for name in ("etc/resolv.conf", "etc/hosts"):
             shutil.copy(f"/{name}", path / name)
-        # Debian 13's libpfm4 needs this much of /sys. All of it would show the host's modules.
-        (path / "sys/bus/event_source/devices").mkdir(parents=True)
         self.write("etc/apt/apt.conf.d/proxy", call("apt-config", "dump", "Acquire::http"))
         self.write("etc/dpkg/dpkg.cfg.d/no-sync", "force-unsafe-io\n")
         self.write("etc/gitconfig", "[safe]\n\tdirectory = /srv/origin.git\n")
@@ -36,9 +34,11 @@ class Root:
         return self.path / name
 
     def command(self, script: str) -> list[str]:
-        # Its mounts and its processes end with the script.
+        # Its mounts and its processes end with the script. Debian 13's libpfm4 needs /sys; the
+        # host's modules are hidden, or "make uninstall" would unload the host's taskpmu.
         return ["unshare", "--mount", "--pid", "--kill-child", "--", "sh", "-ec",
                 'mount --bind "$0" "$0"; mount -t proc proc "$0/proc"; '
+                'mount -t sysfs -o ro sys "$0/sys"; mount -t tmpfs none "$0/sys/module"; '
                 'mount -t tmpfs shm "$0/dev/shm"; exec chroot "$0" "$@"',
                 str(self.path), "env", "-i", *ENVIRONMENT, "sh", "-ec", script]
 
