@@ -80,7 +80,7 @@ TEST(a_region_on_an_uncounted_cpu_is_partial)
 	uint32_t partial[2] = {};
 	unsigned int cpu = 0;
 	cpu_set_t cpus;
-	size_t count;
+	size_t count = 0;
 
 	ASSERT_EQ(0, taskpmu_events_parse(NULL, "cycles", &event, 1, &count, NULL, 0));
 	CPU_ZERO(&cpus);

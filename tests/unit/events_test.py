@@ -243,7 +243,8 @@ class Plans(Case):
         ]:
             with self.subTest(cpu=cpu, events=events):
                 self.assertEqual(len(self.groups("--cpu", cpu, "-e", events)), passes)
-        self.assertIn("3 events need 3 offcore registers, where a pass has room for 1: that takes 3",
+        self.assertIn("3 events need 3 offcore registers, where a pass has room for 1: "
+                      "that takes 3",
                       self.output("plan", "--cpu", "skylake", "-e", offcore(0x1b7, 1, 2, 4),
                                   "--held", "LLC-loads"))
 
@@ -252,10 +253,12 @@ class Plans(Case):
         self.assertEqual(len(self.groups("--cpu", "zen4", "-e", "r103,r203,r100000003,r1")), 1)
         plan = self.output("plan", "--cpu", "zen4", "-e", "r103,r203,r403", "--held", "cycles")
         self.assertRegex(plan, "r103:u +two of counters 0-5")
-        self.assertIn("3 events need 6 places among counters 0-5, where a pass has room for 4", plan)
+        self.assertIn("3 events need 6 places among counters 0-5, where a pass has room for 4",
+                      plan)
 
     def test_events_that_share_a_fixed_counter(self):
-        self.assertIn("r100:u  fixed counter\n", self.output("plan", "--cpu", "icelake", "-e", "r100"))
+        self.assertIn("r100:u  fixed counter\n",
+                      self.output("plan", "--cpu", "icelake", "-e", "r100"))
         others = ",".join(f"r{umask}c4" for umask in range(1, 9))
         self.assertEqual(len(self.groups("--cpu", "icelake", "-e", f"{others},r1c0")), 1)
         self.assertEqual(len(self.groups("--cpu", "icelake", "-e", f"{others},r1c0,INSTR")), 2)
