@@ -14,38 +14,31 @@ taskpmu-compare - compare exact counts with sampled or simulated ones
 
 # DESCRIPTION
 
-The first form prints, for each metric that both sides have, both values, their
-difference and the error relative to _exact_. It warns if they were counted in
-different modes, if one key means different things in their CPUs or simulators,
-or if one is scaled or otherwise flagged. It needs neither the
-module nor any privilege.
-
-Each side is a file that *taskpmu-import*(1) reads, a dataset, or a folder of
-files. Suites are matched by workload, which in a folder is the name of the file
-without its suffixes, or of the folder around stats.txt or sim.out. Several runs
-of a workload give their median. Each metric then also gets its mean absolute
-error, its worst case and its correlation.
+The first form prints both totals, their difference and the error, for each
+metric that both sides have. Each side is a file that *taskpmu-import*(1) reads, a
+dataset, a table from *taskpmu-export*(1), or a folder of files.
 
 The second form runs _command_ once for each _period_, under *perf record* and
-under the module at the same time. For each thread it prints the exact count,
-the sampled estimate, the error, the error to be expected from that many
-samples, and the interrupt work that sampling charges to the thread. A summary
-gives the error against the period, and the threads that got no sample.
+under the module at the same time, and compares each thread's counts. The
+readable table goes to standard error. If the command fails, later periods are
+skipped.
+
+_compare.md_ describes the columns, and how rows, metrics and workloads are matched.
 
 # OPTIONS
 
 *--tolerance* [_metric_=]_percent_
-	The largest error that passes, for one metric or for all the others. May be
-	given many times. With *--sample* it applies to the total.
+	The largest error that passes, for one metric or for all the others, time
+	and switches too. It may be repeated. With *--sample* it applies to the
+	total.
 
 *--by* _what_
-	Compare row by row: *cpu* by number, and *name*, *region* or *function* by
-	name. *thread* and *process* go by tid and pid within one run, and by name
-	and place in the fork tree across runs. The default is *total*.
-	With *--sample*: *thread* (the default), *process*, *name* or *total*.
+	Compare row by row: *thread*, *process*, *name*, *cpu*, *region* or
+	*function*. The default is *total*. *--sample* takes *thread* (its
+	default), *process*, *name* or *total*.
 
 *-f*, *--format* *table*|*csv*|*json*
-	The CSV starts with SCOPE, METRIC, EXACT, OTHER, DIFF, DIFF_PCT and NOTE.
+	The format of the result.
 
 *--html* _file_
 	Also write a self-contained page with the tables and plots.
@@ -63,8 +56,10 @@ gives the error against the period, and the threads that got no sample.
 	runs an operating system do.
 
 *--strict*
-	Exit with 1 after any warning, such as a workload that one side lacks or a
-	command that failed.
+	Exit with 1 after any warning, as a gate should. There is one for a
+	command that failed, a file that may be cut short, a workload or task that
+	one side lacks, and an event that only _exact_ counted. A CSV without the
+	flag *failed* cannot show a failure.
 
 *--meanings*
 	List what each key counts on each CPU family and simulator, and exit.
@@ -97,13 +92,11 @@ gives the error against the period, and the threads that got no sample.
 0 if everything is within its tolerance, or has none. 1 if something is outside,
 or if a tolerance is given and a workload of both sides went unchecked.
 2 for wrong usage, a file that cannot be read, sides with nothing in common, a
-metric that is named but not compared, and a command or perf that fails.
+metric that is named but that a workload lacks, and a command or perf that fails.
 
 # EXAMPLES
 
 	taskpmu compare exact.csv m5out --tolerance INSTR=0.1 --tolerance 10
-
-	taskpmu compare measured simulated --strict --html validation.html
 
 	taskpmu compare --sample 1e5,1e6,1e7 -- make -j8
 

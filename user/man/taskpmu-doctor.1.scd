@@ -12,37 +12,13 @@ taskpmu-doctor - check that this machine counts rightly
 
 # DESCRIPTION
 
-Checks the kernel, the module, permission, the PMU, free counters, core types,
-the NMI watchdog and the hypervisor, and gives a fix for each problem. It says how
-many general counters the default or running set leaves for perf and KVM guests.
+Checks the setup, and gives a fix for each problem. It then counts loops of known
+length and grades each event, which needs root, CAP_PERFMON or a shared set.
+_doctor.md_ describes the checks, the grades and the JSON.
 
-It then counts loops of known length: undisturbed, while switching with another
-thread, and while moving from CPU to CPU. It compares the module's counts with
-perf's, checks that the rows add up to the counters, and times a context switch
-with and without counting. This part needs root, CAP_PERFMON or a shared set.
-
-If a counter set is running, doctor joins it and tests that set's events.
-Otherwise it runs sets of its own, and meanwhile others cannot start one.
-
-# GRADES
-
-*exact*
-	The same whole number per iteration of the loop, in every run.
-
-*exact after correction*
-	Exact, but for a fixed overcount per interrupt or page fault, which
-	*taskpmu stat --correct* removes.
-
-*noisy*
-	Runs differ. That is normal for cycles and misses.
-
-*wrong*
-	Instructions or branches are over 0.01% off in every run, or a counter
-	stopped. An event that stays at 0 under a load that must move it, as under
-	a hypervisor's filter, is wrong too, and fails the check *events*.
-
-*untested*
-	The loop never caused the event.
+If a counter set is running, doctor joins it, grades that set's events, and leaves
+out the check *cost*. Otherwise it runs sets of its own, and meanwhile others
+cannot start one.
 
 # OPTIONS
 
@@ -55,21 +31,9 @@ Otherwise it runs sets of its own, and meanwhile others cannot start one.
 *-f*, *--format* _format_
 	*table*, or *json*, which has every run's count and suits a bug report.
 
-*-h*, *--help*
-	Show a summary.
-
 # EXIT STATUS
 
-0 if no check failed, even with warnings or without a PMU; 1 if one did; 2 for
-bad usage.
-
-# EXAMPLES
-
-```
-sudo taskpmu doctor
-sudo taskpmu doctor -e mem_inst_retired.all_loads,ops-retired
-sudo taskpmu doctor -f json > doctor.json
-```
+1 if a check fails. Warnings, and the lack of a PMU, leave it 0.
 
 # SEE ALSO
 

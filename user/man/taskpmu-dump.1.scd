@@ -16,20 +16,8 @@ Prints every live task, every exited one, the interrupts and idle, counted since
 *taskpmu-start*(1). The rows are one consistent cut, and counting goes on. Exited
 tasks beyond the module's *max_exited* are summed in an *overflow* row.
 
-On a shared set, an ordinary user gets their own tasks, in user mode.
-
-# OPTIONS
-
-These are as for *taskpmu-stat*(1): *-f*, *--format*; *-o*, *--output*; *-x*,
-*--separator*; *--by*; *--trials*; *--rows*; *--all-columns*; *--no-ipi*;
-*--correct*.
-
-# EXAMPLES
-
-```
-taskpmu dump --by name
-taskpmu dump -f csv -o totals.csv
-```
+It takes the output options of *taskpmu*(1), and *--no-ipi* and *--correct* of
+*taskpmu-stat*(1).
 
 # SEE ALSO
 

@@ -13,12 +13,7 @@ taskpmu-export - print a dataset's runs as one table
 # DESCRIPTION
 
 Prints the runs that *taskpmu-record*(1) stored anywhere under each _dir_, oldest
-first. A run that is there twice counts once. After the counts come the columns
-WORKLOAD, RUN, STARTED, CPU_MODEL, KERNEL, WALL_NS, EXIT_STATUS, TRIALS, and one
-that starts with TAG\_ for each tag. The rows of a failed command have the flag
-*failed*.
-
-It needs neither the module nor any privilege.
+first. A run that is there twice counts once. _datasets.md_ describes the columns.
 
 # OPTIONS
 
@@ -31,10 +26,11 @@ It needs neither the module nor any privilege.
 
 *-f*, *--format* *csv*|*json*|*runs*
 	The default is *csv*. *json* also holds each run's description. *runs* has
-	no field for flags, so it leaves out failed runs, with a warning.
+	no field for flags or tags, so it leaves out failed runs, with a warning.
 
 *--by* _what_
-	Merge rows within each run, never across runs.
+	Merge rows within each run, never across runs. Ratios use that run's own
+	trials and formulas.
 
 *--trials* _n_
 	Use _n_ in place of each run's number of trials.
@@ -44,12 +40,10 @@ It needs neither the module nor any privilege.
 
 # EXIT STATUS
 
-0 for success and 2 for wrong usage. 1 if no run matches, or if one is damaged
-or in a later version of the format; the message names it.
+1 if no run matches, or if one is damaged or in a later version of the format;
+the message names it.
 
 # EXAMPLES
-
-	taskpmu export results --by total > results.csv
 
 	taskpmu export laptop server --tag cflags=-O2 -f runs
 

@@ -13,18 +13,8 @@ taskpmu-import - convert perf's or a simulator's output to the standard schema
 # DESCRIPTION
 
 Reads _file_, or standard input for *-*, and prints its counts as *taskpmu stat*
-would. The content tells the format. It needs neither the module nor any
-privilege.
-
-A simulator's counts fill the plain keys. perf's fill the key of their mode:
-*instructions:u* gives INSTR, and *instructions* gives INSTR_UK. A multiplexed
-value has the flag *scaled*, and the column COVERAGE gives the least percentage
-of the time that an event of the row was counted.
-
-Separators, decimal commas, thousands separators, line ends, byte order marks,
-letter case and log lines above the data make no difference. A value that is
-damaged or ambiguous is refused, with its line. A file that may be cut short gets
-a note.
+would. The content tells the format. _import.md_ says which counts fill which
+keys, what is refused, and what the limits are.
 
 # FORMATS
 
@@ -32,7 +22,8 @@ a note.
 	*perf stat* with *-x*, with *-j*, or as it prints, in any mode.
 
 *perf-script*, *perf-report*
-	Samples, whose periods are added up by thread or by function.
+	Samples, from *perf script* with at least *-F tid,period,event*, or from
+	*perf report --stdio -n --show-total-period --sort pid*.
 
 *gem5*, *sniper*
 	stats.txt and sim.out.
@@ -54,7 +45,7 @@ a note.
 
 *--dump* _n_|*last*
 	Only this dump of gem5, part of a Callgrind file, or run of a file that
-	holds several; the first is 1. Without it, dumps and parts are added up so
+	holds several; the first is 1. Without it, dumps and parts are combined so
 	that each tick counts once, and separate runs are refused.
 
 *--intervals*
@@ -62,20 +53,15 @@ a note.
 
 *--by* _what_
 	As in *taskpmu*(1). *function* gives the functions of a profile or of
-	samples. With *total*, *name* or *cpu*, rows are merged while reading.
+	samples. With *total*, *name* or *cpu*, rows are merged while reading, so
+	the file may have more rows than a result can.
 
 *-f*, *-o*, *-x*, *--trials*, *--rows*, *--all-columns*
 	As in *taskpmu*(1).
 
-# LIMITS
-
-A file may have any size. A line may have 1 MiB, and the result 4 million rows,
-4096 columns, 256 million cells and 512 MiB of names.
-
 # EXIT STATUS
 
-0 for success. 2 for wrong usage, and if the file cannot be read or the result
-cannot be written.
+2 if the file cannot be read or the result cannot be written.
 
 # EXAMPLES
 

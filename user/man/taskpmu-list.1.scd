@@ -13,7 +13,7 @@ taskpmu-list - list the events that a machine can count
 # DESCRIPTION
 
 Prints each event that this machine can count, with its encoding and
-description. It needs neither the module nor any privilege.
+description.
 
 _pattern_ is part of a name or description, or a shell wildcard for the whole
 name. Letter case does not matter.
@@ -32,43 +32,50 @@ name. Letter case does not matter.
 *--names*
 	Print only names, one a line.
 
-*-h*, *--help*
-	Show a summary.
-
 # EVENT NAMES
 
 Wherever *-e* takes events, each may be any of these, in any letter case:
 
-- a key of the schema: *INSTR*, *L2_MISSES*
+- a key of the schema: *INSTR*, *CYCLES_K*
 - a portable alias: *last-level-misses*
 - one of perf's generic events: *cycles*, *dTLB-loads*
-- a name from sysfs, the CPU tables or libpfm4: *l2_rqsts.miss*
-- a raw code: *r3f24*
-- terms: *cpu/event=0x24,umask=0x3f/*, optionally with *name=*_label_
+- a name from sysfs, the CPU tables or libpfm4: *l2_rqsts.miss*, *UOPS_ISSUED:ANY:c=1*
+- a raw code, in hexadecimal: *r3f24*
+- terms: *cpu/event=0x24,umask=0x3f/* or *cpu_atom/cycles/*, optionally with
+  *name=*_label_
 
-An event counts user mode, *:k* makes it count kernel mode, and *:uk* both.
-Events in braces stay in one group.
+An event counts user mode, *:k* makes it count kernel mode, and *:uk* both. After
+a closing slash the colon is left out. *cpu/* stands for every core PMU on a
+machine that has none of that name. Spellings of the same event share one
+counter. Events in braces stay in one pass.
+
+An encoding such as *cache:0x10003* is one of perf's generic events, which the
+kernel maps to a code.
 
 # CPU TABLES
 
 A table is a text file that starts with *version 1*. A *#* begins a comment. A
-later line overrides an earlier one.
+later line overrides an earlier one, but a name that sysfs lists keeps the
+kernel's meaning. A faulty line stops the command, which names it.
 
 *cpu* _name_ ["_text_"]
-	The following lines describe this model. Those of *any* hold for all.
+	The following lines describe this model, or extend a known one. Those of
+	*any* hold for every CPU that has no line of its own for that name.
 
 *like* _cpu_
 	Inherit from an earlier model, such as *x86*, *intel*, *zen* or *pmuv3*.
 
 *match* _cpuid_ [_pmu_]
 	Regular expressions for the ID that *taskpmu-doctor*(1) prints, and for
-	the PMU's name.
+	the PMU's name. An ID is *GenuineIntel-6-8F-8*, whose stepping is optional,
+	or *0x410fd0c1*. The last line that fits decides.
 
 *cores* _cpu_..., *pmu* _name_
-	A hybrid model's types of core, and the PMU of one type.
+	For *--cpu*: a hybrid model's types of core, and the PMU of one type.
 
 *counters* _number_ [_number_]
-	The general counters, with SMT and without.
+	The general counters, with SMT and without. On an x86 machine with one
+	type of core, CPUID's number replaces it.
 
 *format* _field_ *config:*_bits_
 	A field of the terms, where sysfs has none.
@@ -77,14 +84,14 @@ later line overrides an earlier one.
 	An event, and the counters that it may use, such as *0-3,6*.
 
 *alias* _name_ _event_... ["_text_"]
-	The first of these events that the CPU has. *none* removes a name.
+	The first of up to four events that the CPU has. *none* removes a name.
 
 *fixed* _terms_...
 	These events can also use one fixed counter.
 
 *restrict* _terms_ _counters_, *refuse* _terms_ "_reason_"
-	Limit or forbid the events that match. These terms take ranges, or are a
-	pattern for generic events, such as *LLC-\**.
+	Limit or forbid the events that match. These terms take ranges, as in
+	*event=0xd0-0xdf*, or are a pattern for generic events, such as *LLC-\**.
 
 *pair* _terms_, *register* _name_ _number_ _terms_...
 	Events that match take two counters, or one of so many registers. Those
@@ -92,7 +99,7 @@ later line overrides an earlier one.
 
 *common* _event_...
 	Any load with misses and mispredictions causes these events. If one stays at
-	0, *doctor* fails and *stat* warns.
+	0, *doctor* fails, and *stat* warns and gives NA.
 
 *libpfm* _pmu_
 	The name that libpfm4 has for the model.
@@ -101,37 +108,31 @@ later line overrides an earlier one.
 	A metric set, and a caveat to show with its results.
 
 *metric* _set_ _column_ _formula_, *define* _name_ _formula_
-	A formula has numbers, events in braces, *seconds*, other formulas' names,
-	the four operators, parentheses, *min*() and *max*().
+	A formula has numbers, events in braces, *seconds* (the row's CPU time),
+	other formulas' names, the four operators, parentheses, *min*(_a_, _b_) and
+	*max*(_a_, _b_). The formula *none* makes a metric NA.
 
 # FILES
 
 _/etc/taskpmu/cpus.d/\*.cpus_, _~/.config/taskpmu/cpus.d/\*.cpus_
-	Tables that extend the built-in ones, read in this order.
+	Tables that extend the built-in ones, read in this order. *sudo* resets
+	the home folder and the environment, so root's tables belong in _/etc_.
 
 # ENVIRONMENT
 
 *TASKPMU_CPUS*
-	Further tables, separated by colons.
+	Further tables, separated by colons, which are read last.
 
 *TASKPMU_SYSROOT*
-	A folder with a copy of another machine's _/sys_ and _/proc/cpuinfo_.
+	A folder with a copy of another machine's _/sys_ and _/proc/cpuinfo_, for
+	*list* and *plan*. libpfm4 knows only the architecture that it was built for.
 
 *XDG_CONFIG_HOME*
 	Replaces _~/.config_.
 
 # EXIT STATUS
 
-0 on success, also without a PMU; 1 if nothing matches or a table is faulty; 2
-for bad usage.
-
-# EXAMPLES
-
-```
-taskpmu list tlb
-taskpmu list --cpu zen4 'l2_*'
-taskpmu list --sets topdown
-```
+0 also without a PMU, and 1 if nothing matches or a table is faulty.
 
 # SEE ALSO
 

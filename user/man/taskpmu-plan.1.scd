@@ -13,23 +13,20 @@ taskpmu-plan - split events into the fewest groups that fit the counters
 # DESCRIPTION
 
 Prints the groups that *taskpmu stat --passes* would count, the counters and
-shared registers that each event may use, and why no fewer groups will do. The
-events of one ratio stay in one group where they can. If there are several
-groups, each also counts instructions.
+shared registers that each event may use, and why no fewer groups will do. If
+the search is cut short, which takes dozens of events, the plan says so. The
+events of one formula stay in one group; where they cannot, the plan and the
+results name it. If there are several groups, each also counts instructions.
 
-With root or CAP_PERFMON, the plan is measured and then confirmed by a trial on
-every CPU, so it allows for counters that others hold. The trial takes the free
-counters for a moment, and needs no module. Otherwise the plan comes from the
-CPU tables.
+With root or CAP_PERFMON, a trial measures how many free counters each event can
+use, and then runs every group on every CPU. So it sees the counters that others
+hold, and restrictions that no table knows. It takes the free counters for a
+moment. Otherwise, and with *--cpu*, the plan comes from the CPU tables.
 
 # OPTIONS
 
-*-e*, *--events* _list_
-	Events, as in *taskpmu-list*(1). Those in braces stay in one group. May be
-	repeated.
-
-*-m*, *--metrics* _sets_
-	Metric sets, each optionally with *:k* or *:uk*. May be repeated.
+*-e*, *--events* _list_; *-m*, *--metrics* _sets_
+	As in *taskpmu-stat*(1). Both may be repeated.
 
 *--cpu* _model_
 	Plan for another machine. *taskpmu list --cpus* names the models.
@@ -41,18 +38,13 @@ CPU tables.
 *--lists*
 	Print only the groups, one a line, each as a list for *-e*.
 
-*-h*, *--help*
-	Show a summary.
-
 # EXIT STATUS
 
-0 if there is a plan; 1 if an event is unknown or fits in no group; 2 for bad
-usage.
+1 if an event is unknown or fits in no group.
 
 # EXAMPLES
 
 ```
-taskpmu plan -m standard
 taskpmu plan --cpu skylake --held cycles -m cache,topdown
 taskpmu plan -e '{L2_LOADS,L2_MISSES},branches,branch-misses'
 ```

@@ -12,11 +12,11 @@ taskpmu-record - count a command and add the run to a dataset
 
 # DESCRIPTION
 
-Counts as *taskpmu-stat*(1) does, and stores the rows with a description of the
-machine, the command and the events. A run appears whole or not at all, and
-several may be recorded at once. A command that fails is recorded as failed.
-
-Datasets merge by copying one folder into another.
+Counts as *taskpmu-stat*(1) does, and stores the run in the format of
+_datasets.md_. A run appears whole or not at all. Any number may be recorded at
+once, if they have the same events. A command that fails, is killed or cannot be
+executed is recorded as failed. If the disk fills up, the counts are saved
+elsewhere or printed, and the error says where.
 
 # OPTIONS
 
@@ -24,12 +24,12 @@ Datasets merge by copying one folder into another.
 	The dataset's folder. It is created and checked before the command starts.
 
 *--name* _workload_
-	What the run measures.
+	What the run measures, as any text.
 
 *--tag* _key_=_value_
 	What tells this run from the workload's others, such as an input or a
 	compiler flag. May repeat with other keys. A key is letters, digits,
-	underscores, hyphens and dots.
+	underscores, hyphens and dots, and a value is any text.
 
 *-r*, *--repeat* _n_
 	Run the command _n_ times, and add each run as it ends.
@@ -38,27 +38,16 @@ Datasets merge by copying one folder into another.
 	Also print the result, as *stat* would.
 
 All other options of *taskpmu-stat*(1) apply. *--by* and *-I* decide which rows
-are stored.
+are stored. The default, a row per thread, can be merged later.
 
 # EXIT STATUS
 
 The command's; with *-r*, the first that is not 0. If that is 0 but the run
 could not be stored, 1.
 
-# FILES
+# EXAMPLE
 
-_dir_/_workload_/_run_/counts.csv
-	The rows.
-
-_dir_/_workload_/_run_/run.json
-	The format's version, the tags, the CPU, microcode, kernel, governor and
-	SMT setting, the command, and the events' encodings and passes.
-
-# EXAMPLES
-
-	taskpmu record -d results --name xz --tag level=9 -- xz -9 -k input
-
-	taskpmu record -d results --name sim -m standard --passes -r 5 -- ./simulate
+	taskpmu record -d results --name xz --tag level=9 -r 5 -- xz -9 -c input
 
 # SEE ALSO
 

@@ -46,8 +46,8 @@ equal names are one region. *TASKPMU_REGION*() begins a region that ends with th
 enclosing block, also when a C++ exception leaves it.
 
 Markers count under *taskpmu stat --by region*, or once the process is attached
-to a collection. Otherwise they return at once. They never fail and preserve
-_errno_. Their own cost is measured at first use and subtracted.
+to a collection. Otherwise, and without the module, they return at once. They
+never fail and preserve _errno_. _regions.md_ says what their rows hold.
 
 Other languages call *taskpmu_region_enter*() and *taskpmu_region_leave*(), which
 the header describes. A region named *TASKPMU_REGION_UNCOUNTED* has no row, and its

@@ -12,19 +12,11 @@ taskpmu-report - rank rows by cycles lost, and name each bottleneck
 
 # DESCRIPTION
 
-Ranks the functions, regions or tasks of a run by the cycles that they lose. Each
-row gets its share of the run, its bottleneck (front end, back end, bad
-speculation, memory, TLB or interrupts) and the evidence. Where only cycles and
-instructions were counted, the bottleneck is *unknown*. Where no loss is known,
-rows are ranked by what was counted, such as instructions or time.
-
-The column BASIS says how the loss is known: from *top-down* counts, from counts
-of *stalls*, *counted* in interrupts, or as an *estimate* that charges each miss
-a fixed number of cycles.
+Ranks the functions, regions or tasks of a run by the cycles that they lose.
+_report.md_ describes the columns, and what counts as lost.
 
 _file_ is anything that *taskpmu-import*(1) reads. _dir_ is a dataset or a folder
-of such files, whose runs are shown side by side and then one by one. It needs
-neither the module nor any privilege.
+of such files, whose runs are shown side by side and then one by one.
 
 # OPTIONS
 
@@ -33,9 +25,8 @@ neither the module nor any privilege.
 	else *region* if it has regions, else *thread*.
 
 *--penalty* _name_=_number_
-	Change what an estimate assumes. The defaults, in cycles for each miss, are
-	branch=15, llc=150, l2=30, l1=10, tlb=30, icache=10 and itlb=30. ipc=4 is
-	the IPC of code that loses nothing.
+	Change one of the penalties in _report.md_, or *ipc*, which is the IPC of
+	code that loses nothing.
 
 *--tag* _key_=_value_
 	Only the runs of a dataset that have this tag.
@@ -47,22 +38,18 @@ neither the module nor any privilege.
 	CSV and JSON hold every row, and its loss to each cause.
 
 *--html* _file_
-	Also write a self-contained page: the ranking, a stacked bar for each row,
-	interrupts by source, a timeline for intervals, and runs side by side.
+	Also write a page with no script and no outside resource. It has the
+	ranking, a stacked bar for each row, interrupts by source, a timeline for
+	intervals, and runs side by side. Pointing at a bar shows its value.
 
 *-o*, *-x*, *--rows*
 	As in *taskpmu*(1).
 
 # EXIT STATUS
 
-0 for success. 2 for wrong usage, and for a file that cannot be read or has
-nothing to rank by.
+2 for a file that cannot be read or has nothing to rank by.
 
-# EXAMPLES
-
-	taskpmu stat -m topdown -f json -o run.json -- ./server
-
-	taskpmu report run.json --by name --html run.html
+# EXAMPLE
 
 	taskpmu report callgrind.out.4242 --penalty llc=200
 

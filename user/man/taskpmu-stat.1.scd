@@ -21,24 +21,23 @@ its descendants. Those that outlive it are counted until then, and are *live*.
 With *-a*, *-p* or *-t*, a command only sets the duration. Without one, counting
 ends at Ctrl-C, or when the chosen tasks have ended.
 
-The readable table goes to standard error when there is a command. Other formats
-go to standard output, and the command's own output then goes to standard error.
+The output options are in *taskpmu*(1).
 
 # WHAT TO COUNT
 
 *-e*, *--events* _LIST_
-	Events, separated by commas; see *taskpmu-list*(1). They count user mode,
-	unless they end in *:k* or *:uk*. The default is the events of the set that
-	*taskpmu-start*(1) began, or else cycles and instructions in each mode.
-	Without a PMU, the default still gives time, switches and interrupts.
+	Events, separated by commas; see *taskpmu-list*(1). The default is the
+	events of the set that *taskpmu-start*(1) began, or else *cycles*,
+	*instructions*, *cycles:k* and *instructions:k*. Where fewer counters are
+	free, it loses *cycles:k*, *instructions:k* and *cycles*, in that order,
+	with a note. Without a PMU it still gives time, switches and interrupts.
 
 *-m*, *--metrics* _SETS_
 	Metric sets: *standard*, *cache*, *tlb*, *branch*, *stalls*, *bandwidth*,
-	*topdown*. What this CPU cannot give is NA.
+	*topdown*. Each may end in *:k* or *:uk*, as an event does.
 
 *-a*, *--all*
-	Every task that ran, every interrupt, and idle. The output ends with the
-	residual: what each counter counted, less the sum of the rows.
+	Every task that ran, every interrupt, and idle, followed by the residual.
 
 *-p*, *--pid* _LIST_
 	Running processes, and the tasks that they create from now on. A note names
@@ -55,9 +54,11 @@ go to standard output, and the command's own output then goes to standard error.
 	*-t* is given. FAULTS is then NA.
 
 *--no-ipi*
-	Read without interrupting other CPUs. Rows that may lag are flagged
-	*stale*, and there is no residual. Starting a set does interrupt
-	every CPU, so begin it earlier with *taskpmu-start*(1).
+	Read without interrupting other CPUs, so as to leave isolated ones alone.
+	Running tasks and per-CPU rows are flagged *stale*: they lack what
+	happened since their CPU last switched tasks. There is no residual.
+	Starting a set does interrupt every CPU, so begin it earlier with
+	*taskpmu-start*(1).
 
 *--correct*
 	Move what interrupts leak into tasks' counts to the interrupt rows; see
@@ -71,18 +72,24 @@ go to standard output, and the command's own output then goes to standard error.
 	and a note says how many were skipped. It excludes *-r* and *--passes*.
 
 *-r*, *--repeat* _N_
-	Run the command _N_ times. Each count is the median, with columns for the
-	minimum and maximum. If a run fails, all rows are flagged *failed*.
+	Run the command _N_ times, holding the counters throughout. Tasks are
+	matched by their place in the fork tree, and processes by their first
+	thread's. Each count is the median, or the lower of two middle values,
+	with columns for its range. Ratios are computed from the medians. The
+	total is the median of the runs' totals, which need not be the sum of the
+	rows. Events whose total never changed are called identical. A run that
+	fails stays in the medians. *-f runs* gives each run its own line instead.
 
-	Every run and pass gets the same input. A file is rewound. A pipe or
-	socket, also one named as /dev/fd/_N_, is kept in TMPDIR as the command
-	reads it. A terminal cannot be read.
+	Every run and pass gets the same input. A file is read from the same
+	offset. A pipe or socket, also one named as /dev/fd/_N_, is kept in TMPDIR
+	as the command reads it, and is otherwise not consumed. Reading a terminal
+	fails with EBADF.
 
 *--passes*
 	Events that do not fit the counters together are refused, unless this is
-	given. Then each group of *taskpmu-plan*(1) is counted in turn. Nothing is
-	scaled. If another client takes the counters between two passes, *stat*
-	waits up to 30 s, and then reports the finished ones with status 1.
+	given. Then each group of *taskpmu-plan*(1) is counted in turn. If
+	another client takes the counters between two passes, *stat* waits up to
+	30 s, and then reports the finished ones with status 1.
 
 	A command runs once for each group, and rows are joined by their place in
 	the fork tree. Every pass counts instructions. A task whose instructions
@@ -98,31 +105,6 @@ go to standard output, and the command's own output then goes to standard error.
 *--window* _MS_
 	The length of each window when no command sets it. The default is 1000.
 
-# OUTPUT
-
-*-f*, *--format* _FORMAT_
-	*table*, *csv*, *json*, *shell*, *perf* or *runs*; see *taskpmu*(7).
-
-*-o*, *--output* _FILE_
-	An earlier file is replaced only by a whole result. If the disk fills, the
-	result is saved elsewhere and a message says where.
-
-*-x*, *--separator* _SEP_
-	The separator of *csv*, *perf* and *runs*. Alone, it means *-f perf*.
-
-*--by* _WHAT_
-	A row per *thread*, *process*, *name*, *total*, *cpu* (with *-a*), or
-	*region* or *function* (see *taskpmu-region*(3)).
-
-*--trials* _N_
-	The divisor of MISS_PER_TRIAL and CYCLES_PER_TRIAL.
-
-*--rows* _N_|*all*
-	How many of the largest rows the table shows. The rest are summed.
-
-*--all-columns*
-	Add what interrupts consumed in each task, by class. JSON always has these.
-
 # SIGNALS
 
 After SIGINT, SIGQUIT, SIGTERM or SIGHUP, *stat* waits for the command and then
@@ -130,25 +112,19 @@ reports. It passes on the signals that the terminal did not send to both. A
 second signal within two seconds reports at once, and leaves the command running.
 
 If the reader of *-I*'s output goes away, the command and its descendants get
-SIGTERM.
-
-# PERMISSION
-
-It needs root or CAP_PERFMON. After *taskpmu start --share*, anyone may count
-their own commands and processes with that set's user-mode events.
+SIGTERM. If counting itself fails, *stat* says so and waits for the command.
 
 # EXIT STATUS
 
 The command's: 126 if it cannot be executed, 127 if it is not found, and 128 plus
 the number of a signal that ended it. Of several runs, the first that is not 0.
-Any status but 0 flags the rows *failed*.
-If the command was not started or the result was not written, 1, or 2 for a
-mistake in the options.
+Any status but 0 flags every row *failed*. If the command was not started or the
+result was not written, the status is as in *taskpmu*(1).
 
 # EXAMPLES
 
 ```
-taskpmu stat -- make -j8
+taskpmu stat --by process -- make -j8
 taskpmu stat -m standard --passes -f csv -o counts.csv -- ./simulate
 taskpmu stat -a --by cpu -I 1000 -- sleep 10
 eval "$(taskpmu stat -f shell --trials 1000 -- ./simulate)"

@@ -20,8 +20,7 @@ task records are in use.
 *Counters* is the number of general counters that the set and the NMI watchdog
 leave for perf and KVM guests. For root it comes from the PMU's driver, and for
 others from the CPU tables. To leave more, run the service with only the two
-user-mode events: put *TASKPMU_OPTIONS="-e cycles,instructions"* in
-_/etc/default/taskpmu_, and restart it.
+user-mode events; see _install.md_.
 
 Anyone may run it. Like every command that needs the module, it loads it.
 

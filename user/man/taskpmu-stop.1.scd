@@ -16,8 +16,6 @@ Ends the keeping and sharing of the counter set, and discards the rows of exited
 tasks: run *taskpmu-dump*(1) first to save them. Ordinary users' counts end with
 an error. Privileged ones go on, and the counters are freed after the last.
 
-It needs root or CAP_PERFMON.
-
 # EXIT STATUS
 
 0, or 1 if no set runs that *taskpmu-start*(1) began.

@@ -14,12 +14,11 @@ taskpmu-top - watch the exact rates of tasks and interrupts
 
 Shows what each task, each interrupt and idle counted in the latest interval,
 per second. A task that was born and died within the interval has its row too.
-Interrupts and idle are summed over the CPUs. An ordinary user of a shared
-counter set sees their own tasks.
+Interrupts and idle are summed over the CPUs.
 
 TIME% is a share of one CPU. INTS is the interrupts that hit a task, or an
 interrupt's calls. The *total* row ignores the filter. A *!* marks a row that is
-not exact, and the bottom line names its flag; see *taskpmu*(7). Columns that do
+not exact, and the bottom line names its flag. Columns that do
 not fit come into view as the sort moves to them.
 
 For a file or a pipe, use *taskpmu stat -a -I 1000*.
@@ -39,7 +38,7 @@ For a file or a pipe, use *taskpmu stat -a -I 1000*.
 *--filter* _text_
 	Start with this filter.
 
-*-e*, *-m*, *-p*, *-t*, *-C*, *--no-ipi*, *--correct*
+*-e*, *-m*, *-p*, *--children*, *-t*, *-C*, *--no-ipi*, *--correct*
 	As in *taskpmu-stat*(1). The events must fit the counters together. With
 	*-p* or *-t*, *top* ends when those tasks do.
 

@@ -15,12 +15,12 @@ taskpmu - exact performance counts for every task, with interrupts set apart
 # DESCRIPTION
 
 The *taskpmu* kernel module saves and restores the CPU's performance counters at
-every context switch. This command reads them: one exact row for each thread,
-and rows of their own for interrupts and idle. *taskpmu*(7) explains the
-concepts.
+every context switch, and this command reads them. *taskpmu*(7) explains the
+concepts, and names the pages that hold the details.
 
-Counting needs root or CAP_PERFMON, unless root has shared a counter set with
-*taskpmu start*. Commands that only read files need neither, nor the module.
+Counting needs root or CAP_PERFMON, unless root has shared a counter set. *list*,
+*plan*, *import*, *export*, *report*, and *compare* on files need neither, nor
+the module. Every command takes *-h* or *--help*.
 
 # COMMANDS
 
@@ -52,27 +52,30 @@ Counting needs root or CAP_PERFMON, unless root has shared a counter set with
 The commands that print counts share these.
 
 *-f*, *--format* _format_
-	*table* is for reading. *csv* and *json* hold every row; *json* also
-	describes the machine and the events. *shell* is the total as assignments
-	for *eval*, *perf* is the total as *perf stat -x* writes it, and *runs* is
-	one line of CSV per run.
+	*table* is for reading, and its layout may change. *csv* and *json* hold
+	every row; *json* also describes the machine and the events. *shell* is
+	the total as assignments for *eval*, *perf* is the total as *perf stat -x*
+	writes it, and *runs* is one line of CSV per run.
 
 *-o*, *--output* _file_
 	Write to _file_, or to standard output for *-*. It is checked before
-	anything is counted, and replaced only by a whole result. If writing
-	fails, the result is saved elsewhere and the error says where.
+	anything is counted, and replaced only by a whole result. With *-I* it
+	therefore appears at the end; redirect standard output to follow it live.
+	Links, pipes and devices are written through. If writing fails, the
+	result is saved in TMPDIR or _/tmp_, or else printed on standard error,
+	and the error says where.
 
 	Without *-o* the counts go to standard output, and a counted command's
-	output goes to standard error. Only for *table* with a command is it the
-	other way round.
+	output goes to standard error. For *table* with a command it is the other
+	way round.
 
 *-x*, *--separator* _character_
 	The separator of *csv*, *perf* and *runs*; *\\t* is a tab. Without *-f* it
 	selects *perf*.
 
 *--by* _what_
-	One row per *thread* (the default), *process*, *name*, *cpu*, *region* or
-	*function*, or one *total*.
+	One row per *thread* (the default), *process*, *name*, *region* or
+	*function*, or per *cpu* of the whole machine, or one *total*.
 
 *--trials* _n_
 	The divisor of MISS_PER_TRIAL and CYCLES_PER_TRIAL, such as *1e8*.
@@ -82,14 +85,13 @@ The commands that print counts share these.
 	is 25.
 
 *--all-columns*
-	Add what the interrupts that hit each task consumed, by class.
+	Add what the interrupts that hit each task consumed, by class. JSON
+	always has these columns.
 
 # EXIT STATUS
 
-0 for success, 2 for wrong usage and 1 for other failures. With a counted
-command, its status: 126 or 127 if it could not be executed, and 128 plus the
-signal's number if it was killed. The pages of *import*, *compare*, *report* and
-*doctor* give their own.
+0 for success, 2 for wrong usage and 1 for other failures, unless a command's
+page says otherwise.
 
 # ENVIRONMENT
 
@@ -101,24 +103,6 @@ signal's number if it was killed. The pages of *import*, *compare*, *report* and
 
 *LC_ALL*, *LC_CTYPE*, *LANG*
 	Whether the terminal takes UTF-8. Numbers never follow the locale.
-
-*TMPDIR*
-	Where a result is saved if it cannot be written, and where piped input is
-	kept for repeats and passes.
-
-# EXAMPLES
-
-Every process of a build:
-
-	taskpmu stat --by process -- make -j8
-
-Every thread, for a spreadsheet:
-
-	taskpmu stat -f csv -o counts.csv -- ./simulate
-
-The totals as shell variables:
-
-	eval "$(taskpmu stat -f shell --trials 1000 -- ./simulate)"
 
 # SEE ALSO
 
