@@ -38,6 +38,7 @@ To count parts of the calling program, see *taskpmu-region*(3).
 
 *taskpmu_events_parse*(_machine_, _list_, _events_, _max_, _count_, _err_, _size_)
 	Turns names into events. A NULL _machine_ is this one.
+	_<taskpmu/events.h>_ also describes machines, their events and their metrics.
 
 *taskpmu_start*(_handle_, _events_, _nr_events_, _cpus_, _nr_cpus_, _flags_)
 	Starts a set, or joins a running one that has these events and CPUs. With
