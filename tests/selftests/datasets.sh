@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck source=tests/selftests/lib/tap.sh
 # ci: --arch arm64
-# ci: --arch x86 --pmu-model
+# ci: --arch x86 --pmu skylake
 #
 # taskpmu record, read back with taskpmu export.
 . /tests/lib/tap.sh
@@ -85,10 +85,13 @@ check_eq "and they add up" "$(cells Instructions i -f runs)" "5000000;"
 
 check_match "-f also prints the counts" "$(record -d p --name loop -f shell -- loop 1000)" " INSTR=1000 "
 
-# The model misses 5 of every 6 branches, in both tasks and so in their sum.
-if [ "$GUEST_PMU_MODEL" = 1 ]; then
+# A metric of two tasks together is that of their summed counts.
+if [ -n "$GUEST_PMU" ]; then
 	record -d m --name two -m branch,standard --passes -- sh -c 'loop 1000; true'
-	check_eq "metrics survive merging" "$(cells BRANCH_MISS_PCT m --by total)" "83.3333;"
+	check_eq "metrics survive merging" \
+		"$(cells BRANCH_MISS_PCT m --by total | awk '$1 + 0 { printf "%.4f", $1 }')" \
+		"$(cells 'BRANCH_MISSES BRANCH_INSTR' m --by total |
+			awk '{ printf "%.4f", 100 * $1 / $2 }')"
 	check_match "passes are described" "$(cat m/two/*/run.json)" '"pass": 2'
 fi
 finish

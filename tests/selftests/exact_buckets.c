@@ -235,9 +235,10 @@ TEST(a_storm_leaves_a_loop_its_length)
 	static const char events[] = "r0:k,instructions:u,instructions:k";
 	static const unsigned int rate[] = { 0, 1, 0 };
 	const struct taskpmu_snapshot *window;
+	bool icount = !strcmp(getenv("GUEST_ICOUNT"), "1");
 	struct rig_sum line;
 
-	if (strcmp(getenv("GUEST_ICOUNT"), "1") && !rig_has_pmu("?*"))
+	if (!icount && !rig_has_pmu("?*"))
 		SKIP(return, "instructions are exact only under --icount");
 	start(events);
 	EXPECT_TRUE(rig_loops_exact(events, rate, 1, 50000001));
@@ -247,8 +248,8 @@ TEST(a_storm_leaves_a_loop_its_length)
 
 	window = rig_window();
 	line = rig_sum(window, TASKPMU_KIND_IRQ, "src-hard", 0);
-	/* The loop lasts 50 ms. */
-	EXPECT_LE(1000, line.calls);
+	/* Under --icount the loop lasts 50 ms; otherwise the host decides. */
+	EXPECT_LE(icount ? 1000 : 1, line.calls);
 	EXPECT_EQ(line.calls * AMOUNT_HARD, line.count);
 	EXPECT_EQ(0, rig_sum(window, TASKPMU_KIND_TASK, "*", 0).count);
 	EXPECT_TRUE(rig_balanced(window));

@@ -43,4 +43,13 @@ static const struct attribute_group format_group = {
 	.attrs = format_attrs,
 };
 
-const struct attribute_group *model_groups[] = { &format_group, NULL };
+PMU_EVENT_ATTR_STRING(sw_incr, event_attr_sw_incr, "event=0x00");
+
+static struct attribute *event_attrs[] = { &event_attr_sw_incr.attr.attr, NULL };
+
+static const struct attribute_group event_group = {
+	.name = "events",
+	.attrs = event_attrs,
+};
+
+const struct attribute_group *model_groups[] = { &event_group, &format_group, NULL };
