@@ -210,7 +210,8 @@ static void run_interrupted(struct bench *bench)
 	for (; bench->count < MAX_STRETCHES && !has_enough(bench); bench->count++) {
 		struct stretch *stretch = &bench->stretches[bench->count];
 
-		if (bench->count % 16 == 0)
+		/* On PREEMPT_RT, RCU's thread would preempt us at every tick. */
+		if (!bench->ticks && bench->count % 16 == 0)
 			invite_softirq();
 		stretch->timers = bench->ticks ? 0 : timers[bench->count % ARRAY_SIZE(timers)];
 		run_stretch(bench, stretch, bench->count % 8 == 0);
