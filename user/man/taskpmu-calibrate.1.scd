@@ -12,10 +12,8 @@ taskpmu-calibrate - measure what an interrupt leaks into a task's counts
 
 # DESCRIPTION
 
-The code that enters and leaves an interrupt lies outside the module's hooks, and
-stays in the task's kernel counts. x86 CPUs also count one user instruction more
-for each interrupt and page fault. *calibrate* measures both on the CPU where it
-runs, and stores the figures for *taskpmu stat --correct*.
+Measures the leak that _interrupts.md_ describes, on the CPU where it runs, and
+stores these figures for *taskpmu stat --correct*.
 
 *Interrupt*, *Softirq*, *Fault*
 	What each leaves in the task that it hits. NA means that none occurred,
