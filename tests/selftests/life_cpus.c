@@ -26,7 +26,7 @@ TEST(a_meter_says_when_its_thread_has_left_the_counted_cpus)
 	struct taskpmu *handle = taskpmu_new();
 	struct taskpmu_meter *meter;
 	struct taskpmu_event event;
-	size_t count;
+	size_t count = 0;
 
 	life_reset();
 	rig_pin(cpu);

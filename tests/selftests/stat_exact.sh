@@ -56,11 +56,17 @@ for program in "gzip -c input" "xz -0 -c input"; do
 	# shellcheck disable=SC2086 # a command line
 	set -- /usr/bin/$program
 	env -i /usr/bin/perf stat -x , -e instructions:u -o theirs -- /usr/bin/busybox env >variables
-	env -i /usr/bin/perf stat -x , -e instructions:u -o theirs -- "$@" >/dev/null
-	# shellcheck disable=SC2046 # one word for each variable
-	env -i $(cat variables) /usr/bin/taskpmu stat -f csv --by total -o ours -- "$@" >/dev/null
-	check_eq "$program equals perf stat" "$(csv_sum ours INSTR)" \
-		"$(grep instructions theirs | cut -d , -f 1)"
+	rm -f our_counts their_counts
+	# A tick can make a program repeat an atomic or a clock read, so take the lesser of two runs.
+	for _ in 1 2; do
+		env -i /usr/bin/perf stat -x , -e instructions:u -o theirs -- "$@" >/dev/null
+		grep instructions theirs | cut -d , -f 1 >>their_counts
+		# shellcheck disable=SC2046 # one word for each variable
+		env -i $(cat variables) /usr/bin/taskpmu stat -f csv --by total -o ours -- "$@" >/dev/null
+		csv_sum ours INSTR >>our_counts
+	done
+	check_eq "$program equals perf stat" "$(sort -n our_counts | head -n 1)" \
+		"$(sort -n their_counts | head -n 1)"
 done
 echo 2 >/proc/sys/kernel/randomize_va_space
 finish
