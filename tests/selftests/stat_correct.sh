@@ -39,16 +39,11 @@ esac
 check_match "calibrate measures softirqs, the hooks and preemptions" "$(cat report)" \
 	"^INSTR_K +[0-9.]+ +$measured +[0-9.]+ +[1-9][0-9.]+\$"
 
-# Now and then a run of any length has 22,000 instructions more, hence the median of three pairs.
-for _ in 1 2 3; do
-	count short --all-columns --correct -- loop 40000000
-	count long --all-columns --correct -- loop 1200000000
-	left=$(($(growth INSTR_K) / $(growth INTERRUPTS_IN_IRQ)))
-	note "corrected: $left per tick, over $(growth INTERRUPTS_IN_IRQ) ticks and" \
-		"$(growth PREEMPTIONS) preemptions, from $(csv_sum short INSTR_K "$task")"
-	echo "$left" >>pairs
-done
-left=$(sort -n pairs | sed -n 2p)
+count short --all-columns --correct -- loop 40000000
+count long --all-columns --correct -- loop 1200000000
+left=$(($(growth INSTR_K) / $(growth INTERRUPTS_IN_IRQ)))
+note "corrected: $left per tick, over $(growth INTERRUPTS_IN_IRQ) ticks and" \
+	"$(growth PREEMPTIONS) preemptions, from $(csv_sum short INSTR_K "$task")"
 check_le "corrected, a tick leaves at most 36" "$(distance "$left" 0)" 36
 check_empty "the stored calibration was used" "$(cat long.log)"
 check_eq "rows are flagged" "$(csv_cells long FLAGS | sort -u)" corrected
