@@ -29,7 +29,7 @@
 #define NR_STRETCHES   400 /* at least; more until there are enough of each kind */
 #define MAX_STRETCHES  4000
 #define NR_PREEMPTIONS 40
-#define NR_LONG	       48
+#define NR_LONG	       72
 #define BARE_STRETCHES 64
 #define ENOUGH	       9
 #define NR_PAGES       8
@@ -219,7 +219,7 @@ static void run_interrupted(struct bench *bench)
 	}
 }
 
-/* One or two ticks hit each. */
+/* One or two ticks hit each, and in the last third they wake RCU's thread. */
 static void run_long(struct bench *bench)
 {
 	struct timespec tick;
@@ -229,6 +229,8 @@ static void run_long(struct bench *bench)
 	for (; bench->count < NR_LONG; bench->count++) {
 		struct stretch *stretch = &bench->stretches[bench->count];
 
+		if (bench->count >= NR_LONG * 2 / 3)
+			invite_softirq();
 		/* Or the stretches could keep step with the ticks. */
 		spin(bench->spins * (bench->count % 8) / 32);
 		run_stretch(bench, stretch, false);
@@ -377,6 +379,22 @@ static double further_cost(const struct bench *bench, unsigned int value, double
 	return excess(from, value, SEVERAL_HARD, excess(from, value, HARD, 0, 0), 0);
 }
 
+/*
+ * The first interrupt after a switch takes the longer way too, which is part of its cost. On
+ * PREEMPT_RT it is mostly the kernel's threads that preempt, at less cost than our rival.
+ */
+static double preemption_cost(const struct bench *bench, unsigned int value, double first,
+			      double further)
+{
+	const struct bench *from = bench->ticks;
+
+	if (!from || from->of_kind[PREEMPTED] < ENOUGH || from->of_kind[HARD] < ENOUGH ||
+	    spread(from, value, HARD) > first / 10)
+		from = bench;
+	return excess(from, value, PREEMPTED, excess(from, value, HARD, 0, 0) - first + further,
+		      further);
+}
+
 /* An excess that the noise could explain is not taken from anyone. */
 static double significant(double leak, double noise)
 {
@@ -406,9 +424,7 @@ static struct leak fit(const struct bench *bench, unsigned int value, uint32_t m
 	/* A stretch's first softirq takes the longer way too. */
 	leak.soft = significant(excess(bench, value, SOFT, quiet + 2 * first - further, further),
 				leak.noise);
-	/* So does the first interrupt after a switch, which is therefore part of its cost. */
-	leak.preemption = significant(excess(bench, value, PREEMPTED, quiet + further, further),
-				      leak.noise);
+	leak.preemption = significant(preemption_cost(bench, value, first, further), leak.noise);
 	return leak;
 }
 
