@@ -39,8 +39,12 @@ esac
 check_match "calibrate measures softirqs, the hooks and preemptions" "$(cat report)" \
 	"^INSTR_K +[0-9.]+ +$measured +[0-9.]+ +[1-9][0-9.]+\$"
 
+# Newer kernels shrink a CPU's list of free pages during the long loop, whose exit then drains 63
+# of them. That is the task's own work and no tick's, so the list is given a fixed length.
+echo 8 >/proc/sys/vm/percpu_pagelist_high_fraction
 count short --all-columns --correct -- loop 40000000
 count long --all-columns --correct -- loop 1200000000
+echo 0 >/proc/sys/vm/percpu_pagelist_high_fraction
 left=$(($(growth INSTR_K) / $(growth INTERRUPTS_IN_IRQ)))
 note "corrected: $left per tick, over $(growth INTERRUPTS_IN_IRQ) ticks and" \
 	"$(growth PREEMPTIONS) preemptions, from $(csv_sum short INSTR_K "$task")"
