@@ -29,8 +29,15 @@ ALL_CPPFLAGS += -idirafter $(SYSROOT)/usr/include -idirafter $(SYSROOT)/usr/incl
 ALL_LDFLAGS += -L$(SYSROOT)/usr/lib/$(TRIPLET) -Wl,-rpath-link,$(SYSROOT)/usr/lib/$(TRIPLET)
 endif
 
+# The command runs on any GLib from 2.74 on, whichever one it was built with.
+GLIB_CFLAGS := -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74 \
+	-DGLIB_VERSION_MAX_ALLOWED=GLIB_VERSION_2_74 $(patsubst -I%,-isystem %,$(if $(SYSROOT), \
+	-I$(SYSROOT)/usr/include/glib-2.0 -I$(SYSROOT)/usr/lib/$(TRIPLET)/glib-2.0/include, \
+	$(shell $(CROSS_COMPILE)pkg-config --cflags-only-I glib-2.0 2>/dev/null)))
+ALL_CPPFLAGS += $(GLIB_CFLAGS)
+
 LIB_LIBS := -lmnl -lpfm
-CLI_LIBS := $(LIB_LIBS) -lcsv -lsmartcols -ljson-c -lncursesw -ltinfo -ldw -lelf -lm
+CLI_LIBS := $(LIB_LIBS) -lglib-2.0 -lcsv -lsmartcols -ljson-c -lncursesw -ltinfo -ldw -lelf -lm
 
 objects = $(patsubst %,$(O)/obj/%.o,$(basename $(1)))
 

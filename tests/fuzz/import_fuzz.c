@@ -8,8 +8,9 @@
 #include <string.h>
 
 #include "import/import.h"
+#include "output/writer.h"
 #include "report/ledger.h"
-#include "table/writer.h"
+#include "table/group.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 

@@ -6,6 +6,7 @@
 #include "count/calibration.h"
 #include "count/session.h"
 #include "kselftest_harness.h"
+#include "table/group.h"
 
 FIXTURE(books)
 {

@@ -4,6 +4,7 @@
 
 #include "events/selection.h"
 #include "kselftest_harness.h"
+#include "table/group.h"
 
 struct value {
 	const char *column;

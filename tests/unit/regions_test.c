@@ -5,8 +5,9 @@
 #include <sys/resource.h>
 
 #include "../../user/lib/marker.h"
+#include "count/regions.h"
 #include "kselftest_harness.h"
-#include "regions/regions.h"
+#include "table/group.h"
 
 static struct taskpmu_info set = { .set_id = UINT64_MAX };
 static const struct count_hook *hook;

@@ -3,8 +3,11 @@
 #include <sys/mman.h>
 
 #include "kselftest_harness.h"
-#include "table/describe.h"
-#include "table/output.h"
+#include "output/describe.h"
+#include "output/output.h"
+#include "table/group.h"
+#include "table/match.h"
+#include "table/repeat.h"
 
 static struct table *new_run(void)
 {

@@ -3,6 +3,7 @@
 #include <curses.h>
 
 #include "kselftest_harness.h"
+#include "table/group.h"
 #include "top/top.h"
 
 static struct table *new_interval(uint64_t first_id, size_t nr_tasks, enum row_state state)

@@ -12,14 +12,14 @@ from .host import HOST_ARCH, Arch, Failure, cached, call, digest
 
 # Development packages come without their dependencies: the C library is the compiler's own.
 HEADERS = """libmnl-dev libpfm4-dev libcsv-dev libsmartcols-dev libjson-c-dev libncurses-dev
-    libdw-dev libelf-dev libbpf-dev zlib1g-dev""".split()
+    libdw-dev libelf-dev libbpf-dev libglib2.0-dev zlib1g-dev""".split()
 PACKAGES = """busybox linux-perf gzip xz-utils util-linux libc-bin ncurses-base libmnl0 libpfm4
-    libcsv3 libsmartcols1 libjson-c5 libncursesw6 libdw1 libbpf1""".split()
+    libcsv3 libsmartcols1 libjson-c5 libncursesw6 libdw1 libbpf1 libglib2.0-0""".split()
 
 # What the base image takes from those, with the libraries that each needs.
 PROGRAMS = "busybox perf gzip xz setpriv unshare nsenter taskset chrt prlimit".split()
 LIBRARIES = """libmnl.so.0 libpfm.so.4 libcsv.so.3 libsmartcols.so.1 libjson-c.so.5 libncursesw.so.6
-    libdw.so.1 libbpf.so.1 libm.so.6 libgcc_s.so.1 libstdc++.so.6""".split()
+    libdw.so.1 libbpf.so.1 libglib-2.0.so.0 libm.so.6 libgcc_s.so.1 libstdc++.so.6""".split()
 DATA = ["usr/lib/terminfo", "usr/lib/locale/C.utf8"]
 
 # Any other name is taken as a Debian package.

@@ -6,6 +6,7 @@
 #include "compare/compare.h"
 #include "compare/meaning.h"
 #include "import/scan.h"
+#include "table/group.h"
 
 enum {
 	OPTION_TOLERANCE = 256,

@@ -3,7 +3,8 @@
 
 #include "commands.h"
 #include "count/count.h"
-#include "table/output.h"
+#include "output/output.h"
+#include "table/group.h"
 
 static const char usage[] =
 	"Usage: taskpmu dump [OPTION]...\n"

@@ -6,7 +6,8 @@
 #include "dataset/dataset.h"
 #include "import/import.h"
 #include "import/scan.h"
-#include "table/output.h"
+#include "output/output.h"
+#include "table/group.h"
 
 #define TAG_PREFIX "TAG_"
 
@@ -78,7 +79,7 @@ static size_t add_labels(struct table *labels, const struct dataset_run *run,
 	label_count(labels, row, "EXIT_STATUS", meta->exit_status, meta->exit_status != ID_NA);
 	label_count(labels, row, "TRIALS", meta->trials, meta->trials);
 	json_object_object_foreachC(tags, tag) {
-		char *name = xasprintf(TAG_PREFIX "%s", tag.key),
+		char *name = g_strdup_printf(TAG_PREFIX "%s", tag.key),
 		     *value = dataset_text(tags, tag.key);
 
 		label_text(labels, row, name, value);

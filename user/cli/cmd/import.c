@@ -3,7 +3,7 @@
 
 #include "commands.h"
 #include "import/import.h"
-#include "table/output.h"
+#include "output/output.h"
 
 enum { OPTION_FROM = 256, OPTION_DUMP, OPTION_INTERVALS };
 

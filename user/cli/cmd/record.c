@@ -5,7 +5,8 @@
 #include "commands.h"
 #include "count/count.h"
 #include "dataset/dataset.h"
-#include "table/output.h"
+#include "output/output.h"
+#include "table/machine.h"
 
 enum { OPTION_NAME = 256, OPTION_TAG };
 

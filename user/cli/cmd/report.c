@@ -3,6 +3,7 @@
 
 #include "commands.h"
 #include "report/report.h"
+#include "table/group.h"
 
 enum { OPTION_PENALTY = 256 };
 

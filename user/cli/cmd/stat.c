@@ -3,7 +3,7 @@
 
 #include "commands.h"
 #include "count/count.h"
-#include "table/output.h"
+#include "output/output.h"
 
 static const char usage[] =
 	"Usage: taskpmu stat [OPTION]... [--] COMMAND [ARGUMENT]...\n"

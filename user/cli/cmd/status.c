@@ -5,7 +5,7 @@
 
 #include "commands.h"
 #include "count/session.h"
-#include "table/describe.h"
+#include "output/describe.h"
 
 static const char help[] = "Usage: taskpmu status [-f table|json]\n"
 			   "Show what is being counted, and for whom.\n\n"
@@ -26,7 +26,7 @@ static __printf(2, 3) void line(const char *label, const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	text = xvasprintf(fmt, args);
+	text = g_strdup_vprintf(fmt, args);
 	va_end(args);
 	shown = text_display(text, 0);
 	printf("%-12s %s\n", label, shown);

@@ -9,6 +9,7 @@
 
 #include "commands.h"
 #include "count/count.h"
+#include "table/group.h"
 #include "top/top.h"
 
 #define FIRST_DELAY_NS (200 * NS_PER_MS)

@@ -3,7 +3,8 @@
 #define CLI_COMPARE_H
 
 #include "compare/runs.h"
-#include "present/document.h"
+#include "output/document.h"
+#include "table/group.h"
 
 /* The exit status beside EXIT_SUCCESS and EXIT_USAGE. */
 #define EXIT_OUTSIDE 1

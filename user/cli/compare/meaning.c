@@ -5,7 +5,7 @@
 
 #include "compare/meaning.h"
 #include "import/import.h"
-#include "present/sheet.h"
+#include "output/sheet.h"
 
 /* Sources are simulators, and CPUs as user/lib/cpus names them. perf counts as we do. */
 #define MOST_CPUS  "*"
@@ -115,7 +115,7 @@ static const struct {
 
 static bool fits(const char *alternatives, const char *name)
 {
-	char *pattern = xasprintf("@(%s)", alternatives);
+	char *pattern = g_strdup_printf("@(%s)", alternatives);
 	bool found = !fnmatch(pattern, name, FNM_EXTMATCH);
 
 	free(pattern);
@@ -223,13 +223,13 @@ static enum likeness compare_key(const struct table *const tables[2], const char
 	enum likeness likeness = MEANS_SAME;
 
 	if (texts[0] && texts[1] && strcmp(texts[0], texts[1])) {
-		*why = xasprintf("%s counts unlike things. EXACT (%s): %s. OTHER (%s): %s", key,
-				 sources[0] ? sources[0] : "most CPUs", texts[0],
-				 sources[1] ? sources[1] : "most CPUs", texts[1]);
+		*why = g_strdup_printf("%s counts unlike things. EXACT (%s): %s. OTHER (%s): %s",
+				       key, sources[0] ? sources[0] : "most CPUs", texts[0],
+				       sources[1] ? sources[1] : "most CPUs", texts[1]);
 		likeness = MEANS_OTHER;
 	} else if (texts[0] &&
 		   (is_vague(sources[0], columns[0]) || is_vague(sources[1], columns[1]))) {
-		*why = xasprintf(
+		*why = g_strdup_printf(
 			"%s depends on the CPU, whose family a side does not name; see compare --meanings",
 			key);
 		likeness = MEANS_USUALLY_SAME;

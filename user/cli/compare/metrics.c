@@ -40,7 +40,7 @@ void comparison_warn(struct comparison *comparison, const char *fmt, ...)
 	char *text;
 
 	va_start(args, fmt);
-	text = xvasprintf(fmt, args);
+	text = g_strdup_vprintf(fmt, args);
 	va_end(args);
 	document_warn(comparison->document, text);
 	comparison->warned = true;
@@ -202,7 +202,7 @@ static double coverage_of(const struct pairer *pairer, const struct metric_sourc
 			if (column == NO_COLUMN ||
 			    (each != mode && !is_sum(pairer, source, side, mode)))
 				continue;
-			name = xasprintf("%s_" COVERAGE_COLUMN, table->columns[column].name);
+			name = g_strdup_printf("%s_" COVERAGE_COLUMN, table->columns[column].name);
 			least = fmin(least, table_get_ratio(table, pairer->rows[side],
 							    table_find_column(table, name)));
 			free(name);

@@ -5,7 +5,7 @@
 #include <sys/param.h>
 
 #include "compare/compare.h"
-#include "present/html.h"
+#include "output/html.h"
 
 #define ROWS_SHOWN 200
 
@@ -97,7 +97,7 @@ static bool add_pair(struct sheet *sheet, const struct pair *pair, const struct 
 	sheet_text(sheet, pair->scope);
 	sheet_text(sheet, pair->metric);
 	sheet_difference(sheet, pair->exact, pair->other, pair->is_count);
-	sheet_take(sheet, note ? note : xstrdup(""));
+	sheet_take(sheet, note ? note : g_strdup(""));
 	return outside;
 }
 
@@ -117,13 +117,13 @@ static void add_summary(struct sheet *data, struct sheet *shown, const struct su
 	const struct pair *worst = summary->worst;
 
 	add_statistic(data, "suite:mean_abs_error", summary, NAN, mean_error(summary));
-	sheet_take(data, xasprintf("over %zu", summary->nr_finite));
+	sheet_take(data, g_strdup_printf("over %zu", summary->nr_finite));
 	sheet_text(data, "suite:worst");
 	sheet_text(data, worst->metric);
 	sheet_difference(data, worst->exact, worst->other, worst->is_count);
 	sheet_text(data, worst->scope);
 	add_statistic(data, "suite:correlation", summary, correlation(summary), NAN);
-	sheet_take(data, xasprintf("DIFF is Pearson's r over %zu", summary->count));
+	sheet_take(data, g_strdup_printf("DIFF is Pearson's r over %zu", summary->count));
 
 	sheet_text(shown, worst->metric);
 	sheet_number(shown, SHEET_COUNT, summary->count);
@@ -149,8 +149,8 @@ static void plot(const struct comparison *comparison, const struct summaries *su
 		/* A ratio would stretch the axes down to 1, far below the counts. */
 		if (pair->is_count || summaries->count == 1)
 			chart_point(&chart,
-				    xasprintf("%s %s: %+.2Lf%%", pair->scope, pair->metric,
-					      relative_error(pair->exact, pair->other)),
+				    g_strdup_printf("%s %s: %+.2Lf%%", pair->scope, pair->metric,
+						    relative_error(pair->exact, pair->other)),
 				    MIN(series, CHART_SERIES - 1), (double)pair->exact,
 				    (double)pair->other);
 	}

@@ -4,7 +4,7 @@
 
 #include "compare/quantity.h"
 #include "import/scan.h"
-#include "present/sheet.h"
+#include "output/sheet.h"
 
 static const char *const modifiers[] = {
 	[MODE_USER] = "u", [MODE_KERNEL] = "k", [MODE_BOTH] = "uk"
@@ -16,16 +16,16 @@ char *quantity_base(const char *column)
 
 	for (enum event_mode mode = MODE_USER; colon && mode <= MODE_BOTH; mode++) {
 		if (!strcmp(colon + 1, modifiers[mode]))
-			return xstrndup(column, colon + 1 - column);
+			return g_strndup(column, colon + 1 - column);
 	}
 	if (suffix && (!strcmp(suffix, "_K") || !strcmp(suffix, "_UK")))
-		return xstrndup(column, suffix - column);
-	return xstrdup(column);
+		return g_strndup(column, suffix - column);
+	return g_strdup(column);
 }
 
 char *quantity_name(const char *base, enum event_mode mode)
 {
-	return ends_with(base, ":") ? xasprintf("%s%s", base, modifiers[mode]) :
+	return ends_with(base, ":") ? g_strdup_printf("%s%s", base, modifiers[mode]) :
 				      schema_column_name(base, mode);
 }
 

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "compare/compare.h"
+#include "table/group.h"
 #include "table/match.h"
 
 static bool is_task(const struct row *row)

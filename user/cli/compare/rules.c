@@ -14,7 +14,7 @@
 void rules_add_tolerance(struct rules *rules, const char *text)
 {
 	const char *equals = strrchr(text, '=');
-	char *number = xstrdup(equals ? equals + 1 : text);
+	char *number = g_strdup(equals ? equals + 1 : text);
 	double percent;
 	bool valid;
 
@@ -28,7 +28,7 @@ void rules_add_tolerance(struct rules *rules, const char *text)
 	rules->tolerances = xgrow(rules->tolerances, &rules->capacity, rules->nr_tolerances,
 				  sizeof(*rules->tolerances));
 	rules->tolerances[rules->nr_tolerances++] =
-		(struct tolerance){ equals ? xstrndup(text, equals - text) : NULL, percent };
+		(struct tolerance){ equals ? g_strndup(text, equals - text) : NULL, percent };
 }
 
 bool rules_word_means(const char *word, const char *metric)

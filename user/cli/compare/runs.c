@@ -8,7 +8,7 @@
 
 #include "compare/runs.h"
 #include "import/scan.h"
-#include "present/sheet.h"
+#include "output/sheet.h"
 
 /* Parts of a file's name that tell its format, and not its workload. */
 static const char *const format_words[] = {
@@ -68,17 +68,17 @@ static char *workload_of(const char *path)
 
 	while (!name && count--) {
 		if (*parts[count] && *parts[count] != '.' && !is_format_word(parts[count]))
-			name = xstrdup(parts[count]);
+			name = g_strdup(parts[count]);
 	}
 	free(parts);
-	return name ? name : xstrdup(path);
+	return name ? name : g_strdup(path);
 }
 
 static void add_run(struct runs *runs, struct table *table, char *name, const char *origin)
 {
 	runs->list = xgrow(runs->list, &runs->capacity, runs->count, sizeof(*runs->list));
-	runs->list[runs->count++] = (struct run){ table, name, xstrdup(name),
-						  xstrdup(origin ? origin : name) };
+	runs->list[runs->count++] = (struct run){ table, name, g_strdup(name),
+						  g_strdup(origin ? origin : name) };
 	/* Not every file that has the status has the flag. */
 	if (table->meta.exit_status > 0)
 		table_flag_rows(table, FLAG_FAILED);
@@ -90,7 +90,7 @@ static bool has_tags(const struct table *table, size_t row, const struct tags *t
 
 	/* A key that is given twice allows either value. */
 	for (size_t i = 0; matches && i < tags->count; i++) {
-		char *name = xasprintf(TAG_PREFIX "%s", tags->list[i].key);
+		char *name = g_strdup_printf(TAG_PREFIX "%s", tags->list[i].key);
 		const char *value = table_get_text(table, row, table_find_column(table, name));
 
 		matches = false;
@@ -117,7 +117,7 @@ static void add_exported(struct runs *runs, const struct table *table, const str
 			continue;
 		if (map_get(&index, key) == MAP_NONE) {
 			map_put(&index, key, runs->count);
-			add_run(runs, table_new_like(table), xstrdup(name ? name : "NA"),
+			add_run(runs, table_new_like(table), g_strdup(name ? name : "NA"),
 				table_get_text(table, row, id));
 		}
 		table_copy_row(runs->list[map_get(&index, key)].table, table, row);
@@ -181,7 +181,7 @@ static void add_tag_columns(struct table *table, struct json_object *tags)
 	if (!json_object_is_type(tags, json_type_object))
 		return;
 	json_object_object_foreachC(tags, tag) {
-		char *name = xasprintf(TAG_PREFIX "%s", tag.key),
+		char *name = g_strdup_printf(TAG_PREFIX "%s", tag.key),
 		     *value = dataset_text(tags, tag.key);
 		int column = table_add_column(table, name, COLUMN_TEXT, MERGE_SAME);
 
@@ -202,7 +202,7 @@ static void add_dataset(struct runs *runs, const char *path, const struct tags *
 		struct table *table = dataset_read(&dataset.runs[i]);
 
 		add_tag_columns(table, json_object_object_get(dataset.runs[i].description, "tags"));
-		add_run(runs, table, xstrdup(table->meta.workload), dataset.runs[i].id);
+		add_run(runs, table, g_strdup(table->meta.workload), dataset.runs[i].id);
 	}
 	dataset_free(&dataset);
 }

@@ -11,7 +11,8 @@
 #include "compare/quantity.h"
 #include "compare/sampler.h"
 #include "count/count.h"
-#include "present/html.h"
+#include "output/html.h"
+#include "table/group.h"
 
 #define ROWS_SHOWN 15
 /* Standard deviations. */
@@ -77,8 +78,8 @@ static void choose_event(struct study *study, const char *name)
 	int error;
 
 	if (name ? !strcasecmp(name, CLOCK) : !taskpmu_machine_has_pmu(NULL, why, sizeof(why))) {
-		study->column = xstrdup(schema_columns[COL_TIME_NS].name);
-		study->perf_event = xstrdup(CLOCK "/name=" SAMPLER_EVENT "/");
+		study->column = g_strdup(schema_columns[COL_TIME_NS].name);
+		study->perf_event = g_strdup(CLOCK "/name=" SAMPLER_EVENT "/");
 		return;
 	}
 	error = taskpmu_events_parse(NULL, name ? name : "cycles:uk", &event, 1, &count, why,
@@ -87,8 +88,8 @@ static void choose_event(struct study *study, const char *name)
 		die_usage("--sample takes one event, not '%s'", name);
 	if (error)
 		die("'taskpmu list' shows the events, and -e " CLOCK " needs no PMU", "%s", why);
-	study->event = xstrdup(event.name);
-	study->column = xstrdup(event.column);
+	study->event = g_strdup(event.name);
+	study->column = g_strdup(event.column);
 	study->perf_event = sampler_spell(&event);
 }
 
@@ -167,7 +168,7 @@ static int run_trial(struct trial *trial, char **command)
 		.hook = &(struct count_hook){ .attach = attach, .context = trial },
 	};
 	struct table *counts = count_run(&options), *samples, *threads;
-	char *prefix = xasprintf("period %" PRIu64 ": ", trial->period);
+	char *prefix = g_strdup_printf("period %" PRIu64 ": ", trial->period);
 	int status = counts->meta.exit_status;
 
 	if (!counts->nr_rows)
@@ -282,8 +283,9 @@ static void show_periods(const struct study *study)
 		sheet_number(&sheet, SHEET_PERCENT_CHANGE,
 			     relative_error(exact, exact_value(total, 0, SAMPLED)));
 		sheet_number(&sheet, SHEET_PERCENT, trial->mean_error);
-		sheet_take(&sheet, xasprintf("%" PRIu64 " of %" PRIu64, table_get(total, 0, UNSEEN),
-					     table_get(total, 0, THREADS)));
+		sheet_take(&sheet,
+			   g_strdup_printf("%" PRIu64 " of %" PRIu64, table_get(total, 0, UNSEEN),
+					   table_get(total, 0, THREADS)));
 		sheet_number(&sheet, SHEET_PERCENT,
 			     100 * exact_value(total, 0, UNSEEN_WORK) / exact);
 		sheet_number(&sheet, SHEET_PERCENT,
@@ -311,7 +313,7 @@ static void plot_periods(const struct study *study)
 		};
 
 		for (size_t series = 0; series < ARRAY_SIZE(errors); series++)
-			chart_point(&chart, xasprintf("%.3Lg%%", errors[series]), series,
+			chart_point(&chart, g_strdup_printf("%.3Lg%%", errors[series]), series,
 				    (double)trial->period, (double)errors[series]);
 	}
 	chart_points(study->nr_trials > 1 ? study->document->html : NULL, &chart, false);

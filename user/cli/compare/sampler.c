@@ -15,7 +15,7 @@
 #include "events/selection.h"
 #include "import/import.h"
 #include "import/scan.h"
-#include "present/sheet.h"
+#include "output/sheet.h"
 
 #define LOG_LINES 12
 /* perf reads commands from its standard input, and answers on the same socket. */
@@ -48,10 +48,10 @@ static char *spell_on(const struct taskpmu_core *core,
 	uint32_t index = (uint32_t)encoding->config;
 
 	if (is_hybrid && encoding->type == core->type)
-		return xasprintf("%s/config=0x%" PRIx64 ",", core->pmu, encoding->config);
+		return g_strdup_printf("%s/config=0x%" PRIx64 ",", core->pmu, encoding->config);
 	if (is_hybrid && encoding->type == PERF_TYPE_HARDWARE && index < ARRAY_SIZE(generic))
-		return xasprintf("%s/%s,", core->pmu, generic[index]);
-	return xasprintf("%u:0x%" PRIx64 "/", encoding->type, encoding->config);
+		return g_strdup_printf("%s/%s,", core->pmu, generic[index]);
+	return g_strdup_printf("%u:0x%" PRIx64 "/", encoding->type, encoding->config);
 }
 
 char *sampler_spell(const struct taskpmu_event *event)
@@ -112,13 +112,13 @@ static void make_folder(void)
 {
 	static const char *const names[NR_FILES] = { "perf.data", "text", "log" };
 	const char *parent = getenv("TMPDIR");
-	char *folder = xasprintf("%s/taskpmu-XXXXXX", parent && *parent ? parent : "/tmp");
+	char *folder = g_strdup_printf("%s/taskpmu-XXXXXX", parent && *parent ? parent : "/tmp");
 
 	if (!mkdtemp(folder))
 		die("set TMPDIR to a folder with room for the samples", "cannot create '%s': %s",
 		    folder, strerror(errno));
 	for (enum file file = 0; file < NR_FILES; file++)
-		sampler.files[file] = xasprintf("%s/%s", folder, names[file]);
+		sampler.files[file] = g_strdup_printf("%s/%s", folder, names[file]);
 	if (!sampler.owner)
 		atexit(clean_up);
 	sampler.owner = getpid();

@@ -6,6 +6,8 @@
 
 #include "compare/compare.h"
 #include "import/scan.h"
+#include "table/group.h"
+#include "table/repeat.h"
 
 #define NAMES_SHOWN 8
 
@@ -148,7 +150,7 @@ static void take_notes(struct comparison *comparison, const char *side, const st
 static void pair_rows(struct comparison *comparison, const struct table *exact,
 		      const struct table *other, enum grouping by)
 {
-	char *flag = xasprintf("--by %s", grouping_names[by]);
+	char *flag = g_strdup_printf("--by %s", grouping_names[by]);
 	struct row_match match;
 	struct pairer *pairer;
 	size_t nr_strays;

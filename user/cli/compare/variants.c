@@ -5,7 +5,7 @@
 
 #include "compare/runs.h"
 #include "import/scan.h"
-#include "present/sheet.h"
+#include "output/sheet.h"
 
 struct variants runs_variants(const struct runs *runs, size_t first)
 {

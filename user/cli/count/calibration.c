@@ -9,8 +9,9 @@
 #include <unistd.h>
 
 #include "count/calibration.h"
-#include "table/describe.h"
-#include "table/sink.h"
+#include "output/describe.h"
+#include "output/sink.h"
+#include "table/machine.h"
 
 #define FORMAT_VERSION 1
 #define LARGEST_LEAK   1e9
@@ -80,11 +81,11 @@ static char *make_key(const struct taskpmu_info *set)
 
 	table_describe_machine(machine);
 	uname(&system);
-	key = xasprintf("cpu %s; microcode %s; kernel %s %s; options %016" PRIx64
-			"; module %s; events %016" PRIx64,
-			meta->cpu_model ? meta->cpu_model : "unknown",
-			meta->microcode ? meta->microcode : "unknown", system.release,
-			system.version, hash_command_line(), set->version, hash_events(set));
+	key = g_strdup_printf("cpu %s; microcode %s; kernel %s %s; options %016" PRIx64
+			      "; module %s; events %016" PRIx64,
+			      meta->cpu_model ? meta->cpu_model : "unknown",
+			      meta->microcode ? meta->microcode : "unknown", system.release,
+			      system.version, hash_command_line(), set->version, hash_events(set));
 	escaped = text_escape(key);
 	free(key);
 	table_free(machine);
@@ -104,8 +105,8 @@ static char *make_path(const char *key)
 	}
 	if (!base || *base != '/')
 		return NULL;
-	return xasprintf("%s%s/taskpmu/calibration-%016" PRIx64 ".json", base, below,
-			 hash_text(0, key));
+	return g_strdup_printf("%s%s/taskpmu/calibration-%016" PRIx64 ".json", base, below,
+			       hash_text(0, key));
 }
 
 static void open_store(struct store *store)
@@ -257,7 +258,7 @@ char *calibration_renew(struct calibration *calibration)
 
 	open_store(&store);
 	leak_measure(store.handle, calibration);
-	path = save(&store, calibration) ? xstrdup(store.path) : NULL;
+	path = save(&store, calibration) ? g_strdup(store.path) : NULL;
 	close_store(&store);
 	return path;
 }

@@ -20,7 +20,7 @@
 
 #include <taskpmu/taskpmu.h>
 
-#include "table/table.h"
+#include "table/group.h"
 
 enum { OPTION_NO_IPI = 0x1100, OPTION_CORRECT, OPTION_PASSES, OPTION_WINDOW, OPTION_CHILDREN };
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "count/session.h"
+#include "table/machine.h"
 
 static __printf(2, 3) void append(char **text, const char *fmt, ...)
 {
@@ -11,9 +12,9 @@ static __printf(2, 3) void append(char **text, const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	tail = xvasprintf(fmt, args);
+	tail = g_strdup_vprintf(fmt, args);
 	va_end(args);
-	longer = xasprintf("%s%s", *text ? *text : "", tail);
+	longer = g_strdup_printf("%s%s", *text ? *text : "", tail);
 	free(tail);
 	free(*text);
 	*text = longer;
@@ -25,12 +26,12 @@ char *set_events_text(const struct taskpmu_info *set)
 
 	for (uint32_t i = 0; i < set->nr_events; i++)
 		append(&text, "%s%s", i ? "," : "", set->events[i].name);
-	return text ? text : xstrdup("time alone");
+	return text ? text : g_strdup("time alone");
 }
 
 char *set_cpus_text(const struct taskpmu_info *set)
 {
-	char *text = xstrdup(!set->nr_cpus ? "all CPUs" : set->nr_cpus == 1 ? "CPU " : "CPUs ");
+	char *text = g_strdup(!set->nr_cpus ? "all CPUs" : set->nr_cpus == 1 ? "CPU " : "CPUs ");
 
 	for (uint32_t first = 0, last; first < set->nr_cpus; first = last + 1) {
 		last = first;

@@ -21,7 +21,7 @@ void pids_add(struct pids *pids, pid_t pid)
 /* What is not known, as of a task that is gone, is 0. */
 static struct process read_process(pid_t id)
 {
-	char *path = xasprintf("/proc/%d/status", id), *line = NULL;
+	char *path = g_strdup_printf("/proc/%d/status", id), *line = NULL;
 	FILE *file = fopen(path, "re");
 	struct process process = {};
 	size_t size = 0;

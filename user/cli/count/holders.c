@@ -12,7 +12,7 @@
 static bool has_perf_event(uint64_t pid)
 {
 	static const char wanted[] = "anon_inode:[perf_event]";
-	char *path = xasprintf("/proc/%d/fd", (int)pid), link[sizeof(wanted)];
+	char *path = g_strdup_printf("/proc/%d/fd", (int)pid), link[sizeof(wanted)];
 	DIR *fds = opendir(path);
 	const struct dirent *fd;
 	bool found = false;
@@ -30,14 +30,15 @@ static bool has_perf_event(uint64_t pid)
 
 static char *add_holder(char *list, uint64_t pid)
 {
-	char *path = xasprintf("/proc/%d/comm", (int)pid), name[TASKPMU_ROW_NAME_SIZE], *holder;
+	char *path = g_strdup_printf("/proc/%d/comm", (int)pid), name[TASKPMU_ROW_NAME_SIZE],
+	     *holder;
 	FILE *file = fopen(path, "re");
 
 	free(path);
 	if (!file)
 		return list;
 	if (fgets(name, sizeof(name), file)) {
-		holder = xasprintf("%.*s (pid %d)", (int)strcspn(name, "\n"), name, (int)pid);
+		holder = g_strdup_printf("%.*s (pid %d)", (int)strcspn(name, "\n"), name, (int)pid);
 		list = append_name(list, holder);
 		free(holder);
 	}

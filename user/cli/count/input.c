@@ -204,7 +204,7 @@ static off_t offer_start(struct input *input)
 
 static bool open_spool(struct input *input)
 {
-	char *path = xasprintf("%s/taskpmu-input-XXXXXX", spool_folder());
+	char *path = g_strdup_printf("%s/taskpmu-input-XXXXXX", spool_folder());
 
 	input->spool = mkostemp(path, O_CLOEXEC);
 	if (input->spool < 0)

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "count/session.h"
+#include "table/group.h"
 
 #define MAX_WINDOW_MS (24 * 3600 * 1000)
 
@@ -23,7 +24,7 @@ const char count_help[] =
 
 static void append_list(char **list, const char *more)
 {
-	char *longer = *list ? xasprintf("%s,%s", *list, more) : xstrdup(more);
+	char *longer = *list ? g_strdup_printf("%s,%s", *list, more) : g_strdup(more);
 
 	free(*list);
 	*list = longer;

@@ -6,6 +6,8 @@
 #include <stdlib.h>
 
 #include "count/session.h"
+#include "table/group.h"
+#include "table/match.h"
 
 #define DRIFT_COLUMN  "INSTR_DRIFT"
 #define WINDOW_COLUMN "WINDOW"

@@ -6,6 +6,7 @@
 #include "count/input.h"
 #include "count/session.h"
 #include "count/signals.h"
+#include "table/group.h"
 
 bool count_never_ran(const struct table *table)
 {

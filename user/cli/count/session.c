@@ -9,11 +9,12 @@
 #include "count/calibration.h"
 #include "count/child.h"
 #include "count/input.h"
+#include "count/regions.h"
 #include "count/session.h"
 #include "count/signals.h"
 #include "count/targets.h"
 #include "events/probe.h"
-#include "regions/regions.h"
+#include "table/group.h"
 
 /* How often to look for a thread, which has no pidfd to wait on. */
 #define LOOK_NS (50 * NS_PER_MS)

@@ -21,7 +21,7 @@ void count_die(const struct taskpmu *handle)
 static void check_cpus(const struct count_options *options)
 {
 	for (size_t i = 0; i < options->nr_cpus; i++) {
-		char *path = xasprintf("/sys/devices/system/cpu/cpu%u", options->cpus[i]);
+		char *path = g_strdup_printf("/sys/devices/system/cpu/cpu%u", options->cpus[i]);
 
 		if (access(path, F_OK) && !access("/sys/devices/system/cpu", F_OK))
 			die("'lscpu -e' lists the CPUs", "there is no CPU %u", options->cpus[i]);

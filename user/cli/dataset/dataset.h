@@ -13,7 +13,7 @@
 
 #include <json-c/json.h>
 
-#include "table/table.h"
+#include "table/group.h"
 
 #define DATASET_VERSION	    1
 #define DATASET_COUNTS	    "counts.csv"

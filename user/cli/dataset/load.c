@@ -29,7 +29,7 @@ char *dataset_text(struct json_object *object, const char *key)
 
 	if (!json_object_object_get_ex(object, key, &member) || !member)
 		return NULL;
-	text = xstrdup(json_object_get_string(member));
+	text = g_strdup(json_object_get_string(member));
 	text_unescape(text);
 	return text;
 }
@@ -80,8 +80,8 @@ static void check_description(const char *path, struct json_object *description)
 
 static void add_if_run(struct dataset *dataset, const char *folder)
 {
-	char *path = xasprintf("%s/" DATASET_DESCRIPTION, folder);
-	char *counts = xasprintf("%s/" DATASET_COUNTS, folder);
+	char *path = g_strdup_printf("%s/" DATASET_DESCRIPTION, folder);
+	char *counts = g_strdup_printf("%s/" DATASET_COUNTS, folder);
 	const char *name = strrchr(folder, '/');
 	bool is_run = !access(path, F_OK);
 	struct dataset_run *run;
@@ -94,7 +94,7 @@ static void add_if_run(struct dataset *dataset, const char *folder)
 		dataset->runs = xgrow(dataset->runs, &dataset->capacity, dataset->nr_runs,
 				      sizeof(*dataset->runs));
 		run = &dataset->runs[dataset->nr_runs++];
-		run->folder = xstrdup(folder);
+		run->folder = g_strdup(folder);
 		run->description = parse(path);
 		check_description(path, run->description);
 		run->id = json_object_get_string(json_object_object_get(run->description, "run"));
@@ -255,7 +255,7 @@ struct table *dataset_read(const struct dataset_run *run)
 {
 	uint64_t nr_rows =
 		json_object_get_uint64(json_object_object_get(run->description, "nr_rows"));
-	char *path = xasprintf("%s/" DATASET_COUNTS, run->folder);
+	char *path = g_strdup_printf("%s/" DATASET_COUNTS, run->folder);
 	char *workload = dataset_text(run->description, "workload");
 	struct json_object_iter member;
 	struct import_error error;

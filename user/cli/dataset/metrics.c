@@ -8,7 +8,7 @@
 
 #include "dataset/dataset.h"
 #include "events/formula.h"
-#include "table/describe.h"
+#include "output/describe.h"
 
 static const char *const step_names[] = {
 	[STEP_SECONDS] = "seconds", [STEP_ADD] = "+",	 [STEP_SUBTRACT] = "-",
@@ -64,7 +64,7 @@ static bool read_step(struct step *step, struct json_object *value, const struct
 			return true;
 		}
 	}
-	*step = (struct step){ STEP_EVENT, .event = xstrdup(name) };
+	*step = (struct step){ STEP_EVENT, .event = g_strdup(name) };
 	text_unescape(step->event);
 	column = table_find_column(table, step->event);
 	return column == NO_COLUMN || table->columns[column].type == COLUMN_COUNT;

@@ -10,9 +10,10 @@
 #include <unistd.h>
 
 #include "dataset/dataset.h"
-#include "table/describe.h"
-#include "table/output.h"
-#include "table/sink.h"
+#include "output/describe.h"
+#include "output/output.h"
+#include "output/sink.h"
+#include "table/group.h"
 
 #define NAME_BYTES	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 #define MAX_NAME_LENGTH 64
@@ -21,7 +22,7 @@
 /* The workload's folder has a name that is safe on any system; run.json has the real one. */
 static char *workload_folder(const struct dataset_entry *entry)
 {
-	char *name = xstrndup(entry->workload, MAX_NAME_LENGTH), *folder;
+	char *name = g_strndup(entry->workload, MAX_NAME_LENGTH), *folder;
 	int length = (int)strlen(entry->folder);
 
 	for (char *byte = name; *byte; byte++) {
@@ -30,7 +31,7 @@ static char *workload_folder(const struct dataset_entry *entry)
 	}
 	while (length && entry->folder[length - 1] == '/')
 		length--;
-	folder = xasprintf("%.*s/%s", length, entry->folder, name);
+	folder = g_strdup_printf("%.*s/%s", length, entry->folder, name);
 	free(name);
 	return folder;
 }
@@ -48,13 +49,13 @@ static char *new_run_id(void)
 	if (getrandom(&noise, sizeof(noise), GRND_INSECURE) != sizeof(noise))
 		noise = (uint32_t)hash_u64(getpid(), now.tv_nsec);
 	strftime(date, sizeof(date), "%Y%m%dT%H%M%S", gmtime_r(&now.tv_sec, &utc));
-	return xasprintf("%s.%06ldZ-%08" PRIx32, date, now.tv_nsec / 1000, noise);
+	return g_strdup_printf("%s.%06ldZ-%08" PRIx32, date, now.tv_nsec / 1000, noise);
 }
 
 /* As mkdir -p. Returns 0 or an errno. */
 static int make_folders(const char *path)
 {
-	char *copy = xasprintf("%s/", path);
+	char *copy = g_strdup_printf("%s/", path);
 	int error = 0;
 
 	for (char *slash = copy; !error && (slash = strchr(slash + 1, '/')); *slash = '/') {
@@ -69,7 +70,7 @@ static int make_folders(const char *path)
 void dataset_prepare(const struct dataset_entry *entry)
 {
 	char *folder = workload_folder(entry), *id = new_run_id();
-	char *trial = xasprintf("%s/.%s", folder, id);
+	char *trial = g_strdup_printf("%s/.%s", folder, id);
 	int error = make_folders(trial);
 
 	if (error)
@@ -105,7 +106,7 @@ static struct json_object *describe_run(const struct dataset_entry *entry, const
 /* Where the file cannot even be opened, its content goes to stderr. */
 static struct sink *open_part(const char *folder, const char *name, int *status)
 {
-	char *path = xasprintf("%s/%s", folder, name);
+	char *path = g_strdup_printf("%s/%s", folder, name);
 	struct sink *sink = sink_open(path);
 
 	free(path);
@@ -157,7 +158,8 @@ static struct table *stored_rows(const struct dataset_entry *entry, const struct
 char *dataset_add(const struct dataset_entry *entry, const struct table *table)
 {
 	char *folder = workload_folder(entry), *id = new_run_id();
-	char *hidden = xasprintf("%s/.%s", folder, id), *path = xasprintf("%s/%s", folder, id);
+	char *hidden = g_strdup_printf("%s/.%s", folder, id),
+	     *path = g_strdup_printf("%s/%s", folder, id);
 	struct table *rows = stored_rows(entry, table);
 	struct json_object *run = describe_run(entry, id, rows);
 	int error = make_folders(hidden), status;

@@ -17,7 +17,7 @@ void tags_add(struct tags *tags, const char *text)
 		die_usage("a tag's key is up to %d letters, digits, '_', '-' or '.', not '%.*s'",
 			  MAX_KEY_LENGTH, (int)length, text);
 	tags->list = xgrow(tags->list, &tags->capacity, tags->count, sizeof(*tags->list));
-	tags->list[tags->count++] = (struct tag){ xstrndup(text, length), text + length + 1 };
+	tags->list[tags->count++] = (struct tag){ g_strndup(text, length), text + length + 1 };
 }
 
 const char *tags_find(const struct tags *tags, const char *key)

@@ -168,8 +168,8 @@ static void check_loop(struct tester *tester, bool past_32_bits)
 	grade_quiet(grade);
 	tester->per_hit = grade->per_hit;
 	tester->doctor->proven = true;
-	text = xasprintf("in %zu runs with %" PRIu64 " interrupts", grade->nr_samples,
-			 tester->result.hits);
+	text = g_strdup_printf("in %zu runs with %" PRIu64 " interrupts", grade->nr_samples,
+			       tester->result.hits);
 	report_loop(tester, "loop", text);
 	free(text);
 }
@@ -190,10 +190,10 @@ static void check_moves(struct tester *tester, const char *name, enum loop_kind 
 		return;
 	}
 	if (kind == LOOP_MIGRATING)
-		text = xasprintf("over %" PRIu64 " moves among %zu CPUs", result->switches_caused,
-				 tester->nr_cpus);
+		text = g_strdup_printf("over %" PRIu64 " moves among %zu CPUs",
+				       result->switches_caused, tester->nr_cpus);
 	else
-		text = xasprintf("over %" PRIu64 " switches", result->switches_counted);
+		text = g_strdup_printf("over %" PRIu64 " switches", result->switches_counted);
 
 	if (tester->instructions < 0) {
 		doctor_add(tester->doctor, name, STATUS_OK, NULL,
@@ -289,13 +289,13 @@ static char *find_residual(const struct tester *tester, const struct taskpmu_sna
 		uint64_t counter, buckets;
 
 		if (taskpmu_balance(window, cpu, event, &counter, &buckets))
-			return xasprintf("CPU %d has no total", cpu);
+			return g_strdup_printf("CPU %d has no total", cpu);
 		if (counter != buckets)
-			return xasprintf("%s: %s counted %" PRIu64
-					 ", and the rows add up to %" PRIu64,
-					 set->events[event].column,
-					 cpu == TASKPMU_ALL_CPUS ? "all CPUs" : "one CPU", counter,
-					 buckets);
+			return g_strdup_printf("%s: %s counted %" PRIu64
+					       ", and the rows add up to %" PRIu64,
+					       set->events[event].column,
+					       cpu == TASKPMU_ALL_CPUS ? "all CPUs" : "one CPU",
+					       counter, buckets);
 	}
 	return NULL;
 }
@@ -448,8 +448,8 @@ static void report_grades(struct doctor *doctor)
 
 	for (size_t i = 0; i < doctor->nr_events; i++) {
 		const struct graded_event *graded = &doctor->events[i];
-		char *name = xasprintf("%s%s%s", graded->event.column, hybrid ? " on " : "",
-				       hybrid ? graded->core->pmu : "");
+		char *name = g_strdup_printf("%s%s%s", graded->event.column, hybrid ? " on " : "",
+					     hybrid ? graded->core->pmu : "");
 
 		if (graded->grade.dead)
 			dead = append_name(dead, name);

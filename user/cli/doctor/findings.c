@@ -14,10 +14,10 @@ struct check *doctor_add(struct doctor *doctor, const char *name, enum status st
 	check = &doctor->checks[doctor->nr_checks++];
 	*check = (struct check){ .name = name, .status = status };
 	va_start(args, fmt);
-	check->detail = xvasprintf(fmt, args);
+	check->detail = g_strdup_vprintf(fmt, args);
 	va_end(args);
 	if (status != STATUS_OK && fix && *fix)
-		check->fix = xstrdup(fix);
+		check->fix = g_strdup(fix);
 	return check;
 }
 

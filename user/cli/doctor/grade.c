@@ -115,24 +115,24 @@ void grade_busy(struct grade *grade, int64_t per_hit)
 char *grade_text(const struct grade *grade)
 {
 	if (grade->gap)
-		return xstrdup("a counter stopped or gave an impossible value");
+		return g_strdup("a counter stopped or gave an impossible value");
 	if (grade->dead)
-		return xstrdup("stays at 0 under a load that must move it");
+		return g_strdup("stays at 0 under a load that must move it");
 	switch (grade->kind) {
 	case GRADE_EXACT:
-		return xasprintf("%" PRId64 " per iteration in every run", whole_rate(grade));
+		return g_strdup_printf("%" PRId64 " per iteration in every run", whole_rate(grade));
 	case GRADE_CORRECTED:
-		return xasprintf("%" PRId64 " too many per interrupt or page fault",
-				 grade->per_hit);
+		return g_strdup_printf("%" PRId64 " too many per interrupt or page fault",
+				       grade->per_hit);
 	case GRADE_WRONG:
-		return xasprintf("%.6g per iteration, where the loop has %" PRId64, grade->rate,
-				 grade->expected);
+		return g_strdup_printf("%.6g per iteration, where the loop has %" PRId64,
+				       grade->rate, grade->expected);
 	case GRADE_NOISY:
 		if (!whole_rate(grade))
-			return xasprintf("runs differ by up to %.0f", grade->worst);
-		return xasprintf("off by up to %.0f, or %.2g%%", grade->worst,
-				 100 * grade->worst_share);
+			return g_strdup_printf("runs differ by up to %.0f", grade->worst);
+		return g_strdup_printf("off by up to %.0f, or %.2g%%", grade->worst,
+				       100 * grade->worst_share);
 	default:
-		return xstrdup("the loop does not cause it");
+		return g_strdup("the loop does not cause it");
 	}
 }

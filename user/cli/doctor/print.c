@@ -6,7 +6,7 @@
 #include <sys/param.h>
 
 #include "doctor/doctor.h"
-#include "table/describe.h"
+#include "output/describe.h"
 
 #define REPORT_VERSION 1
 

@@ -13,6 +13,7 @@
 #include "doctor/doctor.h"
 #include "doctor/loop.h"
 #include "events/trial.h"
+#include "table/machine.h"
 
 #define DMI "/sys/class/dmi/id/"
 
@@ -30,7 +31,7 @@ static char *find_line(const char *path, const char *word)
 		return NULL;
 	while (!found && getline(&line, &size, file) > 0) {
 		if (strcasestr(line, word))
-			found = xstrndup(line, strcspn(line, "\n"));
+			found = g_strndup(line, strcspn(line, "\n"));
 	}
 	free(line);
 	fclose(file);

@@ -75,7 +75,7 @@ static void definition(struct compiler *compiler, const char *name)
 	inner.text = taskpmu_core_formula(compiler->core, name);
 	if (!inner.text) {
 		if (!compiler->formula->undefined)
-			compiler->formula->undefined = xstrdup(name);
+			compiler->formula->undefined = g_strdup(name);
 		emit(compiler, (struct step){ STEP_NUMBER });
 		return;
 	}
@@ -125,7 +125,7 @@ static void factor(struct compiler *compiler)
 		size_t length = strcspn(compiler->text, "}");
 
 		emit(compiler,
-		     (struct step){ STEP_EVENT, .event = xstrndup(compiler->text, length) });
+		     (struct step){ STEP_EVENT, .event = g_strndup(compiler->text, length) });
 		compiler->text += length;
 		expect(compiler, '}', "lacks a '}'");
 	} else if (isdigit((unsigned char)*compiler->text)) {
@@ -209,20 +209,20 @@ static char *expression_text(const struct formula *formula, size_t *end, enum bi
 	char *left, *right, *text;
 
 	if (step->kind == STEP_NUMBER)
-		return xasprintf("%.15g", step->number);
+		return g_strdup_printf("%.15g", step->number);
 	if (step->kind == STEP_EVENT)
-		return xasprintf("{%s}", step->event);
+		return g_strdup_printf("{%s}", step->event);
 	if (step->kind == STEP_SECONDS)
-		return xstrdup("seconds");
+		return g_strdup("seconds");
 
 	right = expression_text(formula, end, call ? own : own + 1);
 	left = expression_text(formula, end, own);
 	if (call)
-		text = xasprintf("%s(%s, %s)", symbols[step->kind], left, right);
+		text = g_strdup_printf("%s(%s, %s)", symbols[step->kind], left, right);
 	else if (own < needed)
-		text = xasprintf("(%s %s %s)", left, symbols[step->kind], right);
+		text = g_strdup_printf("(%s %s %s)", left, symbols[step->kind], right);
 	else
-		text = xasprintf("%s %s %s", left, symbols[step->kind], right);
+		text = g_strdup_printf("%s %s %s", left, symbols[step->kind], right);
 	free(left);
 	free(right);
 	return text;

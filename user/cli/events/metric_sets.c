@@ -23,8 +23,8 @@ static char *resolve(const struct request *request, const char *name, const char
 		     struct taskpmu_event *event)
 {
 	char *spec = pmu && !strchr(name, '/') ?
-			     xasprintf("{%s/%s/}:%s", pmu, name, request->modifier) :
-			     xasprintf("{%s}:%s", name, request->modifier);
+			     g_strdup_printf("{%s/%s/}:%s", pmu, name, request->modifier) :
+			     g_strdup_printf("{%s}:%s", name, request->modifier);
 	char *reason = selection_resolve(request->selection, spec, event);
 
 	free(spec);
@@ -44,14 +44,14 @@ static char *bind(const struct request *request, struct formula *formula, const 
 			reason = resolve(request, formula->steps[i].event, pmu, &events[i]);
 	}
 	if (!reason && formula->undefined)
-		reason = xasprintf("the CPU tables do not define '%s' for this CPU",
-				   formula->undefined);
+		reason = g_strdup_printf("the CPU tables do not define '%s' for this CPU",
+					 formula->undefined);
 	for (size_t i = 0; !reason && i < formula->nr_steps; i++) {
 		if (!formula->steps[i].event)
 			continue;
 		tie |= selection_add_event(request->selection, &events[i]);
 		free(formula->steps[i].event);
-		formula->steps[i].event = xstrdup(events[i].column);
+		formula->steps[i].event = g_strdup(events[i].column);
 	}
 	selection_add_tie(request->selection, column, tie);
 	free(events);
@@ -70,7 +70,7 @@ static bool has_metric(const struct selection *selection, const char *column)
 /* RETIRING, RETIRING_K or RETIRING_CPU_ATOM_K, to be freed. */
 static char *metric_column(const char *name, const char *pmu, enum event_mode mode)
 {
-	char *key = pmu ? xasprintf("%s_%s", name, pmu) : xstrdup(name), *column;
+	char *key = pmu ? g_strdup_printf("%s_%s", name, pmu) : g_strdup(name), *column;
 
 	for (char *c = key; *c; c++)
 		*c = isalnum((unsigned char)*c) ? (char)toupper((unsigned char)*c) : '_';
@@ -97,7 +97,7 @@ static void add_column(const struct request *request, const char *name, const ch
 	}
 
 	taskpmu_machine_has_pmu(selection->machine, why, sizeof(why));
-	reason = formula ? bind(request, formula, column, pmu) : xstrdup(why);
+	reason = formula ? bind(request, formula, column, pmu) : g_strdup(why);
 	if (reason)
 		selection_add_absence(selection, column, reason);
 	selection->metrics = xreallocarray(selection->metrics, selection->nr_metrics + 1,
@@ -147,7 +147,7 @@ static void add_keys(const struct request *request)
 				tie |= selection_add_event(selection, &event);
 			free(reason);
 		}
-		name = xasprintf("%s/%s", columns[1], columns[0]);
+		name = g_strdup_printf("%s/%s", columns[1], columns[0]);
 		selection_add_tie(selection, name, tie);
 		free(name);
 		free(columns[0]);

@@ -183,8 +183,8 @@ static char *describe_broken_ties(const struct plan *plan)
 	}
 	if (!names)
 		return NULL;
-	text = xasprintf("%s: the events come from different passes, since they do not fit in one",
-			 names);
+	text = g_strdup_printf(
+		"%s: the events come from different passes, since they do not fit in one", names);
 	free(names);
 	return text;
 }

@@ -25,7 +25,7 @@ struct taskpmu_machine *machine_open(const char *model)
 
 char *append_name(char *list, const char *name)
 {
-	char *longer = list ? xasprintf("%s, %s", list, name) : xstrdup(name);
+	char *longer = list ? g_strdup_printf("%s, %s", list, name) : g_strdup(name);
 
 	free(list);
 	return longer;
@@ -37,7 +37,7 @@ void selection_add_note(struct selection *selection, const char *fmt, ...)
 	char *note;
 
 	va_start(args, fmt);
-	note = xvasprintf(fmt, args);
+	note = g_strdup_vprintf(fmt, args);
 	va_end(args);
 	for (size_t i = 0; i < selection->nr_notes; i++) {
 		if (!strcmp(selection->notes[i], note)) {
@@ -58,7 +58,7 @@ void selection_add_absence(struct selection *selection, const char *column, cons
 		i++;
 	if (i == selection->nr_absences) {
 		absence = xreallocarray(absence, ++selection->nr_absences, sizeof(*absence));
-		absence[i] = (struct absence){ .reason = xstrdup(reason) };
+		absence[i] = (struct absence){ .reason = g_strdup(reason) };
 		selection->absences = absence;
 	}
 	absence[i].columns = append_name(absence[i].columns, column);
@@ -70,7 +70,7 @@ void selection_add_tie(struct selection *selection, const char *name, uint64_t e
 		return;
 	selection->ties = xreallocarray(selection->ties, selection->nr_ties + 1,
 					sizeof(struct tie));
-	selection->ties[selection->nr_ties++] = (struct tie){ xstrdup(name), events };
+	selection->ties[selection->nr_ties++] = (struct tie){ g_strdup(name), events };
 }
 
 static const struct taskpmu_event *find_column(const struct selection *selection,
@@ -144,13 +144,13 @@ static char *why_absent(const struct selection *selection, const struct taskpmu_
 		unused = core;
 	}
 	if (!unused)
-		return xstrdup("this CPU has no such event");
+		return g_strdup("this CPU has no such event");
 	/* The module has the words for a choice of CPUs that are all offline. */
 	if (!any_used)
 		return NULL;
 	if (trial_cpu(unused, NULL) < 0)
-		return xasprintf("the CPUs of %s are offline", unused->pmu);
-	return xasprintf("-C has no CPU of %s", unused->pmu);
+		return g_strdup_printf("the CPUs of %s are offline", unused->pmu);
+	return g_strdup_printf("-C has no CPU of %s", unused->pmu);
 }
 
 char *selection_resolve(const struct selection *selection, const char *name,
@@ -162,7 +162,7 @@ char *selection_resolve(const struct selection *selection, const char *name,
 	int ret;
 
 	if (!taskpmu_machine_has_pmu(selection->machine, error, sizeof(error)))
-		return xstrdup(error);
+		return g_strdup(error);
 	ret = taskpmu_events_parse(selection->machine, name, event, 1, &count, error,
 				   sizeof(error));
 	if (!ret)
@@ -173,7 +173,7 @@ char *selection_resolve(const struct selection *selection, const char *name,
 	/* From "cannot count 'NAME': REASON; FIX", so that columns can share a reason. */
 	reason = strstr(error, "': ");
 	reason = reason ? reason + strlen("': ") : error;
-	return xstrndup(reason, strcspn(reason, ";"));
+	return g_strndup(reason, strcspn(reason, ";"));
 }
 
 /* Adds a list of events and returns their bits. */
@@ -204,7 +204,7 @@ static void add_events(struct selection *selection, const char *list)
 	/* That has checked the braces. */
 	while ((list = strchr(list, '{'))) {
 		const char *close = strchrnul(list, '}');
-		char *group = xstrndup(list, close - list + strcspn(close, ","));
+		char *group = g_strndup(list, close - list + strcspn(close, ","));
 
 		selection_add_tie(selection, group, add_list(selection, group));
 		free(group);

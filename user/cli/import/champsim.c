@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "import/format.h"
+#include "table/group.h"
 
 #define REGION_TITLE "Region of Interest Statistics"
 

@@ -13,6 +13,7 @@
 #include <sys/param.h>
 
 #include "import/format.h"
+#include "table/group.h"
 
 #define BEGIN "Begin Simulation Statistics"
 #define END   "End Simulation Statistics"
@@ -161,7 +162,7 @@ static struct object *find_object(struct dump *dump, const char *path, bool crea
 	dump->objects = xgrow(dump->objects, &dump->capacity, dump->nr_objects, sizeof(*object));
 	map_put(&dump->index, hash, dump->nr_objects);
 	object = &dump->objects[dump->nr_objects++];
-	object->path = xstrdup(path);
+	object->path = g_strdup(path);
 	for (i = 0; i < NR_STATS; i++) {
 		object->values[i] = COUNT_NA;
 		object->suffixes[i] = SIZE_MAX;
@@ -322,7 +323,7 @@ static bool is_cache(const struct object *object)
 
 static bool is_in_cpu(struct dump *dump, const struct object *cache)
 {
-	char *path = xstrdup(cache->path), *dot;
+	char *path = g_strdup(cache->path), *dot;
 	bool found = false;
 
 	while (!found && (dot = strrchr(path, '.'))) {
@@ -373,7 +374,7 @@ static int find_levels(struct importer *importer, struct dump *dump)
 static const struct object *cache_owner(struct dump *dump, const struct object *cache)
 {
 	const char *dot = strrchr(cache->path, '.');
-	char *path = xstrndup(cache->path, dot ? dot - cache->path : 0);
+	char *path = g_strndup(cache->path, dot ? dot - cache->path : 0);
 	const struct object *parent = find_object(dump, path, false);
 	size_t numbered = map_get(&dump->active_by_number, number_in(cache->path));
 

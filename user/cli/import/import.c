@@ -170,7 +170,7 @@ struct table *import_path(const char *path, const struct import_options *options
 	struct table *table;
 
 	if (!stream) {
-		*error = (struct import_error){ .message = xstrdup(strerror(errno)) };
+		*error = (struct import_error){ .message = g_strdup(strerror(errno)) };
 		return NULL;
 	}
 	table = import_stream(stream, options, error);

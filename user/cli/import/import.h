@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "table/table.h"
+#include "table/group.h"
 
 #define IMPORT_LAST_DUMP UINT64_MAX
 

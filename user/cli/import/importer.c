@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "import/format.h"
+#include "table/group.h"
 
 #define MAX_JSON_VALUE (16 << 20)
 #define JSON_STEP      4096
@@ -26,10 +27,10 @@ void import_fail(struct importer *importer, const char *fix, const char *fmt, ..
 	if (import_failed(importer))
 		return;
 	va_start(args, fmt);
-	cause = xvasprintf(fmt, args);
+	cause = g_strdup_vprintf(fmt, args);
 	va_end(args);
-	importer->error->message = line ? xasprintf("line %" PRIu64 ": %s", line, cause) :
-					  xstrdup(cause);
+	importer->error->message = line ? g_strdup_printf("line %" PRIu64 ": %s", line, cause) :
+					  g_strdup(cause);
 	importer->error->fix = fix;
 	free(cause);
 }

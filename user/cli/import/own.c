@@ -6,6 +6,7 @@
 #include <strings.h>
 
 #include "import/own.h"
+#include "table/group.h"
 
 #define MAX_COLUMN_NAME 1024
 
@@ -197,7 +198,7 @@ static void set_field(struct own_reader *reader, enum row_field field, const cha
 		row->flags = *text ? parse_flags(importer, text) : 0;
 	} else if (field == FIELD_NAME) {
 		free(reader->name);
-		reader->name = xstrdup(text);
+		reader->name = g_strdup(text);
 		row->name = reader->name;
 	} else {
 		number = import_count(importer, text, row_field_names[field]);
@@ -352,12 +353,12 @@ static void name_event(struct table *table, int column)
 	if (!mode || table->columns[column].event || !table_column_has_values(table, column))
 		return;
 	if (key == NO_COLUMN)
-		event = xstrdup(name);
+		event = g_strdup(name);
 	else
-		event = xasprintf("%s:%s",
-				  schema_columns[key].event ? schema_columns[key].event :
-							      schema_columns[key].name,
-				  modifiers[mode]);
+		event = g_strdup_printf("%s:%s",
+					schema_columns[key].event ? schema_columns[key].event :
+								    schema_columns[key].name,
+					modifiers[mode]);
 	table_add_event(table, name, event, mode);
 	free(event);
 }

@@ -171,7 +171,7 @@ static void csv_read(struct importer *importer)
 
 	if (!line)
 		return;
-	header = xstrdup(line);
+	header = g_strdup(line);
 	separator = find_separator(header);
 	importer->decimal_mark = separator == ',' ? '.' : 0;
 	importer->any_decimals = true;

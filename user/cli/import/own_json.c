@@ -43,7 +43,7 @@ static const char *text_of(struct table *table, struct json_object *value)
 
 	if (!json_object_is_type(value, json_type_string))
 		return NULL;
-	text = xstrdup(json_object_get_string(value));
+	text = g_strdup(json_object_get_string(value));
 	text_unescape(text);
 	interned = table_intern(table, text);
 	free(text);
@@ -217,12 +217,12 @@ static struct own_target find_target(struct json_reader *reader, size_t position
 	known = &reader->keys[position];
 	if (known->key && !strcmp(known->key, key))
 		return known->target;
-	name = xstrdup(key);
+	name = g_strdup(key);
 	text_unescape(name);
 	known->target = own_find_target(&reader->own, name);
 	free(name);
 	free(known->key);
-	known->key = xstrdup(key);
+	known->key = g_strdup(key);
 	return known->target;
 }
 
@@ -242,7 +242,7 @@ static void read_row(struct json_reader *reader, struct json_object *row)
 
 		if (!member.val)
 			continue;
-		text = xstrdup(json_object_get_string(member.val));
+		text = g_strdup(json_object_get_string(member.val));
 		text_unescape(text);
 		own_set(&reader->own, target, text, is_text);
 		free(text);

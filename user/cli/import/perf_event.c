@@ -161,14 +161,14 @@ static int add_column(struct importer *importer, const struct spelling *spelling
 	    (spelling->mode & software->needs) == software->needs)
 		return software->column;
 	if (perf_unit_is_real(unit))
-		name = xasprintf("%s (micro-%s)", whole, unit);
+		name = g_strdup_printf("%s (micro-%s)", whole, unit);
 	else if (!spelling->mode)
-		name = xasprintf("perf:%s", whole);
+		name = g_strdup_printf("perf:%s", whole);
 	else if (!software && resolve(spelling, &event))
 		name = NULL;
 	else
-		name = xasprintf("%s:%s", software ? software->name : spelling->name,
-				 mode_names[spelling->mode]);
+		name = g_strdup_printf("%s:%s", software ? software->name : spelling->name,
+				       mode_names[spelling->mode]);
 
 	column = import_column(importer, name ? name : event.column, COLUMN_COUNT, MERGE_SUM);
 	if (!import_failed(importer) && spelling->mode && !perf_unit_is_real(unit))
@@ -196,7 +196,7 @@ const struct perf_event *perf_event_get(struct importer *importer, struct perf_e
 	events->events = xgrow(events->events, &events->capacity, events->count, sizeof(*event));
 	map_put(&events->index, hash, events->count);
 	event = &events->events[events->count++];
-	*event = (struct perf_event){ xstrdup(name), xstrdup(unit), NO_COLUMN };
+	*event = (struct perf_event){ g_strdup(name), g_strdup(unit), NO_COLUMN };
 	if (strlen(unit) >= MAX_NAME || !take_apart(name, &spelling)) {
 		import_fail(importer, NULL, "'%.60s' is no event name of 1 to %d bytes", name,
 			    MAX_NAME - 1);
@@ -233,7 +233,7 @@ void perf_events_finish(struct importer *importer, struct perf_events *events)
 	for (size_t i = 0; i < ARRAY_SIZE(stand_ins); i++) {
 		for (enum event_mode mode = MODE_USER; mode <= MODE_BOTH; mode++) {
 			char *key = schema_column_name(schema_columns[stand_ins[i].key].name, mode);
-			char *name = xasprintf("%s:%s", stand_ins[i].name, mode_names[mode]);
+			char *name = g_strdup_printf("%s:%s", stand_ins[i].name, mode_names[mode]);
 
 			fill_column(table, key, name);
 			free(name);

@@ -8,6 +8,7 @@
 #include <strings.h>
 
 #include "import/perf.h"
+#include "table/group.h"
 
 #define MAX_COLUMNS 24
 #define MAX_GROUP   16
@@ -159,7 +160,7 @@ static void read_dots(struct report *report, const char *dots)
 
 	for (size_t at = strcspn(dots, "."); dots[at] && at < length;) {
 		size_t width = strspn(dots + at, ".");
-		char *title = xstrndup(report->header + at, width);
+		char *title = g_strndup(report->header + at, width);
 
 		add_role(report, title, at);
 		free(title);
@@ -175,7 +176,7 @@ static void read_header(struct report *report, char *line)
 		rest++;
 	rest += strspn(rest, " ");
 	if (!*rest || is_letter(*rest)) {
-		report->header = xstrdup(line);
+		report->header = g_strdup(line);
 		return;
 	}
 	report->separator = *rest;

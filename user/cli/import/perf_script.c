@@ -8,6 +8,7 @@
 #include <string.h>
 
 #include "import/perf.h"
+#include "table/group.h"
 
 #define MAX_HEAD  256
 #define MAX_WORDS 16
@@ -160,7 +161,7 @@ static char *parse_symbol(const char *text)
 		end = strstr(start - 1, " ([");
 	if (!end)
 		end = start + strlen(start);
-	return end > start ? xstrndup(start, end - start) : NULL;
+	return end > start ? g_strndup(start, end - start) : NULL;
 }
 
 /* With call chains, the sampled function is on the next line. */

@@ -188,7 +188,8 @@ static void lower_coverage(struct importer *importer, size_t row, const char *na
 
 static void mark_scaled(struct importer *importer, const struct perf_cell *cell, double percent)
 {
-	char *name = xasprintf("%s_" COVERAGE_COLUMN, importer->table->columns[cell->column].name);
+	char *name = g_strdup_printf("%s_" COVERAGE_COLUMN,
+				     importer->table->columns[cell->column].name);
 
 	importer->table->rows[cell->row].flags |= FLAG_SCALED;
 	lower_coverage(importer, cell->row, COVERAGE_COLUMN, false, percent);
@@ -251,7 +252,7 @@ static uint64_t cell_key(uint64_t place, int column, const char *cgroup)
 /* The counted cell of the nearest cgroup around @cell's, or else that of the whole machine. */
 static struct perf_cell *outer_cell(struct perf_stat *stat, const struct perf_cell *cell)
 {
-	char *copy = xstrdup(cell->cgroup), *path = copy;
+	char *copy = g_strdup(cell->cgroup), *path = copy;
 	struct perf_cell *outer = NULL;
 
 	while (!outer && path) {
@@ -425,12 +426,12 @@ static size_t find_row(struct perf_stat *stat, const struct perf_count *count)
 		scan_id(&id, &fields.cpu);
 	} else if (place && perf_is_thread(place)) {
 		id = strrchr(place, '-') + 1;
-		name = xstrndup(place, id - 1 - place);
+		name = g_strndup(place, id - 1 - place);
 		fields = import_fields(ROW_TASK, name);
 		scan_id(&id, &fields.tid);
 	} else if (place) {
-		name = xasprintf("%s%s%s", place, count->cgroup ? " " : "",
-				 count->cgroup ? count->cgroup : "");
+		name = g_strdup_printf("%s%s%s", place, count->cgroup ? " " : "",
+				       count->cgroup ? count->cgroup : "");
 		fields = import_fields(ROW_CPU, name);
 	}
 	row = import_row(importer, fields, timed ? count->time_ns : 0);
@@ -448,7 +449,7 @@ static const char *cgroup_path(struct table *table, const char *name)
 
 	if (!name)
 		return NULL;
-	path = xstrdup(name + strspn(name, "/"));
+	path = g_strdup(name + strspn(name, "/"));
 	while (ends_with(path, "/"))
 		path[strlen(path) - 1] = '\0';
 	interned = table_intern(table, path);

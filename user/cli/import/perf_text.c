@@ -174,7 +174,7 @@ static void read_title(struct perf_stat *stat, const char *target)
 	stat->target = cpus ? TARGET_CPUS : TARGET_TASKS;
 	if (!cpus && *target == '\'' && end > target && !table->meta.command &&
 	    !stat->importer->options.dump) {
-		char *command = xstrndup(target + 1, end - target - 1);
+		char *command = g_strndup(target + 1, end - target - 1);
 
 		table->meta.command = table_intern(table, command);
 		free(command);

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "present/html.h"
+#include "output/html.h"
 #include "report/report.h"
 
 #define MAX_COLUMNS 240
@@ -42,7 +42,7 @@ static void chart_ledger(FILE *page, const char *title, const struct table *ledg
 		if (row < bars)
 			chart_add(&chart, row_label(&ledger->rows[row]));
 		else if (row == bars)
-			chart_add(&chart, xasprintf("%zu more", ledger->nr_rows - row));
+			chart_add(&chart, g_strdup_printf("%zu more", ledger->nr_rows - row));
 		if (by_size)
 			chart.items[chart.count - 1].parts[0] +=
 				fmax(table_get_ratio(ledger, row, LEDGER_SIZE), 0);
@@ -78,7 +78,8 @@ static void chart_history(FILE *page, const struct ranking *ranking)
 	uint64_t *ends = xcalloc(history->nr_rows, sizeof(*ends));
 	size_t count = find_intervals(history, ends), merged = howmany(count, MAX_COLUMNS);
 	size_t named = MIN(ranking->rows->nr_rows, CHART_SERIES - 1);
-	char *rate = xasprintf("%s per second", ranking->measure ? ranking->measure : "cycles");
+	char *rate = g_strdup_printf("%s per second",
+				     ranking->measure ? ranking->measure : "cycles");
 	struct chart chart = { "Timeline", "seconds", rate, .grey_last = true };
 	char *labels[CHART_SERIES] = {};
 
@@ -87,7 +88,7 @@ static void chart_history(FILE *page, const struct ranking *ranking)
 	chart.series[named] = "others";
 	for (size_t i = 0; count > 1 && i < count; i += merged) {
 		double end = (double)ends[MIN(i + merged, count) - 1] / NS_PER_SECOND;
-		struct chart_item *column = chart_add(&chart, xasprintf("until %.3f s", end));
+		struct chart_item *column = chart_add(&chart, g_strdup_printf("until %.3f s", end));
 
 		column->x = i ? column[-1].y : 0;
 		column->y = end;
@@ -140,7 +141,7 @@ void report_chart_runs(FILE *page, const struct ranking *rankings, char *const *
 
 		chart.as_shares = shares;
 		for (size_t i = 0; i < count; i++)
-			add_cycles(chart_add(&chart, xstrdup(names[i])), rankings[i].total, 0);
+			add_cycles(chart_add(&chart, g_strdup(names[i])), rankings[i].total, 0);
 		chart_bars(page, &chart);
 	}
 }

@@ -7,7 +7,7 @@
 #include "compare/quantity.h"
 #include "import/import.h"
 #include "import/scan.h"
-#include "present/sheet.h"
+#include "output/sheet.h"
 #include "report/ledger.h"
 
 const struct assumptions default_assumptions = {
@@ -112,7 +112,7 @@ struct losses {
 void assumptions_change(struct assumptions *assumptions, const char *text)
 {
 	const char *names[NR_PENALTIES + 1] = { [NR_PENALTIES] = "ipc" };
-	char *name = xstrndup(text, strcspn(text, "="));
+	char *name = g_strndup(text, strcspn(text, "="));
 	size_t index;
 	double value;
 

@@ -6,7 +6,7 @@
 #ifndef CLI_REPORT_LEDGER_H
 #define CLI_REPORT_LEDGER_H
 
-#include "table/table.h"
+#include "table/group.h"
 
 enum cause {
 	CAUSE_FRONT_END,

@@ -5,6 +5,7 @@
 #include <sys/param.h>
 
 #include "report/report.h"
+#include "table/group.h"
 
 #define ROWS_OF_ONE_RUN 20
 #define ROWS_OF_EACH	5
@@ -319,7 +320,7 @@ static void name_runs(const struct report *report)
 	for (size_t first = 0, end; first < runs->count; first = end) {
 		end = runs_name_end(runs, first);
 		for (size_t run = first; run < end; run++) {
-			report->names[run] = xstrdup(runs->list[run].name);
+			report->names[run] = g_strdup(runs->list[run].name);
 			if (end - first > 1)
 				list_append(&report->names[run], " ", "(run %zu)", run - first + 1);
 		}

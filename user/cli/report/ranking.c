@@ -3,8 +3,9 @@
 #include <stdlib.h>
 
 #include "compare/quantity.h"
-#include "present/sheet.h"
+#include "output/sheet.h"
 #include "report/ledger.h"
+#include "table/group.h"
 
 static bool has_kind(const struct table *table, enum row_kind kind)
 {

@@ -3,7 +3,7 @@
 #define CLI_REPORT_H
 
 #include "compare/runs.h"
-#include "present/document.h"
+#include "output/document.h"
 #include "report/ledger.h"
 
 /* print.c: ranks and shows @runs. Returns false after saying why there is nothing to rank. */

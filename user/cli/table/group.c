@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "table/table.h"
+#include "table/group.h"
 
 const char *const grouping_names[NR_GROUPINGS] = {
 	"thread", "process", "name", "total", "cpu", "region", "function",

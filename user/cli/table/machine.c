@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "table/table.h"
+#include "table/machine.h"
 
 #define CPUINFO "/proc/cpuinfo"
 #define SYS_CPU "/sys/devices/system/cpu/"

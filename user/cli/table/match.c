@@ -2,6 +2,7 @@
 /* Recognising a row in another run, where pids and serials differ. */
 #include <stdlib.h>
 
+#include "table/group.h"
 #include "table/match.h"
 
 static bool is_in_tree(const struct row *row)

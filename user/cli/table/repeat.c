@@ -2,7 +2,9 @@
 /* The summary of repeated runs. */
 #include <stdlib.h>
 
-#include "table/table.h"
+#include "table/group.h"
+#include "table/match.h"
+#include "table/repeat.h"
 
 /* Which row of each run belongs to each row of the summary. */
 struct lineup {
@@ -96,7 +98,8 @@ static void line_up(struct lineup *lineup, struct table *summary)
 
 static char *bound_name(const struct table *table, int column, enum column_merge bound)
 {
-	return xasprintf("%s_%s", table->columns[column].name, bound == MERGE_MIN ? "MIN" : "MAX");
+	return g_strdup_printf("%s_%s", table->columns[column].name,
+			       bound == MERGE_MIN ? "MIN" : "MAX");
 }
 
 int table_find_bound_column(const struct table *table, int column, enum column_merge bound)

@@ -151,7 +151,7 @@ char *row_flags_text(char buffer[FLAGS_SIZE], unsigned int flags)
 
 char *schema_column_name(const char *key, enum event_mode mode)
 {
-	return xasprintf("%s%s", key, mode_suffixes[mode]);
+	return g_strdup_printf("%s%s", key, mode_suffixes[mode]);
 }
 
 int schema_key_of(const char *name, enum event_mode *mode)

@@ -34,7 +34,7 @@ const char *table_intern(struct table *table, const char *text)
 			return pool->texts[i];
 	}
 	pool->texts = xgrow(pool->texts, &pool->capacity, pool->count, sizeof(*pool->texts));
-	pool->texts[pool->count] = xstrdup(text);
+	pool->texts[pool->count] = g_strdup(text);
 	map_put(&pool->index, key, pool->count);
 	return pool->texts[pool->count++];
 }
@@ -267,7 +267,7 @@ int table_add_interval_column(struct table *table)
 
 static char *cost_name(const struct table *table, int column, enum interrupt_class class)
 {
-	return xasprintf("%s_IN_%s", table->columns[column].name, cost_suffixes[class]);
+	return g_strdup_printf("%s_IN_%s", table->columns[column].name, cost_suffixes[class]);
 }
 
 int table_add_cost_column(struct table *table, int column, enum interrupt_class class)
@@ -490,7 +490,7 @@ void table_note(struct table *table, const char *fmt, ...)
 	char *text;
 
 	va_start(args, fmt);
-	text = xvasprintf(fmt, args);
+	text = g_strdup_vprintf(fmt, args);
 	va_end(args);
 	note = table_intern(table, text);
 	free(text);

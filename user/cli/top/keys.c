@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "table/group.h"
 #include "top/top.h"
 
 #define ESCAPE	     0x1b

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "table/group.h"
 #include "top/top.h"
 
 /* Beyond this many, the totals hold exited tasks in one row, so that memory stays bounded. */

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "table/group.h"
 #include "top/top.h"
 
 #define ID_WIDTH       7
@@ -56,7 +57,7 @@ static char *title_of(const struct top *top, int index)
 		mark = top->reverse == (index < FIRST_NUMBER) ? "v" : "^";
 	if (index >= FIRST_NUMBER && is_rate(top, column))
 		unit = column == COL_TIME_NS ? "%" : "/s";
-	return xasprintf("%s%s%s", top_column_name(top, index), unit, mark);
+	return g_strdup_printf("%s%s%s", top_column_name(top, index), unit, mark);
 }
 
 /* With the space before it, and room for the mark of the sorted column. */
@@ -100,18 +101,18 @@ static char *value_of(const struct top *top, const struct table *table, size_t r
 	if (is_rate(top, column))
 		value = ratio_of(value * NS_PER_SECOND, (double)table->meta.wall_ns);
 	if (isnan(value))
-		return xstrdup(column <= COL_FAULTS ? "" : "NA");
+		return g_strdup(column <= COL_FAULTS ? "" : "NA");
 	if (column == COL_TIME_NS && top->cumulative)
-		return xstrdup(number_duration(buffer, table_get(table, row, column)));
+		return g_strdup(number_duration(buffer, table_get(table, row, column)));
 	if (column == COL_TIME_NS)
-		return xasprintf("%.1f", 100 * value / NS_PER_SECOND);
+		return g_strdup_printf("%.1f", 100 * value / NS_PER_SECOND);
 	if (table->columns[column].percent)
-		return xasprintf("%.1f%%", 100 * value);
+		return g_strdup_printf("%.1f%%", 100 * value);
 	if (table->columns[column].type == COLUMN_RATIO && fabs(value) < 100)
-		return xasprintf("%.2f", value);
+		return g_strdup_printf("%.2f", value);
 	if (value > 0 && value < 1)
-		return xasprintf("%.2g", MAX(value, 0.0001));
-	return xstrdup(number_short(buffer, value));
+		return g_strdup_printf("%.2g", MAX(value, 0.0001));
+	return g_strdup(number_short(buffer, value));
 }
 
 static char *id_of(const struct row *row)
@@ -119,10 +120,10 @@ static char *id_of(const struct row *row)
 	int id = row->kind == ROW_TASK ? row->tid : row->pid;
 
 	if (row->kind == ROW_IRQ && row->id < 1000)
-		return xasprintf("irq %" PRIu64, row->id);
+		return g_strdup_printf("irq %" PRIu64, row->id);
 	if (row_kind_is_interrupt(row->kind))
-		return xstrdup(row_kind_names[row->kind]);
-	return id == ID_NA ? xstrdup("") : xasprintf("%d", id);
+		return g_strdup(row_kind_names[row->kind]);
+	return id == ID_NA ? g_strdup("") : g_strdup_printf("%d", id);
 }
 
 static void draw_row(const struct top *top, const struct layout *layout, int y,
@@ -138,9 +139,9 @@ static void draw_row(const struct top *top, const struct layout *layout, int y,
 	else
 		attrset(row->kind == ROW_IDLE || row->state == STATE_EXITED ? A_DIM : A_NORMAL);
 	put(y, 0, ID_WIDTH, true, id_of(row));
-	put(y, ID_WIDTH, 1, false, xstrdup(row->flags ? "!" : ""));
+	put(y, ID_WIDTH, 1, false, g_strdup(row->flags ? "!" : ""));
 	put(y, ID_WIDTH + 2, layout->name_width, false,
-	    xstrdup(row->name ? row->name : row_kind_names[row->kind]));
+	    g_strdup(row->name ? row->name : row_kind_names[row->kind]));
 	for (int i = layout->first; i < layout->end; x += width_of(top, i++))
 		put(y, x, width_of(top, i), true, value_of(top, table, index, top->columns[i]));
 }
@@ -150,7 +151,7 @@ static void draw_heading(const struct top *top, const struct layout *layout)
 	int x = ID_WIDTH + 2 + layout->name_width;
 
 	attrset(A_REVERSE);
-	put_line(LINE_HEADING, xstrdup(""));
+	put_line(LINE_HEADING, g_strdup(""));
 	put(LINE_HEADING, 0, ID_WIDTH, true, title_of(top, 0));
 	put(LINE_HEADING, ID_WIDTH + 2, layout->name_width, false, title_of(top, 1));
 	for (int i = layout->first; i < layout->end; x += width_of(top, i++))
@@ -162,12 +163,13 @@ static char *subject_of(const struct top *top)
 	const struct table_meta *meta = &top->total->meta;
 	char span[NUMBER_SIZE], delay[NUMBER_SIZE];
 
-	return xasprintf("%s%s by %s, %s %s, every %s%s", top->paused ? "HELD: " : "",
-			 meta->target ? meta->target : "The whole machine", grouping_names[top->by],
-			 top->cumulative ? "counts over" : "rates over",
-			 number_duration(span, meta->wall_ns),
-			 number_duration(delay, top->delay_ns),
-			 table_counts_user_only(top->total) ? ", user mode only" : "");
+	return g_strdup_printf("%s%s by %s, %s %s, every %s%s", top->paused ? "HELD: " : "",
+			       meta->target ? meta->target : "The whole machine",
+			       grouping_names[top->by],
+			       top->cumulative ? "counts over" : "rates over",
+			       number_duration(span, meta->wall_ns),
+			       number_duration(delay, top->delay_ns),
+			       table_counts_user_only(top->total) ? ", user mode only" : "");
 }
 
 static const char *balance_of(const struct table *table)
@@ -191,8 +193,8 @@ static char *shares_of(const struct top *top)
 		all += table_get_ratio(table, row, COL_TIME_NS);
 	}
 	if (all == 0)
-		return xstrdup("Nothing ran");
-	return xasprintf(
+		return g_strdup("Nothing ran");
+	return g_strdup_printf(
 		"Time: %.1f%% tasks, %.1f%% irq, %.1f%% softirq, %.1f%% nmi, %.1f%% idle%s",
 		100 * (time[ROW_TASK] + time[ROW_OVERFLOW]) / all, 100 * time[ROW_IRQ] / all,
 		100 * time[ROW_SOFTIRQ] / all, 100 * time[ROW_NMI] / all,
@@ -246,7 +248,7 @@ static void draw_table(struct top *top)
 	for (size_t i = 0; i < shown; i++)
 		draw_row(top, &layout, LINE_FIRST_ROW + (int)i, top->rows, top->first_row + i);
 	attrset(top->typing ? A_NORMAL : A_REVERSE);
-	put_line(LINES - 1, top->typing ? xasprintf("Filter: %s", top->filter) :
+	put_line(LINES - 1, top->typing ? g_strdup_printf("Filter: %s", top->filter) :
 					  footer_of(top, &layout, shown));
 }
 
@@ -255,13 +257,13 @@ static void draw_help(const struct top *top)
 	char **keys = split_list(top_keys_help, '\n', &(size_t){ 0 });
 	int y = 0;
 
-	put_line(y++, xstrdup("Keys (any key returns):"));
+	put_line(y++, g_strdup("Keys (any key returns):"));
 	for (char **line = keys; *line; line++)
-		put_line(y++, xstrdup(*line));
+		put_line(y++, g_strdup(*line));
 	for (int bit = 0; bit < NR_ROW_FLAGS; bit++) {
 		if (flags_of(top) & 1U << bit)
-			put_line(y++, xasprintf("! %s: %s", row_flags[bit].name,
-						row_flags[bit].meaning));
+			put_line(y++, g_strdup_printf("! %s: %s", row_flags[bit].name,
+						      row_flags[bit].meaning));
 	}
 	for (size_t i = 0; i < top->sum->nr_notes && y < LINES; i++) {
 		char *note = text_display(top->sum->notes[i], 0);

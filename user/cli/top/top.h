@@ -3,7 +3,7 @@
 #ifndef CLI_TOP_H
 #define CLI_TOP_H
 
-#include "table/table.h"
+#include "table/group.h"
 
 #define TOP_FILTER_SIZE	 64
 #define TOP_MIN_DELAY_NS (NS_PER_SECOND / 20)

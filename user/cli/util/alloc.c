@@ -36,31 +36,3 @@ void *xgrow(void *array, size_t *capacity, size_t count, size_t size)
 	*capacity = count < 4 ? 8 : 2 * count;
 	return xreallocarray(array, *capacity, size);
 }
-
-char *xstrdup(const char *text)
-{
-	return xcheck(strdup(text));
-}
-
-char *xstrndup(const char *text, size_t length)
-{
-	return xcheck(strndup(text, length));
-}
-
-char *xvasprintf(const char *fmt, va_list args)
-{
-	char *text;
-
-	return xcheck(vasprintf(&text, fmt, args) < 0 ? NULL : text);
-}
-
-char *xasprintf(const char *fmt, ...)
-{
-	va_list args;
-	char *text;
-
-	va_start(args, fmt);
-	text = xvasprintf(fmt, args);
-	va_end(args);
-	return text;
-}

@@ -31,7 +31,7 @@ int diag_failure_status(void)
 
 static __printf(2, 0) void say(const char *prefix, const char *fmt, va_list args)
 {
-	char *message = xvasprintf(fmt, args);
+	char *message = g_strdup_vprintf(fmt, args);
 	char *rest = message;
 
 	if (make_way)

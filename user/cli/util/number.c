@@ -71,8 +71,8 @@ char *number_percent(double fraction)
 	double percent = 100 * fraction;
 
 	if (percent > 0 && percent < 0.005)
-		return xstrdup("<0.01%");
-	return xasprintf("%.*f%%", percent != 0 && fabs(percent) < 1 ? 2 : 1, percent);
+		return g_strdup("<0.01%");
+	return g_strdup_printf("%.*f%%", percent != 0 && fabs(percent) < 1 ? 2 : 1, percent);
 }
 
 static int compare_doubles(const void *a, const void *b)

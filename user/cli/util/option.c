@@ -27,7 +27,7 @@ static __noreturn void refuse_long_option(const char *typed, const struct option
 int option_next(int argc, char **argv, const char *shorts, const struct option *longs)
 {
 	bool in_order = *shorts == '+';
-	char *quiet = xasprintf("%s:%s", in_order ? "+" : "", shorts + in_order);
+	char *quiet = g_strdup_printf("%s:%s", in_order ? "+" : "", shorts + in_order);
 	int before = optind;
 	int option = getopt_long(argc, argv, quiet, longs, NULL);
 

@@ -104,7 +104,7 @@ char *text_to_cell(const char *text)
 
 	if (!is_formula(escaped))
 		return escaped;
-	guarded = xasprintf("'%s", escaped);
+	guarded = g_strdup_printf("'%s", escaped);
 	free(escaped);
 	return guarded;
 }
@@ -151,7 +151,8 @@ char *text_display(const char *text, size_t width)
 			break;
 		end = next;
 	}
-	cut = xasprintf("%.*s%s", (int)(end - whole), whole, terminal_is_utf8() ? "\u2026" : "~");
+	cut = g_strdup_printf("%.*s%s", (int)(end - whole), whole,
+			      terminal_is_utf8() ? "\u2026" : "~");
 	free(whole);
 	return cut;
 }

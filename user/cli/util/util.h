@@ -4,6 +4,7 @@
 #define CLI_UTIL_H
 
 #include <getopt.h>
+#include <glib.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -55,10 +56,6 @@ void *xcalloc(size_t count, size_t size);
 void *xreallocarray(void *array, size_t count, size_t size);
 /* Makes room for element number @count, doubling *@capacity as needed. */
 void *xgrow(void *array, size_t *capacity, size_t count, size_t size);
-char *xstrdup(const char *text);
-char *xstrndup(const char *text, size_t length);
-char *xasprintf(const char *fmt, ...) __printf(1, 2);
-char *xvasprintf(const char *fmt, va_list args) __printf(1, 0);
 
 /* parse.c: the whole text must be the value. Nothing is printed. */
 bool parse_u64(const char *text, uint64_t *value);   /* decimal digits */

@@ -3,7 +3,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "table/describe.h"
+#include "output/describe.h"
+#include "table/repeat.h"
 
 static const char *const scope_names[] = { "command", "tasks", "system" };
 static const char *const mode_names[] = { NULL, "u", "k", "uk" };

@@ -4,11 +4,11 @@
 #include <string.h>
 #include <sys/param.h>
 
-#include "present/document.h"
-#include "present/html.h"
-#include "table/describe.h"
-#include "table/sink.h"
-#include "table/writer.h"
+#include "output/describe.h"
+#include "output/document.h"
+#include "output/html.h"
+#include "output/sink.h"
+#include "output/writer.h"
 
 #define TEXT_WIDTH 48
 #define WARNING	   "warning: "
@@ -96,7 +96,7 @@ int document_close(struct document *document)
 
 static void say(struct document *document, const char *tag, const char *fmt, va_list args)
 {
-	char *text = xvasprintf(fmt, args), *shown = text_display(text, 0);
+	char *text = g_strdup_vprintf(fmt, args), *shown = text_display(text, 0);
 	bool is_title = !strcmp(tag, "h1");
 
 	if (document->text)
@@ -142,7 +142,7 @@ void document_note(struct document *document, const char *fmt, ...)
 	char *text;
 
 	va_start(args, fmt);
-	text = xvasprintf(fmt, args);
+	text = g_strdup_vprintf(fmt, args);
 	va_end(args);
 	table_note(document->notes, "%s", text);
 	free(text);

@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "present/sheet.h"
+#include "output/sheet.h"
 
 static void add_cell(struct sheet *sheet, struct sheet_cell cell)
 {
@@ -18,7 +18,7 @@ void sheet_take(struct sheet *sheet, char *text)
 
 void sheet_text(struct sheet *sheet, const char *text)
 {
-	sheet_take(sheet, text ? xstrdup(text) : NULL);
+	sheet_take(sheet, text ? g_strdup(text) : NULL);
 }
 
 void sheet_number(struct sheet *sheet, enum sheet_style style, long double number)
@@ -82,20 +82,21 @@ char *sheet_readable(const struct sheet_cell *cell)
 	char buffer[NUMBER_SIZE];
 
 	if (cell->style == SHEET_TEXT)
-		return xstrdup(cell->text ? cell->text : "");
+		return g_strdup(cell->text ? cell->text : "");
 	if (isnan(size))
-		return xstrdup(cell->style == SHEET_ID ? "" : "NA");
+		return g_strdup(cell->style == SHEET_ID ? "" : "NA");
 	if (cell->style == SHEET_ID)
-		return xasprintf("%.0Lf", size);
+		return g_strdup_printf("%.0Lf", size);
 	if (is_whole(cell->style))
-		return xasprintf("%s%s", sign,
-				 number_grouped(buffer, (uint64_t)fminl(roundl(size), UINT64_MAX)));
+		return g_strdup_printf("%s%s", sign,
+				       number_grouped(buffer,
+						      (uint64_t)fminl(roundl(size), UINT64_MAX)));
 	if (cell->style == SHEET_RATIO || cell->style == SHEET_RATIO_CHANGE)
-		return xasprintf("%s%.4Lf", sign, size);
+		return g_strdup_printf("%s%.4Lf", sign, size);
 	if (size > 0 && size < 0.005)
-		return xasprintf("%s<0.01%%", sign);
-	return xasprintf("%s%.*Lf%%", sign, cell->style == SHEET_PERCENT && size >= 1 ? 1 : 2,
-			 size);
+		return g_strdup_printf("%s<0.01%%", sign);
+	return g_strdup_printf("%s%.*Lf%%", sign, cell->style == SHEET_PERCENT && size >= 1 ? 1 : 2,
+			       size);
 }
 
 long double exact_value(const struct table *table, size_t row, int column)
@@ -121,7 +122,7 @@ char *row_label(const struct row *row)
 		list_append(&label, "-", "%d", id);
 	if (row->cpu != ID_NA && (!label || row_kind_is_interrupt(row->kind)))
 		list_append(&label, " on ", "CPU %d", row->cpu);
-	return label ? label : xstrdup(row_kind_names[row->kind]);
+	return label ? label : g_strdup(row_kind_names[row->kind]);
 }
 
 void list_append(char **list, const char *separator, const char *fmt, ...)
@@ -130,9 +131,9 @@ void list_append(char **list, const char *separator, const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	item = xvasprintf(fmt, args);
+	item = g_strdup_vprintf(fmt, args);
 	va_end(args);
-	*list = xasprintf("%s%s%s", old ? old : "", old ? separator : "", item);
+	*list = g_strdup_printf("%s%s%s", old ? old : "", old ? separator : "", item);
 	free(item);
 	free(old);
 }

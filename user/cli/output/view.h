@@ -3,7 +3,7 @@
 #ifndef CLI_VIEW_H
 #define CLI_VIEW_H
 
-#include "table/writer.h"
+#include "output/writer.h"
 
 struct view_line {
 	size_t row;    /* in the view's table; NO_ROW for a heading */

@@ -5,7 +5,8 @@
 #include <string.h>
 #include <taskpmu/events.h>
 
-#include "table/writer.h"
+#include "output/writer.h"
+#include "table/group.h"
 
 static const char *const modifiers[] = {
 	[MODE_USER] = ":u", [MODE_KERNEL] = ":k", [MODE_BOTH] = ""
@@ -19,7 +20,8 @@ static char *event_name(const struct column *column)
 
 	for (size_t i = 0; key != NO_COLUMN && i < TASKPMU_EVENT_KEYS; i++) {
 		if (!strcmp(taskpmu_event_key(i)->key, schema_columns[key].name))
-			return xasprintf("%s%s", taskpmu_event_key(i)->event, modifiers[mode]);
+			return g_strdup_printf("%s%s", taskpmu_event_key(i)->event,
+					       modifiers[mode]);
 	}
 	return column->event ? text_escape(column->event) : NULL;
 }
@@ -38,7 +40,7 @@ static void put_prefix(const struct output *output, const struct table *table, s
 /* The percentage of the time that the event was counted. */
 static double coverage_of(const struct table *table, size_t row, int column)
 {
-	char *name = xasprintf("%s_" COVERAGE_COLUMN, table->columns[column].name);
+	char *name = g_strdup_printf("%s_" COVERAGE_COLUMN, table->columns[column].name);
 	double percent = table_get_ratio(table, row, table_find_column(table, name));
 	bool by_event = false;
 

@@ -3,13 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "table/describe.h"
-#include "table/writer.h"
+#include "output/describe.h"
+#include "output/writer.h"
 
 static char *encode(const char *text)
 {
 	struct json_object *string = describe_text(text);
-	char *encoded = xstrdup(json_object_to_json_string_ext(string, DESCRIBE_FLAGS));
+	char *encoded = g_strdup(json_object_to_json_string_ext(string, DESCRIBE_FLAGS));
 
 	json_object_put(string);
 	return encoded;
@@ -89,7 +89,7 @@ static void write_json(struct output *output, const struct result *result)
 	for (int column = 0; column < table->nr_columns; column++) {
 		char *name = encode(table->columns[column].name);
 
-		keys[column] = xasprintf(", %s: ", name);
+		keys[column] = g_strdup_printf(", %s: ", name);
 		free(name);
 	}
 	for (size_t row = 0; row < table->nr_rows; row++) {

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "table/writer.h"
+#include "output/writer.h"
 
 static const char *const leading_titles[] = {
 	"Timestamp",	"BatchID", "Method",	    "Trials",	      "Cycles",

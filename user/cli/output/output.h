@@ -17,7 +17,7 @@
 
 #include <stdio.h>
 
-#include "table/table.h"
+#include "table/group.h"
 
 enum output_format {
 	FORMAT_TABLE,

@@ -4,8 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "table/sink.h"
-#include "table/writer.h"
+#include "output/sink.h"
+#include "output/writer.h"
+#include "table/group.h"
+#include "table/repeat.h"
 
 #define MESSAGE_PREFIX "taskpmu: "
 #define FLAGGED_PREFIX MESSAGE_PREFIX "the result is flagged "
@@ -220,8 +222,8 @@ static void note_steadiness(struct table *total, bool identical)
 		if (!total->columns[column].event || table_is_na(total, 0, column) ||
 		    table_is_steady(total, 0, column) != identical)
 			continue;
-		longer = xasprintf("%s%s%s", names ? names : "", names ? ", " : "",
-				   total->columns[column].name);
+		longer = g_strdup_printf("%s%s%s", names ? names : "", names ? ", " : "",
+					 total->columns[column].name);
 		free(names);
 		names = longer;
 	}

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "table/writer.h"
+#include "output/writer.h"
 
 static void put_field(const struct output *output, const char *text, bool first, bool quote)
 {

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "regions/symbols.h"
+#include "count/symbols.h"
 
 struct file {
 	Dwfl *session;
@@ -125,7 +125,7 @@ static char *readable(struct symbols *symbols, const char *name)
 	int status;
 
 	if (strncmp(name, "_Z", 2))
-		return xstrdup(name);
+		return g_strdup(name);
 	if (!symbols->sought_demangler) {
 		symbols->sought_demangler = true;
 		library = dlopen("libstdc++.so.6", RTLD_LAZY);
@@ -134,7 +134,7 @@ static char *readable(struct symbols *symbols, const char *name)
 	}
 	if (symbols->demangle)
 		result = symbols->demangle(name, NULL, NULL, &status);
-	return result ? result : xstrdup(name);
+	return result ? result : g_strdup(name);
 }
 
 static char *look_up(struct symbols *symbols, const struct file *file,
@@ -162,9 +162,9 @@ static char *make_name(struct symbols *symbols, const struct file *file,
 	const char *base = basename(function->name);
 
 	if (!name)
-		name = xasprintf("%s+0x%" PRIx64, base, function->address);
+		name = g_strdup_printf("%s+0x%" PRIx64, base, function->address);
 	while (map_get(&symbols->taken, hash_text(0, name)) != MAP_NONE) {
-		longer = xasprintf("%s (%s+0x%" PRIx64 ")", name, base, function->address);
+		longer = g_strdup_printf("%s (%s+0x%" PRIx64 ")", name, base, function->address);
 		free(name);
 		name = longer;
 	}

@@ -13,7 +13,7 @@
 #include <sys/vfs.h>
 #include <unistd.h>
 
-#include "table/sink.h"
+#include "output/sink.h"
 #include "util/util.h"
 
 #define LINK_LIMIT  40
@@ -58,7 +58,7 @@ static size_t write_all(int fd, const char *data, size_t size, bool survive_pipe
 
 static char *folder_of(const char *path)
 {
-	char *copy = xstrdup(path), *folder = xstrdup(dirname(copy));
+	char *copy = g_strdup(path), *folder = g_strdup(dirname(copy));
 
 	free(copy);
 	return folder;
@@ -74,7 +74,8 @@ static int create_temporary(struct sink *sink)
 
 	do {
 		free(sink->temporary);
-		sink->temporary = xasprintf("%s/.taskpmu-%d-%u.tmp", folder, getpid(), attempt++);
+		sink->temporary = g_strdup_printf("%s/.taskpmu-%d-%u.tmp", folder, getpid(),
+						  attempt++);
 		sink->fd = open(sink->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
 				replaces ? 0600 : 0666);
 	} while (sink->fd < 0 && errno == EEXIST);
@@ -170,7 +171,7 @@ static struct sink *new_sink(char *label, int fd)
 struct sink *sink_open_fd(int fd)
 {
 	struct sink *sink =
-		new_sink(xstrdup(fd == STDOUT_FILENO ? "standard output" : "standard error"), fd);
+		new_sink(g_strdup(fd == STDOUT_FILENO ? "standard output" : "standard error"), fd);
 
 	sink->is_standard = true;
 	return sink;
@@ -189,7 +190,7 @@ static bool is_in_proc(const char *folder)
  */
 static char *follow_links(const char *path)
 {
-	char *end = xstrdup(path), link[PATH_MAX];
+	char *end = g_strdup(path), link[PATH_MAX];
 	ssize_t size;
 
 	for (int i = 0; end && i < LINK_LIMIT && (size = readlink(end, link, sizeof(link))) > 0;
@@ -200,9 +201,9 @@ static char *follow_links(const char *path)
 		if (is_in_proc(folder))
 			end = NULL;
 		else if (*link == '/')
-			end = xstrndup(link, size);
+			end = g_strndup(link, size);
 		else
-			end = xasprintf("%s/%.*s", folder, (int)size, link);
+			end = g_strdup_printf("%s/%.*s", folder, (int)size, link);
 		free(folder);
 	}
 	return end;
@@ -269,7 +270,7 @@ struct sink *sink_open(const char *path)
 		if (is_open_as(&file, STDERR_FILENO))
 			return sink_open_fd(STDERR_FILENO);
 	}
-	sink = new_sink(xasprintf("'%s'", path), -1);
+	sink = new_sink(g_strdup_printf("'%s'", path), -1);
 	if (!error || error == ENOENT)
 		error = prepare(sink, path, error ? NULL : &file);
 	if (!error)
@@ -292,7 +293,7 @@ int sink_fd(const struct sink *sink)
 
 static bool rescue_in(const struct sink *sink, const char *folder, const char *what)
 {
-	char *path = xasprintf("%s/taskpmu-rescued-XXXXXX", folder);
+	char *path = g_strdup_printf("%s/taskpmu-rescued-XXXXXX", folder);
 	int fd = mkostemp(path, O_CLOEXEC);
 	bool saved = fd >= 0 && write_all(fd, sink->held, sink->held_size, true) == sink->held_size;
 

@@ -3,11 +3,11 @@
  * The output of compare and report. What is said to people goes to the readable table and
  * to the HTML page alike; charts go to the page alone; -f csv and -f json get one sheet.
  */
-#ifndef CLI_PRESENT_DOCUMENT_H
-#define CLI_PRESENT_DOCUMENT_H
+#ifndef CLI_DOCUMENT_H
+#define CLI_DOCUMENT_H
 
-#include "present/sheet.h"
-#include "table/output.h"
+#include "output/output.h"
+#include "output/sheet.h"
 
 enum { OPTION_HTML = 0x1300 };
 

@@ -7,8 +7,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "table/sink.h"
-#include "table/view.h"
+#include "output/sink.h"
+#include "output/view.h"
+#include "table/repeat.h"
 
 #define GAP	     "  "
 #define GAP_WIDTH    (sizeof(GAP) - 1)
@@ -93,11 +94,11 @@ static int *choose_columns(const struct output *output, const struct table *tabl
 static char *title_of(const struct table *table, int column, bool brief)
 {
 	if (column == FLAGS_COLUMN)
-		return xstrdup(row_field_names[FIELD_FLAGS]);
+		return g_strdup(row_field_names[FIELD_FLAGS]);
 	if (column == COL_TIME_NS)
-		return xstrdup("TIME");
+		return g_strdup("TIME");
 	if (column == COL_INTERRUPTS && brief)
-		return xstrdup("INTS");
+		return g_strdup("INTS");
 	return text_display(table->columns[column].name, 0);
 }
 
@@ -108,27 +109,27 @@ static char *value_of(const struct table *table, size_t row, int index)
 	double ratio;
 
 	if (index == FLAGS_COLUMN)
-		return xstrdup(row_flags_text(buffer, table->rows[row].flags));
+		return g_strdup(row_flags_text(buffer, table->rows[row].flags));
 	column = &table->columns[index];
 	/* What does not apply stays blank; what could not be counted says so. */
 	if (table_is_na(table, row, index))
-		return xstrdup(column->event || column->formula || index == COL_CYCLES ||
-					       index == COL_INSTR ?
-				       "NA" :
-				       "");
+		return g_strdup(column->event || column->formula || index == COL_CYCLES ||
+						index == COL_INSTR ?
+					"NA" :
+					"");
 	if (column->type == COLUMN_TEXT)
 		return text_display(table_get_text(table, row, index), TEXT_WIDTH);
 	if (index == COL_TIME_NS)
-		return xstrdup(number_duration(buffer, table_get(table, row, index)));
+		return g_strdup(number_duration(buffer, table_get(table, row, index)));
 	if (column->type == COLUMN_COUNT)
-		return xstrdup(number_grouped(buffer, table_get(table, row, index)));
+		return g_strdup(number_grouped(buffer, table_get(table, row, index)));
 	ratio = table_get_ratio(table, row, index);
 	if (column->percent)
-		return xasprintf("%.1f%%", 100 * ratio);
+		return g_strdup_printf("%.1f%%", 100 * ratio);
 	if (fabs(ratio) >= 10000 && ratio > 0 && ratio < (double)INT64_MAX)
-		return xstrdup(number_grouped(buffer, (uint64_t)llround(ratio)));
-	return xasprintf("%.*f", index != COL_IPC && ratio != 0 && fabs(ratio) < 0.1 ? 4 : 2,
-			 ratio);
+		return g_strdup(number_grouped(buffer, (uint64_t)llround(ratio)));
+	return g_strdup_printf("%.*f", index != COL_IPC && ratio != 0 && fabs(ratio) < 0.1 ? 4 : 2,
+			       ratio);
 }
 
 static char *cell_of(const struct view *view, size_t line, int column)

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
-#include "present/html.h"
+#include "output/html.h"
 
 /* The picture, and the margins around its plot. */
 #define WIDTH  820

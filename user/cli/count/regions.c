@@ -4,9 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "count/regions.h"
+#include "count/symbols.h"
 #include "events/selection.h"
-#include "regions/regions.h"
-#include "regions/symbols.h"
+#include "table/group.h"
 
 /* A count that its error may change by more than a tenth is NA. */
 #define ERROR_RATIO 10
@@ -75,7 +76,7 @@ static void in_child(void *context)
 
 static int add_inclusive_column(struct table *table, const char *name)
 {
-	char *inclusive = xasprintf("%s_INCL", name);
+	char *inclusive = g_strdup_printf("%s_INCL", name);
 	int column = table_add_column(table, inclusive, COLUMN_COUNT, MERGE_SUM);
 
 	free(inclusive);

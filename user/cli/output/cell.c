@@ -2,7 +2,7 @@
 /* Cells as machine formats spell them. */
 #include <stdio.h>
 
-#include "table/writer.h"
+#include "output/writer.h"
 
 /* Written from the end of @buffer: printf would take most of a large table's time. */
 static const char *digits(char buffer[NUMBER_SIZE], uint64_t value)

@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "table/view.h"
+#include "output/view.h"
+#include "table/group.h"
 
 #define NAME_WIDTH     40
 #define DEPTH_LIMIT    10
@@ -94,13 +95,13 @@ static char *label_of(const struct row *row)
 	char *name, *label;
 
 	if (row->kind == ROW_CPU && row->cpu != ID_NA)
-		return xasprintf("CPU %d", row->cpu);
+		return g_strdup_printf("CPU %d", row->cpu);
 	if (!row->name)
-		return xstrdup(row_kind_names[row->kind]);
+		return g_strdup(row_kind_names[row->kind]);
 	name = text_display(row->name, NAME_WIDTH);
 	if (!is_extra_thread(row))
 		return name;
-	label = xasprintf("{%s}", name);
+	label = g_strdup_printf("{%s}", name);
 	free(name);
 	return label;
 }
@@ -110,10 +111,10 @@ static char *id_of(const struct row *row)
 	int id = row->kind == ROW_TASK ? row->tid : row->pid;
 
 	if (row->kind == ROW_IRQ && row->id != COUNT_NA)
-		return xasprintf("irq %" PRIu64, row->id);
+		return g_strdup_printf("irq %" PRIu64, row->id);
 	if (row_kind_is_interrupt(row->kind))
-		return xstrdup(row->kind == ROW_SOFTIRQ ? "soft" : row_kind_names[row->kind]);
-	return id == ID_NA ? NULL : xasprintf("%d", id);
+		return g_strdup(row->kind == ROW_SOFTIRQ ? "soft" : row_kind_names[row->kind]);
+	return id == ID_NA ? NULL : g_strdup_printf("%d", id);
 }
 
 static void add_rows(const struct section *section)
@@ -146,7 +147,7 @@ static void add_rest(const struct section *section)
 
 	if (rest)
 		add_sum(section, section->shown,
-			xasprintf("(%s more)", number_grouped(number, rest)));
+			g_strdup_printf("(%s more)", number_grouped(number, rest)));
 	section->view->nr_hidden += rest;
 }
 
@@ -252,8 +253,8 @@ static void add_work(struct section *section)
 	enum row_kind kind = section->from->rows[0].kind;
 	bool is_tree = kind == ROW_TASK || kind == ROW_PROCESS;
 
-	add_line(section->view, NO_ROW, xstrdup(heading_of(kind)),
-		 is_tree ? xstrdup(kind == ROW_TASK ? "TID" : "PID") : NULL);
+	add_line(section->view, NO_ROW, g_strdup(heading_of(kind)),
+		 is_tree ? g_strdup(kind == ROW_TASK ? "TID" : "PID") : NULL);
 	if (kind == ROW_CPU) {
 		section->shown = section->count;
 		qsort(section->rows, section->count, sizeof(*section->rows), first_born_first);
@@ -273,7 +274,7 @@ static void add_total(struct view *view, const struct table *total)
 	for (int column = 0; column < view->table->nr_columns; column++)
 		table_copy_cell(view->table, row, column, total, 0,
 				table_find_column(total, view->table->columns[column].name));
-	add_line(view, row, xstrdup("total"), NULL)->is_sum = true;
+	add_line(view, row, g_strdup("total"), NULL)->is_sum = true;
 }
 
 /* Interrupts and idle, each summed over the CPUs. */
@@ -305,20 +306,20 @@ void view_build(struct view *view, const struct table *rows, const struct table 
 	if (work.count)
 		add_work(&work);
 	else if (!interrupts.count)
-		add_line(view, NO_ROW, xstrdup(""), NULL);
+		add_line(view, NO_ROW, g_strdup(""), NULL);
 	if (!total_is_last && (work.count > 1 || !rows->nr_rows || rows->rows[0].kind != ROW_TASK))
 		add_total(view, total);
 	else if (work.count > 1)
-		add_sum(&work, 0, xstrdup("all tasks"))->is_sum = true;
+		add_sum(&work, 0, g_strdup("all tasks"))->is_sum = true;
 	if (interrupts.count) {
-		add_line(view, NO_ROW, xstrdup("INTERRUPT"), NULL);
+		add_line(view, NO_ROW, g_strdup("INTERRUPT"), NULL);
 		add_rows(&interrupts);
 		add_rest(&interrupts);
 	}
 	if (interrupts.count > 1)
-		add_sum(&interrupts, 0, xstrdup("all interrupts"))->is_sum = true;
+		add_sum(&interrupts, 0, g_strdup("all interrupts"))->is_sum = true;
 	if (total_is_last && idle.count)
-		add_line(view, NO_ROW, xstrdup("MACHINE"), NULL);
+		add_line(view, NO_ROW, g_strdup("MACHINE"), NULL);
 	add_rows(&idle);
 	if (total_is_last)
 		add_total(view, total);

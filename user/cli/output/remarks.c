@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdlib.h>
 
-#include "table/writer.h"
+#include "output/writer.h"
 
 #define IMBALANCES_SHOWN 8
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The total's 17 keys as assignments. Only numbers and NA appear, so eval is safe. */
-#include "table/writer.h"
+#include "output/writer.h"
 
 static void end_shell(struct output *output)
 {

@@ -1,11 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* One page that needs no other file and runs no script. All text is escaped here. */
-#ifndef CLI_PRESENT_HTML_H
-#define CLI_PRESENT_HTML_H
+#ifndef CLI_HTML_H
+#define CLI_HTML_H
 
 #include <stdio.h>
 
-#include "present/sheet.h"
+#include "output/sheet.h"
 
 /* html.c */
 

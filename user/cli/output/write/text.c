@@ -3,7 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "table/view.h"
+#include "output/view.h"
+#include "table/group.h"
 
 #define DEFAULT_ROWS 25
 #define TITLE_WIDTH  100

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "present/html.h"
+#include "output/html.h"
 
 #define LONG_TEXT 32
 
@@ -10,7 +10,7 @@ extern const char page_style[];
 
 asm(".pushsection .rodata\n"
     "page_style:\n"
-    ".incbin \"user/cli/present/page.css\"\n"
+    ".incbin \"user/cli/output/page.css\"\n"
     ".byte 0\n"
     ".popsection\n");
 

@@ -3,7 +3,7 @@
 #ifndef CLI_WRITER_H
 #define CLI_WRITER_H
 
-#include "table/output.h"
+#include "output/output.h"
 
 struct result {
 	const struct table *source; /* before grouping */

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Sums of rows, and their order. */
+#ifndef CLI_GROUP_H
+#define CLI_GROUP_H
+
+#include "table/table.h"
+
+enum grouping {
+	BY_THREAD,   /* the rows as they are */
+	BY_PROCESS,  /* tasks by process, and each other bucket summed over CPUs */
+	BY_NAME,     /* tasks by name, the same */
+	BY_TOTAL,    /* one row; see enum table_scope */
+	BY_CPU,	     /* what the total holds, by the CPU field */
+	BY_REGION,   /* only region rows, by name */
+	BY_FUNCTION, /* only function rows, by name */
+	NR_GROUPINGS
+};
+
+extern const char *const grouping_names[NR_GROUPINGS];
+
+/* A new table, in order of first appearance. Key columns keep rows apart. */
+struct table *table_group(const struct table *table, enum grouping by);
+/* A new table of exactly one row: the total over all intervals and other keys. */
+struct table *table_total(const struct table *table);
+/* Adds @from's row to @row, cell by cell. Columns are as for table_copy_row(). */
+void table_merge_row(struct table *table, size_t row, const struct table *from, size_t from_row);
+/* Key columns: whether two rows agree in them, and where the rows that agree with @row end. */
+bool table_same_keys(const struct table *table, size_t a, size_t b);
+size_t table_key_run_end(const struct table *table, size_t row);
+uint64_t table_hash_keys(const struct table *table, size_t row, uint64_t hash);
+/* Within each interval, tasks by serial, then overflow, interrupts and idle, each by ID and CPU. */
+void table_sort(struct table *table);
+
+#endif
