@@ -18,7 +18,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wundef -Wstrict-prototypes -Wmissing-prototy
 	-Wno-unused-parameter -Wno-missing-field-initializers $(if $(WERROR),-Werror)
 SANITIZERS := $(if $(SANITIZE),-fsanitize=address -fsanitize=undefined \
 	-fno-sanitize-recover=all -fno-omit-frame-pointer)
-INCLUDES := -Iinclude/uapi -Iuser/include -Iuser/cli
+INCLUDES := -Iinclude/uapi -Iuser/include -Iuser/cli -Iuser
 DEFINES := -D_GNU_SOURCE -DTASKPMU_VERSION='"$(VERSION)"'
 
 ALL_CPPFLAGS = $(DEFINES) $(INCLUDES) $(CPPFLAGS)

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <strings.h>
 
+#include "distance.h"
 #include "event.h"
 
 struct lister {
@@ -146,35 +147,6 @@ int taskpmu_machine_list(const struct taskpmu_machine *machine, enum taskpmu_lis
 
 	taskpmu_machine_close(own);
 	return lister.ret;
-}
-
-/* Insertions, deletions, changes and swaps of neighbours, in any letter case. */
-static size_t edit_distance(const char *a, const char *b)
-{
-	size_t len_a = strnlen(a, EVENT_SPEC_SIZE - 1), len_b = strnlen(b, EVENT_SPEC_SIZE - 1);
-	size_t rows[3][EVENT_SPEC_SIZE] = {};
-
-	for (size_t j = 0; j <= len_b; j++)
-		rows[0][j] = j;
-	for (size_t i = 1; i <= len_a; i++) {
-		size_t *row = rows[i % 3], *above = rows[(i + 2) % 3], *before = rows[(i + 1) % 3];
-
-		row[0] = i;
-		for (size_t j = 1; j <= len_b; j++) {
-			size_t best = above[j - 1] + (strncasecmp(a + i - 1, b + j - 1, 1) != 0);
-
-			if (above[j] + 1 < best)
-				best = above[j] + 1;
-			if (row[j - 1] + 1 < best)
-				best = row[j - 1] + 1;
-			if (i > 1 && j > 1 && before[j - 2] + 1 < best &&
-			    !strncasecmp(a + i - 1, b + j - 2, 1) &&
-			    !strncasecmp(a + i - 2, b + j - 1, 1))
-				best = before[j - 2] + 1;
-			row[j] = best;
-		}
-	}
-	return rows[len_a % 3][len_b];
 }
 
 struct nearest {

@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <limits.h>
 #include <linux/perf_event.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -14,92 +13,35 @@
 #endif
 
 #include "event.h"
+#include "sysfile.h"
 
 #define PMUS "/sys/bus/event_source/devices"
-#define CPUS "/sys/devices/system/cpu"
 
-/* The first line of a file in memory to free, or NULL. */
-__attribute__((format(printf, 2, 3))) static char *read_line(const struct taskpmu_machine *machine,
-							     const char *fmt, ...)
-{
-	char path[PATH_MAX], *line = NULL;
-	size_t len, size = 0;
-	va_list args;
-	FILE *file;
+/* The first line of one of @machine's files, to be freed, or NULL. */
+#define read_line(machine, path, ...) sysfile_line("%s" path, (machine)->root, ##__VA_ARGS__)
 
-	len = strlen(machine->root);
-	if (len >= sizeof(path))
-		return NULL;
-	memcpy(path, machine->root, len);
-	va_start(args, fmt);
-	vsnprintf(path + len, sizeof(path) - len, fmt, args);
-	va_end(args);
-
-	file = fopen(path, "re");
-	if (!file)
-		return NULL;
-	if (getline(&line, &size, file) < 0) {
-		free(line);
-		line = NULL;
-	} else {
-		line[strcspn(line, "\n")] = '\0';
-	}
-	fclose(file);
-	return line;
-}
-
-/* The value of the first line of /proc/cpuinfo with this key, in memory to free, or NULL. */
 static char *read_cpuinfo(const struct taskpmu_machine *machine, const char *key)
 {
-	char path[PATH_MAX], *line = NULL, *value = NULL;
-	size_t len = strlen(key), size = 0;
-	FILE *file;
-
-	snprintf(path, sizeof(path), "%s/proc/cpuinfo", machine->root);
-	file = fopen(path, "re");
-	if (!file)
-		return NULL;
-	while (!value && getline(&line, &size, file) > 0) {
-		const char *rest;
-
-		if (strncmp(line, key, len))
-			continue;
-		rest = line + len + strspn(line + len, "\t ");
-		if (*rest != ':')
-			continue;
-		rest += strspn(rest, ": ");
-		value = strndup(rest, strcspn(rest, "\n"));
-	}
-	free(line);
-	fclose(file);
-	return value;
-}
-
-static unsigned long take_number(char *text, int base)
-{
-	unsigned long number = text ? strtoul(text, NULL, base) : 0;
-
-	free(text);
-	return number;
+	return sysfile_field(key, "%s/proc/cpuinfo", machine->root);
 }
 
 /* MIDR_EL1 on arm64; vendor, family, model and stepping on x86, as perf writes them. */
 static void read_cpuid(const struct taskpmu_machine *machine, struct event_core *core)
 {
 	unsigned long cpu = core->cpus ? strtoul(core->cpus, NULL, 10) : 0;
-	char *midr = read_line(machine, CPUS "/cpu%lu/regs/identification/midr_el1", cpu);
+	char *midr = read_line(machine, SYS_CPUS "/cpu%lu/regs/identification/midr_el1", cpu);
 	char *vendor;
 
 	if (midr) {
-		snprintf(core->cpuid, sizeof(core->cpuid), "0x%08lx", take_number(midr, 16));
+		snprintf(core->cpuid, sizeof(core->cpuid), "0x%08lx", sysfile_number(midr, 16));
 		return;
 	}
 	vendor = read_cpuinfo(machine, "vendor_id");
 	if (vendor)
 		snprintf(core->cpuid, sizeof(core->cpuid), "%.16s-%u-%X-%X", vendor,
-			 (unsigned int)take_number(read_cpuinfo(machine, "cpu family"), 10),
-			 (unsigned int)take_number(read_cpuinfo(machine, "model"), 10),
-			 (unsigned int)take_number(read_cpuinfo(machine, "stepping"), 10));
+			 (unsigned int)sysfile_number(read_cpuinfo(machine, "cpu family"), 10),
+			 (unsigned int)sysfile_number(read_cpuinfo(machine, "model"), 10),
+			 (unsigned int)sysfile_number(read_cpuinfo(machine, "stepping"), 10));
 	free(vendor);
 }
 
@@ -280,14 +222,14 @@ static int add_pmu(struct taskpmu_machine *machine, const char *name, const stru
 
 	core = &machine->cores[machine->nr_cores++];
 	core->machine = machine;
-	core->cpus = cpus ? cpus : read_line(machine, CPUS "/online");
+	core->cpus = cpus ? cpus : read_line(machine, SYS_CPUS "/online");
 	core->pmu = strdup(name);
 	if (!core->pmu)
 		return event_fail(err, -ENOMEM, "out of memory");
 	core->width = read_line(machine, PMUS "/%s/caps/slots", name);
 	core->info.pmu = core->pmu;
 	core->info.cpus = machine->local ? core->cpus : NULL;
-	core->info.type = take_number(read_line(machine, PMUS "/%s/type", name), 10);
+	core->info.type = sysfile_number(read_line(machine, PMUS "/%s/type", name), 10);
 	ret = read_folder(core, "events", &core->events);
 	if (!ret)
 		ret = read_folder(core, "format", &core->formats);
@@ -295,7 +237,7 @@ static int add_pmu(struct taskpmu_machine *machine, const char *name, const stru
 		return event_fail(err, ret, "cannot read " PMUS "/%s: %s", name, strerror(-ret));
 
 	read_cpuid(machine, core);
-	smt = read_line(machine, CPUS "/smt/active");
+	smt = read_line(machine, SYS_CPUS "/smt/active");
 	ret = describe(core, cpu_tables_match(&machine->tables, core->cpuid, name),
 		       !smt || strcmp(smt, "0") != 0, err);
 	free(smt);

@@ -8,26 +8,13 @@
 #include <strings.h>
 
 #include "event.h"
+#include "keys.h"
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Keys 2n and 2n + 1 are the two sides of a ratio. */
-static const struct taskpmu_event_key keys[TASKPMU_EVENT_KEYS] = {
-	{ "CYCLES", "cycles" },
-	{ "INSTR", "instructions" },
-	{ "CACHE_LOADS", "cache-references" },
-	{ "CACHE_MISS", "cache-misses" },
-	{ "L1_LOADS", "L1-dcache-loads" },
-	{ "L1_MISSES", "L1-dcache-load-misses" },
-	{ "L2_LOADS", "l2-accesses" },
-	{ "L2_MISSES", "l2-misses" },
-	{ "L3_LOADS", "l3-accesses" },
-	{ "L3_MISSES", "l3-misses" },
-	{ "TLB_LOADS", "dTLB-loads" },
-	{ "TLB_MISSES", "dTLB-load-misses" },
-	{ "BRANCH_INSTR", "branch-instructions" },
-	{ "BRANCH_MISSES", "branch-misses" },
-};
+#define KEY(key, event) { #key, event },
+
+static const struct taskpmu_event_key keys[TASKPMU_EVENT_KEYS] = { EVENT_KEYS(KEY) };
 
 static const struct {
 	const char *name;
@@ -70,10 +57,6 @@ static const struct {
 static const char *const cache_results[] = {
 	"loads", "load-misses", "stores", "store-misses", "prefetches", "prefetch-misses",
 };
-
-/* Indexed by modes. */
-static const char *const modifiers[] = { NULL, "u", "k", "uk" };
-static const char *const key_suffixes[] = { NULL, "", "_K", "_UK" };
 
 int event_fail(const struct event_error *err, int code, const char *fmt, ...)
 {
@@ -129,17 +112,11 @@ bool event_generic_find(const char *name, struct event_generic *generic)
 
 static uint32_t modifier_modes(const char *modifier)
 {
-	if (!strcasecmp(modifier, "ku"))
-		modifier = "uk";
-	for (uint32_t modes = 1; modes < COUNT_OF(modifiers); modes++) {
-		if (!strcasecmp(modifier, modifiers[modes]))
-			return modes;
-	}
-	return 0;
+	return strcasecmp(modifier, "ku") ? mode_of(mode_modifier, modifier) : ALL_MODES;
 }
 
-/* Cut ":k", or the "k" of "pmu/terms/k", off @spec and return its modes. */
-static uint32_t cut_modifier(char *spec)
+/* Take ":k", or the "k" of "pmu/terms/k", off @spec and return its modes. */
+static uint32_t strip_modifier(char *spec)
 {
 	char *colon = strrchr(spec, ':'), *slash = strrchr(spec, '/');
 	uint32_t modes = colon ? modifier_modes(colon + 1) : 0;
@@ -157,16 +134,14 @@ static uint32_t cut_modifier(char *spec)
 /* Replace a key by its event. Returns the modes of a suffix such as _K, or 0. */
 static uint32_t replace_key(char spec[EVENT_SPEC_SIZE], bool allow_suffix)
 {
-	uint32_t last = allow_suffix ? COUNT_OF(key_suffixes) - 1 : TASKPMU_COUNT_USER;
-
 	for (size_t i = 0; i < COUNT_OF(keys); i++) {
 		size_t len = strlen(keys[i].key);
+		uint32_t modes;
 
 		if (strncasecmp(spec, keys[i].key, len))
 			continue;
-		for (uint32_t modes = 1; modes <= last; modes++) {
-			if (strcasecmp(spec + len, key_suffixes[modes]))
-				continue;
+		modes = mode_of(mode_suffix, spec + len);
+		if (modes == TASKPMU_COUNT_USER || (modes && allow_suffix)) {
 			snprintf(spec, EVENT_SPEC_SIZE, "%s", keys[i].event);
 			return modes == TASKPMU_COUNT_USER ? 0 : modes;
 		}
@@ -180,7 +155,7 @@ static uint32_t replace_key(char spec[EVENT_SPEC_SIZE], bool allow_suffix)
  */
 uint32_t event_name_split(char spec[EVENT_SPEC_SIZE])
 {
-	uint32_t modes = cut_modifier(spec);
+	uint32_t modes = strip_modifier(spec);
 	struct event_generic generic;
 
 	modes |= replace_key(spec, !modes);
@@ -212,10 +187,10 @@ void event_name_set(struct taskpmu_event *event, const char *base, uint32_t mode
 	memset(event->name, 0, sizeof(event->name));
 	event->modes = modes;
 	/* Some vendor names do not fit. The hash keeps two of those apart. */
-	if (snprintf(event->name, sizeof(event->name), "%s%s%s", base, colon, modifiers[modes]) >=
+	if (snprintf(event->name, sizeof(event->name), "%s%s%s", base, colon, mode_modifier(modes)) >=
 	    (int)sizeof(event->name))
 		snprintf(event->name, sizeof(event->name), "%.51s~%08x:%s", base, fnv1a(base),
-			 modifiers[modes]);
+			 mode_modifier(modes));
 
 	memcpy(event->column, event->name, sizeof(event->column));
 	for (size_t i = 0; i < COUNT_OF(keys); i++) {
@@ -223,7 +198,7 @@ void event_name_set(struct taskpmu_event *event, const char *base, uint32_t mode
 			continue;
 		memset(event->column, 0, sizeof(event->column));
 		snprintf(event->column, sizeof(event->column), "%s%s", keys[i].key,
-			 key_suffixes[modes]);
+			 mode_suffix(modes));
 	}
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "client.h"
+#include "keys.h"
 
 /* struct taskpmu_info with what it points to. */
 struct info {
@@ -65,18 +66,17 @@ static bool has_column(const struct taskpmu_info *info, const char *column)
 static void name_event(const struct taskpmu_info *info, struct taskpmu_event *event,
 		       const char *label, uint32_t modes)
 {
-	static const char *const modifiers[] = { "", "u", "k", "uk" };
 	char name[TASKPMU_EVENT_NAME_SIZE];
 
 	if (!taskpmu_event_set_name(event, label) && event->modes == modes &&
 	    !has_column(info, event->column))
 		return;
 	snprintf(name, sizeof(name), "%.*s:%s", (int)strcspn(label, ":"), label,
-		 modifiers[modes & 3]);
+		 mode_modifier(modes));
 	if (*name != ':' && !taskpmu_event_set_name(event, name) && event->modes == modes &&
 	    !has_column(info, event->column))
 		return;
-	snprintf(name, sizeof(name), "event%u:%s", info->nr_events, modifiers[modes & 3]);
+	snprintf(name, sizeof(name), "event%u:%s", info->nr_events, mode_modifier(modes));
 	taskpmu_event_set_name(event, name);
 	event->modes = modes;
 }

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "client.h"
+#include "sysfile.h"
 
 #define EVENT_NEST_SIZE 512
 #define START_FLAGS	(TASKPMU_START_JOIN | TASKPMU_START_KEEP | TASKPMU_START_SHARE)
@@ -148,19 +149,9 @@ static const char *event_at_fault(const struct taskpmu *handle, const struct sta
 	return NULL;
 }
 
-static bool watchdog_is_on(void)
-{
-	FILE *file = fopen("/proc/sys/kernel/nmi_watchdog", "re");
-	bool on = file && fgetc(file) == '1';
-
-	if (file)
-		fclose(file);
-	return on;
-}
-
 static void explain_event(struct taskpmu *handle, const char *name, int err)
 {
-	if (err == -ENOSPC && watchdog_is_on())
+	if (err == -ENOSPC && nmi_watchdog_on())
 		client_fail(
 			handle, 0,
 			"count fewer events at once, or free a counter with 'sudo sysctl kernel.nmi_watchdog=0'",

@@ -47,28 +47,9 @@ int trial_open(const struct taskpmu_event_encoding *encoding, uint32_t modes, pi
 	return open_attr(&attr, pid, cpu, -1);
 }
 
-/* Whether a file starts with @digit. */
-static bool reads(const char *path, char digit)
-{
-	FILE *file = fopen(path, "re");
-	bool found = file && fgetc(file) == digit;
-
-	if (file)
-		fclose(file);
-	return found;
-}
-
-bool nmi_watchdog_on(void)
-{
-	return reads("/proc/sys/kernel/nmi_watchdog", '1');
-}
-
 static bool is_online(unsigned int cpu)
 {
-	char path[64];
-
-	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/online", cpu);
-	return !reads(path, '0');
+	return !sysfile_has("0", SYS_CPUS "/cpu%u/online", cpu);
 }
 
 bool cpu_is_chosen(const struct cpu_choice *choice, unsigned int cpu)

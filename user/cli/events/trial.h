@@ -7,6 +7,8 @@
 
 #include <taskpmu/events.h>
 
+#include "lib/sysfile.h"
+
 /* A counter's descriptor, or a negative errno. A @pinned one runs; another is disabled. */
 int trial_open(const struct taskpmu_event_encoding *encoding, uint32_t modes, pid_t pid, int cpu,
 	       bool pinned);
@@ -55,7 +57,5 @@ unsigned int trial_general(const struct taskpmu_machine *machine, const struct t
  */
 int trial_left(const struct taskpmu_machine *machine, const struct taskpmu_core *core,
 	       const struct taskpmu_event *events, size_t count);
-
-bool nmi_watchdog_on(void);
 
 #endif
