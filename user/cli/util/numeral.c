@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Numbers are read digit by digit: a double would lose the end of a large count. */
-#include <stdlib.h>
 #include <string.h>
 
-#include "import/scan.h"
+#include "util/numeral.h"
 #include "util/util.h"
 
 #define MAX_DIGITS 64
@@ -43,12 +42,12 @@ static bool take_apart(const char *text, struct parts *parts)
 		bool is_mark = *text == '.' || *text == ',';
 		size_t length;
 
-		if (is_digit(*text) && parts->nr_digits < MAX_DIGITS) {
+		if (*text >= '0' && *text <= '9' && parts->nr_digits < MAX_DIGITS) {
 			parts->digits[parts->nr_digits++] = *text++;
 			continue;
 		}
 		length = is_mark ? 1 : space_length(text);
-		if (!length || !is_digit(text[length]) || parts->nr_marks == MAX_MARKS)
+		if (!length || !g_ascii_isdigit(text[length]) || parts->nr_marks == MAX_MARKS)
 			return false;
 		parts->marks[parts->nr_marks] = (char)(is_mark ? *text : ' ');
 		parts->positions[parts->nr_marks++] = parts->nr_digits;
@@ -56,11 +55,11 @@ static bool take_apart(const char *text, struct parts *parts)
 	}
 	parts->has_exponent = *text;
 	if (*text) {
-		const char *digits = text + 1 + (text[1] == '+' || text[1] == '-');
+		gint64 exponent;
 
-		if (!all_digits(digits) || strlen(digits) > 3)
+		if (!g_ascii_string_to_signed(text + 1, 10, -999, 999, &exponent, NULL))
 			return false;
-		parts->exponent = (int)strtol(text + 1, NULL, 10);
+		parts->exponent = (int)exponent;
 	}
 	return parts->nr_digits;
 }
@@ -143,6 +142,12 @@ enum numeral_status numeral_parse(const char *text, enum numeral_guess guess, ch
 	return point > parts.nr_digits && numeral->whole ? NUMERAL_ROUNDED : status;
 }
 
+enum numeral_status numeral_alone(const char *text, enum numeral_guess guess,
+				  struct numeral *numeral)
+{
+	return numeral_parse(text, guess, &(char){ 0 }, numeral);
+}
+
 double numeral_value(const struct numeral *numeral)
 {
 	double value = (double)numeral->whole + (double)numeral->billionths / BILLION;
@@ -165,15 +170,14 @@ bool numeral_like(const char *text)
 {
 	struct parts parts;
 
-	return is_digit(text[*text == '-']) && take_apart(text + (*text == '-'), &parts);
+	return g_ascii_isdigit(text[*text == '-']) && take_apart(text + (*text == '-'), &parts);
 }
 
 bool numeral_decimal(const char *text, double *value)
 {
 	struct numeral numeral;
-	char mark = 0;
 
-	if (numeral_parse(text, GUESS_DECIMALS, &mark, &numeral) > NUMERAL_ROUNDED)
+	if (numeral_alone(text, GUESS_DECIMALS, &numeral) > NUMERAL_ROUNDED)
 		return false;
 	*value = numeral_value(&numeral);
 	return !numeral.negative;
