@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <errno.h>
 #include <fcntl.h>
 #include <locale.h>
 #include <stdio.h>
@@ -98,16 +97,8 @@ static void reserve_standard_descriptors(void)
 
 int main(int argc, char **argv)
 {
-	int status;
-
 	reserve_standard_descriptors();
 	/* Only the character set follows the user: numbers are the same in every locale. */
 	setlocale(LC_CTYPE, "");
-	status = dispatch(argc - 1, argv + 1);
-	if (fflush(stdout) || ferror(stdout)) {
-		diag_error("cannot write to standard output: %s", strerror(errno));
-		if (!status)
-			status = diag_failure_status();
-	}
-	return status;
+	return diag_final_status(dispatch(argc - 1, argv + 1));
 }

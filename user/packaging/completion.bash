@@ -32,15 +32,15 @@ _taskpmu_value() {
 	local choices='([a-z0-9-]+, )*[a-z0-9-]+ or [a-z0-9-]+'
 
 	case $1 in
-	*'--events '* | *'--held '*) _taskpmu_names ;;
-	*'--metrics '*) _taskpmu_names --sets ;;
-	*'--cpu MODEL'*) _taskpmu_names --cpus ;;
-	*'--pid '* | *'--tid '*) _pids ;;
-	*'--from '*)
+	*--events=* | *--held=*) _taskpmu_names ;;
+	*--metrics=*) _taskpmu_names --sets ;;
+	*--cpu=*) _taskpmu_names --cpus ;;
+	*--pid=* | *--tid=*) _pids ;;
+	*--from=*)
 		_taskpmu_offer "$cur" < <(sed -n '/^Formats:/,/^$/s/^  //p' <<<"$help" |
 			sed 's/  .*//; s/, /\n/g')
 		;;
-	*' FILE '* | *' DIR '*) _filedir ;;
+	*'=FILE '* | *'=DIR '*) _filedir ;;
 	*)
 		[[ $1 =~ $choices ]] &&
 			_taskpmu_offer "$cur" < <(sed 's/, \| or /\n/g' <<<"${BASH_REMATCH[0]}")
@@ -51,7 +51,7 @@ _taskpmu_value() {
 # Print the line of --help for the option $1, if that takes a value.
 _taskpmu_takes_value() {
 	[[ $1 =~ ^--?[a-zA-Z][a-z0-9-]*$ ]] &&
-		grep -Em1 -- "^  ($1, --[a-z-]+|(-., |    )$1) [A-Z]" <<<"$help"
+		grep -Em1 -- "^  ($1, --[a-z-]+|(-., |    )$1)=" <<<"$help"
 }
 
 _taskpmu() {
@@ -67,7 +67,8 @@ _taskpmu() {
 		)
 		return
 	fi
-	help=$("$program" help "$command" 2>/dev/null) || return
+	# With these margins, argp gives each option one line.
+	help=$(ARGP_HELP_FMT=rmargin=500,opt-doc-col=40 "$program" help "$command" 2>/dev/null) || return
 
 	# What follows the options is the counted command, and has its own completion.
 	for ((i = 2; i < COMP_CWORD; i++)); do

@@ -5,29 +5,19 @@
 #include "count/calibration.h"
 #include "count/session.h"
 
-static const char help[] =
-	"Usage: taskpmu calibrate [OPTION]...\n"
-	"Measure what one interrupt leaves in the counts of the task that it hits, and\n"
-	"store that for 'taskpmu stat --correct' with the same events.\n\n"
-	"  -e, --events LIST     events, as for stat\n"
-	"  -m, --metrics SETS    the events of these metric sets\n"
-	"  -h, --help            show this help\n\n"
-	"Examples:\n"
-	"  taskpmu calibrate\n"
-	"  taskpmu calibrate -e instructions,instructions:k\n";
+static const struct argp argp = {
+	.doc = "Measure what one interrupt leaves in the counts of the task that it hits, and "
+	       "store that for 'taskpmu stat --correct' with the same events.\v"
+	       "Examples:\n"
+	       "  taskpmu calibrate\n"
+	       "  taskpmu calibrate -e instructions,instructions:k",
+};
 
 static const char legend[] =
 	"\nInterrupt, Softirq, Fault, Preemption: what each leaves in the task.\n"
 	"--correct moves these.\n"
 	"Hooks: what taskpmu adds to a whole timer interrupt; NA while others use the set.\n"
 	"Noise: the variation of undisturbed work. A leak within it is taken as 0.\n";
-
-static const struct option longs[] = {
-	{ "events", required_argument, NULL, 'e' },
-	{ "metrics", required_argument, NULL, 'm' },
-	{ "help", no_argument, NULL, 'h' },
-	{},
-};
 
 static void print_leak(const char *name, int width, const struct leak *leak, double bare)
 {
@@ -103,17 +93,16 @@ static int run(const struct count_options *options)
 int cmd_calibrate(int argc, char **argv)
 {
 	struct count_options options = {};
-	int option, status = EXIT_SUCCESS;
-	bool wants_help = false;
+	const struct option_group groups[] = { { &argp },
+					       { &events_argp, &options.events },
+					       { &metrics_argp, &options.metrics },
+					       {} };
+	char **operands = option_parse(argc, argv, 0, groups);
+	int status;
 
-	while ((option = option_next(argc, argv, "e:m:h", longs)) != -1)
-		wants_help |= !count_option(&options, option, optarg);
-	if (optind < argc)
-		die_usage("unexpected '%s'; events go after -e", argv[optind]);
-	if (wants_help)
-		fputs(help, stdout);
-	else
-		status = run(&options);
+	if (*operands)
+		die_usage("unexpected '%s'; events go after -e", *operands);
+	status = run(&options);
 	count_options_free(&options);
 	return status;
 }

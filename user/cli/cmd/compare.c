@@ -5,11 +5,10 @@
 #include "commands.h"
 #include "compare/compare.h"
 #include "compare/meaning.h"
-#include "import/scan.h"
 #include "table/group.h"
 
 enum {
-	OPTION_TOLERANCE = 256,
+	OPTION_TOLERANCE = OPTION_LONG_ONLY,
 	OPTION_ONLY,
 	OPTION_FULL_SYSTEM,
 	OPTION_STRICT,
@@ -17,17 +16,19 @@ enum {
 	OPTION_MEANINGS
 };
 
-static const struct option options[] = {
-	{ "tolerance", required_argument, NULL, OPTION_TOLERANCE },
-	{ "only", required_argument, NULL, OPTION_ONLY },
-	{ "full-system", no_argument, NULL, OPTION_FULL_SYSTEM },
-	{ "strict", no_argument, NULL, OPTION_STRICT },
-	{ "sample", required_argument, NULL, OPTION_SAMPLE },
-	{ "meanings", no_argument, NULL, OPTION_MEANINGS },
-	{ "event", required_argument, NULL, 'e' },
-	{ "help", no_argument, NULL, 'h' },
-	RUNS_LONG_OPTIONS,
-	DOCUMENT_LONG_OPTIONS,
+static const struct argp_option flags[] = {
+	{ "tolerance", OPTION_TOLERANCE, "[METRIC=]PCT", 0,
+	  "the largest error that passes, for all metrics or for one" },
+	{ "only", OPTION_ONLY, "LIST", 0, "compare just these metrics" },
+	{ "full-system", OPTION_FULL_SYSTEM, NULL, 0, "OTHER's plain keys include kernel mode" },
+	{ "strict", OPTION_STRICT, NULL, 0,
+	  "fail on any warning, such as a workload that one side lacks" },
+	{ "meanings", OPTION_MEANINGS, NULL, 0,
+	  "list what each key counts on each CPU and simulator" },
+	{ "sample", OPTION_SAMPLE, "PERIODS", 0,
+	  "run COMMAND under perf record and count the same run exactly; once for each period" },
+	{ "event", 'e', "EVENT", 0,
+	  "what to sample (default cycles:uk, or task-clock with no PMU)" },
 	{},
 };
 
@@ -36,66 +37,55 @@ struct request {
 	struct rules rules;
 	struct runs_options loading;
 	const char *periods, *event;
-	bool for_files; /* an option was given that only files can take */
+	bool meanings;
 };
 
-static void usage(void)
+static error_t parse(int key, char *value, struct argp_state *state)
 {
-	printf("Usage: taskpmu compare [OPTION]... EXACT OTHER\n"
-	       "       taskpmu compare --sample PERIOD[,PERIOD]... [OPTION]... -- COMMAND...\n"
-	       "Compare exact counts with a simulator's or perf's. EXACT and OTHER are files that\n"
-	       "'taskpmu import' reads, or datasets or folders, which are matched by workload name.\n\n"
-	       "      --tolerance [METRIC=]PCT\n"
-	       "                        the largest error that passes, for all metrics or for one\n"
-	       "      --only LIST       compare just these metrics\n"
-	       "      --by WHAT         compare each thread, process, name, cpu, region or function\n"
-	       "      --full-system     OTHER's plain keys include kernel mode\n"
-	       "      --strict          fail on any warning, such as a workload that one side lacks\n"
-	       "      --meanings        list what each key counts on each CPU and simulator\n"
-	       "%s"
-	       "      --sample PERIODS  run COMMAND under perf record and count the same run exactly;\n"
-	       "                        once for each period\n"
-	       "  -e, --event EVENT     what to sample (default cycles:uk, or task-clock with no PMU)\n"
-	       "%s\n"
-	       "--dump and --from apply to OTHER.\n"
-	       "Exit status: 0 within tolerance, 1 outside, 2 for bad input.\n\n"
-	       "Examples:\n"
-	       "  taskpmu compare exact.csv m5out/stats.txt --tolerance INSTR=0.1 --tolerance 10\n"
-	       "  taskpmu compare measured/ simulated/ --html validation.html\n"
-	       "  taskpmu compare --sample 1e5,1e6,1e7 -- make -j8\n",
-	       runs_help, document_help);
-}
+	struct request *request = state->input;
 
-static void take_option(struct request *request, int option, const char *value)
-{
-	switch (option) {
+	switch (key) {
 	case OPTION_TOLERANCE:
 		rules_add_tolerance(&request->rules, value);
-		return;
-	case OPTION_SAMPLE:
-		request->periods = value;
-		return;
-	case 'e':
-		request->event = value;
-		return;
+		return 0;
 	case OPTION_ONLY:
 		free(request->rules.only);
 		request->rules.only = split_list(value, ',', &(size_t){ 0 });
-		break;
+		return 0;
 	case OPTION_FULL_SYSTEM:
 		request->rules.full_system = true;
-		break;
+		return 0;
 	case OPTION_STRICT:
 		request->rules.strict = true;
-		break;
+		return 0;
+	case OPTION_MEANINGS:
+		request->meanings = true;
+		return 0;
+	case OPTION_SAMPLE:
+		request->periods = value;
+		return 0;
+	case 'e':
+		request->event = value;
+		return 0;
 	default:
-		if (!runs_option(&request->loading, option, value)) {
-			document_option(&request->document, option, value);
-			return;
-		}
+		return ARGP_ERR_UNKNOWN;
 	}
-	request->for_files = true;
 }
+
+static const struct argp argp = {
+	.options = flags,
+	.parser = parse,
+	.args_doc = "EXACT OTHER\n--sample PERIODS -- COMMAND...",
+	.doc = "Compare exact counts with a simulator's or perf's. EXACT and OTHER are files "
+	       "that 'taskpmu import' reads, or datasets or folders, which are matched by "
+	       "workload name.\v"
+	       "--dump and --from apply to OTHER.\n"
+	       "Exit status: 0 within tolerance, 1 outside, 2 for bad input.\n\n"
+	       "Examples:\n"
+	       "  taskpmu compare exact.csv stats.txt --tolerance INSTR=0.1 --tolerance 10\n"
+	       "  taskpmu compare measured/ simulated/ --html validation.html\n"
+	       "  taskpmu compare --sample 1e5,1e6,1e7 -- make -j8",
+};
 
 static int compare_files(struct request *request, const char *exact_path, const char *other_path)
 {
@@ -137,8 +127,11 @@ static int compare_files(struct request *request, const char *exact_path, const 
 static int compare_command(struct request *request, char **command)
 {
 	struct output *output = &request->document.output;
+	const struct runs_options *loading = &request->loading;
+	const struct rules *rules = &request->rules;
 
-	if (request->for_files)
+	if (rules->only || rules->full_system || rules->strict || loading->tags.count ||
+	    loading->import.dump || loading->import.format)
 		die_usage(
 			"--only, --full-system, --strict, --tag, --dump and --from do not go with --sample");
 	if (output->by > BY_TOTAL)
@@ -151,41 +144,37 @@ static int compare_command(struct request *request, char **command)
 }
 
 /* Options may follow files, but what follows a command's name is the command's. */
-static const char *short_options(char **argv)
+static unsigned int flag_order(char **argv)
 {
-	static const char in_order[] = "+he:" OUTPUT_SHORT_OPTIONS;
-
-	while (*argv && !after(*argv, "--sa"))
+	while (*argv && !g_str_has_prefix(*argv, "--sa"))
 		argv++;
-	return in_order + !*argv;
+	return *argv ? ARGP_IN_ORDER : 0;
 }
 
 int cmd_compare(int argc, char **argv)
 {
 	struct request request = {};
-	int option, status;
+	const struct option_group groups[] = { { &argp, &request },
+					       { &import_argp, &request.loading.import },
+					       { &tags_argp, &request.loading.tags },
+					       { &document_argp, &request.document },
+					       {} };
+	int status = EXIT_SUCCESS;
+	char **operands;
 
 	diag_set_failure_status(EXIT_USAGE);
-	while ((option = option_next(argc, argv, short_options(argv), options)) != -1) {
-		if (option == 'h') {
-			usage();
-			return EXIT_SUCCESS;
-		}
-		if (option == OPTION_MEANINGS) {
-			meanings_print();
-			return EXIT_SUCCESS;
-		}
-		take_option(&request, option, optarg);
-	}
-	if (request.periods)
-		status = compare_command(&request, argv + optind);
+	operands = option_parse(argc, argv, flag_order(argv), groups);
+	if (request.meanings)
+		meanings_print();
+	else if (request.periods)
+		status = compare_command(&request, operands);
 	else if (request.event)
 		die_usage(
 			"-e goes with --sample; to choose among the metrics of files, use --only");
-	else if (argc - optind != 2)
+	else if (g_strv_length(operands) != 2)
 		die_usage("name two files or folders: the exact counts, then the others");
 	else
-		status = compare_files(&request, argv[optind], argv[optind + 1]);
+		status = compare_files(&request, operands[0], operands[1]);
 	rules_free(&request.rules);
 	tags_free(&request.loading.tags);
 	return status;

@@ -6,26 +6,44 @@
 #include "doctor/doctor.h"
 #include "events/selection.h"
 
-static const char help[] =
-	"Usage: taskpmu doctor [OPTION]...\n"
-	"Check the setup, then test this machine's counters on loops of known length.\n\n"
-	"  -e, --events LIST     grade these events; default: the schema's\n"
-	"      --long            also count a loop of over 2^32 instructions\n"
-	"  -f, --format FORMAT   table or json\n"
-	"  -h, --help            show this help\n\n"
-	"The status is 1 if a check fails.\n\n"
-	"Examples:\n"
-	"  sudo taskpmu doctor\n"
-	"  sudo taskpmu doctor -f json > doctor.json\n";
+struct request {
+	char *events;
+	bool past_32_bits, json;
+};
 
-enum { OPTION_LONG = 0x100 };
+static const char *const formats[] = { "table", "json" };
 
-static const struct option longs[] = {
-	{ "events", required_argument, NULL, 'e' },
-	{ "long", no_argument, NULL, OPTION_LONG },
-	{ "format", required_argument, NULL, 'f' },
-	{ "help", no_argument, NULL, 'h' },
+static const struct argp_option flags[] = {
+	{ "long", OPTION_LONG_ONLY, NULL, 0, "also count a loop of over 2^32 instructions" },
+	{ "format", 'f', "FORMAT", 0, "table or json" },
 	{},
+};
+
+static error_t parse(int key, char *value, struct argp_state *state)
+{
+	struct request *request = state->input;
+
+	switch (key) {
+	case OPTION_LONG_ONLY:
+		request->past_32_bits = true;
+		return 0;
+	case 'f':
+		request->json = option_choice("-f", value, formats, ARRAY_SIZE(formats));
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp argp = {
+	.options = flags,
+	.parser = parse,
+	.doc = "Check the setup, then test this machine's counters on loops of known length. "
+	       "It grades the events of -e, or else the schema's.\v"
+	       "The status is 1 if a check fails.\n\n"
+	       "Examples:\n"
+	       "  sudo taskpmu doctor\n"
+	       "  sudo taskpmu doctor -f json > doctor.json",
 };
 
 static int run(const char *events, bool past_32_bits, bool json)
@@ -46,27 +64,16 @@ static int run(const char *events, bool past_32_bits, bool json)
 
 int cmd_doctor(int argc, char **argv)
 {
-	static const char *const formats[] = { "table", "json" };
-	bool json = false, past_32_bits = false, wants_help = false;
-	int option, status = EXIT_SUCCESS;
-	char *events = NULL;
+	struct request request = {};
+	const struct option_group groups[] = { { &argp, &request },
+					       { &events_argp, &request.events },
+					       {} };
+	char **operands = option_parse(argc, argv, 0, groups);
+	int status;
 
-	while ((option = option_next(argc, argv, "e:f:h", longs)) != -1) {
-		if (option == 'e')
-			events = append_name(events, optarg);
-		else if (option == 'f')
-			json = option_choice("-f", optarg, formats, ARRAY_SIZE(formats));
-		else if (option == OPTION_LONG)
-			past_32_bits = true;
-		else
-			wants_help = true;
-	}
-	if (optind < argc)
-		die_usage("unexpected '%s'; events go after -e", argv[optind]);
-	if (wants_help)
-		fputs(help, stdout);
-	else
-		status = run(events, past_32_bits, json);
-	free(events);
+	if (*operands)
+		die_usage("unexpected '%s'; events go after -e", *operands);
+	status = run(request.events, request.past_32_bits, request.json);
+	free(request.events);
 	return status;
 }

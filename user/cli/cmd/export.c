@@ -11,16 +11,6 @@
 
 #define TAG_PREFIX "TAG_"
 
-enum { OPTION_NAME = 256, OPTION_TAG };
-
-static const struct option options[] = {
-	{ "name", required_argument, NULL, OPTION_NAME },
-	{ "tag", required_argument, NULL, OPTION_TAG },
-	{ "help", no_argument, NULL, 'h' },
-	OUTPUT_LONG_OPTIONS,
-	{},
-};
-
 struct export
 {
 	struct output output;
@@ -31,24 +21,33 @@ struct export
 	size_t nr_failed;
 };
 
-static void usage(void)
+static const struct argp_option flags[] = {
+	{ "name", OPTION_LONG_ONLY, "WORKLOAD", 0, "only this workload's runs" },
+	{},
+};
+
+static error_t parse(int key, char *value, struct argp_state *state)
 {
-	fputs("Usage: taskpmu export [OPTION]... DIR...\n"
-	      "Print the runs that 'taskpmu record' put in DIR as one table, oldest first.\n\n"
-	      "      --name WORKLOAD   only this workload's runs\n"
-	      "      --tag KEY=VALUE   only runs with this tag; one key may have several values\n"
-	      "  -f, --format FORMAT   csv (default), json or runs\n"
-	      "  -o, --output FILE     write to FILE, which is replaced only by a whole result\n"
-	      "  -x, --separator SEP   between fields of csv and runs\n"
-	      "      --by WHAT         within each run, a row per thread, process, name or total\n"
-	      "      --trials N        in place of the recorded number of trials\n"
-	      "      --all-columns     add what interrupts consumed in each task, by class\n\n"
-	      "Examples:\n"
-	      "  taskpmu export results --by total > results.csv\n"
-	      "  taskpmu export results --tag cflags=-O2 -f runs\n"
-	      "  taskpmu export laptop server -f json\n",
-	      stdout);
+	const char **workload = state->input;
+
+	if (key != OPTION_LONG_ONLY)
+		return ARGP_ERR_UNKNOWN;
+	*workload = value;
+	return 0;
 }
+
+static const struct argp argp = {
+	.options = flags,
+	.parser = parse,
+	.args_doc = "DIR...",
+	.doc = "Print the runs that 'taskpmu record' put in DIR as one table, oldest first. "
+	       "The default format is csv. --by groups within each run, and --trials takes "
+	       "the place of the recorded number.\v"
+	       "Examples:\n"
+	       "  taskpmu export results --by total > results.csv\n"
+	       "  taskpmu export results --tag cflags=-O2 -f runs\n"
+	       "  taskpmu export laptop server -f json",
+};
 
 static void label_text(struct table *labels, size_t row, const char *name, const char *text)
 {
@@ -191,25 +190,18 @@ int cmd_export(int argc, char **argv)
 	struct dataset dataset = {};
 	const char *workload = NULL;
 	struct tags tags = {};
-	int option, status;
+	const struct option_group groups[] = { { &argp, &workload },
+					       { &tags_argp, &tags },
+					       { &output_argp, output },
+					       { &output_columns_argp, output },
+					       {} };
+	char **folders;
+	int status;
 
-	while ((option = option_next(argc, argv, "h" OUTPUT_SHORT_OPTIONS, options)) != -1) {
-		if (option == 'h') {
-			usage();
-			return EXIT_SUCCESS;
-		}
-		if (option == OPTION_NAME)
-			workload = optarg;
-		else if (option == OPTION_TAG)
-			tags_add(&tags, optarg);
-		else
-			output_option(output, option, optarg);
-	}
-	if (optind == argc)
+	output->formats = 1 << FORMAT_CSV | 1 << FORMAT_JSON | 1 << FORMAT_RUNS;
+	folders = option_parse(argc, argv, 0, groups);
+	if (!*folders)
 		die_usage("name the folder of a dataset");
-	if (output->format != FORMAT_CSV && output->format != FORMAT_JSON &&
-	    output->format != FORMAT_RUNS)
-		die_usage("export writes -f csv, json or runs");
 
 	output_open(output);
 	open_output = output;
@@ -217,8 +209,8 @@ int cmd_export(int argc, char **argv)
 	/* Each run is grouped by itself. */
 	export.by = output->by;
 	output->by = BY_THREAD;
-	for (int i = optind; i < argc; i++)
-		dataset_open(&dataset, argv[i]);
+	while (*folders)
+		dataset_open(&dataset, *folders++);
 	dataset_select(&dataset, workload, &tags);
 	export.counts = table_new();
 	export.counts->meta.source = OWN_SOURCE;

@@ -5,25 +5,27 @@
 #include "import/import.h"
 #include "output/output.h"
 
-enum { OPTION_FROM = 256, OPTION_DUMP, OPTION_INTERVALS };
-
-static const struct option options[] = {
-	{ "from", required_argument, NULL, OPTION_FROM },
-	{ "dump", required_argument, NULL, OPTION_DUMP },
-	{ "intervals", no_argument, NULL, OPTION_INTERVALS },
-	{ "help", no_argument, NULL, 'h' },
-	OUTPUT_LONG_OPTIONS,
+static const struct argp_option flags[] = {
+	{ "intervals", OPTION_LONG_ONLY, NULL, 0, "keep the intervals of perf stat -I apart",
+	  HELP_INPUT },
 	{},
 };
 
-static void usage(void)
+static error_t parse(int key, char *value, struct argp_state *state)
 {
-	printf("Usage: taskpmu import [OPTION]... FILE\n"
-	       "Convert perf's or a simulator's output to the standard schema. FILE may be '-'.\n\n"
-	       "      --from FORMAT     skip recognising the format\n"
-	       "      --dump N|last     only this gem5 dump, or this one of several runs\n"
-	       "      --intervals       keep the intervals of perf stat -I apart\n"
-	       "%s\n"
+	struct import_options *import = state->input;
+
+	if (key != OPTION_LONG_ONLY)
+		return ARGP_ERR_UNKNOWN;
+	import->intervals = true;
+	return 0;
+}
+
+static const struct argp argp = {
+	.options = flags,
+	.parser = parse,
+	.args_doc = "FILE",
+	.doc = "Convert perf's or a simulator's output to the standard schema. FILE may be '-'.\v"
 	       "Formats:\n"
 	       "  perf-csv, perf-json, perf-text   perf stat: -x, -j, or as it prints\n"
 	       "  perf-script, perf-report         samples, added up by thread\n"
@@ -34,39 +36,29 @@ static void usage(void)
 	       "Examples:\n"
 	       "  taskpmu import m5out/stats.txt --dump 1 -f csv\n"
 	       "  taskpmu import callgrind.out.4242 --by function\n"
-	       "  perf script | taskpmu import - --by name\n",
-	       output_help);
-}
+	       "  perf script | taskpmu import - --by name",
+};
 
 int cmd_import(int argc, char **argv)
 {
 	struct import_options import = {};
 	struct output output = {};
+	const struct option_group groups[] = { { &argp, &import },
+					       { &import_argp, &import },
+					       { &output_argp, &output },
+					       { &output_columns_argp, &output },
+					       {} };
+	char **files = option_parse(argc, argv, 0, groups);
 	struct table *table;
-	int option;
 
-	while ((option = option_next(argc, argv, "h" OUTPUT_SHORT_OPTIONS, options)) != -1) {
-		if (option == 'h') {
-			usage();
-			return EXIT_SUCCESS;
-		}
-		if (option == OPTION_FROM)
-			import.format = import_option_format(optarg);
-		else if (option == OPTION_DUMP)
-			import.dump = import_option_dump(optarg);
-		else if (option == OPTION_INTERVALS)
-			import.intervals = true;
-		else
-			output_option(&output, option, optarg);
-	}
-	if (argc - optind != 1)
+	if (g_strv_length(files) != 1)
 		die_usage("name one file to import, or '-' for standard input");
 
 	/* As for compare, a file that cannot be read is bad input. */
 	diag_set_failure_status(EXIT_USAGE);
 	output_open(&output);
 	import.by = output.by;
-	table = import_file(argv[optind], &import);
+	table = import_file(*files, &import);
 	if (!table) {
 		output_discard(&output);
 		return diag_failure_status();

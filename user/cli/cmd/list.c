@@ -11,28 +11,13 @@
 #include "events/selection.h"
 #include "events/trial.h"
 
-static const char help[] =
-	"Usage: taskpmu list [OPTION]... [PATTERN]\n"
-	"List the events that this machine can count, with encodings and descriptions.\n"
-	"PATTERN is part of a name or description, or a wildcard for the whole name.\n\n"
-	"      --sets            list the metric sets and their formulas instead\n"
-	"      --cpus            list the CPUs in the tables instead\n"
-	"      --cpu MODEL       list for another machine\n"
-	"      --names           print only names, one a line\n"
-	"  -h, --help            show this help\n\n"
-	"Examples:\n"
-	"  taskpmu list tlb\n"
-	"  taskpmu list --cpu zen4 'l2_*'\n"
-	"  taskpmu list --sets\n";
+enum { OPTION_SETS = OPTION_LONG_ONLY, OPTION_CPUS, OPTION_CPU, OPTION_NAMES };
 
-enum { OPTION_SETS = 0x100, OPTION_CPUS, OPTION_CPU, OPTION_NAMES };
-
-static const struct option longs[] = {
-	{ "sets", no_argument, NULL, OPTION_SETS },
-	{ "cpus", no_argument, NULL, OPTION_CPUS },
-	{ "cpu", required_argument, NULL, OPTION_CPU },
-	{ "names", no_argument, NULL, OPTION_NAMES },
-	{ "help", no_argument, NULL, 'h' },
+static const struct argp_option flags[] = {
+	{ "sets", OPTION_SETS, NULL, 0, "list the metric sets and their formulas instead" },
+	{ "cpus", OPTION_CPUS, NULL, 0, "list the CPUs in the tables instead" },
+	{ "cpu", OPTION_CPU, "MODEL", 0, "list for another machine" },
+	{ "names", OPTION_NAMES, NULL, 0, "print only names, one a line" },
 	{},
 };
 
@@ -52,6 +37,40 @@ struct listing {
 	struct map seen;
 	size_t shown;
 	size_t heading; /* the last one printed, from 1 */
+};
+
+static error_t parse(int key, char *value, struct argp_state *state)
+{
+	struct listing *listing = state->input;
+
+	switch (key) {
+	case OPTION_SETS:
+		listing->what = TASKPMU_LIST_SETS;
+		return 0;
+	case OPTION_CPUS:
+		listing->what = TASKPMU_LIST_CPUS;
+		return 0;
+	case OPTION_CPU:
+		listing->model = value;
+		return 0;
+	case OPTION_NAMES:
+		listing->names_only = true;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static const struct argp argp = {
+	.options = flags,
+	.parser = parse,
+	.args_doc = "[PATTERN]",
+	.doc = "List the events that this machine can count, with encodings and descriptions.\n"
+	       "PATTERN is part of a name or description, or a wildcard for the whole name.\v"
+	       "Examples:\n"
+	       "  taskpmu list tlb\n"
+	       "  taskpmu list --cpu zen4 'l2_*'\n"
+	       "  taskpmu list --sets",
 };
 
 static bool matches(const char *pattern, const struct taskpmu_list_item *item)
@@ -209,26 +228,14 @@ static int run(struct listing *listing)
 int cmd_list(int argc, char **argv)
 {
 	struct listing listing = { .what = TASKPMU_LIST_EVENTS };
-	int option, status;
+	const struct option_group groups[] = { { &argp, &listing }, {} };
+	char **operands = option_parse(argc, argv, 0, groups);
+	int status;
 
-	while ((option = option_next(argc, argv, "h", longs)) != -1) {
-		if (option == OPTION_SETS) {
-			listing.what = TASKPMU_LIST_SETS;
-		} else if (option == OPTION_CPUS) {
-			listing.what = TASKPMU_LIST_CPUS;
-		} else if (option == OPTION_CPU) {
-			listing.model = optarg;
-		} else if (option == OPTION_NAMES) {
-			listing.names_only = true;
-		} else {
-			fputs(help, stdout);
-			return EXIT_SUCCESS;
-		}
-	}
-	if (argc - optind > 1)
+	if (g_strv_length(operands) > 1)
 		die_usage("unexpected '%s'; give one pattern, in quotes if it has a wildcard",
-			  argv[optind + 1]);
-	listing.pattern = argv[optind];
+			  operands[1]);
+	listing.pattern = *operands;
 
 	listing.machine = machine_open(listing.model);
 	status = run(&listing);

@@ -4,63 +4,51 @@
 #include "commands.h"
 #include "events/plan.h"
 
-static const char help[] =
-	"Usage: taskpmu plan [-e LIST] [-m SETS] [OPTION]...\n"
-	"Split events into the fewest groups that fit the counters, and say why.\n\n"
-	"  -e, --events LIST     events; those in {braces} stay in one group\n"
-	"  -m, --metrics SETS    metric sets; 'taskpmu list --sets' shows them\n"
-	"      --cpu MODEL       plan for another machine; see 'taskpmu list --cpus'\n"
-	"      --held LIST       events that others count there, such as the NMI\n"
-	"                        watchdog's cycles\n"
-	"      --lists           print only the groups, each as a list for -e\n"
-	"  -h, --help            show this help\n\n"
-	"Examples:\n"
-	"  taskpmu plan -m standard\n"
-	"  taskpmu plan --cpu skylake --held cycles -m cache,topdown\n"
-	"  taskpmu plan -e '{L2_LOADS,L2_MISSES},branches,branch-misses'\n";
+enum { OPTION_CPU = OPTION_LONG_ONLY, OPTION_HELD, OPTION_LISTS };
 
-enum { OPTION_CPU = 0x100, OPTION_HELD, OPTION_LISTS };
-
-static const struct option longs[] = {
-	{ "events", required_argument, NULL, 'e' },
-	{ "metrics", required_argument, NULL, 'm' },
-	{ "cpu", required_argument, NULL, OPTION_CPU },
-	{ "held", required_argument, NULL, OPTION_HELD },
-	{ "lists", no_argument, NULL, OPTION_LISTS },
-	{ "help", no_argument, NULL, 'h' },
+static const struct argp_option flags[] = {
+	{ "cpu", OPTION_CPU, "MODEL", 0, "plan for another machine; see 'taskpmu list --cpus'" },
+	{ "held", OPTION_HELD, "LIST", 0,
+	  "events that others count there, such as the NMI watchdog's cycles" },
+	{ "lists", OPTION_LISTS, NULL, 0, "print only the groups, each as a list for -e" },
 	{},
 };
 
 struct options {
 	char *events, *sets, *held;
 	const char *model;
-	bool lists, help;
+	bool lists;
 };
 
-static void parse(struct options *options, int argc, char **argv)
+static error_t parse(int key, char *value, struct argp_state *state)
 {
-	int option;
+	struct options *options = state->input;
 
-	while ((option = option_next(argc, argv, "e:m:h", longs)) != -1) {
-		if (option == 'e')
-			options->events = append_name(options->events, optarg);
-		else if (option == 'm')
-			options->sets = append_name(options->sets, optarg);
-		else if (option == OPTION_HELD)
-			options->held = append_name(options->held, optarg);
-		else if (option == OPTION_CPU)
-			options->model = optarg;
-		else if (option == OPTION_LISTS)
-			options->lists = true;
-		else
-			options->help = true;
+	switch (key) {
+	case OPTION_CPU:
+		options->model = value;
+		return 0;
+	case OPTION_HELD:
+		option_append(&options->held, value);
+		return 0;
+	case OPTION_LISTS:
+		options->lists = true;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
 	}
-	if (optind < argc)
-		die_usage("unexpected '%s'; events go after -e, metric sets after -m",
-			  argv[optind]);
-	if (!options->events && !options->sets && !options->help)
-		die_usage("give events with -e or metric sets with -m");
 }
+
+static const struct argp argp = {
+	.options = flags,
+	.parser = parse,
+	.doc = "Split events into the fewest groups that fit the counters, and say why. "
+	       "Events in {braces} stay in one group.\v"
+	       "Examples:\n"
+	       "  taskpmu plan -m standard\n"
+	       "  taskpmu plan --cpu skylake --held cycles -m cache,topdown\n"
+	       "  taskpmu plan -e '{L2_LOADS,L2_MISSES},branches,branch-misses'",
+};
 
 static void print_lists(const struct plan *plan)
 {
@@ -93,12 +81,17 @@ static void run(const struct options *options)
 int cmd_plan(int argc, char **argv)
 {
 	struct options options = {};
+	const struct option_group groups[] = { { &argp, &options },
+					       { &events_argp, &options.events },
+					       { &metrics_argp, &options.sets },
+					       {} };
+	char **operands = option_parse(argc, argv, 0, groups);
 
-	parse(&options, argc, argv);
-	if (options.help)
-		fputs(help, stdout);
-	else
-		run(&options);
+	if (*operands)
+		die_usage("unexpected '%s'; events go after -e, metric sets after -m", *operands);
+	if (!options.events && !options.sets)
+		die_usage("give events with -e or metric sets with -m");
+	run(&options);
 	free(options.events);
 	free(options.sets);
 	free(options.held);

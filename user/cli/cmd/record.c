@@ -8,17 +8,13 @@
 #include "output/output.h"
 #include "table/machine.h"
 
-enum { OPTION_NAME = 256, OPTION_TAG };
+enum { OPTION_NAME = OPTION_LONG_ONLY, OPTION_TAG };
 
-static const struct option options[] = {
-	{ "dataset", required_argument, NULL, 'd' },
-	{ "name", required_argument, NULL, OPTION_NAME },
-	{ "tag", required_argument, NULL, OPTION_TAG },
-	{ "interval", required_argument, NULL, 'I' },
-	{ "repeat", required_argument, NULL, 'r' },
-	{ "help", no_argument, NULL, 'h' },
-	COUNT_LONG_OPTIONS,
-	OUTPUT_LONG_OPTIONS,
+static const struct argp_option flags[] = {
+	{ "dataset", 'd', "DIR", 0, "the dataset's folder, which is created if need be" },
+	{ "name", OPTION_NAME, "WORKLOAD", 0, "what the run measures" },
+	{ "tag", OPTION_TAG, "KEY=VALUE", 0,
+	  "what tells it from the workload's other runs; may repeat" },
 	{},
 };
 
@@ -26,29 +22,9 @@ struct record {
 	struct dataset_entry entry;
 	struct count_options count;
 	struct output output;
-	bool prints; /* the result is also written as stat would write it */
-	uint64_t interval_ns;
-	size_t repeats;
+	bool prints;		 /* the result is also written as stat would write it */
 	struct table *intervals; /* the rows of those so far */
 };
-
-static void usage(void)
-{
-	printf("Usage: taskpmu record -d DIR --name WORKLOAD [OPTION]... [--] COMMAND [ARGUMENT]...\n"
-	       "Count as 'taskpmu stat' does, and add the run to the dataset in DIR.\n"
-	       "The counts are also printed if -f, -o or -x is given.\n\n"
-	       "  -d, --dataset DIR     the dataset's folder, which is created if need be\n"
-	       "      --name WORKLOAD   what the run measures\n"
-	       "      --tag KEY=VALUE   what tells it from the workload's other runs; may repeat\n"
-	       "  -r, --repeat N        run the command N times, and add each run\n"
-	       "  -I, --interval MS     keep rows for every MS milliseconds, with the column T_NS\n"
-	       "%s%s\n"
-	       "Examples:\n"
-	       "  taskpmu record -d results --name xz --tag level=9 -- xz -9 -k input\n"
-	       "  taskpmu record -d results --name sim -m standard --passes -r 5 -- ./simulate\n"
-	       "  taskpmu export results --by total\n",
-	       count_help, output_help);
-}
 
 static void add_tag(struct tags *tags, const char *text)
 {
@@ -61,37 +37,36 @@ static void add_tag(struct tags *tags, const char *text)
 			  added->key);
 }
 
-/* Returns false for --help. */
-static bool parse(struct record *record, int argc, char **argv)
+static error_t parse(int key, char *value, struct argp_state *state)
 {
-	const char *shorts = "+d:I:r:h" COUNT_SHORT_OPTIONS OUTPUT_SHORT_OPTIONS;
-	struct output *output = &record->output;
-	int option;
+	struct dataset_entry *entry = state->input;
 
-	while ((option = option_next(argc, argv, shorts, options)) != -1) {
-		if (option == 'd')
-			record->entry.folder = optarg;
-		else if (option == OPTION_NAME)
-			record->entry.workload = optarg;
-		else if (option == OPTION_TAG)
-			add_tag(&record->entry.tags, optarg);
-		else if (option == 'I')
-			record->interval_ns = option_count("-I", optarg, 1, COUNT_MAX_INTERVAL_MS) *
-					      NS_PER_MS;
-		else if (option == 'r')
-			record->repeats = option_count("-r", optarg, 1, COUNT_MAX_REPEATS);
-		else if (!count_option(&record->count, option, optarg) &&
-			 !output_option(output, option, optarg))
-			return false;
+	switch (key) {
+	case 'd':
+		entry->folder = value;
+		return 0;
+	case OPTION_NAME:
+		entry->workload = value;
+		return 0;
+	case OPTION_TAG:
+		add_tag(&entry->tags, value);
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
 	}
-	record->count.command = argv + optind;
-	record->count.by = output->by;
-	record->entry.by = output->by;
-	record->prints = output->format_given || output->path || output->separator;
-	output->has_command = optind < argc;
-	output->intervals = record->interval_ns;
-	return true;
 }
+
+static const struct argp argp = {
+	.options = flags,
+	.parser = parse,
+	.args_doc = "-d DIR --name WORKLOAD [--] COMMAND...",
+	.doc = "Count as 'taskpmu stat' does, and add the run to the dataset in DIR; with -r, "
+	       "each run. The counts are also printed if -f, -o or -x is given.\v"
+	       "Examples:\n"
+	       "  taskpmu record -d results --name xz --tag level=9 -- xz -9 -k input\n"
+	       "  taskpmu record -d results --name sim -m standard --passes -r 5 -- ./simulate\n"
+	       "  taskpmu export results --by total",
+};
 
 static void check(const struct record *record)
 {
@@ -100,9 +75,9 @@ static void check(const struct record *record)
 	if (!record->entry.workload || !*record->entry.workload)
 		die_usage("name the workload with --name WORKLOAD");
 	count_options_check(&record->count);
-	if (record->repeats > 1 && record->interval_ns)
+	if (record->count.repeats > 1 && record->count.interval_ns)
 		die_usage("-r cannot be used with -I");
-	if (record->repeats > 1 && !record->output.has_command)
+	if (record->count.repeats > 1 && !record->output.has_command)
 		die_usage("-r needs a command to repeat");
 }
 
@@ -147,7 +122,8 @@ static void add_interval(void *context, const struct table *interval)
 
 static int record_intervals(struct record *record)
 {
-	int status = count_intervals(&record->count, record->interval_ns, add_interval, record);
+	int status = count_intervals(&record->count, record->count.interval_ns, add_interval,
+				     record);
 
 	if (!record->intervals) {
 		/* The command could not be executed. */
@@ -165,11 +141,11 @@ static int record_intervals(struct record *record)
 /* Each run is stored as it ends, so that nothing later can lose it. */
 static int record_repeats(struct record *record)
 {
-	struct count_repeats repeats = { record->repeats, store, record };
+	struct count_repeats repeats = { record->count.repeats, store, record };
 	int status;
 
 	if (record->prints)
-		repeats.runs = xcalloc(record->repeats, sizeof(struct table *));
+		repeats.runs = xcalloc(record->count.repeats, sizeof(struct table *));
 	status = count_repeats(&record->count, &repeats);
 	if (record->prints)
 		output_write_repeats(&record->output, repeats.runs, repeats.count);
@@ -189,7 +165,7 @@ static int run_and_record(struct record *record)
 		record->count.stdout_to_stderr = output_takes_stdout(&record->output);
 	}
 	dataset_prepare(&record->entry);
-	status = record->interval_ns ? record_intervals(record) : record_repeats(record);
+	status = record->count.interval_ns ? record_intervals(record) : record_repeats(record);
 	if (record->prints && output_close(&record->output) && !status)
 		status = diag_failure_status();
 	return status;
@@ -197,13 +173,23 @@ static int run_and_record(struct record *record)
 
 int cmd_record(int argc, char **argv)
 {
-	struct record record = { .repeats = 1 };
-	int status = EXIT_SUCCESS;
+	struct record record = { .count = { .repeats = 1 } };
+	struct output *output = &record.output;
+	const struct option_group groups[] = { { &argp, &record.entry },
+					       { &count_argp, &record.count },
+					       { &count_series_argp, &record.count },
+					       { &output_argp, output },
+					       { &output_columns_argp, output },
+					       {} };
+	int status;
 
-	if (parse(&record, argc, argv))
-		status = run_and_record(&record);
-	else
-		usage();
+	record.count.command = option_parse(argc, argv, ARGP_IN_ORDER, groups);
+	record.count.by = output->by;
+	record.entry.by = output->by;
+	record.prints = output->format_given || output->path || output->separator;
+	output->has_command = *record.count.command;
+	output->intervals = record.count.interval_ns;
+	status = run_and_record(&record);
 	tags_free(&record.entry.tags);
 	count_options_free(&record.count);
 	return status;

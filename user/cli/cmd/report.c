@@ -5,66 +5,76 @@
 #include "report/report.h"
 #include "table/group.h"
 
-enum { OPTION_PENALTY = 256 };
-
-static const struct option options[] = {
-	{ "penalty", required_argument, NULL, OPTION_PENALTY },
-	{ "help", no_argument, NULL, 'h' },
-	RUNS_LONG_OPTIONS,
-	DOCUMENT_LONG_OPTIONS,
+static const struct argp_option flags[] = {
+	{ "penalty", OPTION_LONG_ONLY, "NAME=N", 0,
+	  "the cycles that an estimate charges for one miss:" },
 	{},
 };
 
-static void usage(void)
+static error_t parse(int key, char *value, struct argp_state *state)
 {
-	printf("Usage: taskpmu report [OPTION]... FILE|DIR\n"
-	       "Rank rows by the cycles that they lose, and name the bottleneck of each.\n"
-	       "FILE is anything that 'taskpmu import' reads; DIR is a dataset or a folder of files.\n\n"
-	       "      --by WHAT         rank threads, processes, names, CPUs, regions or functions:\n"
-	       "                        thread, process, name, cpu, region, function or total\n"
-	       "      --penalty NAME=N  the cycles that an estimate charges for one miss:\n"
-	       "                       ");
-	for (size_t i = 0; i < NR_PENALTIES; i++)
-		printf(" %s=%g", default_assumptions.penalties[i].name,
-		       default_assumptions.penalties[i].cycles);
-	printf("\n                        and ipc=%g, the IPC of code that loses nothing\n"
-	       "%s%s\n"
-	       "Examples:\n"
-	       "  taskpmu stat -m topdown -f json -o run.json -- ./server && taskpmu report run.json\n"
-	       "  taskpmu report callgrind.out.4242 --penalty llc=200\n"
-	       "  taskpmu report results/ --html results.html\n",
-	       default_assumptions.ideal_ipc, runs_help, document_help);
+	struct assumptions *assumptions = state->input;
+
+	if (key != OPTION_LONG_ONLY)
+		return ARGP_ERR_UNKNOWN;
+	assumptions_change(assumptions, value);
+	return 0;
 }
+
+static char *add_defaults(int key, const char *text, void *input)
+{
+	GString *help;
+
+	if (key != OPTION_LONG_ONLY)
+		return (char *)text;
+	help = g_string_new(text);
+	for (size_t i = 0; i < NR_PENALTIES; i++)
+		g_string_append_printf(help, " %s=%g", default_assumptions.penalties[i].name,
+				       default_assumptions.penalties[i].cycles);
+	g_string_append_printf(help, "; and ipc=%g, the IPC of code that loses nothing",
+			       default_assumptions.ideal_ipc);
+	return g_string_free(help, false);
+}
+
+static const struct argp argp = {
+	.options = flags,
+	.parser = parse,
+	.args_doc = "FILE|DIR",
+	.doc = "Rank rows by the cycles that they lose, and name the bottleneck of each. FILE is "
+	       "anything that 'taskpmu import' reads; DIR is a dataset or a folder of files.\v"
+	       "Examples:\n"
+	       "  taskpmu stat -m topdown -f json -o run.json -- ./server\n"
+	       "  taskpmu report run.json\n"
+	       "  taskpmu report callgrind.out.4242 --penalty llc=200\n"
+	       "  taskpmu report results/ --html results.html",
+	.help_filter = add_defaults,
+};
 
 int cmd_report(int argc, char **argv)
 {
 	struct runs_options loading = { .import = { .intervals = true, .functions = true } };
 	struct assumptions assumptions = default_assumptions;
 	struct document document = {};
+	const struct option_group groups[] = { { &argp, &assumptions },
+					       { &import_argp, &loading.import },
+					       { &tags_argp, &loading.tags },
+					       { &document_argp, &document },
+					       {} };
 	struct runs runs;
+	char **paths;
 	bool done;
-	int option;
 
 	diag_set_failure_status(EXIT_USAGE);
-	while ((option = option_next(argc, argv, "h" OUTPUT_SHORT_OPTIONS, options)) != -1) {
-		if (option == 'h') {
-			usage();
-			return EXIT_SUCCESS;
-		}
-		if (option == OPTION_PENALTY)
-			assumptions_change(&assumptions, optarg);
-		else if (!runs_option(&loading, option, optarg))
-			document_option(&document, option, optarg);
-	}
-	if (argc - optind != 1)
+	paths = option_parse(argc, argv, 0, groups);
+	if (g_strv_length(paths) != 1)
 		die_usage("name one file or folder to report on");
 
 	document_open(&document);
 	/* Other groupings wait until each row's percentages have become cycles. */
 	if (document.output.by == BY_FUNCTION)
 		loading.import.by = BY_FUNCTION;
-	done = runs_load(&runs, argv[optind], &loading) &&
-	       report_runs(&document, argv[optind], &runs, &assumptions);
+	done = runs_load(&runs, *paths, &loading) &&
+	       report_runs(&document, *paths, &runs, &assumptions);
 	runs_free(&runs);
 	tags_free(&loading.tags);
 	if (!done)

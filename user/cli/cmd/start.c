@@ -4,34 +4,39 @@
 #include "commands.h"
 #include "count/session.h"
 
-static const char help[] =
-	"Usage: taskpmu start [OPTION]...\n"
-	"Keep counting every task and interrupt until 'taskpmu stop'.\n\n"
-	"  -e, --events LIST     events, in user mode unless they end in :k or :uk\n"
-	"  -m, --metrics SETS    the events of these metric sets\n"
-	"  -C, --cpus LIST       count only on these CPUs, such as 0,2-3\n"
-	"      --share           let ordinary users count their own tasks in user mode\n"
-	"  -h, --help            show this help\n\n"
-	"Examples:\n"
-	"  taskpmu start && sleep 60 && taskpmu dump --by name\n"
-	"  taskpmu start --share -e cycles,instructions,cache-misses\n";
-
-enum { OPTION_SHARE = 0x100 };
-
-static const struct option longs[] = {
-	{ "events", required_argument, NULL, 'e' }, { "metrics", required_argument, NULL, 'm' },
-	{ "cpus", required_argument, NULL, 'C' },   { "share", no_argument, NULL, OPTION_SHARE },
-	{ "help", no_argument, NULL, 'h' },	    {},
+static const struct argp_option flags[] = {
+	{ "share", OPTION_LONG_ONLY, NULL, 0,
+	  "let ordinary users count their own tasks in user mode" },
+	{},
 };
 
-static void run(const struct count_options *options, unsigned int flags)
+static error_t parse(int key, char *value, struct argp_state *state)
+{
+	bool *share = state->input;
+
+	if (key != OPTION_LONG_ONLY)
+		return ARGP_ERR_UNKNOWN;
+	*share = true;
+	return 0;
+}
+
+static const struct argp argp = {
+	.options = flags,
+	.parser = parse,
+	.doc = "Keep counting every task and interrupt until 'taskpmu stop'.\v"
+	       "Examples:\n"
+	       "  taskpmu start && sleep 60 && taskpmu dump --by name\n"
+	       "  taskpmu start --share -e cycles,instructions,cache-misses",
+};
+
+static void run(const struct count_options *options, bool share)
 {
 	const struct taskpmu_info *set;
 	char *events, *cpus;
 	uint64_t asked_ns = count_now();
 	struct setup setup;
 
-	setup_open(&setup, options, flags);
+	setup_open(&setup, options, TASKPMU_START_KEEP | (share ? TASKPMU_START_SHARE : 0));
 	if (taskpmu_status(setup.handle, &set))
 		count_die(setup.handle);
 	events = set_events_text(set);
@@ -50,23 +55,18 @@ static void run(const struct count_options *options, unsigned int flags)
 
 int cmd_start(int argc, char **argv)
 {
-	unsigned int flags = TASKPMU_START_KEEP;
 	struct count_options options = {};
-	bool wants_help = false;
-	int option;
+	bool share = false;
+	const struct option_group groups[] = { { &argp, &share },
+					       { &events_argp, &options.events },
+					       { &metrics_argp, &options.metrics },
+					       { &count_cpus_argp, &options },
+					       {} };
+	char **operands = option_parse(argc, argv, 0, groups);
 
-	while ((option = option_next(argc, argv, "e:m:C:h", longs)) != -1) {
-		if (option == OPTION_SHARE)
-			flags |= TASKPMU_START_SHARE;
-		else if (!count_option(&options, option, optarg))
-			wants_help = true;
-	}
-	if (optind < argc)
-		die_usage("unexpected '%s'; 'taskpmu stat' counts a command", argv[optind]);
-	if (wants_help)
-		fputs(help, stdout);
-	else
-		run(&options, flags);
+	if (*operands)
+		die_usage("unexpected '%s'; 'taskpmu stat' counts a command", *operands);
+	run(&options, share);
 	count_options_free(&options);
 	return EXIT_SUCCESS;
 }

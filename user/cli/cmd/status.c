@@ -7,17 +7,29 @@
 #include "count/session.h"
 #include "output/describe.h"
 
-static const char help[] = "Usage: taskpmu status [-f table|json]\n"
-			   "Show what is being counted, and for whom.\n\n"
-			   "  -f, --format FORMAT   table or json\n"
-			   "  -h, --help            show this help\n\n"
-			   "Example:\n"
-			   "  taskpmu status -f json | jq .running\n";
+static const char *const formats[] = { "table", "json" };
 
-static const struct option longs[] = {
-	{ "format", required_argument, NULL, 'f' },
-	{ "help", no_argument, NULL, 'h' },
+static const struct argp_option flags[] = {
+	{ "format", 'f', "FORMAT", 0, "table or json" },
 	{},
+};
+
+static error_t parse(int key, char *value, struct argp_state *state)
+{
+	bool *json = state->input;
+
+	if (key != 'f')
+		return ARGP_ERR_UNKNOWN;
+	*json = option_choice("-f", value, formats, ARRAY_SIZE(formats));
+	return 0;
+}
+
+static const struct argp argp = {
+	.options = flags,
+	.parser = parse,
+	.doc = "Show what is being counted, and for whom.\v"
+	       "Example:\n"
+	       "  taskpmu status -f json | jq .running",
 };
 
 static __printf(2, 3) void line(const char *label, const char *fmt, ...)
@@ -218,21 +230,14 @@ static void print_json(const struct taskpmu_info *set)
 
 int cmd_status(int argc, char **argv)
 {
-	static const char *const formats[] = { "table", "json" };
+	bool json = false;
+	const struct option_group groups[] = { { &argp, &json }, {} };
+	char **operands = option_parse(argc, argv, 0, groups);
 	const struct taskpmu_info *set;
 	struct taskpmu *handle;
-	bool json = false;
-	int option;
 
-	while ((option = option_next(argc, argv, "f:h", longs)) != -1) {
-		if (option == 'h') {
-			fputs(help, stdout);
-			return EXIT_SUCCESS;
-		}
-		json = option_choice("-f", optarg, formats, ARRAY_SIZE(formats));
-	}
-	if (optind < argc)
-		die_usage("unexpected '%s'", argv[optind]);
+	if (*operands)
+		die_usage("unexpected '%s'", *operands);
 	handle = count_connect();
 	if (taskpmu_status(handle, &set))
 		count_die(handle);

@@ -5,28 +5,21 @@
 #include "commands.h"
 #include "count/count.h"
 
-static const char help[] = "Usage: taskpmu stop\n"
-			   "End what 'taskpmu start' began, and discard its totals.\n\n"
-			   "  -h, --help            show this help\n\n"
-			   "Example:\n"
-			   "  taskpmu dump -f csv -o totals.csv && taskpmu stop\n";
-
-static const struct option longs[] = {
-	{ "help", no_argument, NULL, 'h' },
-	{},
+static const struct argp argp = {
+	.doc = "End what 'taskpmu start' began, and discard its totals.\v"
+	       "Example:\n"
+	       "  taskpmu dump -f csv -o totals.csv && taskpmu stop",
 };
 
 int cmd_stop(int argc, char **argv)
 {
+	const struct option_group groups[] = { { &argp }, {} };
+	char **operands = option_parse(argc, argv, 0, groups);
 	const struct taskpmu_info *set;
 	struct taskpmu *handle;
 
-	if (option_next(argc, argv, "h", longs) != -1) {
-		fputs(help, stdout);
-		return EXIT_SUCCESS;
-	}
-	if (optind < argc)
-		die_usage("unexpected '%s'", argv[optind]);
+	if (*operands)
+		die_usage("unexpected '%s'", *operands);
 	handle = count_connect();
 	if (taskpmu_stop(handle))
 		count_die(handle);

@@ -14,43 +14,70 @@
 
 #define FIRST_DELAY_NS (200 * NS_PER_MS)
 
-enum { OPTION_GROUP = 256, OPTION_SORT, OPTION_FILTER };
+enum { OPTION_BY = OPTION_LONG_ONLY, OPTION_SORT, OPTION_FILTER, OPTION_PASSES };
 
-static const struct option options[] = {
-	{ "interval", required_argument, NULL, 'I' },
-	{ "by", required_argument, NULL, OPTION_GROUP },
-	{ "sort", required_argument, NULL, OPTION_SORT },
-	{ "filter", required_argument, NULL, OPTION_FILTER },
-	{ "help", no_argument, NULL, 'h' },
-	COUNT_LONG_OPTIONS,
+static const struct argp_option flags[] = {
+	{ "interval", 'I', "MS", 0, "the delay between updates (default 1000)" },
+	{ "by", OPTION_BY, "WHAT", 0, "a row per thread, process or name (default process)" },
+	{ "sort", OPTION_SORT, "COLUMN", 0, "start sorted by COLUMN (default TIME)" },
+	{ "filter", OPTION_FILTER, "TEXT", 0, "start with only the rows that match TEXT" },
+	{ "passes", OPTION_PASSES, NULL, OPTION_HIDDEN },
+	{ "window", OPTION_PASSES, "MS", OPTION_HIDDEN },
 	{},
+};
+
+struct request {
+	struct top *top;
+	const char *sort;
 };
 
 static volatile sig_atomic_t stop_signal;
 
-static void usage(void)
+static error_t parse(int key, char *value, struct argp_state *state)
 {
-	printf("Usage: taskpmu top [OPTION]...\n"
-	       "Watch the exact rates of every task and interrupt.\n\n"
-	       "  -e, --events LIST     what to count (default: cycles and instructions)\n"
-	       "  -m, --metrics SETS    metric sets whose events fit the counters together\n"
-	       "  -p, --pid LIST        only these processes\n"
-	       "      --children        with -p, also the descendants that already run\n"
-	       "  -t, --tid LIST        only these threads\n"
-	       "  -C, --cpus LIST       only these CPUs\n"
-	       "      --no-ipi          disturb no CPU; rows may be stale\n"
-	       "      --correct         move the calibrated cost of interrupts out of tasks\n"
-	       "  -I, --interval MS     the delay between updates (default 1000)\n"
-	       "      --by WHAT         a row per thread, process (default) or name\n"
-	       "      --sort COLUMN     start sorted by COLUMN (default TIME)\n"
-	       "      --filter TEXT     start with only the rows that match TEXT\n\n"
-	       "Keys:\n%s\n"
+	struct request *request = state->input;
+	struct top *top = request->top;
+
+	switch (key) {
+	case 'I':
+		top->delay_ns = NS_PER_MS * option_count("-I", value, TOP_MIN_DELAY_NS / NS_PER_MS,
+							 TOP_MAX_DELAY_NS / NS_PER_MS);
+		return 0;
+	case OPTION_BY:
+		top->by = option_choice("--by", value, grouping_names, BY_NAME + 1);
+		return 0;
+	case OPTION_SORT:
+		request->sort = value;
+		return 0;
+	case OPTION_FILTER:
+		if (snprintf(top->filter, TOP_FILTER_SIZE, "%s", value) >= TOP_FILTER_SIZE)
+			die_usage("--filter takes at most %d bytes", TOP_FILTER_SIZE - 1);
+		return 0;
+	case OPTION_PASSES:
+		die_usage("top counts one group of events; for --passes use 'taskpmu stat -a'");
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+static char *add_keys(int key, const char *text, void *input)
+{
+	if (key != ARGP_KEY_HELP_POST_DOC)
+		return (char *)text;
+	return g_strconcat("Keys:\n", top_keys_help, "\n", text, NULL);
+}
+
+static const struct argp argp = {
+	.options = flags,
+	.parser = parse,
+	.doc = "Watch the exact rates of every task and interrupt. The events must fit the "
+	       "counters together; by default they are cycles and instructions.\v"
 	       "Examples:\n"
 	       "  taskpmu top\n"
 	       "  taskpmu top -m cache --sort L1_MISSES\n"
-	       "  taskpmu top -p 4242 --by thread -I 200\n",
-	       top_keys_help);
-}
+	       "  taskpmu top -p 4242 --by thread -I 200",
+	.help_filter = add_keys,
+};
 
 static void on_signal(int number)
 {
@@ -122,32 +149,15 @@ int cmd_top(int argc, char **argv)
 {
 	struct top top = { .by = BY_PROCESS, .delay_ns = NS_PER_SECOND };
 	struct count_options counting = { .keep_idle = true, .or_own = true, .keep_signals = true };
-	const char *sort = NULL;
+	struct request request = { &top };
+	const struct option_group groups[] = { { &argp, &request },
+					       { &count_argp, &counting },
+					       {} };
+	char **operands = option_parse(argc, argv, 0, groups);
 	struct count *count;
-	int option;
 
-	while ((option = option_next(argc, argv, "hI:" COUNT_SHORT_OPTIONS, options)) != -1) {
-		if (option == 'h') {
-			usage();
-			return EXIT_SUCCESS;
-		}
-		if (option == 'I')
-			top.delay_ns = NS_PER_MS * option_count("-I", optarg,
-								TOP_MIN_DELAY_NS / NS_PER_MS,
-								TOP_MAX_DELAY_NS / NS_PER_MS);
-		else if (option == OPTION_GROUP)
-			top.by = option_choice("--by", optarg, grouping_names, BY_NAME + 1);
-		else if (option == OPTION_SORT)
-			sort = optarg;
-		else if (option != OPTION_FILTER)
-			count_option(&counting, option, optarg);
-		else if (snprintf(top.filter, TOP_FILTER_SIZE, "%s", optarg) >= TOP_FILTER_SIZE)
-			die_usage("--filter takes at most %d bytes", TOP_FILTER_SIZE - 1);
-	}
-	if (optind < argc)
-		die_usage("top runs no command; count '%s' with 'taskpmu stat'", argv[optind]);
-	if (counting.passes || counting.window_ns)
-		die_usage("top counts one group of events; for --passes use 'taskpmu stat -a'");
+	if (*operands)
+		die_usage("top runs no command; count '%s' with 'taskpmu stat'", *operands);
 	counting.all |= !counting.nr_ids;
 
 	count_options_check(&counting);
@@ -155,7 +165,7 @@ int cmd_top(int argc, char **argv)
 	top_check_terminal();
 	count = count_begin(&counting);
 	top_open_screen();
-	watch(&top, count, sort);
+	watch(&top, count, request.sort);
 	top_close_screen();
 	count_end(count);
 	count_options_free(&counting);

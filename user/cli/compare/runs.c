@@ -18,22 +18,6 @@ static const char *const format_words[] = {
 	"taskpmu",  "valgrind", "callgrind", "cachegrind",
 };
 
-const char runs_help[] =
-	"      --tag KEY=VALUE   only a dataset's runs with this tag\n"
-	"      --dump N|last     only this gem5 dump, or this one of a file's runs\n"
-	"      --from FORMAT     skip recognising the format\n";
-
-bool runs_option(struct runs_options *options, int option, const char *value)
-{
-	if (option == OPTION_FROM)
-		options->import.format = import_option_format(value);
-	else if (option == OPTION_DUMP)
-		options->import.dump = import_option_dump(value);
-	else if (option == OPTION_TAG)
-		tags_add(&options->tags, value);
-	return option >= OPTION_FROM && option <= OPTION_TAG;
-}
-
 static bool is_format_word(const char *word)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(format_words); i++) {

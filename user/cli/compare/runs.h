@@ -6,17 +6,6 @@
 #include "dataset/dataset.h"
 #include "import/import.h"
 
-enum { OPTION_FROM = 0x1310, OPTION_DUMP, OPTION_TAG };
-
-/* clang-format off */
-#define RUNS_LONG_OPTIONS						\
-	{ "from", required_argument, NULL, OPTION_FROM },		\
-	{ "dump", required_argument, NULL, OPTION_DUMP },		\
-	{ "tag", required_argument, NULL, OPTION_TAG }
-/* clang-format on */
-
-extern const char runs_help[];
-
 struct runs_options {
 	struct import_options import;
 	struct tags tags;
@@ -35,8 +24,6 @@ struct runs {
 	bool is_suite; /* more than a single file */
 };
 
-/* Returns false if @option is not one of those above. */
-bool runs_option(struct runs_options *options, int option, const char *value);
 /* Fills @runs with at least one run, or returns false after saying why. */
 bool runs_load(struct runs *runs, const char *path, const struct runs_options *options);
 /* Where the runs that are named as @first end. */

@@ -4,10 +4,7 @@
  *
  *	struct count_options options = {};
  *
- *	while ((option = option_next(argc, argv, "+" COUNT_SHORT_OPTIONS, longs)) != -1)
- *		if (!count_option(&options, option, optarg))
- *			...
- *	options.command = argv + optind;
+ *	options.command = option_parse(...);	with { &count_argp, &options }
  *	table = count_run(&options);
  *
  * For intervals: count_begin(), then count_wait() and count_read() in turn, then count_end().
@@ -22,27 +19,11 @@
 
 #include "table/group.h"
 
-enum { OPTION_NO_IPI = 0x1100, OPTION_CORRECT, OPTION_PASSES, OPTION_WINDOW, OPTION_CHILDREN };
-
-#define COUNT_SHORT_OPTIONS "e:m:ap:t:C:"
-
-/* clang-format off */
-#define COUNT_LONG_OPTIONS						\
-	{ "events", required_argument, NULL, 'e' },			\
-	{ "metrics", required_argument, NULL, 'm' },			\
-	{ "all", no_argument, NULL, 'a' },				\
-	{ "pid", required_argument, NULL, 'p' },			\
-	{ "tid", required_argument, NULL, 't' },			\
-	{ "children", no_argument, NULL, OPTION_CHILDREN },		\
-	{ "cpus", required_argument, NULL, 'C' },			\
-	{ "no-ipi", no_argument, NULL, OPTION_NO_IPI },			\
-	{ "correct", no_argument, NULL, OPTION_CORRECT },		\
-	{ "passes", no_argument, NULL, OPTION_PASSES },			\
-	{ "window", required_argument, NULL, OPTION_WINDOW }
-/* clang-format on */
-
-/* Their lines for --help. Descriptions start in column 25. */
-extern const char count_help[];
+/* These fill a struct count_options. */
+extern const struct argp count_argp;	     /* -e, -m, -a, -p, -t, --children, and the next two */
+extern const struct argp count_cpus_argp;    /* -C */
+extern const struct argp count_reading_argp; /* --no-ipi, --correct */
+extern const struct argp count_series_argp;  /* --passes, --window, -I, -r */
 
 /* Lets another part of the tool take part in each run of the command. Any may be NULL. */
 struct count_hook {
@@ -68,7 +49,9 @@ struct count_options {
 	unsigned int *cpus;
 	size_t nr_cpus;
 	bool no_ipi, correct, passes;
-	uint64_t window_ns; /* of each pass without a command; 0 for the default */
+	uint64_t window_ns;   /* of each pass without a command; 0 for the default */
+	uint64_t interval_ns; /* 0 without -I */
+	size_t repeats;	      /* left as it is without -r */
 
 	/* From the caller. */
 	char **command;	  /* NULL or empty for none; with @all or @ids it only sets the duration */
@@ -80,8 +63,6 @@ struct count_options {
 	const struct count_hook *hook; /* NULL for the one that @by needs, if any */
 };
 
-/* Returns false if @option is not one of ours. Dies on a bad value. */
-bool count_option(struct count_options *options, int option, const char *value);
 /* Dies if the options contradict each other. count_run() and count_begin() call it too. */
 void count_options_check(const struct count_options *options);
 void count_options_free(struct count_options *options);
@@ -96,9 +77,6 @@ struct table *count_run(const struct count_options *options);
 
 /* Whether @table is that of a command that could not be executed. */
 bool count_never_ran(const struct table *table);
-
-#define COUNT_MAX_REPEATS     1000000
-#define COUNT_MAX_INTERVAL_MS (24 * 3600 * 1000)
 
 struct count_repeats {
 	size_t wanted;

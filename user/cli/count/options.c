@@ -7,28 +7,49 @@
 #include "count/session.h"
 #include "table/group.h"
 
-#define MAX_WINDOW_MS (24 * 3600 * 1000)
+#define MAX_MS	    (24 * 3600 * 1000)
+#define MAX_REPEATS 1000000
 
-const char count_help[] =
-	"  -e, --events LIST     events, in user mode unless they end in :k or :uk\n"
-	"  -m, --metrics SETS    standard, cache, tlb, branch, stalls, bandwidth, topdown\n"
-	"  -a, --all             count every task and interrupt of the machine\n"
-	"  -p, --pid LIST        count running processes, and what they create\n"
-	"      --children        with -p, also the descendants that already run\n"
-	"  -t, --tid LIST        count running threads\n"
-	"  -C, --cpus LIST       count only on these CPUs, such as 0,2-3; alone, means -a\n"
-	"      --no-ipi          read without interrupting other CPUs; rows may be stale\n"
-	"      --correct         move what interrupts leak into tasks to the interrupts\n"
-	"      --passes          if the events do not fit, count one group after another\n"
-	"      --window MS       the length of each pass without a command (default 1000)\n";
+enum {
+	OPTION_NO_IPI = OPTION_LONG_ONLY,
+	OPTION_CORRECT,
+	OPTION_PASSES,
+	OPTION_WINDOW,
+	OPTION_CHILDREN
+};
 
-static void append_list(char **list, const char *more)
-{
-	char *longer = *list ? g_strdup_printf("%s,%s", *list, more) : g_strdup(more);
+static const struct argp_option target_flags[] = {
+	{ .doc = "Counting:", .group = HELP_COUNTING },
+	{ "all", 'a', NULL, 0,
+	  "count every task and interrupt of the machine; -C alone means this too" },
+	{ "pid", 'p', "LIST", 0, "count running processes, and what they create" },
+	{ "children", OPTION_CHILDREN, NULL, 0, "with -p, also the descendants that already run" },
+	{ "tid", 't', "LIST", 0, "count running threads" },
+	{},
+};
 
-	free(*list);
-	*list = longer;
-}
+static const struct argp_option cpus_flags[] = {
+	{ "cpus", 'C', "LIST", 0, "count only on these CPUs, such as 0,2-3", HELP_COUNTING },
+	{},
+};
+
+static const struct argp_option reading_flags[] = {
+	{ "no-ipi", OPTION_NO_IPI, NULL, 0,
+	  "read without interrupting other CPUs; rows may be stale", HELP_COUNTING },
+	{ "correct", OPTION_CORRECT, NULL, 0,
+	  "move what interrupts leak into tasks to the interrupts" },
+	{},
+};
+
+static const struct argp_option series_flags[] = {
+	{ "passes", OPTION_PASSES, NULL, 0,
+	  "if the events do not fit, count one group after another", HELP_COUNTING },
+	{ "window", OPTION_WINDOW, "MS", 0,
+	  "the length of each pass without a command (default 1000)" },
+	{ "interval", 'I', "MS", 0, "give rows for every MS milliseconds, with the column T_NS" },
+	{ "repeat", 'r', "N", 0, "run the command N times: median, minimum and maximum" },
+	{},
+};
 
 static void add_ids(struct count_options *options, bool threads, const char *list)
 {
@@ -45,47 +66,69 @@ static void add_ids(struct count_options *options, bool threads, const char *lis
 	free(words);
 }
 
-bool count_option(struct count_options *options, int option, const char *value)
+static error_t parse(int key, char *value, struct argp_state *state)
 {
-	switch (option) {
-	case 'e':
-		append_list(&options->events, value);
-		return true;
-	case 'm':
-		append_list(&options->metrics, value);
-		return true;
+	struct count_options *options = state->input;
+
+	switch (key) {
 	case 'a':
 		options->all = true;
-		return true;
+		return 0;
 	case 'p':
 	case 't':
-		add_ids(options, option == 't', value);
-		return true;
+		add_ids(options, key == 't', value);
+		return 0;
 	case 'C':
 		if (options->cpus)
 			die_usage("-C was given twice; write one list, such as 0,2-3");
 		if (!parse_cpu_list(value, &options->cpus, &options->nr_cpus) || !options->nr_cpus)
 			die_usage("-C needs a list of CPUs, such as 0,2-3, not '%s'", value);
-		return true;
+		return 0;
 	case OPTION_CHILDREN:
 		options->children = true;
-		return true;
+		return 0;
 	case OPTION_NO_IPI:
 		options->no_ipi = true;
-		return true;
+		return 0;
 	case OPTION_CORRECT:
 		options->correct = true;
-		return true;
+		return 0;
 	case OPTION_PASSES:
 		options->passes = true;
-		return true;
+		return 0;
 	case OPTION_WINDOW:
-		options->window_ns = option_count("--window", value, 1, MAX_WINDOW_MS) * NS_PER_MS;
-		return true;
+		options->window_ns = option_count("--window", value, 1, MAX_MS) * NS_PER_MS;
+		return 0;
+	case 'I':
+		options->interval_ns = option_count("-I", value, 1, MAX_MS) * NS_PER_MS;
+		return 0;
+	case 'r':
+		options->repeats = option_count("-r", value, 1, MAX_REPEATS);
+		return 0;
 	default:
-		return false;
+		return ARGP_ERR_UNKNOWN;
 	}
 }
+
+const struct argp count_cpus_argp = { cpus_flags, parse };
+const struct argp count_reading_argp = { reading_flags, parse };
+const struct argp count_series_argp = { series_flags, parse };
+
+static const struct argp_child children[] = {
+	{ &events_argp }, { &metrics_argp }, { &count_cpus_argp }, { &count_reading_argp }, {},
+};
+
+static error_t parse_with_children(int key, char *value, struct argp_state *state)
+{
+	struct count_options *options = state->input;
+	void *inputs[] = { &options->events, &options->metrics, options, options };
+
+	if (key == ARGP_KEY_INIT)
+		memcpy(state->child_inputs, inputs, sizeof(inputs));
+	return parse(key, value, state);
+}
+
+const struct argp count_argp = { target_flags, parse_with_children, .children = children };
 
 bool options_have_command(const struct count_options *options)
 {

@@ -34,6 +34,8 @@ void tags_add(struct tags *tags, const char *text);
 /* The first value of @key, or NULL. */
 const char *tags_find(const struct tags *tags, const char *key);
 void tags_free(struct tags *tags);
+/* --tag, to choose runs. Fills a struct tags. */
+extern const struct argp tags_argp;
 
 /* metrics.c: the formulas of @table's metric columns, by column. */
 struct json_object *dataset_describe_metrics(const struct table *table);

@@ -35,3 +35,21 @@ void tags_free(struct tags *tags)
 		free(tags->list[i].key);
 	free(tags->list);
 }
+
+static const struct argp_option flags[] = {
+	{ "tag", OPTION_LONG_ONLY, "KEY=VALUE", 0,
+	  "only a dataset's runs with this tag; one key may have several values", HELP_INPUT },
+	{},
+};
+
+static error_t parse(int key, char *value, struct argp_state *state)
+{
+	struct tags *tags = state->input;
+
+	if (key != OPTION_LONG_ONLY)
+		return ARGP_ERR_UNKNOWN;
+	tags_add(tags, value);
+	return 0;
+}
+
+const struct argp tags_argp = { flags, parse };

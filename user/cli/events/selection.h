@@ -51,6 +51,9 @@ struct selection {
 	size_t nr_notes;
 };
 
+/* options.c: -e and -m. Each fills a char *, which is comma-separated and to be freed. */
+extern const struct argp events_argp, metrics_argp;
+
 /* Opens this machine, or the CPU @model of the tables, or dies. */
 struct taskpmu_machine *machine_open(const char *model);
 /* Whether some type of core has @event. */

@@ -34,6 +34,9 @@ struct import_options {
 	bool functions; /* give a profile's functions as well as its total */
 };
 
+/* --from and --dump. Fills a struct import_options. */
+extern const struct argp import_argp;
+
 struct import_error {
 	char *message;	   /* to be freed; starts with the line, if one is to blame */
 	const char *fix;   /* or NULL */

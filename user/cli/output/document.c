@@ -13,27 +13,6 @@
 #define TEXT_WIDTH 48
 #define WARNING	   "warning: "
 
-const char document_help[] =
-	"  -f, --format FORMAT   table, csv or json\n"
-	"  -o, --output FILE     write to FILE, which is replaced only by a whole result\n"
-	"  -x, --separator SEP   between the fields of csv\n"
-	"      --rows N|all      how many rows the table and the page show\n"
-	"      --html FILE       also write one self-contained page with charts\n";
-
-void document_option(struct document *document, int option, const char *value)
-{
-	static const char *const formats[] = {
-		[FORMAT_TABLE] = "table", [FORMAT_CSV] = "csv", [FORMAT_JSON] = "json"
-	};
-
-	if (option == 'f')
-		option_choice("-f", value, formats, ARRAY_SIZE(formats));
-	if (option == OPTION_HTML)
-		document->html_path = value;
-	else
-		output_option(&document->output, option, value);
-}
-
 void document_open(struct document *document)
 {
 	struct output *output = &document->output;

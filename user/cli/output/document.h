@@ -9,19 +9,10 @@
 #include "output/output.h"
 #include "output/sheet.h"
 
-enum { OPTION_HTML = 0x1300 };
+#define DOCUMENT_FORMATS (1 << FORMAT_TABLE | 1 << FORMAT_CSV | 1 << FORMAT_JSON)
 
-/* clang-format off */
-#define DOCUMENT_LONG_OPTIONS						\
-	{ "format", required_argument, NULL, 'f' },			\
-	{ "output", required_argument, NULL, 'o' },			\
-	{ "separator", required_argument, NULL, 'x' },			\
-	{ "by", required_argument, NULL, OPTION_BY },			\
-	{ "rows", required_argument, NULL, OPTION_ROWS },		\
-	{ "html", required_argument, NULL, OPTION_HTML }
-/* clang-format on */
-
-extern const char document_help[];
+/* options.c. Fills a struct document: output_argp's flags, and --html. */
+extern const struct argp document_argp;
 
 /* All zeroes is the default. */
 struct document {
@@ -35,8 +26,6 @@ struct document {
 	struct table *notes;
 };
 
-/* Takes the flags above. Dies on a bad value. */
-void document_option(struct document *document, int option, const char *value);
 /* Dies unless every destination can be written. */
 void document_open(struct document *document);
 /* Returns 0, or -1 after saying what failed. */

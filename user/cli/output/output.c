@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -12,68 +11,13 @@
 #define MESSAGE_PREFIX "taskpmu: "
 #define FLAGGED_PREFIX MESSAGE_PREFIX "the result is flagged "
 
-const char output_help[] =
-	"  -f, --format FORMAT   table, csv, json, shell, perf or runs\n"
-	"  -o, --output FILE     write to FILE, which is replaced only by a whole result\n"
-	"  -x, --separator SEP   between fields of csv, perf and runs; alone, means -f perf\n"
-	"      --by WHAT         a row per thread, process, name, total, cpu, region or function\n"
-	"      --trials N        the divisor of MISS_PER_TRIAL and CYCLES_PER_TRIAL\n"
-	"      --rows N|all      how many of the largest rows the table shows (default 25)\n"
-	"      --all-columns     add what interrupts consumed in each task, by class\n";
-
-static const char *const format_names[NR_FORMATS] = {
+const char *const format_names[NR_FORMATS] = {
 	"table", "csv", "json", "shell", "perf", "runs",
 };
 
 static const struct writer *const writers[NR_FORMATS] = {
 	&text_writer, &csv_writer, &json_writer, &shell_writer, &perf_writer, &runs_writer,
 };
-
-static const char *parse_separator(const char *text)
-{
-	if (!strcmp(text, "\\t"))
-		return "\t";
-	if (!*text || text[1] ||
-	    !(ispunct((unsigned char)*text) || isblank((unsigned char)*text)) ||
-	    strchr("\"'.-_\\", *text))
-		die_usage(
-			"-x needs one character that no number or quoting uses, such as ';' or '\\t', not '%s'",
-			text);
-	return text;
-}
-
-bool output_option(struct output *output, int option, const char *value)
-{
-	switch (option) {
-	case 'f':
-		output->format = option_choice("-f", value, format_names, NR_FORMATS);
-		output->format_given = true;
-		return true;
-	case 'o':
-		output->path = value;
-		return true;
-	case 'x':
-		output->separator = parse_separator(value);
-		return true;
-	case OPTION_BY:
-		output->by = option_choice("--by", value, grouping_names, NR_GROUPINGS);
-		output->by_given = true;
-		return true;
-	case OPTION_TRIALS:
-		output->trials = option_count("--trials", value, 1, COUNT_NA - 1);
-		return true;
-	case OPTION_ROWS:
-		output->max_rows = strcmp(value, "all") ?
-					   option_count("--rows", value, 1, SIZE_MAX) :
-					   SIZE_MAX;
-		return true;
-	case OPTION_ALL_COLUMNS:
-		output->all_columns = true;
-		return true;
-	default:
-		return false;
-	}
-}
 
 static void settle_flags(struct output *output)
 {

@@ -4,9 +4,7 @@
  *
  *	struct output output = {};
  *
- *	while ((option = option_next(argc, argv, "+a" OUTPUT_SHORT_OPTIONS, longs)) != -1)
- *		if (!output_option(&output, option, optarg))
- *			...
+ *	option_parse(...);			with { &output_argp, &output }
  *	output_open(&output);			before anything is counted
  *	output_write(&output, table);		once, or once per interval
  *	if (output_close(&output))
@@ -29,26 +27,14 @@ enum output_format {
 	NR_FORMATS
 };
 
-/* Clear of the values that commands give their own long options. */
-enum { OPTION_BY = 0x1000, OPTION_TRIALS, OPTION_ROWS, OPTION_ALL_COLUMNS };
+extern const char *const format_names[NR_FORMATS];
 
-#define OUTPUT_SHORT_OPTIONS "f:o:x:"
-
-/* clang-format off */
-#define OUTPUT_LONG_OPTIONS						\
-	{ "format", required_argument, NULL, 'f' },			\
-	{ "output", required_argument, NULL, 'o' },			\
-	{ "separator", required_argument, NULL, 'x' },			\
-	{ "by", required_argument, NULL, OPTION_BY },			\
-	{ "trials", required_argument, NULL, OPTION_TRIALS },		\
-	{ "rows", required_argument, NULL, OPTION_ROWS },		\
-	{ "all-columns", no_argument, NULL, OPTION_ALL_COLUMNS }
-/* clang-format on */
-
-/* Their lines for --help. Descriptions start in column 25. */
-extern const char output_help[];
+/* options.c. Both fill a struct output: -f, -o, -x, --by and --rows; --trials and --all-columns. */
+extern const struct argp output_argp, output_columns_argp;
 
 struct output {
+	unsigned int formats; /* a bit for each that -f offers; 0 for all */
+
 	/* From the flags. All zeroes is the default; a command may preset its own. */
 	enum output_format format;
 	enum grouping by;
@@ -74,8 +60,6 @@ struct output {
 	bool rows_were_cut;
 };
 
-/* Returns false if @option is not an output flag. Dies on a bad value. */
-bool output_option(struct output *output, int option, const char *value);
 /* Checks the flags together and that the destination is writable, or dies. */
 void output_open(struct output *output);
 /* After output_open(): if true, the command's stdout must be sent to stderr. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -80,6 +81,14 @@ void diag_warn(const char *fmt, ...)
 	va_start(args, fmt);
 	say("taskpmu: warning: ", fmt, args);
 	va_end(args);
+}
+
+int diag_final_status(int status)
+{
+	if (!fflush(stdout) && !ferror(stdout))
+		return status;
+	diag_error("cannot write to standard output: %s", strerror(errno));
+	return status ? status : failure_status;
 }
 
 void die(const char *fix, const char *fmt, ...)

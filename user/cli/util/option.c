@@ -7,39 +7,131 @@
 
 #include "util/util.h"
 
-static __noreturn void refuse_long_option(const char *typed, const struct option *longs)
+/* Adds the flags of @argp and of its children to @flags. */
+static void collect(const struct argp *argp, GPtrArray *flags)
 {
-	char name[64];
-	struct nearest nearest = { .word = name };
-
-	snprintf(name, sizeof(name), "%.*s", (int)strcspn(typed + 2, "="), typed + 2);
-	for (; longs->name; longs++) {
-		if (!strcmp(name, longs->name))
-			die_usage("--%s takes no value", name);
-		nearest_offer(&nearest, longs->name);
+	for (const struct argp_option *flag = argp->options; flag && (flag->name || flag->doc);
+	     flag++) {
+		if (flag->name)
+			g_ptr_array_add(flags, (void *)flag);
 	}
-	if (nearest.best)
-		die_usage("unknown option '%s'; did you mean --%s?", typed, nearest.best);
-	die_usage("unknown option '%s'", typed);
+	for (const struct argp_child *child = argp->children; child && child->argp; child++)
+		collect(child->argp, flags);
 }
 
-/* getopt_long() with our messages. Start @shorts with '+' to stop at the first operand. */
-int option_next(int argc, char **argv, const char *shorts, const struct option *longs)
+/* These two return the flag in @word that still needs a value, if any. */
+static const struct argp_option *check_long(const GPtrArray *flags, const char *word)
 {
-	bool in_order = *shorts == '+';
-	char *quiet = g_strdup_printf("%s:%s", in_order ? "+" : "", shorts + in_order);
-	int before = optind;
-	int option = getopt_long(argc, argv, quiet, longs, NULL);
+	g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
+	struct nearest nearest = { .word = name };
+	const struct argp_option *found = NULL;
+	size_t matches = 0;
 
-	free(quiet);
-	if (option == ':')
-		die_usage("%s needs a value", argv[optind - 1]);
-	if (option != '?')
-		return option;
-	/* Inside a cluster such as -qa, optind has not moved on yet. */
-	if (optind != before && !strncmp(argv[optind - 1], "--", 2))
-		refuse_long_option(argv[optind - 1], longs);
-	die_usage("unknown option '-%c'", optopt);
+	for (size_t i = 0; i < flags->len; i++) {
+		const struct argp_option *flag = flags->pdata[i];
+
+		nearest_offer(&nearest, flag->name);
+		if (!g_str_has_prefix(flag->name, name))
+			continue;
+		found = flag;
+		matches = strcmp(flag->name, name) ? matches + 1 : 1;
+		if (!strcmp(flag->name, name))
+			break;
+	}
+	if (matches != 1 && nearest.best)
+		die_usage("unknown option '%s'; did you mean --%s?", word, nearest.best);
+	if (matches != 1)
+		die_usage("unknown option '%s'", word);
+	if (strchr(word, '=') && !found->arg)
+		die_usage("--%s takes no value", found->name);
+	return found->arg && !strchr(word, '=') ? found : NULL;
+}
+
+static const struct argp_option *check_letters(const GPtrArray *flags, const char *word)
+{
+	while (*++word) {
+		const struct argp_option *found = NULL;
+
+		for (size_t i = 0; i < flags->len; i++) {
+			if (((const struct argp_option *)flags->pdata[i])->key == *word)
+				found = flags->pdata[i];
+		}
+		if (!found)
+			die_usage("unknown option '-%c'", *word);
+		if (found->arg)
+			return word[1] ? NULL : found;
+	}
+	return NULL;
+}
+
+/*
+ * argp tells where it stopped, but not why. That is after the faulty word, or at it within a
+ * cluster such as -qa.
+ */
+static __noreturn void refuse(const struct argp_state *state)
+{
+	GPtrArray *flags = g_ptr_array_new();
+
+	collect(state->root_argp, flags);
+	for (int i = state->next - 1; i <= state->next && i < state->argc; i++) {
+		const char *word = state->argv[i];
+
+		if (*word == '-' && (word[1] == '-' ? check_long : check_letters)(flags, word) &&
+		    i == state->argc - 1)
+			die_usage("%s needs a value", word);
+	}
+	die_usage("cannot read the options");
+}
+
+static error_t parse_common(int key, char *value, struct argp_state *state)
+{
+	const struct option_group *groups = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		for (size_t i = 0; groups[i].argp; i++)
+			state->child_inputs[i] = groups[i].input;
+		return 0;
+	case 'h':
+		state->name = g_strconcat("taskpmu ", state->argv[0], NULL);
+		state->flags &= ~ARGP_NO_ERRS; /* which would silence the help too */
+		argp_state_help(state, stdout, ARGP_HELP_STD_HELP & ~ARGP_HELP_EXIT_OK);
+		exit(diag_final_status(EXIT_SUCCESS));
+	case ARGP_KEY_ERROR:
+		refuse(state);
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+/* Leaves out argp's note that a letter takes the value that its long name takes. */
+static char *filter_help(int key, const char *text, void *input)
+{
+	return key == ARGP_KEY_HELP_DUP_ARGS_NOTE ? NULL : (char *)text;
+}
+
+char **option_parse(int argc, char **argv, unsigned int flags, const struct option_group *groups)
+{
+	static const struct argp_option help[] = { { "help", 'h', NULL, 0, "show this help", -1 },
+						   {} };
+	g_autoptr(GArray) children = g_array_new(true, false, sizeof(struct argp_child));
+	struct argp root = { help, parse_common, .help_filter = filter_help };
+	int first;
+
+	for (size_t i = 0; groups[i].argp; i++)
+		g_array_append_vals(children, &(struct argp_child){ groups[i].argp }, 1);
+	root.children = (struct argp_child *)children->data;
+	if (argp_parse(&root, argc, argv, flags | ARGP_NO_ERRS | ARGP_NO_HELP, &first,
+		       (void *)groups))
+		die(NULL, "out of memory");
+	return argv + first;
+}
+
+void option_append(char **list, const char *text)
+{
+	g_autofree char *earlier = *list;
+
+	*list = earlier ? g_strjoin(",", earlier, text, NULL) : g_strdup(text);
 }
 
 uint64_t option_count(const char *name, const char *text, uint64_t min, uint64_t max)
@@ -55,17 +147,26 @@ uint64_t option_count(const char *name, const char *text, uint64_t min, uint64_t
 		  max, text);
 }
 
+char *option_choices_text(const char *const *choices, size_t count)
+{
+	GString *text = g_string_new(NULL);
+
+	while (count && !choices[count - 1])
+		count--;
+	for (size_t i = 0; i < count; i++) {
+		if (choices[i] && text->len)
+			g_string_append(text, i + 1 < count ? ", " : " or ");
+		if (choices[i])
+			g_string_append(text, choices[i]);
+	}
+	return g_string_free(text, false);
+}
+
 size_t option_choice(const char *name, const char *text, const char *const *choices, size_t count)
 {
-	char known[256] = "";
-
 	for (size_t i = 0; i < count; i++) {
-		size_t used = strlen(known);
-		const char *joint = i + 1 < count ? ", " : " or ";
-
-		if (!strcasecmp(text, choices[i]))
+		if (choices[i] && !strcasecmp(text, choices[i]))
 			return i;
-		snprintf(known + used, sizeof(known) - used, "%s%s", i ? joint : "", choices[i]);
 	}
-	die_usage("%s takes %s, not '%s'", name, known, text);
+	die_usage("%s takes %s, not '%s'", name, option_choices_text(choices, count), text);
 }

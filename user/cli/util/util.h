@@ -3,12 +3,13 @@
 #ifndef CLI_UTIL_H
 #define CLI_UTIL_H
 
-#include <getopt.h>
 #include <glib.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#include "util/option.h"
 
 #ifndef ARRAY_SIZE
 #define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
@@ -48,6 +49,8 @@ void diag_before_message(void (*function)(void));
 /* The status of die() is 1, unless a command gives 1 another meaning. */
 void diag_set_failure_status(int status);
 int diag_failure_status(void);
+/* The status to exit with: @status, or a failure if standard output could not be written. */
+int diag_final_status(int status);
 
 /* alloc.c: these die rather than return NULL. */
 void *xcheck(void *allocated);
@@ -65,11 +68,6 @@ bool parse_double(const char *text, double *value);  /* finite and decimal */
 bool parse_cpu_list(const char *text, unsigned int **cpus, size_t *count);
 /* Splits at every @separator. The array ends with NULL; one free() releases all. */
 char **split_list(const char *text, char separator, size_t *count);
-
-/* option.c: these end with die_usage() on bad input. @name is as typed: "--trials". */
-int option_next(int argc, char **argv, const char *shorts, const struct option *longs);
-uint64_t option_count(const char *name, const char *text, uint64_t min, uint64_t max);
-size_t option_choice(const char *name, const char *text, const char *const *choices, size_t count);
 
 /* nearest.c: set @word, offer each known name, and read @best: NULL if none is close. */
 struct nearest {
