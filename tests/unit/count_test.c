@@ -5,6 +5,7 @@
 #include "../../user/lib/client.h"
 #include "count/calibration.h"
 #include "count/session.h"
+#include "table/cost.h"
 #include "kselftest_harness.h"
 #include "table/group.h"
 

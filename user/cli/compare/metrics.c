@@ -5,8 +5,8 @@
 
 #include "compare/compare.h"
 #include "compare/meaning.h"
-#include "compare/quantity.h"
 #include "import/scan.h"
+#include "table/quantity.h"
 
 enum side { EXACT, OTHER, NR_SIDES };
 

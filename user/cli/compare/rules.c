@@ -5,8 +5,8 @@
 #include <strings.h>
 
 #include "compare/compare.h"
-#include "compare/quantity.h"
 #include "import/scan.h"
+#include "table/quantity.h"
 
 /* 0.3 has no exact binary form, yet an error of 0.3% is within it. */
 #define ROUNDING 1e-12L

@@ -8,11 +8,12 @@
 #include <sys/param.h>
 
 #include "compare/compare.h"
-#include "compare/quantity.h"
 #include "compare/sampler.h"
 #include "count/count.h"
 #include "output/html.h"
+#include "table/cost.h"
 #include "table/group.h"
+#include "table/quantity.h"
 
 #define ROWS_SHOWN 15
 /* Standard deviations. */
@@ -127,7 +128,7 @@ static struct table *join(const struct study *study, const struct table *counts,
 	table_copy_meta(threads, counts);
 	table_add_scratch_columns(threads, END);
 	for (size_t from = 0; from < counts->nr_rows; from++) {
-		long double cost = interrupt_cost(counts, from, column);
+		long double cost = table_get_cost(counts, from, column);
 		size_t row;
 
 		if (counts->rows[from].kind != ROW_TASK && counts->rows[from].kind != ROW_OVERFLOW)
@@ -181,9 +182,9 @@ static int run_trial(struct trial *trial, char **command)
 	trial->rows = table_group(threads, document->output.by);
 	table_sort_down(trial->rows, EXACT, SAMPLED);
 	for (size_t row = 0; row < threads->nr_rows; row++)
-		trial->mean_error += fabsl(add_known(exact_value(threads, row, SAMPLED),
-						     -exact_value(threads, row, EXACT)));
-	trial->mean_error *= 100 / exact_value(trial->total, 0, EXACT);
+		trial->mean_error += fabsl(add_known(table_get_exact(threads, row, SAMPLED),
+						     -table_get_exact(threads, row, EXACT)));
+	trial->mean_error *= 100 / table_get_exact(trial->total, 0, EXACT);
 	document_flags(document, trial->total->rows[0].flags);
 	table_free(threads);
 	table_free(samples);
@@ -195,13 +196,13 @@ static int run_trial(struct trial *trial, char **command)
 /* One standard deviation of a count of independent samples, in percent. */
 static long double expected_error(const struct table *table, size_t row)
 {
-	return 100 / sqrtl(exact_value(table, row, SAMPLES));
+	return 100 / sqrtl(table_get_exact(table, row, SAMPLES));
 }
 
 static bool is_total_outside(const struct trial *trial)
 {
-	return is_outside(exact_value(trial->total, 0, EXACT),
-			  exact_value(trial->total, 0, SAMPLED),
+	return is_outside(table_get_exact(trial->total, 0, EXACT),
+			  table_get_exact(trial->total, 0, SAMPLED),
 			  rules_tolerance(trial->study->rules, trial->study->column));
 }
 
@@ -225,14 +226,14 @@ static void add_row(struct sheet *sheet, const struct trial *trial, const struct
 		list_append(&note, "; ", "EXACT is %s", row_flags_text(flags, own->flags));
 	sheet_take(sheet, row_label(own));
 	sheet_text(sheet, trial->study->column);
-	sheet_difference(sheet, exact_value(table, row, EXACT), exact_value(table, row, SAMPLED),
+	sheet_difference(sheet, table_get_exact(table, row, EXACT), table_get_exact(table, row, SAMPLED),
 			 true);
 	sheet_text(sheet, note ? note : "");
 	sheet_number(sheet, SHEET_COUNT, trial->period);
-	sheet_number(sheet, SHEET_COUNT, exact_value(table, row, SAMPLES));
+	sheet_number(sheet, SHEET_COUNT, table_get_exact(table, row, SAMPLES));
 	sheet_number(sheet, SHEET_PERCENT, expected_error(table, row));
 	for (int column = INTERRUPT_WORK; column < END; column++)
-		sheet_number(sheet, SHEET_COUNT, exact_value(table, row, column));
+		sheet_number(sheet, SHEET_COUNT, table_get_exact(table, row, column));
 	sheet_id(sheet, own->pid);
 	sheet_id(sheet, own->tid);
 	sheet_text(sheet, own->name);
@@ -254,7 +255,7 @@ static void show_trial(const struct trial *trial)
 	const struct table *total = trial->total;
 	char period[NUMBER_SIZE];
 
-	if (fabsl(relative_error(exact_value(total, 0, EXACT), exact_value(total, 0, SAMPLED))) >
+	if (fabsl(relative_error(table_get_exact(total, 0, EXACT), table_get_exact(total, 0, SAMPLED))) >
 	    CHANCE * expected_error(total, 0))
 		document_note(
 			document,
@@ -275,21 +276,21 @@ static void show_periods(const struct study *study)
 	for (const struct trial *trial = study->trials; trial < study->trials + study->nr_trials;
 	     trial++) {
 		const struct table *total = trial->total;
-		long double exact = exact_value(total, 0, EXACT);
+		long double exact = table_get_exact(total, 0, EXACT);
 
 		sheet_number(&sheet, SHEET_COUNT, trial->period);
-		sheet_number(&sheet, SHEET_COUNT, exact_value(total, 0, SAMPLES));
+		sheet_number(&sheet, SHEET_COUNT, table_get_exact(total, 0, SAMPLES));
 		sheet_number(&sheet, SHEET_PERCENT, expected_error(total, 0));
 		sheet_number(&sheet, SHEET_PERCENT_CHANGE,
-			     relative_error(exact, exact_value(total, 0, SAMPLED)));
+			     relative_error(exact, table_get_exact(total, 0, SAMPLED)));
 		sheet_number(&sheet, SHEET_PERCENT, trial->mean_error);
 		sheet_take(&sheet,
 			   g_strdup_printf("%" PRIu64 " of %" PRIu64, table_get(total, 0, UNSEEN),
 					   table_get(total, 0, THREADS)));
 		sheet_number(&sheet, SHEET_PERCENT,
-			     100 * exact_value(total, 0, UNSEEN_WORK) / exact);
+			     100 * table_get_exact(total, 0, UNSEEN_WORK) / exact);
 		sheet_number(&sheet, SHEET_PERCENT,
-			     100 * exact_value(total, 0, INTERRUPT_WORK) / exact);
+			     100 * table_get_exact(total, 0, INTERRUPT_WORK) / exact);
 	}
 	document_heading(study->document, "Error against period");
 	document_sheet(study->document, &sheet, SIZE_MAX);
@@ -307,8 +308,8 @@ static void plot_periods(const struct study *study)
 	     trial++) {
 		const long double errors[] = {
 			trial->mean_error,
-			fabsl(relative_error(exact_value(trial->total, 0, EXACT),
-					     exact_value(trial->total, 0, SAMPLED))),
+			fabsl(relative_error(table_get_exact(trial->total, 0, EXACT),
+					     table_get_exact(trial->total, 0, SAMPLED))),
 			expected_error(trial->total, 0),
 		};
 

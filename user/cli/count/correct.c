@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "count/calibration.h"
+#include "table/cost.h"
 
 static const enum row_kind class_kinds[NR_INTERRUPT_CLASSES] = { ROW_IRQ, ROW_SOFTIRQ, ROW_NMI };
 

@@ -6,6 +6,7 @@
 
 #include "count/calibration.h"
 #include "count/session.h"
+#include "table/cost.h"
 #include "table/group.h"
 
 #define PARAMETERS "/sys/module/taskpmu/parameters/"

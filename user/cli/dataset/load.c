@@ -9,6 +9,7 @@
 
 #include "dataset/dataset.h"
 #include "import/import.h"
+#include "table/cost.h"
 
 #define DAMAGED_FIX	"copy that run again, or move its folder out of the dataset"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "events/probe.h"
+#include "table/cost.h"
 
 #define MAX_CPUS  8192
 #define MASK_SIZE CPU_ALLOC_SIZE(MAX_CPUS)

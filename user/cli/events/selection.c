@@ -7,6 +7,7 @@
 #include "events/formula.h"
 #include "events/packing.h"
 #include "events/selection.h"
+#include "table/cost.h"
 
 struct taskpmu_machine *machine_open(const char *model)
 {

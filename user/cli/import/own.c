@@ -315,7 +315,7 @@ static void store_row(struct own_reader *reader)
 	size_t known = table->nr_rows, row;
 
 	/* A ratio that a spreadsheet rounded is computed again. */
-	if (!isnan(schema_columns[COL_IPC].formula(cells, 0, NULL)))
+	if (!isnan(cells->columns[COL_IPC].formula(cells, 0, NULL)))
 		table_set_ratio(cells, 0, COL_IPC, NAN);
 	if (import_reduce(importer, &reader->fields))
 		row = import_row(importer, reader->fields, table_hash_keys(cells, 0, 0));

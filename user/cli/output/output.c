@@ -6,6 +6,7 @@
 #include "output/sink.h"
 #include "output/writer.h"
 #include "table/group.h"
+#include "table/quantity.h"
 #include "table/repeat.h"
 
 #define MESSAGE_PREFIX "taskpmu: "

@@ -99,32 +99,6 @@ char *sheet_readable(const struct sheet_cell *cell)
 			       size);
 }
 
-long double exact_value(const struct table *table, size_t row, int column)
-{
-	uint64_t count = table_get(table, row, column);
-
-	return count == COUNT_NA ? table_get_ratio(table, row, column) : (long double)count;
-}
-
-char *row_label(const struct row *row)
-{
-	int id = row->kind == ROW_PROCESS ? row->pid : row->tid;
-	char *label = NULL;
-
-	if (row_kind_is_interrupt(row->kind)) {
-		list_append(&label, " ", "%s", row_kind_names[row->kind]);
-		if (row->kind == ROW_IRQ && row->id != COUNT_NA)
-			list_append(&label, " ", "%" PRIu64, row->id);
-	}
-	if (row->name)
-		list_append(&label, " ", "%s", row->name);
-	if (id != ID_NA)
-		list_append(&label, "-", "%d", id);
-	if (row->cpu != ID_NA && (!label || row_kind_is_interrupt(row->kind)))
-		list_append(&label, " on ", "CPU %d", row->cpu);
-	return label ? label : g_strdup(row_kind_names[row->kind]);
-}
-
 void list_append(char **list, const char *separator, const char *fmt, ...)
 {
 	char *old = *list, *item;

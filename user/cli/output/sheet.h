@@ -61,10 +61,6 @@ char *sheet_readable(const struct sheet_cell *cell);
 /* A number for programs, or NULL for NA. */
 const char *sheet_plain(char buffer[NUMBER_SIZE], const struct sheet_cell *cell);
 
-/* A count or ratio of a table, without a double's rounding. */
-long double exact_value(const struct table *table, size_t row, int column);
-/* What people call a row: "gzip-42", "irq 27 timer", "CPU 3". To be freed. */
-char *row_label(const struct row *row);
 /* Adds to *@list, which may be NULL, after @separator. */
 void list_append(char **list, const char *separator, const char *fmt, ...) __printf(3, 4);
 

@@ -4,11 +4,12 @@
 #include <string.h>
 #include <strings.h>
 
-#include "compare/quantity.h"
 #include "import/import.h"
 #include "import/scan.h"
 #include "output/sheet.h"
 #include "report/ledger.h"
+#include "table/cost.h"
+#include "table/quantity.h"
 
 const struct assumptions default_assumptions = {
 	.penalties = {
@@ -152,7 +153,7 @@ static void copy_counts(const struct bookkeeper *keeper, size_t from, size_t row
 	if (table_is_na(ledger, row, COL_BRANCH_MISSES))
 		set_count(ledger, row, COL_BRANCH_MISSES,
 			  quantity_all(&keeper->branch_mpki, from) *
-				  exact_value(ledger, row, COL_INSTR) / 1000);
+				  table_get_exact(ledger, row, COL_INSTR) / 1000);
 	/* The generic cache events are the last level's, but on arm64 the first's. */
 	misses = table_get(ledger, row, COL_CACHE_MISS);
 	if ((arch && !strcmp(arch, "aarch64")) || misses == table_get(ledger, row, COL_L1_MISSES))
@@ -248,8 +249,8 @@ static void find_losses(const struct bookkeeper *keeper, size_t from, size_t row
 {
 	const struct assumptions *assumptions = keeper->assumptions;
 	struct table *ledger = keeper->ledger;
-	long double cycles = exact_value(ledger, row, COL_CYCLES), known = NAN, room = cycles;
-	long double work = exact_value(ledger, row, COL_INSTR) / assumptions->ideal_ipc;
+	long double cycles = table_get_exact(ledger, row, COL_CYCLES), known = NAN, room = cycles;
+	long double work = table_get_exact(ledger, row, COL_INSTR) / assumptions->ideal_ipc;
 	unsigned int counted;
 
 	count_losses(keeper, from, losses);
@@ -258,7 +259,7 @@ static void find_losses(const struct bookkeeper *keeper, size_t from, size_t row
 		if (losses->bases[penalty->cause] == BASIS_ESTIMATE)
 			losses->cycles[penalty->cause] = add_known(
 				losses->cycles[penalty->cause],
-				exact_value(ledger, row, penalty->misses) * penalty->cycles);
+				table_get_exact(ledger, row, penalty->misses) * penalty->cycles);
 	}
 	/* The front end stalls while it refills after a mispredicted branch. */
 	counted = carve(ledger, row, losses, CAUSE_FRONT_END, 1U << CAUSE_SPECULATION) |
@@ -284,10 +285,10 @@ static void find_losses(const struct bookkeeper *keeper, size_t from, size_t row
 static long double interrupt_cycles(const struct bookkeeper *keeper, size_t row)
 {
 	const int *columns = keeper->cycles.columns;
-	long double both = interrupt_cost(keeper->counts, row, columns[MODE_BOTH]);
+	long double both = table_get_cost(keeper->counts, row, columns[MODE_BOTH]);
 
-	return isnan(both) ? add_known(interrupt_cost(keeper->counts, row, columns[MODE_USER]),
-				       interrupt_cost(keeper->counts, row, columns[MODE_KERNEL])) :
+	return isnan(both) ? add_known(table_get_cost(keeper->counts, row, columns[MODE_USER]),
+				       table_get_cost(keeper->counts, row, columns[MODE_KERNEL])) :
 			     both;
 }
 
@@ -310,7 +311,7 @@ static void enter_row(const struct bookkeeper *keeper, size_t from)
 		losses.bases[i] = i == CAUSE_INTERRUPTS ? BASIS_COUNTED : BASIS_ESTIMATE;
 	}
 	if (row_kind_is_interrupt(counts->rows[from].kind)) {
-		losses.cycles[CAUSE_INTERRUPTS] = exact_value(ledger, row, COL_CYCLES);
+		losses.cycles[CAUSE_INTERRUPTS] = table_get_exact(ledger, row, COL_CYCLES);
 	} else {
 		find_losses(keeper, from, row, &losses);
 		if (keeper->charge_tasks) {
@@ -326,7 +327,7 @@ static void enter_row(const struct bookkeeper *keeper, size_t from)
 	}
 	set_count(ledger, row, LEDGER_SIZE,
 		  keeper->measure ? quantity_all(&keeper->size, from) :
-				    exact_value(ledger, row, COL_CYCLES));
+				    table_get_exact(ledger, row, COL_CYCLES));
 	if (!keeper->has_cycles && !table_is_na(ledger, row, LEDGER_LOST))
 		ledger->rows[row].flags |= FLAG_ESTIMATE;
 }

@@ -69,13 +69,13 @@ struct report {
 
 static long double percent_of_run(const struct ranking *ranking, long double cycles)
 {
-	return 100 * cycles / exact_value(ranking->total, 0, COL_CYCLES);
+	return 100 * cycles / table_get_exact(ranking->total, 0, COL_CYCLES);
 }
 
 static long double share_of(const struct ranking *ranking, const struct table *ledger, size_t row)
 {
-	return 100 * exact_value(ledger, row, LEDGER_SIZE) /
-	       exact_value(ranking->total, 0, LEDGER_SIZE);
+	return 100 * table_get_exact(ledger, row, LEDGER_SIZE) /
+	       table_get_exact(ranking->total, 0, LEDGER_SIZE);
 }
 
 static const char *measure_name(const struct ranking *ranking)
@@ -130,23 +130,23 @@ static void add_ranked(const struct report *report, struct sheet *sheet, size_t 
 	sheet_id(sheet, own->cpu);
 	sheet_take(sheet, row_label(own));
 	sheet_number(sheet, SHEET_COUNT,
-		     ranking->measure ? exact_value(ledger, row, LEDGER_SIZE) : NAN);
+		     ranking->measure ? table_get_exact(ledger, row, LEDGER_SIZE) : NAN);
 	sheet_number(sheet, SHEET_PERCENT, ranking->measure ? share_of(ranking, ledger, row) : NAN);
 	for (const int *column = (int[]){ COL_CYCLES, LEDGER_LOST, 0 }; *column; column++) {
-		sheet_number(sheet, SHEET_COUNT, exact_value(ledger, row, *column));
+		sheet_number(sheet, SHEET_COUNT, table_get_exact(ledger, row, *column));
 		sheet_number(sheet, SHEET_PERCENT,
-			     percent_of_run(ranking, exact_value(ledger, row, *column)));
+			     percent_of_run(ranking, table_get_exact(ledger, row, *column)));
 	}
 	add_verdict(sheet, ledger, row);
 	for (int i = 0; i < NR_CAUSES; i++)
-		sheet_number(sheet, SHEET_COUNT, exact_value(ledger, row, LEDGER_CAUSES + i));
+		sheet_number(sheet, SHEET_COUNT, table_get_exact(ledger, row, LEDGER_CAUSES + i));
 	sheet_text(sheet, report->runs->list[run].name);
 	sheet_text(sheet, report->runs->list[run].origin);
 	/* People have read that in the line above the ranking. */
 	sheet_text(sheet, row_flags_text(flags, own->flags & ~FLAG_ESTIMATE));
 	sheet_text(sheet, evidence);
 	sheet_text(sheet, measure_name(ranking));
-	sheet_number(sheet, SHEET_COUNT, exact_value(ledger, row, LEDGER_SIZE));
+	sheet_number(sheet, SHEET_COUNT, table_get_exact(ledger, row, LEDGER_SIZE));
 	sheet_number(sheet, SHEET_PERCENT, share_of(ranking, ledger, row));
 	sheet_take(sheet, evidence);
 }
@@ -203,8 +203,8 @@ static void show_sources(struct document *document, const struct ranking *rankin
 
 	name_measure(&sheet, columns, ranking);
 	for (size_t row = 0; row < sources->nr_rows; row++) {
-		long double calls = exact_value(sources, row, COL_INTERRUPTS);
-		long double size = exact_value(sources, row, LEDGER_SIZE);
+		long double calls = table_get_exact(sources, row, COL_INTERRUPTS);
+		long double size = table_get_exact(sources, row, LEDGER_SIZE);
 
 		sheet_take(&sheet, row_label(&sources->rows[row]));
 		sheet_number(&sheet, SHEET_COUNT, calls);
@@ -260,14 +260,14 @@ static void show_runs(const struct report *report)
 		const struct table *total = ranking->total;
 
 		sheet_text(&sheet, report->names[run]);
-		sheet_number(&sheet, SHEET_COUNT, exact_value(total, 0, COL_CYCLES));
-		sheet_number(&sheet, SHEET_COUNT, exact_value(total, 0, COL_INSTR));
-		sheet_number(&sheet, SHEET_RATIO, exact_value(total, 0, COL_IPC));
+		sheet_number(&sheet, SHEET_COUNT, table_get_exact(total, 0, COL_CYCLES));
+		sheet_number(&sheet, SHEET_COUNT, table_get_exact(total, 0, COL_INSTR));
+		sheet_number(&sheet, SHEET_RATIO, table_get_exact(total, 0, COL_IPC));
 		sheet_number(&sheet, SHEET_COUNT,
-			     ranking->measure ? exact_value(total, 0, LEDGER_SIZE) : NAN);
+			     ranking->measure ? table_get_exact(total, 0, LEDGER_SIZE) : NAN);
 		sheet_text(&sheet, ranking->measure);
 		sheet_number(&sheet, SHEET_PERCENT,
-			     percent_of_run(ranking, exact_value(total, 0, LEDGER_LOST)));
+			     percent_of_run(ranking, table_get_exact(total, 0, LEDGER_LOST)));
 		add_verdict(&sheet, total, 0);
 	}
 	document_heading(report->document, "Runs");

@@ -2,10 +2,10 @@
 /* Orders a ledger's rows, and says what holds each of them back. */
 #include <stdlib.h>
 
-#include "compare/quantity.h"
 #include "output/sheet.h"
 #include "report/ledger.h"
 #include "table/group.h"
+#include "table/quantity.h"
 
 static bool has_kind(const struct table *table, enum row_kind kind)
 {

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Grouping, totals and order. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "table/group.h"
+#include "table/index.h"
 
 const char *const grouping_names[NR_GROUPINGS] = {
 	"thread", "process", "name", "total", "cpu", "region", "function",
@@ -25,15 +24,10 @@ struct grouper {
 	bool has_interrupts;
 };
 
-static bool is_code(enum row_kind kind)
-{
-	return kind == ROW_REGION || kind == ROW_FUNCTION;
-}
-
 static bool in_total(const struct grouper *grouper, enum row_kind kind)
 {
 	/* Regions and functions are parts of tasks, which would count twice. */
-	if (is_code(kind))
+	if (row_kind_is_code(kind))
 		return grouper->only_code;
 	return grouper->from->meta.scope == SCOPE_SYSTEM ||
 	       !(row_kind_is_interrupt(kind) || kind == ROW_IDLE);
@@ -43,7 +37,6 @@ static bool in_total(const struct grouper *grouper, enum row_kind kind)
 static bool identify(const struct grouper *grouper, size_t index, struct identity *identity)
 {
 	const struct row *row = &grouper->from->rows[index];
-	bool is_task = row->kind == ROW_TASK || row->kind == ROW_PROCESS;
 
 	*identity = (struct identity){ row->kind, COUNT_NA, ID_NA, NULL };
 	if (grouper->by == BY_TOTAL || grouper->by == BY_CPU) {
@@ -55,11 +48,11 @@ static bool identify(const struct grouper *grouper, size_t index, struct identit
 		identity->name = row->name;
 		return row->kind == (grouper->by == BY_REGION ? ROW_REGION : ROW_FUNCTION);
 	}
-	if (!is_task) {
+	if (!row_kind_is_task(row->kind)) {
 		identity->id = row->id;
 		identity->name = row->name;
 		identity->number = row->kind == ROW_CPU ? row->cpu : ID_NA;
-		return !is_code(row->kind) || grouper->only_code;
+		return !row_kind_is_code(row->kind) || grouper->only_code;
 	}
 	if (grouper->by == BY_NAME) {
 		identity->kind = ROW_NAME;
@@ -129,8 +122,7 @@ static bool same_group(const struct grouper *grouper, const struct identity *ide
 	identify(grouper, other_row, &other);
 	return identity->kind == other.kind && identity->id == other.id &&
 	       identity->number == other.number &&
-	       (identity->name && other.name ? !strcmp(identity->name, other.name) :
-					       identity->name == other.name) &&
+	       !g_strcmp0(identity->name, other.name) &&
 	       (!grouper->keep_keys || table_same_keys(grouper->from, row, other_row));
 }
 
@@ -192,6 +184,50 @@ void table_merge_row(struct table *table, size_t row, const struct table *from, 
 		table_set_ratio(table, row, mpki, rate);
 }
 
+GHashTable *table_index(const struct table *table, row_key key)
+{
+	GHashTable *index = index_new();
+
+	for (size_t row = 0; row < table->nr_rows; row++)
+		index_put(index, key(&table->rows[row]), row);
+	return index;
+}
+
+static uint64_t thread_serial(const struct row *row)
+{
+	return row->kind == ROW_TASK ? row->id : COUNT_NA;
+}
+
+GHashTable *table_index_threads(const struct table *table)
+{
+	GHashTable *index = table_index(table, thread_serial);
+
+	index_put(index, COUNT_NA, NO_ROW);
+	return index;
+}
+
+void table_fold(struct table *table, row_key key)
+{
+	g_autofree size_t *sums = g_new(size_t, table->nr_rows);
+	g_autoptr(GHashTable) index = index_new();
+	size_t count = 0;
+
+	for (size_t row = 0; row < table->nr_rows; row++) {
+		size_t sum = index_get(index, key(&table->rows[row]));
+
+		if (sum == NO_ROW) {
+			index_put(index, key(&table->rows[row]), row);
+			sums[count++] = row;
+			continue;
+		}
+		table_merge_row(table, sum, table, row);
+		if (table->rows[row].name)
+			table->rows[sum].name = table->rows[row].name;
+	}
+	if (count < table->nr_rows)
+		table_select(table, sums, count);
+}
+
 /* Turns a copy of a group's first row into the group's row. */
 static void relabel(struct row *row, const struct identity *identity)
 {
@@ -224,20 +260,15 @@ static void join_process(struct row *process, const struct row *thread)
 /* A process's parent is so far the thread that created it: make it that thread's process. */
 static void link_processes(struct table *table, const struct table *threads)
 {
-	struct map by_serial = {};
+	g_autoptr(GHashTable) by_serial = table_index_threads(threads);
 
-	for (size_t i = 0; i < threads->nr_rows; i++) {
-		if (threads->rows[i].kind == ROW_TASK && threads->rows[i].id != COUNT_NA)
-			map_put(&by_serial, threads->rows[i].id, i);
-	}
 	for (size_t i = 0; i < table->nr_rows; i++) {
 		struct row *row = &table->rows[i];
-		size_t parent = map_get(&by_serial, row->parent);
+		size_t parent = index_get(by_serial, row->parent);
 
-		if (parent != MAP_NONE)
+		if (parent != NO_ROW)
 			row->parent = threads->rows[parent].process;
 	}
-	map_free(&by_serial);
 }
 
 /* Where interrupt rows are summed with the tasks that they hit, each call counts once. */
@@ -257,11 +288,11 @@ static struct table *group_rows(const struct table *from, enum grouping by, bool
 {
 	struct grouper grouper = { from, by, keep_keys, .only_code = true };
 	struct table *table = table_new_like(from);
-	size_t *first_rows = xcalloc(from->nr_rows, sizeof(*first_rows));
-	struct map groups = {};
+	g_autofree size_t *first_rows = g_new0(size_t, from->nr_rows);
+	g_autoptr(GHashTable) groups = index_new();
 
 	for (size_t row = 0; row < from->nr_rows; row++) {
-		grouper.only_code &= is_code(from->rows[row].kind);
+		grouper.only_code &= row_kind_is_code(from->rows[row].kind);
 		grouper.has_interrupts |= row_kind_is_interrupt(from->rows[row].kind);
 	}
 	for (size_t row = 0; row < from->nr_rows; row++) {
@@ -275,14 +306,14 @@ static struct table *group_rows(const struct table *from, enum grouping by, bool
 		hash = hash_text(hash, identity.name);
 		if (keep_keys)
 			hash = table_hash_keys(from, row, hash);
-		while ((group = map_get(&groups, hash)) != MAP_NONE &&
+		while ((group = index_get(groups, hash)) != NO_ROW &&
 		       !same_group(&grouper, &identity, row, first_rows[group]))
 			hash++;
-		if (group == MAP_NONE) {
+		if (group == NO_ROW) {
 			group = table_copy_row(table, from, row);
 			relabel(&table->rows[group], &identity);
 			first_rows[group] = row;
-			map_put(&groups, hash, group);
+			index_put(groups, hash, group);
 		} else {
 			table_merge_row(table, group, from, row);
 		}
@@ -290,8 +321,6 @@ static struct table *group_rows(const struct table *from, enum grouping by, bool
 			join_process(&table->rows[group], &from->rows[row]);
 		uncount_hits(&grouper, table, group, row);
 	}
-	map_free(&groups);
-	free(first_rows);
 	return table;
 }
 
@@ -307,20 +336,19 @@ struct table *table_total(const struct table *table)
 /* Nothing says which process or name the tasks in an overflow row had, so any may lack some. */
 static void flag_incomplete(struct table *table)
 {
-	struct map overflows = {};
+	g_autoptr(GHashTable) overflows = index_new();
 
 	for (size_t row = 0; row < table->nr_rows; row++) {
 		if (table->rows[row].kind == ROW_OVERFLOW)
-			map_put(&overflows, table_hash_keys(table, row, 0), row);
+			index_put(overflows, table_hash_keys(table, row, 0), row);
 	}
-	for (size_t row = 0; overflows.count && row < table->nr_rows; row++) {
+	for (size_t row = 0; g_hash_table_size(overflows) && row < table->nr_rows; row++) {
 		struct row *group = &table->rows[row];
 
 		if ((group->kind == ROW_PROCESS || group->kind == ROW_NAME) &&
-		    map_get(&overflows, table_hash_keys(table, row, 0)) != MAP_NONE)
+		    index_get(overflows, table_hash_keys(table, row, 0)) != NO_ROW)
 			group->flags |= FLAG_PARTIAL;
 	}
-	map_free(&overflows);
 }
 
 struct table *table_group(const struct table *table, enum grouping by)
@@ -334,45 +362,4 @@ struct table *table_group(const struct table *table, enum grouping by)
 	if (by == BY_CPU)
 		table_sort(grouped);
 	return grouped;
-}
-
-static int rank(enum row_kind kind)
-{
-	if (kind == ROW_OVERFLOW)
-		return 1;
-	return kind >= ROW_IRQ && kind <= ROW_IDLE ? 1 + kind : 0;
-}
-
-struct sorter {
-	const struct table *table;
-	int time;
-};
-
-static int compare_rows(const void *left, const void *right, void *context)
-{
-	const struct sorter *sorter = context;
-	size_t i = *(const size_t *)left, j = *(const size_t *)right;
-	const struct row *a = &sorter->table->rows[i], *b = &sorter->table->rows[j];
-	int order = COMPARE(table_get(sorter->table, i, sorter->time),
-			    table_get(sorter->table, j, sorter->time));
-
-	if (!order)
-		order = COMPARE(rank(a->kind), rank(b->kind));
-	if (!order)
-		order = COMPARE(a->id, b->id);
-	if (!order)
-		order = COMPARE((unsigned int)a->cpu, (unsigned int)b->cpu);
-	return order ? order : COMPARE(i, j);
-}
-
-void table_sort(struct table *table)
-{
-	struct sorter sorter = { table, table_find_column(table, INTERVAL_COLUMN) };
-	size_t *order = xcalloc(table->nr_rows, sizeof(*order));
-
-	for (size_t row = 0; row < table->nr_rows; row++)
-		order[row] = row;
-	qsort_r(order, table->nr_rows, sizeof(*order), compare_rows, &sorter);
-	table_select(table, order, table->nr_rows);
-	free(order);
 }

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Sums of rows, and their order. */
+/* Sums of rows. */
 #ifndef CLI_GROUP_H
 #define CLI_GROUP_H
 
-#include "table/table.h"
+#include "table/order.h"
 
 enum grouping {
 	BY_THREAD,   /* the rows as they are */
@@ -28,7 +28,15 @@ void table_merge_row(struct table *table, size_t row, const struct table *from, 
 bool table_same_keys(const struct table *table, size_t a, size_t b);
 size_t table_key_run_end(const struct table *table, size_t row);
 uint64_t table_hash_keys(const struct table *table, size_t row, uint64_t hash);
-/* Within each interval, tasks by serial, then overflow, interrupts and idle, each by ID and CPU. */
-void table_sort(struct table *table);
+
+/* Equal for rows that are the same thing. */
+typedef uint64_t (*row_key)(const struct row *row);
+
+/* A new index, as in table/index.h, of the last row with each key. */
+GHashTable *table_index(const struct table *table, row_key key);
+/* The same for the rows of threads, by serial. */
+GHashTable *table_index_threads(const struct table *table);
+/* In place, sums the rows of each key whatever their key columns. A sum has the last name. */
+void table_fold(struct table *table, row_key key);
 
 #endif

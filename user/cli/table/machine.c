@@ -1,58 +1,33 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a result must say about the machine that it came from. */
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/utsname.h>
 
+#include "lib/sysfile.h"
 #include "table/machine.h"
 
 #define CPUINFO "/proc/cpuinfo"
-#define SYS_CPU "/sys/devices/system/cpu/"
 
-/* The value on the first "@key : value" line of a file, or its first line without a key. */
-static const char *read_value(struct table *table, const char *path, const char *key)
+static const char *take(struct table *table, char *text)
 {
-	FILE *file = fopen(path, "re");
-	const char *found = NULL;
-	char *line = NULL;
-	size_t size;
+	const char *interned = table_intern(table, text);
 
-	if (!file)
-		return NULL;
-	while (!found && getline(&line, &size, file) > 0) {
-		char *value = line;
-
-		if (key) {
-			if (strncmp(line, key, strlen(key)))
-				continue;
-			value += strlen(key);
-			value += strspn(value, " \t");
-			if (*value++ != ':')
-				continue;
-		}
-		value[strcspn(value, "\n")] = '\0';
-		found = table_intern(table, value + strspn(value, " \t"));
-	}
-	free(line);
-	fclose(file);
-	return found;
+	free(text);
+	return interned;
 }
 
-/* Arm CPUs have no name string: the main ID register says which core and revision it is. */
-static const char *describe_arm(struct table *table)
+static char *describe_cpu(void)
 {
-	const char *implementer = read_value(table, CPUINFO, "CPU implementer");
-	const char *part = read_value(table, CPUINFO, "CPU part");
-	const char *variant = read_value(table, CPUINFO, "CPU variant");
-	const char *revision = read_value(table, CPUINFO, "CPU revision");
-	char model[128];
+	g_autofree char *implementer = sysfile_field("CPU implementer", CPUINFO);
+	g_autofree char *part = sysfile_field("CPU part", CPUINFO);
+	g_autofree char *variant = sysfile_field("CPU variant", CPUINFO);
+	g_autofree char *revision = sysfile_field("CPU revision", CPUINFO);
 
 	if (!implementer || !part || !variant || !revision)
-		return NULL;
-	snprintf(model, sizeof(model), "Arm implementer %s part %s r%lup%s", implementer, part,
-		 strtoul(variant, NULL, 0), revision);
-	return table_intern(table, model);
+		return sysfile_field("model name", CPUINFO);
+	/* Arm CPUs have no name: the main ID register says which core and revision it is. */
+	return g_strdup_printf("Arm implementer %s part %s r%lup%s", implementer, part,
+			       strtoul(variant, NULL, 0), revision);
 }
 
 void table_describe_machine(struct table *table)
@@ -66,10 +41,8 @@ void table_describe_machine(struct table *table)
 		meta->arch = table_intern(table, names.machine);
 		meta->kernel = table_intern(table, names.release);
 	}
-	meta->cpu_model = describe_arm(table);
-	if (!meta->cpu_model)
-		meta->cpu_model = read_value(table, CPUINFO, "model name");
-	meta->microcode = read_value(table, CPUINFO, "microcode");
-	meta->governor = read_value(table, SYS_CPU "cpu0/cpufreq/scaling_governor", NULL);
-	meta->smt = read_value(table, SYS_CPU "smt/control", NULL);
+	meta->cpu_model = take(table, describe_cpu());
+	meta->microcode = take(table, sysfile_field("microcode", CPUINFO));
+	meta->governor = take(table, sysfile_line(SYS_CPUS "/cpu0/cpufreq/scaling_governor"));
+	meta->smt = take(table, sysfile_line(SYS_CPUS "/smt/control"));
 }

@@ -2,7 +2,7 @@
 /* The summary of repeated runs. */
 #include <stdlib.h>
 
-#include "table/group.h"
+#include "table/index.h"
 #include "table/match.h"
 #include "table/repeat.h"
 
@@ -11,8 +11,7 @@ struct lineup {
 	struct table *const *runs;
 	struct table *const *threads; /* what @runs were grouped from by process, or NULL */
 	size_t nr_runs;
-	size_t *rows; /* [summary row * nr_runs + run], or NO_ROW */
-	size_t capacity;
+	GArray *rows; /* size_t at [summary row * nr_runs + run], or NO_ROW */
 };
 
 static int compare_counts(const void *left, const void *right)
@@ -31,18 +30,14 @@ static uint64_t sort_for_median(uint64_t *values, size_t count)
 static size_t add_line(struct lineup *lineup, struct table *summary, const struct table *run,
 		       size_t row)
 {
-	size_t line = table_add_row(summary, run->rows[row].kind, NULL);
+	size_t line = table_add_row_like(summary, &run->rows[row]), none = NO_ROW;
 
-	summary->rows[line] = run->rows[row];
-	summary->rows[line].name = table_intern(summary, run->rows[row].name);
 	for (int column = 0; column < run->nr_columns; column++)
 		table_copy_cell(summary, line,
 				table_find_column(summary, run->columns[column].name), run, row,
 				column);
-	lineup->rows = xgrow(lineup->rows, &lineup->capacity, line,
-			     lineup->nr_runs * sizeof(*lineup->rows));
 	for (size_t i = 0; i < lineup->nr_runs; i++)
-		lineup->rows[line * lineup->nr_runs + i] = NO_ROW;
+		g_array_append_val(lineup->rows, none);
 	return line;
 }
 
@@ -52,48 +47,40 @@ static size_t add_line(struct lineup *lineup, struct table *summary, const struc
  */
 static void place_by_threads(uint64_t *prints, const struct table *run, const struct table *threads)
 {
-	uint64_t *places = table_fingerprints(threads);
-	struct map by_serial = {};
+	g_autofree uint64_t *places = table_fingerprints(threads);
+	g_autoptr(GHashTable) by_serial = table_index_threads(threads);
 
-	for (size_t row = 0; row < threads->nr_rows; row++) {
-		if (threads->rows[row].kind == ROW_TASK && threads->rows[row].id != COUNT_NA)
-			map_put(&by_serial, threads->rows[row].id, row);
-	}
 	for (size_t row = 0; row < run->nr_rows; row++) {
-		size_t first = map_get(&by_serial, run->rows[row].id);
+		size_t first = index_get(by_serial, run->rows[row].id);
 
-		if (run->rows[row].kind == ROW_PROCESS && first != MAP_NONE)
+		if (run->rows[row].kind == ROW_PROCESS && first != NO_ROW)
 			prints[row] = table_hash_keys(run, row, places[first]);
 	}
-	map_free(&by_serial);
-	free(places);
 }
 
 static void line_up(struct lineup *lineup, struct table *summary)
 {
 	int appearances = table_add_column(summary, RUNS_COLUMN, COLUMN_COUNT, MERGE_MIN);
-	struct map lines = {};
+	g_autoptr(GHashTable) lines = index_new();
 
 	for (size_t i = 0; i < lineup->nr_runs; i++) {
 		const struct table *run = lineup->runs[i];
-		uint64_t *prints = table_fingerprints(run);
+		g_autofree uint64_t *prints = table_fingerprints(run);
 
 		if (lineup->threads)
 			place_by_threads(prints, run, lineup->threads[i]);
 		for (size_t row = 0; row < run->nr_rows; row++) {
-			size_t line = map_get(&lines, prints[row]);
+			size_t line = index_get(lines, prints[row]);
 
-			if (line == MAP_NONE) {
+			if (line == NO_ROW) {
 				line = add_line(lineup, summary, run, row);
-				map_put(&lines, prints[row], line);
+				index_put(lines, prints[row], line);
 			}
-			lineup->rows[line * lineup->nr_runs + i] = row;
+			g_array_index(lineup->rows, size_t, line * lineup->nr_runs + i) = row;
 			summary->rows[line].flags |= run->rows[row].flags;
 			table_add(summary, line, appearances, 1);
 		}
-		free(prints);
 	}
-	map_free(&lines);
 }
 
 static char *bound_name(const struct table *table, int column, enum column_merge bound)
@@ -104,37 +91,31 @@ static char *bound_name(const struct table *table, int column, enum column_merge
 
 int table_find_bound_column(const struct table *table, int column, enum column_merge bound)
 {
-	char *name = bound_name(table, column, bound);
-	int found = table_find_column(table, name);
+	g_autofree char *name = bound_name(table, column, bound);
 
-	free(name);
-	return found;
+	return table_find_column(table, name);
 }
 
 static int add_bound_column(struct table *table, int column, enum column_merge bound)
 {
-	char *name;
-	int added;
+	g_autofree char *name = bound_name(table, column, bound);
 
 	if (table->columns[column].detail || !table_column_has_values(table, column))
 		return NO_COLUMN;
-	name = bound_name(table, column, bound);
-	added = table_add_column(table, name, COLUMN_COUNT, bound);
-	free(name);
-	return added;
+	return table_add_column(table, name, COLUMN_COUNT, bound);
 }
 
 static void summarize_column(const struct lineup *lineup, struct table *summary, int column)
 {
 	int min = add_bound_column(summary, column, MERGE_MIN);
 	int max = add_bound_column(summary, column, MERGE_MAX);
-	uint64_t *values = xcalloc(lineup->nr_runs, sizeof(*values));
-	int *columns = xcalloc(lineup->nr_runs, sizeof(*columns));
+	g_autofree uint64_t *values = g_new(uint64_t, lineup->nr_runs);
+	g_autofree int *columns = g_new(int, lineup->nr_runs);
 
 	for (size_t i = 0; i < lineup->nr_runs; i++)
 		columns[i] = table_find_column(lineup->runs[i], summary->columns[column].name);
 	for (size_t line = 0; line < summary->nr_rows; line++) {
-		const size_t *rows = &lineup->rows[line * lineup->nr_runs];
+		const size_t *rows = &g_array_index(lineup->rows, size_t, line * lineup->nr_runs);
 		size_t count = 0;
 
 		for (size_t i = 0; i < lineup->nr_runs; i++) {
@@ -149,8 +130,6 @@ static void summarize_column(const struct lineup *lineup, struct table *summary,
 			table_set(summary, line, max, values[count - 1]);
 		}
 	}
-	free(columns);
-	free(values);
 }
 
 /* A task that lost its row moves its younger siblings to other places in the tree. */
@@ -190,9 +169,10 @@ static void flag_failures(struct table *summary, struct table *const *runs, size
 static struct table *summarize(struct table *const *runs, struct table *const *threads,
 			       size_t count)
 {
-	struct lineup lineup = { .runs = runs, .threads = threads, .nr_runs = count };
+	g_autoptr(GArray) rows = g_array_new(false, false, sizeof(size_t));
+	struct lineup lineup = { runs, threads, count, rows };
 	struct table *summary = table_new_like(runs[0]);
-	uint64_t *walls = xcalloc(count, sizeof(*walls));
+	g_autofree uint64_t *walls = g_new(uint64_t, count);
 	int nr_columns;
 
 	for (size_t i = 0; i < count; i++) {
@@ -203,7 +183,6 @@ static struct table *summarize(struct table *const *runs, struct table *const *t
 	summary->meta.wall_ns = sort_for_median(walls, count);
 	summary->meta.repeats = count;
 	nr_columns = summary->nr_columns;
-	lineup.rows = xgrow(NULL, &lineup.capacity, 0, count * sizeof(*lineup.rows));
 	line_up(&lineup, summary);
 	for (int column = 0; column < nr_columns; column++) {
 		if (summary->columns[column].type == COLUMN_COUNT &&
@@ -212,8 +191,6 @@ static struct table *summarize(struct table *const *runs, struct table *const *t
 	}
 	flag_misplaced(summary);
 	flag_failures(summary, runs, count);
-	free(lineup.rows);
-	free(walls);
 	return summary;
 }
 
@@ -224,7 +201,7 @@ struct table *table_summarize(struct table *const *runs, size_t count)
 
 struct table *table_summarize_by(struct table *const *runs, size_t count, enum grouping by)
 {
-	struct table **grouped = xcalloc(count, sizeof(struct table *));
+	g_autofree struct table **grouped = g_new(struct table *, count);
 	struct table *summary;
 
 	for (size_t i = 0; i < count; i++)
@@ -232,7 +209,6 @@ struct table *table_summarize_by(struct table *const *runs, size_t count, enum g
 	summary = summarize(grouped, by == BY_PROCESS ? runs : NULL, count);
 	for (size_t i = 0; i < count; i++)
 		table_free(grouped[i]);
-	free(grouped);
 	return summary;
 }
 

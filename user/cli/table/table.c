@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <assert.h>
-#include <stdlib.h>
-#include <string.h>
 
+#include "table/index.h"
 #include "table/table.h"
+
+#define TEXT_BLOCK 512
 
 union cell {
 	uint64_t count;
@@ -11,67 +12,64 @@ union cell {
 	const char *text;
 };
 
-/* Each distinct text once. Copies of a table share the pool, so rows move between them freely. */
-struct text_pool {
-	char **texts;
-	size_t count, capacity;
-	struct map index;
-	unsigned int users;
-};
-
-static const char *const cost_suffixes[NR_INTERRUPT_CLASSES] = { "IRQ", "SOFTIRQ", "NMI" };
-
 const char *table_intern(struct table *table, const char *text)
 {
-	struct text_pool *pool = table->pool;
-	uint64_t key;
-	size_t i;
-
-	if (!text)
-		return NULL;
-	for (key = hash_text(0, text); (i = map_get(&pool->index, key)) != MAP_NONE; key++) {
-		if (!strcmp(pool->texts[i], text))
-			return pool->texts[i];
-	}
-	pool->texts = xgrow(pool->texts, &pool->capacity, pool->count, sizeof(*pool->texts));
-	pool->texts[pool->count] = g_strdup(text);
-	map_put(&pool->index, key, pool->count);
-	return pool->texts[pool->count++];
+	return text ? g_string_chunk_insert_const(*table->texts, text) : NULL;
 }
 
-static void put_pool(struct text_pool *pool)
+static void free_texts(void *texts)
 {
-	if (--pool->users)
-		return;
-	for (size_t i = 0; i < pool->count; i++)
-		free(pool->texts[i]);
-	free(pool->texts);
-	map_free(&pool->index);
-	free(pool);
+	g_string_chunk_free(*(GStringChunk **)texts);
 }
 
-static struct table *new_empty(struct text_pool *pool)
+static struct table *new_empty(GStringChunk **texts)
 {
-	struct table *table = xcalloc(1, sizeof(*table));
+	struct table *table = g_new0(struct table, 1);
 
-	table->pool = pool;
-	pool->users++;
+	table->row_array = g_array_new(false, false, sizeof(*table->rows));
+	table->column_array = g_array_new(false, false, sizeof(*table->columns));
+	table->note_array = g_array_new(false, false, sizeof(*table->notes));
+	table->balance_array = g_array_new(false, false, sizeof(*table->balances));
+	table->column_index = g_hash_table_new(g_str_hash, g_str_equal);
+	table->texts = texts;
 	return table;
+}
+
+/* Makes @item the last of @array, after the first @count. Returns where the items now are. */
+static void *append(GArray *array, size_t count, const void *item)
+{
+	return g_array_append_vals(g_array_set_size(array, count), item, 1)->data;
+}
+
+static double ipc(const struct table *table, size_t row, const void *arg)
+{
+	return ratio_of(table_get_ratio(table, row, COL_INSTR),
+			table_get_ratio(table, row, COL_CYCLES));
+}
+
+static double misses_per_trial(const struct table *table, size_t row, const void *arg)
+{
+	return ratio_of(table_get_ratio(table, row, COL_CACHE_MISS), (double)table->meta.trials);
+}
+
+static double cycles_per_trial(const struct table *table, size_t row, const void *arg)
+{
+	return ratio_of(table_get_ratio(table, row, COL_CYCLES), (double)table->meta.trials);
 }
 
 struct table *table_new(void)
 {
-	struct table *table = new_empty(xcalloc(1, sizeof(struct text_pool)));
+	struct table *table = new_empty(g_rc_box_new(GStringChunk *));
 
+	*table->texts = g_string_chunk_new(TEXT_BLOCK);
 	table->meta.exit_status = ID_NA;
-	for (int i = 0; i < NR_SCHEMA_COLUMNS; i++) {
-		const struct schema_key *key = &schema_columns[i];
-
-		if (key->formula)
-			table_add_derived(table, key->name, key->formula, NULL);
-		else
-			table_add_column(table, key->name, COLUMN_COUNT, MERGE_SUM);
-	}
+	for (const struct schema_key *key = schema_columns;
+	     key < schema_columns + NR_SCHEMA_COLUMNS; key++)
+		table_add_column(table, key->name, key->derived ? COLUMN_RATIO : COLUMN_COUNT,
+				 key->derived ? MERGE_SAME : MERGE_SUM);
+	table->columns[COL_IPC].formula = ipc;
+	table->columns[COL_MISS_PER_TRIAL].formula = misses_per_trial;
+	table->columns[COL_CYCLES_PER_TRIAL].formula = cycles_per_trial;
 	return table;
 }
 
@@ -90,20 +88,20 @@ void table_copy_meta(struct table *table, const struct table *from)
 
 void table_absorb(struct table *table, const struct table *from)
 {
-	struct map known = {};
+	g_autoptr(GHashTable) known = index_new();
 
 	for (int i = 0; i < from->nr_columns; i++)
 		table_adopt_column(table, from, i);
 	for (size_t i = 0; i < from->nr_notes; i++)
 		table_note(table, "%s", from->notes[i]);
 	for (size_t i = 0; i < table->nr_balances; i++)
-		map_put(&known, hash_u64(table->balances[i].column, table->balances[i].cpu), i);
+		index_put(known, hash_u64(table->balances[i].column, table->balances[i].cpu), i);
 	for (size_t i = 0; i < from->nr_balances; i++) {
 		const struct balance *other = &from->balances[i];
 		int column = table_find_column(table, from->columns[other->column].name);
-		size_t own = map_get(&known, hash_u64(column, other->cpu));
+		size_t own = index_get(known, hash_u64(column, other->cpu));
 
-		if (own == MAP_NONE) {
+		if (own == NO_ROW) {
 			table_add_balance(table, column, other->cpu, other->counter,
 					  other->buckets);
 		} else {
@@ -111,12 +109,11 @@ void table_absorb(struct table *table, const struct table *from)
 			table->balances[own].buckets += other->buckets;
 		}
 	}
-	map_free(&known);
 }
 
 struct table *table_new_like(const struct table *model)
 {
-	struct table *table = new_empty(model->pool);
+	struct table *table = new_empty(g_rc_box_acquire(model->texts));
 
 	table_copy_meta(table, model);
 	table_absorb(table, model);
@@ -134,6 +131,10 @@ struct table *table_copy(const struct table *table)
 
 void table_clear(struct table *table)
 {
+	for (int i = 0; i < table->nr_columns; i++) {
+		if (table->columns[i].cells)
+			g_array_set_size(table->columns[i].cells, 0);
+	}
 	table->nr_rows = 0;
 	table->nr_balances = 0;
 }
@@ -143,56 +144,36 @@ void table_free(struct table *table)
 	if (!table)
 		return;
 	for (int i = 0; i < table->nr_columns; i++) {
-		free(table->columns[i].cells);
-		free(table->columns[i].encodings);
+		g_clear_pointer(&table->columns[i].cells, g_array_unref);
+		g_free(table->columns[i].encodings);
 	}
-	map_free(&table->column_index);
-	put_pool(table->pool);
-	free(table->columns);
-	free(table->rows);
-	free(table->notes);
-	free(table->balances);
-	free(table);
-}
-
-/* Also gives the index key under which a column of that name is, or would be, stored. */
-static int find_column(const struct table *table, const char *name, uint64_t *key)
-{
-	size_t i;
-
-	for (*key = hash_text(0, name); (i = map_get(&table->column_index, *key)) != MAP_NONE;
-	     (*key)++) {
-		if (!strcmp(table->columns[i].name, name))
-			return (int)i;
-	}
-	return NO_COLUMN;
+	g_array_unref(table->row_array);
+	g_array_unref(table->column_array);
+	g_array_unref(table->note_array);
+	g_array_unref(table->balance_array);
+	g_hash_table_unref(table->column_index);
+	g_rc_box_release_full(table->texts, free_texts);
+	g_free(table);
 }
 
 int table_find_column(const struct table *table, const char *name)
 {
-	uint64_t key;
-
-	return find_column(table, name, &key);
+	return GPOINTER_TO_INT(g_hash_table_lookup(table->column_index, name)) - 1;
 }
 
 int table_add_column(struct table *table, const char *name, enum column_type type,
 		     enum column_merge merge)
 {
-	uint64_t key;
-	int column = find_column(table, name, &key);
+	int known = table_find_column(table, name);
+	struct column column = { .type = type, .merge = merge };
 
-	if (column != NO_COLUMN)
-		return column;
-	column = table->nr_columns++;
-	table->columns = xgrow(table->columns, &table->column_capacity, column,
-			       sizeof(*table->columns));
-	table->columns[column] = (struct column){
-		.name = table_intern(table, name),
-		.type = type,
-		.merge = merge,
-	};
-	map_put(&table->column_index, key, column);
-	return column;
+	if (known != NO_COLUMN)
+		return known;
+	column.name = table_intern(table, name);
+	table->columns = append(table->column_array, table->nr_columns++, &column);
+	g_hash_table_insert(table->column_index, (char *)column.name,
+			    GINT_TO_POINTER(table->nr_columns));
+	return table->nr_columns - 1;
 }
 
 int table_add_event(struct table *table, const char *name, const char *event, enum event_mode mode)
@@ -215,30 +196,20 @@ int table_add_derived(struct table *table, const char *name, table_formula formu
 
 int table_adopt_column(struct table *table, const struct table *from, int column)
 {
-	struct column model = from->columns[column];
+	const struct column model = from->columns[column];
 	int known = table->nr_columns;
 	int adopted = table_add_column(table, model.name, model.type, model.merge);
-	struct column *own = &table->columns[adopted];
+	struct column *own = &table->columns[adopted], old = *own;
 
 	/* A schema column is always there, but describes an event only once it is counted. */
 	if (adopted < known && (own->event || !model.event || own->type != model.type))
 		return adopted;
-	*own = (struct column){
-		.name = own->name,
-		.type = model.type,
-		.merge = model.merge,
-		.detail = model.detail,
-		.percent = model.percent,
-		.formula = model.formula,
-		.formula_arg = model.formula_arg,
-		.event = table_intern(table, model.event),
-		.mode = model.mode,
-		.encodings = own->encodings,
-		.pass = model.pass,
-		.window_start_ns = model.window_start_ns,
-		.window_end_ns = model.window_end_ns,
-		.cells = own->cells,
-	};
+	*own = model;
+	own->name = old.name;
+	own->event = table_intern(table, model.event);
+	own->cells = old.cells;
+	own->encodings = old.encodings;
+	own->nr_encodings = 0;
 	for (size_t i = 0; i < model.nr_encodings; i++)
 		table_add_encoding(table, adopted, &model.encodings[i]);
 	return adopted;
@@ -246,8 +217,7 @@ int table_adopt_column(struct table *table, const struct table *from, int column
 
 void table_reset_column(struct table *table, int column, enum column_type type)
 {
-	free(table->columns[column].cells);
-	table->columns[column].cells = NULL;
+	g_clear_pointer(&table->columns[column].cells, g_array_unref);
 	table->columns[column].type = type;
 }
 
@@ -255,7 +225,7 @@ void table_add_encoding(struct table *table, int column, const struct event_enco
 {
 	struct column *own = &table->columns[column];
 
-	own->encodings = xreallocarray(own->encodings, own->nr_encodings + 1, sizeof(*encoding));
+	own->encodings = g_renew(struct event_encoding, own->encodings, own->nr_encodings + 1);
 	own->encodings[own->nr_encodings] = *encoding;
 	own->encodings[own->nr_encodings++].pmu = table_intern(table, encoding->pmu);
 }
@@ -265,28 +235,13 @@ int table_add_interval_column(struct table *table)
 	return table_add_column(table, INTERVAL_COLUMN, COLUMN_COUNT, MERGE_KEY);
 }
 
-static char *cost_name(const struct table *table, int column, enum interrupt_class class)
+void table_add_scratch_columns(struct table *table, int end)
 {
-	return g_strdup_printf("%s_IN_%s", table->columns[column].name, cost_suffixes[class]);
-}
+	char name[NUMBER_SIZE];
 
-int table_add_cost_column(struct table *table, int column, enum interrupt_class class)
-{
-	char *name = cost_name(table, column, class);
-	int cost = table_add_column(table, name, COLUMN_COUNT, MERGE_SUM);
-
-	table->columns[cost].detail = true;
-	free(name);
-	return cost;
-}
-
-int table_find_cost_column(const struct table *table, int column, enum interrupt_class class)
-{
-	char *name = cost_name(table, column, class);
-	int cost = table_find_column(table, name);
-
-	free(name);
-	return cost;
+	while (table->nr_columns < end)
+		table_add_column(table, number_grouped(name, table->nr_columns), COLUMN_COUNT,
+				 MERGE_SUM);
 }
 
 static union cell na_cell(enum column_type type)
@@ -298,57 +253,59 @@ static union cell na_cell(enum column_type type)
 	return (union cell){ .text = NULL };
 }
 
+size_t table_add_row_like(struct table *table, const struct row *model)
+{
+	struct row row = *model;
+
+	row.name = table_intern(table, row.name);
+	table->rows = append(table->row_array, table->nr_rows, &row);
+	return table->nr_rows++;
+}
+
 size_t table_add_row(struct table *table, enum row_kind kind, const char *name)
 {
-	size_t row = table->nr_rows++, capacity = table->row_capacity;
-
-	table->rows = xgrow(table->rows, &table->row_capacity, row, sizeof(*table->rows));
-	table->rows[row] = (struct row){
+	struct row row = {
 		.id = COUNT_NA,
 		.parent = COUNT_NA,
 		.process = COUNT_NA,
-		.name = table_intern(table, name),
+		.name = name,
 		.pid = ID_NA,
 		.tid = ID_NA,
 		.ppid = ID_NA,
 		.cpu = ID_NA,
 		.kind = kind,
 	};
-	for (int i = 0; i < table->nr_columns; i++) {
-		struct column *column = &table->columns[i];
 
-		if (!column->cells)
-			continue;
-		if (table->row_capacity != capacity)
-			column->cells = xreallocarray(column->cells, table->row_capacity,
-						      sizeof(*column->cells));
-		column->cells[row] = na_cell(column->type);
-	}
-	return row;
+	return table_add_row_like(table, &row);
 }
 
-static union cell *writable_cell(struct table *table, size_t row, int index, enum column_type type)
+static void extend_cells(struct column *column, size_t count)
 {
-	struct column *column = &table->columns[index];
+	union cell na = na_cell(column->type);
 
-	assert(index >= 0 && index < table->nr_columns && row < table->nr_rows);
-	assert(column->type == type);
-	if (!column->cells) {
-		column->cells = xreallocarray(NULL, table->row_capacity, sizeof(*column->cells));
-		for (size_t i = 0; i < table->nr_rows; i++)
-			column->cells[i] = na_cell(type);
-	}
-	return &column->cells[row];
+	if (!column->cells)
+		column->cells = g_array_new(false, false, sizeof(na));
+	while (column->cells->len < count)
+		g_array_append_val(column->cells, na);
+}
+
+static union cell *writable_cell(struct table *table, size_t row, int column, enum column_type type)
+{
+	assert(column >= 0 && column < table->nr_columns && row < table->nr_rows);
+	assert(table->columns[column].type == type);
+	extend_cells(&table->columns[column], row + 1);
+	return &g_array_index(table->columns[column].cells, union cell, row);
 }
 
 static union cell stored_cell(const struct table *table, size_t row, int column,
 			      enum column_type type)
 {
-	if (column == NO_COLUMN || table->columns[column].type != type ||
-	    !table->columns[column].cells)
+	const GArray *cells = column == NO_COLUMN ? NULL : table->columns[column].cells;
+
+	if (!cells || table->columns[column].type != type)
 		return na_cell(type);
 	assert(row < table->nr_rows);
-	return table->columns[column].cells[row];
+	return row < cells->len ? g_array_index(cells, union cell, row) : na_cell(type);
 }
 
 void table_copy_cell(struct table *table, size_t row, int column, const struct table *from,
@@ -367,12 +324,8 @@ void table_copy_cell(struct table *table, size_t row, int column, const struct t
 
 size_t table_copy_row(struct table *table, const struct table *from, size_t row)
 {
-	struct row fields = from->rows[row];
-	size_t copy = table_add_row(table, fields.kind, NULL);
+	size_t copy = table_add_row_like(table, &from->rows[row]);
 
-	if (table->pool != from->pool)
-		fields.name = table_intern(table, fields.name);
-	table->rows[copy] = fields;
 	for (int column = 0; column < from->nr_columns; column++) {
 		if (from->columns[column].cells)
 			table_copy_cell(table, copy, column, from, row, column);
@@ -386,28 +339,27 @@ void table_flag_rows(struct table *table, unsigned int flags)
 		table->rows[row].flags |= flags;
 }
 
-static void *select_from(void *array, size_t size, const size_t *order, size_t count)
+static void select_from(GArray **array, const size_t *order, size_t count)
 {
-	char *selected = xreallocarray(NULL, count, size);
+	g_autoptr(GArray) from = *array;
+	size_t size = g_array_get_element_size(from);
 
+	*array = g_array_sized_new(false, false, size, count);
 	for (size_t i = 0; i < count; i++)
-		memcpy(selected + i * size, (char *)array + order[i] * size, size);
-	free(array);
-	return selected;
+		g_array_append_vals(*array, from->data + order[i] * size, 1);
 }
 
 void table_select(struct table *table, const size_t *order, size_t count)
 {
-	table->rows = select_from(table->rows, sizeof(*table->rows), order, count);
 	for (int i = 0; i < table->nr_columns; i++) {
-		struct column *column = &table->columns[i];
-
-		if (column->cells)
-			column->cells = select_from(column->cells, sizeof(union cell), order,
-						    count);
+		if (!table->columns[i].cells)
+			continue;
+		extend_cells(&table->columns[i], table->nr_rows);
+		select_from(&table->columns[i].cells, order, count);
 	}
+	select_from(&table->row_array, order, count);
+	table->rows = (struct row *)table->row_array->data;
 	table->nr_rows = count;
-	table->row_capacity = count;
 }
 
 uint64_t table_get(const struct table *table, size_t row, int column)
@@ -426,6 +378,13 @@ double table_get_ratio(const struct table *table, size_t row, int column)
 		ratio = table->columns[column].formula(table, row,
 						       table->columns[column].formula_arg);
 	return isfinite(ratio) ? ratio : NAN;
+}
+
+long double table_get_exact(const struct table *table, size_t row, int column)
+{
+	uint64_t count = table_get(table, row, column);
+
+	return count == COUNT_NA ? table_get_ratio(table, row, column) : (long double)count;
 }
 
 const char *table_get_text(const struct table *table, size_t row, int column)
@@ -485,26 +444,24 @@ void table_set_text(struct table *table, size_t row, int column, const char *tex
 
 void table_note(struct table *table, const char *fmt, ...)
 {
+	g_autofree char *text = NULL;
 	const char *note;
 	va_list args;
-	char *text;
 
 	va_start(args, fmt);
 	text = g_strdup_vprintf(fmt, args);
 	va_end(args);
 	note = table_intern(table, text);
-	free(text);
 	for (size_t i = 0; i < table->nr_notes; i++) {
 		if (table->notes[i] == note)
 			return;
 	}
-	table->notes = xgrow(table->notes, &table->note_capacity, table->nr_notes, sizeof(note));
-	table->notes[table->nr_notes++] = note;
+	table->notes = append(table->note_array, table->nr_notes++, &note);
 }
 
 void table_add_balance(struct table *table, int column, int cpu, uint64_t counter, uint64_t buckets)
 {
-	table->balances = xgrow(table->balances, &table->balance_capacity, table->nr_balances,
-				sizeof(*table->balances));
-	table->balances[table->nr_balances++] = (struct balance){ column, cpu, counter, buckets };
+	struct balance balance = { column, cpu, counter, buckets };
+
+	table->balances = append(table->balance_array, table->nr_balances++, &balance);
 }

@@ -17,87 +17,10 @@
 #define CLI_TABLE_H
 
 #include <math.h>
-#include <time.h>
 
-#include "table/schema.h"
-
-struct row {
-	uint64_t id;	  /* a task's serial, an interrupt's line or vector, or COUNT_NA */
-	uint64_t parent;  /* serial of the task that created this one, or COUNT_NA */
-	uint64_t process; /* a serial that all threads of a process share, or COUNT_NA */
-	const char *name; /* raw bytes from table_intern(), or NULL; writers escape them */
-	int pid, tid, ppid, cpu;
-	unsigned int flags;
-	unsigned char kind;  /* enum row_kind */
-	unsigned char state; /* enum row_state */
-};
-
-enum column_type { COLUMN_COUNT, COLUMN_RATIO, COLUMN_TEXT };
-
-/* What grouping does with a column. NA cells are skipped, except in a key. */
-enum column_merge {
-	MERGE_SUM,
-	MERGE_MIN,
-	MERGE_MAX,
-	MERGE_SAME, /* kept if all parts agree, otherwise NA */
-	MERGE_KEY,  /* rows that differ here stay apart, as with T_NS */
-};
-
-struct event_encoding {
-	const char *pmu; /* "cpu_atom", or NULL where one encoding serves every CPU */
-	uint32_t type;
-	uint64_t config, config1, config2;
-};
-
-struct column {
-	const char *name;
-	enum column_type type;
-	enum column_merge merge;
-	bool detail;  /* written to JSON, and elsewhere only with --all-columns */
-	bool percent; /* a ratio that the readable table shows as a percentage */
-	table_formula formula;
-	const void *formula_arg;
-
-	/* Events only: @event is NULL in other columns. */
-	const char *event; /* as perf would name it, with its modifier */
-	enum event_mode mode;
-	struct event_encoding *encodings;
-	size_t nr_encodings;
-	unsigned int pass; /* the pass or window that counted it, from 1; 0 without passes */
-	uint64_t window_start_ns, window_end_ns; /* both 0 if it spans the run */
-
-	union cell *cells;
-};
-
-enum table_scope {
-	SCOPE_COMMAND, /* a command and its descendants; the total is the tasks alone */
-	SCOPE_TASKS,   /* chosen tasks, or an imported file; the same */
-	SCOPE_SYSTEM,  /* every bucket; the total is all of them */
-};
-
-/* What is known of the run. Text comes from table_intern(); NULL or 0 is unknown. */
-struct table_meta {
-	enum table_scope scope;
-	const char *source; /* "taskpmu", "gem5", ... */
-	const char *cpu_model, *microcode, *arch, *kernel, *governor, *smt;
-	const char *cpu_family;	       /* in the CPU tables; a hybrid's are joined by "+" */
-	const char *command;	       /* see text_command() */
-	const char *target;	       /* without a command: "process 42", "CPUs 0-3" */
-	const char *workload, *run_id; /* of a dataset's run */
-	time_t started;
-	uint64_t wall_ns;
-	uint64_t trials;
-	unsigned int passes;
-	unsigned int repeats;
-	int exit_status; /* as a shell gives it; ID_NA without a command */
-};
-
-/* What one CPU's counter counted, and what that CPU's buckets add up to. */
-struct balance {
-	int column;
-	int cpu;
-	uint64_t counter, buckets;
-};
+#include "table/column.h"
+#include "table/meta.h"
+#include "table/row.h"
 
 struct table {
 	struct row *rows; /* moves when a row is added */
@@ -110,14 +33,17 @@ struct table {
 	struct balance *balances;
 	size_t nr_balances;
 
-	/* Private. */
-	size_t row_capacity, column_capacity, note_capacity, balance_capacity;
-	struct map column_index;
-	struct text_pool *pool;
+	/* Private. The arrays above are the contents of these. */
+	GArray *row_array, *column_array, *note_array, *balance_array;
+	GHashTable *column_index;
+	GStringChunk **texts; /* shared with copies, so that rows move between them freely */
 };
 
 struct table *table_new(void);
 void table_free(struct table *table);
+/* For g_autoptr(table_t), which needs a type of one word. */
+typedef struct table table_t;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(table_t, table_free)
 /* The same columns, metadata, notes and balances, and no rows. */
 struct table *table_new_like(const struct table *model);
 struct table *table_copy(const struct table *table);
@@ -145,14 +71,12 @@ void table_reset_column(struct table *table, int column, enum column_type type);
 void table_add_encoding(struct table *table, int column, const struct event_encoding *encoding);
 /* T_NS: when the row's interval ended, counted from the start. */
 int table_add_interval_column(struct table *table);
-/*
- * What interrupts of one class consumed of @column while they interrupted a task: the
- * detail column INSTR_K_IN_IRQ, _IN_SOFTIRQ or _IN_NMI. For COL_INTERRUPTS, their number.
- */
-int table_add_cost_column(struct table *table, int column, enum interrupt_class class);
-int table_find_cost_column(const struct table *table, int column, enum interrupt_class class);
+/* Appends nameless counts to a new table, for the caller's own enum, until it has @end columns. */
+void table_add_scratch_columns(struct table *table, int end);
 
 size_t table_add_row(struct table *table, enum row_kind kind, const char *name);
+/* Appends a row that has the fields of @model, which may be of any table, and no cells. */
+size_t table_add_row_like(struct table *table, const struct row *model);
 /* Appends a row of a table whose columns are a prefix of ours, as in table_new_like(). */
 size_t table_copy_row(struct table *table, const struct table *from, size_t row);
 void table_copy_cell(struct table *table, size_t row, int column, const struct table *from,
@@ -165,6 +89,8 @@ void table_select(struct table *table, const size_t *order, size_t count);
 uint64_t table_get(const struct table *table, size_t row, int column);
 /* A count or ratio as a double, so that NA passes through arithmetic. */
 double table_get_ratio(const struct table *table, size_t row, int column);
+/* The same without a double's rounding. */
+long double table_get_exact(const struct table *table, size_t row, int column);
 const char *table_get_text(const struct table *table, size_t row, int column);
 bool table_is_na(const struct table *table, size_t row, int column);
 bool table_column_has_values(const struct table *table, int column);
@@ -184,6 +110,12 @@ void table_add_balance(struct table *table, int column, int cpu, uint64_t counte
 static inline double ratio_of(double dividend, double divisor)
 {
 	return divisor == 0 ? NAN : dividend / divisor;
+}
+
+/* A sum that skips NA, and is NA only if both are. */
+static inline long double add_known(long double a, long double b)
+{
+	return isnan(a) ? b : isnan(b) ? a : a + b;
 }
 
 #endif

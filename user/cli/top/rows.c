@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "table/group.h"
+#include "table/quantity.h"
 #include "top/top.h"
 
 /* Beyond this many, the totals hold exited tasks in one row, so that memory stays bounded. */

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 
 #include "table/group.h"
+#include "table/quantity.h"
 #include "top/top.h"
 
 #define ID_WIDTH       7

@@ -5,6 +5,7 @@
 
 #include "output/view.h"
 #include "table/group.h"
+#include "table/quantity.h"
 
 #define DEFAULT_ROWS 25
 #define TITLE_WIDTH  100
