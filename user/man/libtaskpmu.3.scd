@@ -16,91 +16,31 @@ cc program.c $(pkg-config --cflags --libs taskpmu)
 
 # DESCRIPTION
 
-The client of the taskpmu module. A handle starts or joins the counter set,
-chooses tasks, and reads their rows. The headers document every structure.
+The client of the taskpmu module. The header documents each function and structure,
+and _<taskpmu/events.h>_ those for events, machines and metrics. A program takes
+these steps:
 
-Functions that can fail return 0 or a negative errno. The library never prints or
-exits. One thread at a time may use a handle. Later versions may append members
-to the structures that the library allocates.
-
-To count parts of the calling program, see *taskpmu-region*(3).
-
-## Handles
-
-*taskpmu_new*(), *taskpmu_free*(_handle_)
-	The first request connects, and loads the module. The set ends with its
-	last handle, also if the program is killed, unless it is kept.
-
-*taskpmu_error*(_handle_), *taskpmu_error_fix*(_handle_)
-	The cause of the latest failure, and what to do about it.
-
-## The counter set
-
-*taskpmu_events_parse*(_machine_, _list_, _events_, _max_, _count_, _err_, _size_)
-	Turns names into events. A NULL _machine_ is this one.
-	_<taskpmu/events.h>_ also describes machines, their events and their metrics.
-
-*taskpmu_start*(_handle_, _events_, _nr_events_, _cpus_, _nr_cpus_, _flags_)
-	Starts a set, or joins a running one that has these events and CPUs. With
-	no events it takes those of the running set. The flags are
-	TASKPMU_START_JOIN, TASKPMU_START_KEEP and TASKPMU_START_SHARE.
-
-*taskpmu_joined*(_handle_)
-	That set. The order of its events is the order of every row's counts.
-
-*taskpmu_status*(_handle_, _info_), *taskpmu_stop*(_handle_)
-	As *taskpmu-status*(1) and *taskpmu-stop*(1).
-
-## Rows
-
-*taskpmu_watch*(_handle_, _scope_, _pid_)
-	Chooses the tasks that dumps cover: TASKPMU_SCOPE_ALL, TASKPMU_SCOPE_PROCESS,
-	TASKPMU_SCOPE_THREAD, or TASKPMU_SCOPE_COMMAND for a child that has yet to
-	exec. Their final rows are queued when they exit.
-
-*taskpmu_fd*(_handle_), *taskpmu_drain*(_handle_)
-	Drain when the descriptor is readable. Otherwise the queue may fill, and
-	later tasks are summed in a row of kind TASKPMU_KIND_DROPPED.
-
-*taskpmu_dump*(_handle_, _flags_, _snapshot_), *taskpmu_snapshot_free*(_snapshot_)
-	One consistent cut of the totals. After *waitpid*(2), TASKPMU_DUMP_SETTLE
-	waits for the child's final row. TASKPMU_DUMP_NO_IPI disturbs no CPU.
-	TASKPMU_DUMP_SINCE_KEEP leaves out what the set counted before it was kept.
-
-*taskpmu_get*(_handle_, _tid_, _row_), *taskpmu_row_free*(_row_)
-	One thread's totals, exact even while it runs.
-
-*taskpmu_window*(_earlier_, _later_, _window_)
-	What happened between two consecutive dumps, as a new snapshot. A task that
-	was withheld from the earlier one has a gap.
-
-*taskpmu_balance*(_snapshot_, _cpu_, _event_, _counter_, _buckets_)
-	What a counter counted, and what the rows sum to. Their difference is the
-	residual. Only with TASKPMU_ALL_CPUS as _cpu_ does it check the tasks' rows.
+. *taskpmu_new*() makes a handle, which one thread at a time may use.
+. *taskpmu_start*() starts or joins the counter set.
+. *taskpmu_watch*() chooses tasks. Call *taskpmu_drain*() whenever *taskpmu_fd*()
+  is readable, or the queue of their final rows may fill.
+. *taskpmu_dump*() takes a snapshot, and *taskpmu_window*() subtracts one from the
+  next. *taskpmu_get*() reads one thread.
 
 A count is exact unless its bit is set in the tally's _gap_ or _partial_, or the
 row is TASKPMU_ROW_STALE.
 
 # ERRORS
 
+The library never prints or exits. Functions return 0 or a negative errno, which
+*taskpmu_error*() and *taskpmu_error_fix*() explain. _<linux/taskpmu.h>_ lists
+the module's errors, and the library adds two:
+
 *ENODEV*
 	The module is not installed, or the kernel refused to load it.
 
 *EPROTO*
 	The module is too old for the request. A newer module always works.
-
-*EPERM*
-	The caller lacks CAP_PERFMON, and the set is not shared or the task is not
-	theirs.
-
-*EBUSY*
-	A set with other events or CPUs runs.
-
-*ENOENT*, *ENOSPC*
-	No CPU has an event, or no counter is free for it.
-
-*ESRCH*
-	There is no such task, or no set to join.
 
 # EXAMPLE
 
@@ -148,4 +88,4 @@ int main(void)
 
 # SEE ALSO
 
-*taskpmu*(1), *taskpmu-region*(3), *taskpmu*(7), _<linux/taskpmu.h>_
+*taskpmu-region*(3), *taskpmu*(7)

@@ -8,17 +8,13 @@ taskpmu-doctor - check that this machine counts rightly
 
 # SYNOPSIS
 
-*taskpmu doctor* [*-e* _list_] [*--long*] [*-f* *table*|*json*]
+*taskpmu doctor* [_option_]...
 
 # DESCRIPTION
 
-Checks the setup, and gives a fix for each problem. It then counts loops of known
-length and grades each event, which needs root, CAP_PERFMON or a shared set.
-_doctor.md_ describes the checks, the grades and the JSON.
-
-If a counter set is running, doctor joins it, grades that set's events, and leaves
-out the check *cost*. Otherwise it runs sets of its own, and meanwhile others
-cannot start one.
+Checks the setup, with a fix for each problem, and grades each event on loops of
+known length. If a counter set is running, doctor grades its events and skips the
+check *cost*. Otherwise it runs sets of its own, and meanwhile others cannot.
 
 # OPTIONS
 
@@ -28,8 +24,8 @@ cannot start one.
 *--long*
 	Also count a loop of over 2^32 instructions, where a 32-bit counter wraps.
 
-*-f*, *--format* _format_
-	*table*, or *json*, which has every run's count and suits a bug report.
+*-f*, *--format* *table*|*json*
+	JSON has every run's count, and suits a bug report.
 
 # EXIT STATUS
 
@@ -37,4 +33,4 @@ cannot start one.
 
 # SEE ALSO
 
-*taskpmu*(1), *taskpmu-calibrate*(1), *taskpmu-list*(1), *taskpmu-status*(1)
+*taskpmu*(1), _doctor.md_

@@ -8,17 +8,14 @@ taskpmu-dump - print the totals since taskpmu start
 
 # SYNOPSIS
 
-*taskpmu dump* [_OPTION_]...
+*taskpmu dump* [_option_]...
 
 # DESCRIPTION
 
-Prints every live task, every exited one, the interrupts and idle, counted since
-*taskpmu-start*(1). The rows are one consistent cut, and counting goes on. Exited
-tasks beyond the module's *max_exited* are summed in an *overflow* row.
-
-It takes the output options of *taskpmu*(1), and *--no-ipi* and *--correct* of
-*taskpmu-stat*(1).
+Prints one snapshot of live and exited tasks, interrupts and idle, counted since
+*taskpmu-start*(1). Counting goes on. It takes the output options of *taskpmu*(1),
+and *--no-ipi* and *--correct* of *taskpmu-stat*(1).
 
 # SEE ALSO
 
-*taskpmu*(1), *taskpmu-stop*(1), *taskpmu*(7)
+*taskpmu-stop*(1), _limits.md_

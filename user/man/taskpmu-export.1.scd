@@ -13,7 +13,7 @@ taskpmu-export - print a dataset's runs as one table
 # DESCRIPTION
 
 Prints the runs that *taskpmu-record*(1) stored anywhere under each _dir_, oldest
-first. A run that is there twice counts once. _datasets.md_ describes the columns.
+first. A run that is there twice counts once.
 
 # OPTIONS
 
@@ -25,28 +25,17 @@ first. A run that is there twice counts once. _datasets.md_ describes the column
 	given twice matches either value.
 
 *-f*, *--format* *csv*|*json*|*runs*
-	The default is *csv*. *json* also holds each run's description. *runs* has
-	no field for flags or tags, so it leaves out failed runs, with a warning.
+	The default is *csv*. *json* also describes each run. *runs* has no field
+	for flags or tags, so it leaves out failed runs, with a warning.
 
-*--by* _what_
-	Merge rows within each run, never across runs. Ratios use that run's own
-	trials and formulas.
-
-*--trials* _n_
-	Use _n_ in place of each run's number of trials.
-
-*-o*, *-x*, *--all-columns*
-	As in *taskpmu*(1).
+*--by*, *--trials*, *-o*, *-x*, *--all-columns*
+	See *taskpmu*(1). Rows are merged only within a run, and ratios use its own
+	formulas and, by default, trials.
 
 # EXIT STATUS
 
-1 if no run matches, or if one is damaged or in a later version of the format;
-the message names it.
-
-# EXAMPLES
-
-	taskpmu export laptop server --tag cflags=-O2 -f runs
+1 if no run matches, or one is damaged or in a later version of the format.
 
 # SEE ALSO
 
-*taskpmu*(1), *taskpmu-record*(1), *taskpmu-report*(1)
+*taskpmu*(1), _datasets.md_

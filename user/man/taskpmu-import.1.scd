@@ -13,8 +13,7 @@ taskpmu-import - convert perf's or a simulator's output to the standard schema
 # DESCRIPTION
 
 Reads _file_, or standard input for *-*, and prints its counts as *taskpmu stat*
-would. The content tells the format. _import.md_ says which counts fill which
-keys, what is refused, and what the limits are.
+would. The content tells the format.
 
 # FORMATS
 
@@ -40,8 +39,7 @@ keys, what is refused, and what the limits are.
 # OPTIONS
 
 *--from* _format_
-	Skip recognising the format. This also finds data that starts after the
-	first 16 MiB.
+	Skip recognising the format, which searches only the first 16 MiB.
 
 *--dump* _n_|*last*
 	Only this dump of gem5, part of a Callgrind file, or run of a file that
@@ -49,26 +47,20 @@ keys, what is refused, and what the limits are.
 	that each tick counts once, and separate runs are refused.
 
 *--intervals*
-	Keep the intervals of *perf stat -I* apart, in the column T_NS.
+	Keep the intervals of *perf stat -I* apart.
 
 *--by* _what_
-	As in *taskpmu*(1). *function* gives the functions of a profile or of
-	samples. With *total*, *name* or *cpu*, rows are merged while reading, so
-	the file may have more rows than a result can.
+	*function* gives the functions of a profile, each with its own cost, or of
+	samples. *total*, *name* and *cpu* merge rows while reading, so the file may
+	have more rows than a result can.
 
 *-f*, *-o*, *-x*, *--trials*, *--rows*, *--all-columns*
-	As in *taskpmu*(1).
+	See *taskpmu*(1).
 
 # EXIT STATUS
 
 2 if the file cannot be read or the result cannot be written.
 
-# EXAMPLES
-
-	taskpmu import m5out/stats.txt --dump 1 -f csv
-
-	perf script | taskpmu import - --by name
-
 # SEE ALSO
 
-*taskpmu*(1), *taskpmu-compare*(1), *taskpmu-report*(1)
+*taskpmu*(1), _import.md_

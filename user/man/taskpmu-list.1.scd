@@ -8,20 +8,19 @@ taskpmu-list - list the events that a machine can count
 
 # SYNOPSIS
 
-*taskpmu list* [*--sets* | *--cpus*] [*--cpu* _model_] [*--names*] [_pattern_]
+*taskpmu list* [_option_]... [_pattern_]
 
 # DESCRIPTION
 
-Prints each event that this machine can count, with its encoding and
-description.
-
+Prints each event with its encoding and description. An encoding such as
+*cache:0x10003* is one of perf's generic events, which the kernel maps to a code.
 _pattern_ is part of a name or description, or a shell wildcard for the whole
-name. Letter case does not matter.
+name, in any letter case.
 
 # OPTIONS
 
 *--sets*
-	List the metric sets, with the formulas that they have on the machine.
+	List the metric sets, with their formulas on the machine.
 
 *--cpus*
 	List the CPU models in the tables.
@@ -44,23 +43,20 @@ Wherever *-e* takes events, each may be any of these, in any letter case:
 - terms: *cpu/event=0x24,umask=0x3f/* or *cpu_atom/cycles/*, optionally with
   *name=*_label_
 
-An event counts user mode, *:k* makes it count kernel mode, and *:uk* both. After
-a closing slash the colon is left out. *cpu/* stands for every core PMU on a
-machine that has none of that name. Spellings of the same event share one
-counter. Events in braces stay in one pass.
-
-An encoding such as *cache:0x10003* is one of perf's generic events, which the
-kernel maps to a code.
+An event counts user mode, unlike in perf; *:k* makes it count kernel mode, and
+*:uk* both. After a closing slash the colon is left out. *cpu/* stands for every
+core PMU where none has that name. Spellings of the same event share one counter.
+Events in braces stay in one pass.
 
 # CPU TABLES
 
 A table is a text file that starts with *version 1*. A *#* begins a comment. A
 later line overrides an earlier one, but a name that sysfs lists keeps the
-kernel's meaning. A faulty line stops the command, which names it.
+kernel's meaning.
 
 *cpu* _name_ ["_text_"]
 	The following lines describe this model, or extend a known one. Those of
-	*any* hold for every CPU that has no line of its own for that name.
+	*any* are the defaults for every CPU.
 
 *like* _cpu_
 	Inherit from an earlier model, such as *x86*, *intel*, *zen* or *pmuv3*.
@@ -74,8 +70,8 @@ kernel's meaning. A faulty line stops the command, which names it.
 	For *--cpu*: a hybrid model's types of core, and the PMU of one type.
 
 *counters* _number_ [_number_]
-	The general counters, with SMT and without. On an x86 machine with one
-	type of core, CPUID's number replaces it.
+	The general counters, with SMT and without. On x86 with one type of core,
+	CPUID's number replaces it.
 
 *format* _field_ *config:*_bits_
 	A field of the terms, where sysfs has none.
@@ -98,11 +94,10 @@ kernel's meaning. A faulty line stops the command, which names it.
 	with equal *config1* share a register.
 
 *common* _event_...
-	Any load with misses and mispredictions causes these events. If one stays at
-	0, *doctor* fails, and *stat* warns and gives NA.
+	Any load with misses and mispredictions causes these events, so 0 is a fault.
 
 *libpfm* _pmu_
-	The name that libpfm4 has for the model.
+	The model's name in libpfm4.
 
 *set* _name_ ["_text_"], *note* _set_ "_text_"
 	A metric set, and a caveat to show with its results.
@@ -114,26 +109,20 @@ kernel's meaning. A faulty line stops the command, which names it.
 
 # FILES
 
-_/etc/taskpmu/cpus.d/\*.cpus_, _~/.config/taskpmu/cpus.d/\*.cpus_
-	Tables that extend the built-in ones, read in this order. *sudo* resets
-	the home folder and the environment, so root's tables belong in _/etc_.
+Tables extend the built-in ones in this order: _/etc/taskpmu/cpus.d/\*.cpus_, the
+same under *XDG_CONFIG_HOME* or _~/.config_, and those in *TASKPMU_CPUS*, separated
+by colons. *sudo* resets the home folder and the environment, so root's belong in _/etc_.
 
 # ENVIRONMENT
-
-*TASKPMU_CPUS*
-	Further tables, separated by colons, which are read last.
 
 *TASKPMU_SYSROOT*
 	A folder with a copy of another machine's _/sys_ and _/proc/cpuinfo_, for
 	*list* and *plan*. libpfm4 knows only the architecture that it was built for.
 
-*XDG_CONFIG_HOME*
-	Replaces _~/.config_.
-
 # EXIT STATUS
 
-0 also without a PMU, and 1 if nothing matches or a table is faulty.
+0 also without a PMU, and 1 if nothing matches or a table has a faulty line.
 
 # SEE ALSO
 
-*taskpmu*(1), *taskpmu-plan*(1), *taskpmu-stat*(1)
+*taskpmu*(1), _events.md_

@@ -8,25 +8,23 @@ taskpmu-plan - split events into the fewest groups that fit the counters
 
 # SYNOPSIS
 
-*taskpmu plan* [*-e* _list_] [*-m* _sets_] [*--cpu* _model_] [*--held* _list_] [*--lists*]
+*taskpmu plan* [_option_]...
 
 # DESCRIPTION
 
 Prints the groups that *taskpmu stat --passes* would count, the counters and
-shared registers that each event may use, and why no fewer groups will do. If
-the search is cut short, which takes dozens of events, the plan says so. The
-events of one formula stay in one group; where they cannot, the plan and the
-results name it. If there are several groups, each also counts instructions.
+registers that each event may use, and why no fewer groups will do. If there are
+several, each also counts instructions. The plan says so if it must split the
+events of one formula, or if dozens of events cut its search short.
 
-With root or CAP_PERFMON, a trial measures how many free counters each event can
-use, and then runs every group on every CPU. So it sees the counters that others
-hold, and restrictions that no table knows. It takes the free counters for a
-moment. Otherwise, and with *--cpu*, the plan comes from the CPU tables.
+With root or CAP_PERFMON, it takes the free counters for a moment and tries every
+group on every CPU. So it sees the counters that others hold, and restrictions that
+no table knows. Otherwise, and with *--cpu*, the plan comes from the CPU tables.
 
 # OPTIONS
 
-*-e*, *--events* _list_; *-m*, *--metrics* _sets_
-	As in *taskpmu-stat*(1). Both may be repeated.
+*-e*, *-m*
+	As in *taskpmu-stat*(1).
 
 *--cpu* _model_
 	Plan for another machine. *taskpmu list --cpus* names the models.
@@ -42,13 +40,6 @@ moment. Otherwise, and with *--cpu*, the plan comes from the CPU tables.
 
 1 if an event is unknown or fits in no group.
 
-# EXAMPLES
-
-```
-taskpmu plan --cpu skylake --held cycles -m cache,topdown
-taskpmu plan -e '{L2_LOADS,L2_MISSES},branches,branch-misses'
-```
-
 # SEE ALSO
 
-*taskpmu*(1), *taskpmu-list*(1), *taskpmu-stat*(1), *taskpmu-doctor*(1)
+*taskpmu*(1), _events.md_

@@ -8,15 +8,15 @@ taskpmu-stat - count a command, running tasks or the whole machine
 
 # SYNOPSIS
 
-*taskpmu stat* [_OPTION_]... [*--*] _COMMAND_ [_ARGUMENT_]...
+*taskpmu stat* [_option_]... [*--*] _command_...
 
-*taskpmu stat* [_OPTION_]... *-a* | *-p* _PID_ | *-t* _TID_ [*--* _COMMAND_]
+*taskpmu stat* [_option_]... *-a* | *-p* _pid_ | *-t* _tid_ [*--* _command_...]
 
 # DESCRIPTION
 
-Prints one exact row for each thread, and separate rows for the interrupts that
-hit those threads. A command is counted from its exec until it ends, with all
-its descendants. Those that outlive it are counted until then, and are *live*.
+Prints a row for each thread, and separate rows for the interrupts that hit them.
+A command is counted with all its descendants until it ends. Those that outlive it
+are *live*.
 
 With *-a*, *-p* or *-t*, a command only sets the duration. Without one, counting
 ends at Ctrl-C, or when the chosen tasks have ended.
@@ -25,85 +25,76 @@ The output options are in *taskpmu*(1).
 
 # WHAT TO COUNT
 
-*-e*, *--events* _LIST_
-	Events, separated by commas; see *taskpmu-list*(1). The default is the
-	events of the set that *taskpmu-start*(1) began, or else *cycles*,
-	*instructions*, *cycles:k* and *instructions:k*. Where fewer counters are
-	free, it loses *cycles:k*, *instructions:k* and *cycles*, in that order,
-	with a note. Without a PMU it still gives time, switches and interrupts.
+*-e*, *--events* _list_
+	Events, separated by commas; see *taskpmu-list*(1). The default is those of
+	the kept set, or else *cycles*, *instructions*, *cycles:k* and
+	*instructions:k*. Short of counters, it loses *cycles:k*, *instructions:k*
+	and *cycles*, in that order, with a note. Time, switches, interrupts and
+	faults are always counted, even without a PMU.
 
-*-m*, *--metrics* _SETS_
+*-m*, *--metrics* _sets_
 	Metric sets: *standard*, *cache*, *tlb*, *branch*, *stalls*, *bandwidth*,
-	*topdown*. Each may end in *:k* or *:uk*, as an event does.
+	*topdown*. Each may end in *:k* or *:uk*. *-e* and *-m* may be repeated.
 
 *-a*, *--all*
-	Every task that ran, every interrupt, and idle, followed by the residual.
+	Every task that ran, every interrupt, and idle.
 
-*-p*, *--pid* _LIST_
+*-p*, *--pid* _list_
 	Running processes, and the tasks that they create from now on. A note names
-	children that run already, and so are left out.
+	the children that are left out.
 
 *--children*
 	With *-p*, also the descendants that run already.
 
-*-t*, *--tid* _LIST_
+*-t*, *--tid* _list_
 	Running threads.
 
-*-C*, *--cpus* _LIST_
+*-C*, *--cpus* _list_
 	Count only on these CPUs, such as *0,2-3*. It implies *-a* unless *-p* or
 	*-t* is given. FAULTS is then NA.
 
 *--no-ipi*
-	Read without interrupting other CPUs, so as to leave isolated ones alone.
-	Running tasks and per-CPU rows are flagged *stale*: they lack what
-	happened since their CPU last switched tasks. There is no residual.
-	Starting a set does interrupt every CPU, so begin it earlier with
-	*taskpmu-start*(1).
+	Read without interrupting other CPUs, such as isolated ones. Running tasks
+	and per-CPU rows are flagged *stale*, and there is no residual. Starting a
+	set does interrupt every CPU, so do that earlier with *taskpmu-start*(1).
 
 *--correct*
-	Move what interrupts leak into tasks' counts to the interrupt rows; see
-	*taskpmu-calibrate*(1). Rows are flagged *corrected*.
+	Move what interrupts leak into tasks' counts to the interrupt rows. It runs
+	*taskpmu-calibrate*(1) first if no calibration is stored.
 
 # INTERVALS, REPEATS AND PASSES
 
-*-I*, *--interval* _MS_
-	Report every _MS_ milliseconds. The column T_NS is the interval's end. The
-	intervals sum exactly to the total. A reading that comes late spans several,
-	and a note says how many were skipped. It excludes *-r* and *--passes*.
+*-I*, *--interval* _ms_
+	Report every _ms_ milliseconds. The intervals sum exactly to the total. A
+	late reading spans several, with a note. It excludes *-r* and *--passes*.
 
-*-r*, *--repeat* _N_
-	Run the command _N_ times, holding the counters throughout. Tasks are
-	matched by their place in the fork tree, and processes by their first
-	thread's. Each count is the median, or the lower of two middle values,
-	with columns for its range. Ratios are computed from the medians. The
-	total is the median of the runs' totals, which need not be the sum of the
-	rows. Events whose total never changed are called identical. A run that
-	fails stays in the medians. *-f runs* gives each run its own line instead.
-
-	Every run and pass gets the same input. A file is read from the same
-	offset. A pipe or socket, also one named as /dev/fd/_N_, is kept in TMPDIR
-	as the command reads it, and is otherwise not consumed. Reading a terminal
-	fails with EBADF.
+*-r*, *--repeat* _n_
+	Run the command _n_ times, holding the counters throughout. Each count is
+	the median of all runs, failed ones too, or the lower of two middle values.
+	Ratios are computed from the medians. The total is the median of the runs'
+	totals, not the sum of the rows.
 
 *--passes*
-	Events that do not fit the counters together are refused, unless this is
-	given. Then each group of *taskpmu-plan*(1) is counted in turn. If
-	another client takes the counters between two passes, *stat* waits up to
-	30 s, and then reports the finished ones with status 1.
+	Count each group of *taskpmu-plan*(1) in turn. Otherwise events that do not
+	fit together are refused. If another client takes the counters in between,
+	*stat* waits up to 30 s, and then reports the finished passes with status 1.
 
-	A command runs once for each group, and rows are joined by their place in
-	the fork tree. Every pass counts instructions. A task whose instructions
-	differ is flagged *drift*, and INSTR_DRIFT is the most less the least. A
-	task that some pass lacks is also *partial*. Time, switches, interrupts and
-	faults are those of the first pass. Interrupts differ in every pass, so
-	their rows are flagged *window*.
+	A command runs once for each group. A task whose instructions differ is
+	flagged *drift*, and one that some pass lacks also *partial*. Time,
+	switches, interrupts and faults are the first pass's. Interrupts differ in
+	every pass, so their rows are flagged *window*.
 
-	With *-a*, *-p* or *-t*, the groups take consecutive windows. Rows are
-	flagged *window*, and the column WINDOW says which. With *--by total* there
-	is one row, and each ratio comes from a single window.
+	With *-a*, *-p* or *-t*, the groups take consecutive windows, and rows are
+	flagged *window*. *--by total* gives one row, in which each ratio comes from
+	a single window.
 
-*--window* _MS_
+*--window* _ms_
 	The length of each window when no command sets it. The default is 1000.
+
+Across runs and passes, tasks are matched by their place in the fork tree, and
+processes by their first thread's. Each run gets the same input: a file is read from
+the same offset, and a pipe or socket, also as /dev/fd/_N_, is kept in TMPDIR as far
+as the command reads it. Reading a terminal fails with EBADF.
 
 # SIGNALS
 
@@ -118,18 +109,8 @@ SIGTERM. If counting itself fails, *stat* says so and waits for the command.
 
 The command's: 126 if it cannot be executed, 127 if it is not found, and 128 plus
 the number of a signal that ended it. Of several runs, the first that is not 0.
-Any status but 0 flags every row *failed*. If the command was not started or the
-result was not written, the status is as in *taskpmu*(1).
-
-# EXAMPLES
-
-```
-taskpmu stat --by process -- make -j8
-taskpmu stat -m standard --passes -f csv -o counts.csv -- ./simulate
-taskpmu stat -a --by cpu -I 1000 -- sleep 10
-eval "$(taskpmu stat -f shell --trials 1000 -- ./simulate)"
-```
+If the command was not started or the result not written, as in *taskpmu*(1).
 
 # SEE ALSO
 
-*taskpmu*(1), *taskpmu-record*(1), *taskpmu-top*(1), *taskpmu*(7)
+*taskpmu*(1), _guide-per-task.md_

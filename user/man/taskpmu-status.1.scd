@@ -8,21 +8,17 @@ taskpmu-status - show what is being counted, and for whom
 
 # SYNOPSIS
 
-*taskpmu status* [*-f* *table*|*json*]
+*taskpmu status* [_option_]...
 
 # DESCRIPTION
 
-Shows the module's version, and any interrupts that it cannot set apart. While a
-counter set runs, it shows the events and CPUs, whether the set is shared, and
-whether counters are read directly. Root also sees who uses the set, and how many
-task records are in use.
+Shows the module's version and any interrupts that it cannot set apart; and of a
+running set, the events and CPUs, and whether it is shared and read directly. Anyone
+may run it. Root also sees who uses the set, and how many task records are in use.
 
 *Counters* is the number of general counters that the set and the NMI watchdog
 leave for perf and KVM guests. For root it comes from the PMU's driver, and for
-others from the CPU tables. To leave more, run the service with only the two
-user-mode events; see _install.md_.
-
-Anyone may run it. Like every command that needs the module, it loads it.
+others from the CPU tables.
 
 # OPTIONS
 
@@ -36,4 +32,4 @@ Anyone may run it. Like every command that needs the module, it loads it.
 
 # SEE ALSO
 
-*taskpmu*(1), *taskpmu-doctor*(1), *taskpmu-start*(1)
+*taskpmu*(1)

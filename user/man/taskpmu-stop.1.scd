@@ -13,13 +13,9 @@ taskpmu-stop - end what taskpmu start began
 # DESCRIPTION
 
 Ends the keeping and sharing of the counter set, and discards the rows of exited
-tasks: run *taskpmu-dump*(1) first to save them. Ordinary users' counts end with
-an error. Privileged ones go on, and the counters are freed after the last.
-
-# EXIT STATUS
-
-0, or 1 if no set runs that *taskpmu-start*(1) began.
+tasks: run *taskpmu-dump*(1) first to save them. Ordinary users' counts end at once,
+with an error, while privileged ones go on. It fails if no set is kept.
 
 # SEE ALSO
 
-*taskpmu*(1), *taskpmu-status*(1)
+*taskpmu*(1)

@@ -12,16 +12,10 @@ taskpmu-top - watch the exact rates of tasks and interrupts
 
 # DESCRIPTION
 
-Shows what each task, each interrupt and idle counted in the latest interval,
-per second. A task that was born and died within the interval has its row too.
-Interrupts and idle are summed over the CPUs.
-
-TIME% is a share of one CPU. INTS is the interrupts that hit a task, or an
-interrupt's calls. The *total* row ignores the filter. A *!* marks a row that is
-not exact, and the bottom line names its flag. Columns that do
-not fit come into view as the sort moves to them.
-
-For a file or a pipe, use *taskpmu stat -a -I 1000*.
+Shows what each task, however short-lived, counted per second in the latest
+interval. Interrupts and idle are summed over the CPUs. TIME% is a share of one CPU,
+and a *!* marks a row whose flag the bottom line names. For a file or a pipe, use
+*taskpmu stat -a -I 1000*.
 
 # OPTIONS
 
@@ -29,14 +23,10 @@ For a file or a pipe, use *taskpmu stat -a -I 1000*.
 	The delay between updates, 50 or more. The default is 1000.
 
 *--by* *thread*|*process*|*name*
-	What a row of tasks is. The default is *process*.
+	The default is *process*.
 
-*--sort* _column_
-	Start sorted by _column_, such as *INSTR*, *IPC* or *NAME*. The default is
-	*TIME*.
-
-*--filter* _text_
-	Start with this filter.
+*--sort* _column_, *--filter* _text_
+	Start with this order, by default *TIME*, or this filter.
 
 *-e*, *-m*, *-p*, *--children*, *-t*, *-C*, *--no-ipi*, *--correct*
 	As in *taskpmu-stat*(1). The events must fit the counters together. With
@@ -45,21 +35,22 @@ For a file or a pipe, use *taskpmu stat -a -I 1000*.
 # KEYS
 
 *Left*, *Right*, *<*, *>*
-	Sort by the next column. *r* reverses the order.
+	Sort by the next column, which comes into view. *r* reverses the order.
 
 */*
 	Show only rows whose name or kind contains the text, in any letter case,
-	or whose pid it is. *Enter* keeps the filter and *Esc* clears it.
+	or whose pid it is. *Enter* keeps the filter and *Esc* clears it. The
+	*total* ignores it.
 
 *t*, *n*
-	Switch between threads and processes, or between names and processes.
+	Switch from processes to threads or names, and back.
 
 *i*
 	Hide or show interrupts and idle.
 
 *c*
-	Switch between rates and counts since *top* began. Whenever 4096 exited
-	tasks have gathered there, they are summed in one row.
+	Switch between rates and counts since *top* began. There, every 4096 exited
+	tasks are summed in one row.
 
 *Up*, *Down*, *PgUp*, *PgDn*, *Home*, *End*
 	Scroll.
@@ -68,17 +59,11 @@ For a file or a pipe, use *taskpmu stat -a -I 1000*.
 	Double or halve the delay.
 
 *Space*
-	Hold the screen, or let it go on. Counting does not stop.
+	Hold or release the screen. Counting goes on.
 
 *?*, *q*
 	Show the keys, flags and notes; quit.
 
-# EXAMPLES
-
-	taskpmu top -m cache --sort L1_MISSES
-
-	taskpmu top -p 4242 --by thread -I 200
-
 # SEE ALSO
 
-*taskpmu*(1), *taskpmu-stat*(1), *top*(1)
+*taskpmu*(1)

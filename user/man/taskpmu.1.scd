@@ -12,62 +12,52 @@ taskpmu - exact performance counts for every task, with interrupts set apart
 *taskpmu help* [_command_]++
 *taskpmu --version*
 
-# DESCRIPTION
-
-The *taskpmu* kernel module saves and restores the CPU's performance counters at
-every context switch, and this command reads them. *taskpmu*(7) explains the
-concepts, and names the pages that hold the details.
-
-Counting needs root or CAP_PERFMON, unless root has shared a counter set. *list*,
-*plan*, *import*, *export*, *report*, and *compare* on files need neither, nor
-the module. Every command takes *-h* or *--help*.
-
 # COMMANDS
 
-*taskpmu-stat*(1)
-	Count a command, a process or the whole machine.
+Each has a page, such as *taskpmu-stat*(1), and takes *-h* or *--help*. Counting
+needs root, CAP_PERFMON or a shared set, and loads the module.
 
-*taskpmu-top*(1)
-	Watch tasks and interrupts live.
+*stat*, *top*
+	Count a command, a process or the machine, or watch them live.
 
-*taskpmu-start*(1), *taskpmu-dump*(1), *taskpmu-status*(1), *taskpmu-stop*(1)
+*start*, *dump*, *status*, *stop*
 	Keep counting every task, print the totals, show who counts, and end it.
 
-*taskpmu-list*(1), *taskpmu-plan*(1)
-	List this machine's events, and show which fit the counters together.
+*record*
+	Count a command into a dataset.
 
-*taskpmu-record*(1), *taskpmu-export*(1)
-	Add a run to a dataset, and print a dataset as one table.
+*calibrate*, *doctor*
+	Measure what interrupts leak into tasks, and test this machine.
 
-*taskpmu-import*(1), *taskpmu-compare*(1), *taskpmu-report*(1)
-	Read perf's and simulators' output, compare it with exact counts, and
-	name bottlenecks.
+These need neither privilege nor the module, but for *compare --sample*:
 
-*taskpmu-calibrate*(1), *taskpmu-doctor*(1)
-	Measure what an interrupt leaks into a task, and check that this machine
-	counts rightly.
+*list*, *plan*
+	List events, and show which fit the counters together.
+
+*import*, *export*
+	Print perf's or a simulator's file, or a dataset, as one table.
+
+*compare*, *report*
+	Compare counts, and name bottlenecks.
 
 # OUTPUT OPTIONS
 
-The commands that print counts share these.
-
 *-f*, *--format* _format_
 	*table* is for reading, and its layout may change. *csv* and *json* hold
-	every row; *json* also describes the machine and the events. *shell* is
-	the total as assignments for *eval*, *perf* is the total as *perf stat -x*
-	writes it, and *runs* is one line of CSV per run.
+	every row. For counts there are also *shell*, the total as assignments for
+	*eval*; *perf*, the total as *perf stat -x* writes it; and *runs*, one line
+	of CSV per run.
 
 *-o*, *--output* _file_
 	Write to _file_, or to standard output for *-*. It is checked before
-	anything is counted, and replaced only by a whole result. With *-I* it
-	therefore appears at the end; redirect standard output to follow it live.
-	Links, pipes and devices are written through. If writing fails, the
-	result is saved in TMPDIR or _/tmp_, or else printed on standard error,
-	and the error says where.
+	anything is counted, and replaced only by a whole result, so redirect standard
+	output to follow *-I* live. Links, pipes and devices are written through. If
+	writing fails, the result is saved in TMPDIR or _/tmp_, or else printed on
+	standard error.
 
 	Without *-o* the counts go to standard output, and a counted command's
-	output goes to standard error. For *table* with a command it is the other
-	way round.
+	output goes to standard error. For *table* it is the other way round, if
+	there is a command.
 
 *-x*, *--separator* _character_
 	The separator of *csv*, *perf* and *runs*; *\\t* is a tab. Without *-f* it
@@ -85,8 +75,11 @@ The commands that print counts share these.
 	is 25.
 
 *--all-columns*
-	Add what the interrupts that hit each task consumed, by class. JSON
-	always has these columns.
+	Add what the interrupts that hit each task consumed, as JSON always does.
+
+*--html* _file_
+	For *compare* and *report*: also write a page of tables and charts, with no
+	script and no outside resource.
 
 # EXIT STATUS
 
@@ -95,15 +88,9 @@ page says otherwise.
 
 # ENVIRONMENT
 
-*COLUMNS*
-	The width of *table*, in place of the terminal's.
-
-*NO_COLOR*
-	If set, no bold type in *table* and no colour in *top*.
-
-*LC_ALL*, *LC_CTYPE*, *LANG*
-	Whether the terminal takes UTF-8. Numbers never follow the locale.
+*COLUMNS* sets the width of *table*, and *NO_COLOR* turns off bold type and colour.
+The locale says only whether the terminal takes UTF-8; numbers never follow it.
 
 # SEE ALSO
 
-*taskpmu*(7), *libtaskpmu*(3), *taskpmu-region*(3), *perf-stat*(1)
+*taskpmu*(7), *libtaskpmu*(3), _schema.md_
