@@ -97,6 +97,7 @@ static void reserve_standard_descriptors(void)
 
 int main(int argc, char **argv)
 {
+	memory_catch_failures();
 	reserve_standard_descriptors();
 	/* Only the character set follows the user: numbers are the same in every locale. */
 	setlocale(LC_CTYPE, "");

@@ -98,16 +98,3 @@ char *sheet_readable(const struct sheet_cell *cell)
 	return g_strdup_printf("%s%.*Lf%%", sign, cell->style == SHEET_PERCENT && size >= 1 ? 1 : 2,
 			       size);
 }
-
-void list_append(char **list, const char *separator, const char *fmt, ...)
-{
-	char *old = *list, *item;
-	va_list args;
-
-	va_start(args, fmt);
-	item = g_strdup_vprintf(fmt, args);
-	va_end(args);
-	*list = g_strdup_printf("%s%s%s", old ? old : "", old ? separator : "", item);
-	free(item);
-	free(old);
-}

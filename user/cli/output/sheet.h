@@ -61,7 +61,5 @@ char *sheet_readable(const struct sheet_cell *cell);
 /* A number for programs, or NULL for NA. */
 const char *sheet_plain(char buffer[NUMBER_SIZE], const struct sheet_cell *cell);
 
-/* Adds to *@list, which may be NULL, after @separator. */
-void list_append(char **list, const char *separator, const char *fmt, ...) __printf(3, 4);
 
 #endif

@@ -5,15 +5,6 @@
 
 #include "util/util.h"
 
-void *xcheck(void *allocated)
-{
-	if (allocated)
-		return allocated;
-	/* Not die(), which allocates. */
-	fputs("taskpmu: out of memory\n", stderr);
-	exit(diag_failure_status());
-}
-
 void *xmalloc(size_t size)
 {
 	return xcheck(malloc(size ? size : 1));

@@ -8,30 +8,9 @@ struct map_slot {
 	size_t value; /* plus one: zero marks a free slot */
 };
 
-static uint64_t mix(uint64_t x)
-{
-	/* The output function of SplitMix64. */
-	x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
-	x = (x ^ x >> 27) * 0x94d049bb133111eb;
-	return x ^ x >> 31;
-}
-
-uint64_t hash_u64(uint64_t seed, uint64_t value)
-{
-	return mix(mix(seed + 0x9e3779b97f4a7c15) ^ value);
-}
-
-uint64_t hash_text(uint64_t seed, const char *text)
-{
-	seed = hash_u64(seed, !text);
-	while (text && *text)
-		seed = mix(seed ^ (unsigned char)*text++);
-	return seed;
-}
-
 static struct map_slot *find(const struct map *map, uint64_t key)
 {
-	size_t mask = map->capacity - 1, i = mix(key) & mask;
+	size_t mask = map->capacity - 1, i = hash_u64(0, key) & mask;
 
 	while (map->slots[i].value && map->slots[i].key != key)
 		i = (i + 1) & mask;

@@ -3,62 +3,31 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "util/numeral.h"
 #include "util/util.h"
 
-#define DIGITS	       "0123456789"
-#define CPU_LIMIT      65536
-#define EXPONENT_LIMIT 40
-
-/* Appends the digits at *@text to *@value. Fails if there are none, or too many. */
-static bool take_digits(const char **text, uint64_t *value)
-{
-	const char *start = *text;
-
-	for (; **text >= '0' && **text <= '9'; (*text)++) {
-		if (__builtin_mul_overflow(*value, 10, value) ||
-		    __builtin_add_overflow(*value, **text - '0', value))
-			return false;
-	}
-	return *text != start;
-}
+#define DIGITS	  "0123456789"
+#define CPU_LIMIT 65536
 
 bool parse_u64(const char *text, uint64_t *value)
 {
 	*value = 0;
-	return take_digits(&text, value) && !*text;
+	return g_ascii_string_to_unsigned(text, 10, 0, UINT64_MAX, value, NULL);
 }
 
 bool parse_count(const char *text, uint64_t *value)
 {
-	uint64_t exponent = 0;
-	size_t decimals = 0;
+	struct numeral numeral;
 
-	*value = 0;
-	if (!take_digits(&text, value))
-		return false;
-	if (!*text)
-		return true;
-	if (*text == '.') {
-		decimals = strspn(++text, DIGITS);
-		if (!take_digits(&text, value))
-			return false;
-	}
 	/* Without an exponent, 1.000 could be one or a thousand. */
-	if (*text != 'e' && *text != 'E')
+	if (!strpbrk(text, "eE"))
+		return parse_u64(text, value);
+	if (!g_ascii_isdigit(*text) || text[strspn(text, DIGITS "+.eE")] ||
+	    numeral_alone(text, GUESS_DECIMALS, &numeral) > NUMERAL_ROUNDED)
 		return false;
-	text += text[1] == '+' ? 2 : 1;
-	if (!parse_u64(text, &exponent) || exponent > EXPONENT_LIMIT)
-		return false;
-	for (; exponent > decimals; exponent--) {
-		if (__builtin_mul_overflow(*value, 10, value))
-			return false;
-	}
-	for (; decimals > exponent; decimals--) {
-		if (*value % 10)
-			return false;
-		*value /= 10;
-	}
-	return true;
+	*value = numeral.whole;
+	/* The double has the fractions that are below a billionth. */
+	return !numeral.billionths && strtod(text, NULL) == (double)numeral.whole;
 }
 
 bool parse_double(const char *text, double *value)
@@ -71,43 +40,34 @@ bool parse_double(const char *text, double *value)
 	return end != text && !*end && isfinite(*value);
 }
 
-static bool mark_cpus(const char *text, bool *listed)
+/* "2" or "2-4" */
+static bool mark_cpus(char *range, bool *listed)
 {
-	do {
-		uint64_t first = 0, last = 0;
+	const char *start = strsep(&range, "-");
+	uint64_t first, last;
 
-		if (!take_digits(&text, &first))
-			return false;
-		if (*text == '-') {
-			text++;
-			if (!take_digits(&text, &last))
-				return false;
-		} else {
-			last = first;
-		}
-		if (first > last || last >= CPU_LIMIT)
-			return false;
-		while (first <= last)
-			listed[first++] = true;
-	} while (*text++ == ',');
-	return !text[-1];
+	if (!parse_u64(start, &first) || !parse_u64(range ? range : start, &last) || first > last ||
+	    last >= CPU_LIMIT)
+		return false;
+	memset(listed + first, true, last - first + 1);
+	return true;
 }
 
 bool parse_cpu_list(const char *text, unsigned int **cpus, size_t *count)
 {
-	bool *listed = xcalloc(CPU_LIMIT, sizeof(*listed));
-	bool valid = mark_cpus(text, listed);
-	size_t capacity = 0;
+	g_autofree bool *listed = g_new0(bool, CPU_LIMIT);
+	g_auto(GStrv) ranges = g_strsplit(text, ",", 0);
+	GArray *sorted = g_array_new(false, false, sizeof(**cpus));
+	bool valid = *ranges;
 
-	*cpus = NULL;
-	*count = 0;
+	for (size_t i = 0; valid && ranges[i]; i++)
+		valid = mark_cpus(ranges[i], listed);
 	for (unsigned int cpu = 0; valid && cpu < CPU_LIMIT; cpu++) {
-		if (!listed[cpu])
-			continue;
-		*cpus = xgrow(*cpus, &capacity, *count, sizeof(**cpus));
-		(*cpus)[(*count)++] = cpu;
+		if (listed[cpu])
+			g_array_append_val(sorted, cpu);
 	}
-	free(listed);
+	*count = sorted->len;
+	*cpus = (unsigned int *)g_array_free(sorted, false);
 	return valid;
 }
 

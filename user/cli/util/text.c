@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
 #include <langinfo.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,24 +13,11 @@
 /* The length of the UTF-8 sequence at @text, or 0 if it is invalid. */
 static size_t decode(const char *text, uint32_t *code)
 {
-	static const uint32_t smallest[] = { 0, 0, 0x80, 0x800, 0x10000 };
-	const unsigned char *byte = (const unsigned char *)text;
-	size_t length = *byte >= 0xf0 ? 4 : *byte >= 0xe0 ? 3 : 2;
-
-	*code = *byte;
-	if (*byte < 0x80)
+	*code = (unsigned char)*text;
+	if (*code < 0x80)
 		return 1;
-	if (*byte < 0xc0 || *byte > 0xf4)
-		return 0;
-	*code &= 0x7f >> length;
-	for (size_t i = 1; i < length; i++) {
-		if ((byte[i] & 0xc0) != 0x80)
-			return 0;
-		*code = *code << 6 | (byte[i] & 0x3f);
-	}
-	if (*code < smallest[length] || *code > 0x10ffff || (*code >= 0xd800 && *code < 0xe000))
-		return 0;
-	return length;
+	*code = g_utf8_get_char_validated(text, -1);
+	return g_unichar_validate(*code) ? g_utf8_next_char(text) - text : 0;
 }
 
 /* C0 and C1, line and paragraph separators, and what reorders the text that follows. */
@@ -43,8 +29,8 @@ static bool is_control(uint32_t code)
 
 static bool is_escape(const char *text)
 {
-	return text[0] == '\\' && text[1] == 'x' && isxdigit((unsigned char)text[2]) &&
-	       isxdigit((unsigned char)text[3]);
+	return text[0] == '\\' && text[1] == 'x' && g_ascii_isxdigit(text[2]) &&
+	       g_ascii_isxdigit(text[3]);
 }
 
 static bool terminal_is_utf8(void)
@@ -54,7 +40,7 @@ static bool terminal_is_utf8(void)
 
 static char *escape(const char *text, bool for_terminal)
 {
-	char *escaped = xmalloc(strlen(text) * ESCAPE_LENGTH + 1), *end = escaped;
+	char *escaped = g_malloc(strlen(text) * ESCAPE_LENGTH + 1), *end = escaped;
 
 	while (*text) {
 		uint32_t code;
@@ -100,13 +86,9 @@ static bool is_formula(const char *text)
 
 char *text_to_cell(const char *text)
 {
-	char *escaped = text_escape(text), *guarded;
+	g_autofree char *escaped = text_escape(text);
 
-	if (!is_formula(escaped))
-		return escaped;
-	guarded = g_strdup_printf("'%s", escaped);
-	free(escaped);
-	return guarded;
+	return is_formula(escaped) ? g_strconcat("'", escaped, NULL) : g_steal_pointer(&escaped);
 }
 
 void text_from_cell(char *text)
@@ -159,23 +141,27 @@ char *text_display(const char *text, size_t width)
 
 char *text_command(char *const *argv)
 {
-	size_t size;
-	char *line;
-	FILE *stream = xcheck(open_memstream(&line, &size));
+	GString *line = g_string_new(NULL);
 
 	for (size_t i = 0; argv[i]; i++) {
-		const char *word = argv[i];
+		bool is_safe = *argv[i] && !argv[i][strspn(argv[i], SHELL_SAFE)];
+		g_autofree char *word = is_safe ? g_strdup(argv[i]) : g_shell_quote(argv[i]);
 
-		if (i)
-			fputc(' ', stream);
-		if (*word && !word[strspn(word, SHELL_SAFE)]) {
-			fputs(word, stream);
-			continue;
-		}
-		fputc('\'', stream);
-		for (; *word; word++)
-			fputs(*word == '\'' ? "'\\''" : (char[]){ *word, '\0' }, stream);
-		fputc('\'', stream);
+		g_string_append_printf(line, "%s%s", i ? " " : "", word);
 	}
-	return xcheck(fclose(stream) ? NULL : line);
+	return g_string_free(line, false);
+}
+
+void list_append(char **list, const char *separator, const char *fmt, ...)
+{
+	g_autofree char *earlier = *list;
+	GString *longer = g_string_new(earlier);
+	va_list args;
+
+	if (earlier)
+		g_string_append(longer, separator);
+	va_start(args, fmt);
+	g_string_append_vprintf(longer, fmt, args);
+	va_end(args);
+	*list = g_string_free(longer, false);
 }

@@ -52,8 +52,12 @@ int diag_failure_status(void);
 /* The status to exit with: @status, or a failure if standard output could not be written. */
 int diag_final_status(int status);
 
-/* alloc.c: these die rather than return NULL. */
+/* memory.c: from here on, a failed GLib allocation says "out of memory" and exits as die() does. */
+void memory_catch_failures(void);
+/* The same for what another library allocates: returns @allocated, unless it is NULL. */
 void *xcheck(void *allocated);
+
+/* alloc.c: these die rather than return NULL. */
 void *xmalloc(size_t size);
 void *xcalloc(size_t count, size_t size);
 void *xreallocarray(void *array, size_t count, size_t size);
@@ -95,6 +99,8 @@ char *text_display(const char *text, size_t width);
 size_t text_width(const char *text);
 /* The words of a NULL-terminated @argv as one line that a shell would split back. */
 char *text_command(char *const *argv);
+/* Adds to *@list, which may be NULL, after @separator. */
+void list_append(char **list, const char *separator, const char *fmt, ...) __printf(3, 4);
 
 /* number.c: each fills and returns @buffer. */
 #define NUMBER_SIZE 48
@@ -121,6 +127,8 @@ struct map {
 size_t map_get(const struct map *map, uint64_t key);
 void map_put(struct map *map, uint64_t key, size_t value);
 void map_free(struct map *map);
+
+/* hash.c: each continues from @seed, which may be an earlier hash. @text may be NULL. */
 uint64_t hash_u64(uint64_t seed, uint64_t value);
 uint64_t hash_text(uint64_t seed, const char *text);
 
