@@ -53,7 +53,7 @@ module: ## only the module: build/module/taskpmu.ko
 lint: ## check the style of the whole tree; .ci/lint FILE checks one file
 	$(Q).ci/lint
 
-format: ## lay the C files out
+format: ## lay the C files of userspace out
 	$(Q).ci/lint --format
 
 clean: ## remove what was built, but keep the downloads
