@@ -61,7 +61,7 @@ These need neither privilege nor the module, but for *compare --sample*:
 
 *-x*, *--separator* _character_
 	The separator of *csv*, *perf* and *runs*; *\\t* is a tab. Without *-f* it
-	selects *perf*.
+	selects *perf* where that is offered, and otherwise *csv*.
 
 *--by* _what_
 	One row per *thread* (the default), *process*, *name*, *region* or
