@@ -29,7 +29,9 @@ TEST(counts_are_whole_and_unambiguous)
 	uint64_t value;
 
 	for (size_t i = 0; i < ARRAY_SIZE(refused); i++) {
-		EXPECT_FALSE(parse_count(refused[i], &value)) TH_LOG("%s", refused[i]);
+		bool accepted = parse_count(refused[i], &value);
+
+		EXPECT_FALSE(accepted) TH_LOG("%s", refused[i]);
 	}
 	EXPECT_TRUE(parse_count("18446744073709551615", &value) && value == UINT64_MAX);
 	EXPECT_TRUE(parse_count("2.500E+3", &value) && value == 2500);
