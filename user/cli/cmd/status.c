@@ -70,7 +70,7 @@ static int left_by(const struct taskpmu_info *set, const struct taskpmu_machine 
 {
 	struct cpu_choice counted = { set->cpus, set->nr_cpus };
 
-	if (trial_cpu(core, &counted) < 0)
+	if (core_cpu(core, &counted) < 0)
 		return -1;
 	return trial_left(machine, core, set->events, set->nr_events);
 }

@@ -2,12 +2,10 @@
 /* The checks that count: with sets of our own, or else with the one that is running. */
 #include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <unistd.h>
 
-#include "count/session.h"
+#include "count/count.h"
 #include "doctor/doctor.h"
 #include "doctor/loop.h"
 #include "events/probe.h"
@@ -35,21 +33,13 @@ struct tester {
 /* The first of our CPUs that is of one type of core, or -1. */
 static int cpu_of(const struct tester *tester, const struct taskpmu_core *core)
 {
-	return trial_cpu(core, &(struct cpu_choice){ tester->cpus, tester->nr_cpus });
+	return core_cpu(core, &(struct cpu_choice){ tester->cpus, tester->nr_cpus });
 }
 
 static bool counts_as(const struct tester *tester, const struct taskpmu_core *core,
 		      const struct taskpmu_event *event, const char *name)
 {
-	const struct taskpmu_event_encoding *ours = taskpmu_core_encoding(core, event), *theirs;
-	struct taskpmu_event named;
-	size_t count = 0;
-
-	if (taskpmu_events_parse(tester->doctor->machine, name, &named, 1, &count, NULL, 0))
-		return false;
-	theirs = taskpmu_core_encoding(core, &named);
-	return event->modes == TASKPMU_COUNT_USER && ours && theirs &&
-	       !memcmp(ours, theirs, sizeof(*ours));
+	return event->modes == TASKPMU_COUNT_USER && core_counts_as(tester->doctor->machine, core, event, name);
 }
 
 static int find_instructions(const struct tester *tester)
@@ -87,10 +77,8 @@ static int start_default(struct tester *tester)
 	size_t count = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (!taskpmu_events_parse(machine, names[i], events, ARRAY_SIZE(events), &count,
-					  NULL, 0) &&
-		    !machine_has(machine, &events[count - 1]))
-			count--;
+		if (machine_find(machine, names[i], &events[count]) && machine_has(machine, &events[count]))
+			count++;
 	}
 	return start(tester, events, &count, count > 0);
 }
@@ -130,7 +118,7 @@ static void report_loop(struct tester *tester, const char *name, const char *cir
 	const struct grade *grade = &tester->result.events[tester->instructions];
 	enum status status = grade->kind == GRADE_EXACT ? STATUS_OK : STATUS_WARN;
 	const char *fix = grade->kind == GRADE_CORRECTED ? FIX_CORRECT : FIX_NOISE;
-	char *evidence = grade_text(grade);
+	g_autofree char *evidence = grade_text(grade);
 	struct check *check;
 
 	if (is_unusable(grade)) {
@@ -141,7 +129,6 @@ static void report_loop(struct tester *tester, const char *name, const char *cir
 			   grade_names[grade->kind], circumstances, status == STATUS_OK ? "" : ": ",
 			   status == STATUS_OK ? "" : evidence);
 	check->grade = *grade;
-	free(evidence);
 }
 
 static bool has_instructions(const struct tester *tester, const char *name)
@@ -158,7 +145,7 @@ static bool has_instructions(const struct tester *tester, const char *name)
 static void check_loop(struct tester *tester, bool past_32_bits)
 {
 	struct grade *grade;
-	char *text;
+	g_autofree char *text = NULL;
 
 	if (!has_instructions(tester, "loop") ||
 	    !run_on_all(tester, "loop", past_32_bits ? LOOP_LONG : LOOP_QUIET))
@@ -171,13 +158,12 @@ static void check_loop(struct tester *tester, bool past_32_bits)
 	text = g_strdup_printf("in %zu runs with %" PRIu64 " interrupts", grade->nr_samples,
 			       tester->result.hits);
 	report_loop(tester, "loop", text);
-	free(text);
 }
 
 static void check_moves(struct tester *tester, const char *name, enum loop_kind kind)
 {
 	struct loop_result *result = &tester->result;
-	char *text;
+	g_autofree char *text = NULL;
 
 	if (!run_on_all(tester, name, kind))
 		return;
@@ -203,7 +189,6 @@ static void check_moves(struct tester *tester, const char *name, enum loop_kind 
 		grade_busy(&result->events[tester->instructions], tester->per_hit);
 		report_loop(tester, name, text);
 	}
-	free(text);
 }
 
 /* perf's own count of this thread's instructions, or a negative errno. */
@@ -211,17 +196,15 @@ static int open_perf(const struct tester *tester)
 {
 	const struct taskpmu_event *event =
 		&taskpmu_joined(tester->handle)->events[tester->instructions];
-	const struct taskpmu_core *core;
-	uint64_t count;
 
-	for (size_t i = 0; (core = taskpmu_machine_core(tester->doctor->machine, i)); i++) {
+	for_each_core(core, tester->doctor->machine) {
 		const struct taskpmu_event_encoding *encoding = taskpmu_core_encoding(core, event);
 		int cpu = cpu_of(tester, core), fd;
 
 		if (!encoding || cpu != (int)tester->cpus[0])
 			continue;
 		fd = trial_open(encoding, event->modes, 0, cpu, true);
-		if (fd < 0 || read(fd, &count, sizeof(count)) == sizeof(count))
+		if (fd < 0 || trial_is_running(fd))
 			return fd;
 		close(fd);
 	}
@@ -303,7 +286,7 @@ static char *find_residual(const struct tester *tester, const struct taskpmu_sna
 static void check_balance(struct tester *tester, const struct taskpmu_snapshot *before)
 {
 	struct taskpmu_snapshot *after = NULL, *window = NULL;
-	char *residual;
+	g_autofree char *residual = NULL;
 
 	if (!tester->doctor->module->privileged || !taskpmu_joined(tester->handle)->nr_events) {
 		doctor_add(tester->doctor, "balance", STATUS_SKIP, NULL,
@@ -319,7 +302,6 @@ static void check_balance(struct tester *tester, const struct taskpmu_snapshot *
 		else
 			doctor_add(tester->doctor, "balance", STATUS_OK, NULL,
 				   "tasks, interrupts and idle add up to every counter's total");
-		free(residual);
 	}
 	taskpmu_snapshot_free(after);
 	taskpmu_snapshot_free(window);
@@ -388,8 +370,7 @@ static void add_grade(struct tester *tester, const struct taskpmu_core *core, ui
 	struct doctor *doctor = tester->doctor;
 	struct graded_event *graded;
 
-	doctor->events = xgrow(doctor->events, &doctor->event_capacity, doctor->nr_events,
-			       sizeof(*graded));
+	doctor->events = g_renew(struct graded_event, doctor->events, doctor->nr_events + 1);
 	graded = &doctor->events[doctor->nr_events++];
 	*graded = (struct graded_event){ taskpmu_joined(tester->handle)->events[index], core,
 					 tester->result.events[index] };
@@ -406,10 +387,8 @@ static void add_grade(struct tester *tester, const struct taskpmu_core *core, ui
 static void grade_set(struct tester *tester)
 {
 	const struct taskpmu_info *set = taskpmu_joined(tester->handle);
-	const struct taskpmu_core *core;
 
-	for (size_t type = 0; (core = taskpmu_machine_core(tester->doctor->machine, type));
-	     type++) {
+	for_each_core(core, tester->doctor->machine) {
 		int found = cpu_of(tester, core);
 		unsigned int cpu = found;
 		struct loop_request request = { .cpus = &cpu, .nr_cpus = 1, .perf_counter = -1 };
@@ -444,18 +423,17 @@ static void grade_selection(struct tester *tester, const struct selection *selec
 static void report_grades(struct doctor *doctor)
 {
 	bool hybrid = taskpmu_machine_core(doctor->machine, 1);
-	char *wrong = NULL, *dead = NULL;
+	g_autofree char *wrong = NULL;
+	g_autofree char *dead = NULL;
 
 	for (size_t i = 0; i < doctor->nr_events; i++) {
 		const struct graded_event *graded = &doctor->events[i];
-		char *name = g_strdup_printf("%s%s%s", graded->event.column, hybrid ? " on " : "",
-					     hybrid ? graded->core->pmu : "");
+		g_autofree char *name = g_strjoin(" on ", graded->event.column, hybrid ? graded->core->pmu : NULL, NULL);
 
 		if (graded->grade.dead)
 			dead = append_name(dead, name);
 		else if (graded->grade.kind == GRADE_WRONG)
 			wrong = append_name(wrong, name);
-		free(name);
 	}
 	if (dead)
 		doctor_add(doctor, "events", STATUS_FAIL, FIX_DEAD,
@@ -463,8 +441,6 @@ static void report_grades(struct doctor *doctor)
 	if (wrong)
 		doctor_add(doctor, "events", STATUS_WARN, "do not use those events on this machine",
 			   "these miscount the loop: %s", wrong);
-	free(dead);
-	free(wrong);
 }
 
 static struct selection *select_events(const char *events)
@@ -482,7 +458,7 @@ static struct selection *select_events(const char *events)
 void doctor_check_counting(struct doctor *doctor, const char *events, bool past_32_bits)
 {
 	struct selection *selection;
-	struct tester *tester;
+	g_autofree struct tester *tester = g_new0(struct tester, 1);
 
 	doctor->bare_switch_ns = doctor->added_switch_ns = NAN;
 	if (!doctor->module || !doctor->permitted || !doctor->machine) {
@@ -491,10 +467,9 @@ void doctor_check_counting(struct doctor *doctor, const char *events, bool past_
 		return;
 	}
 	selection = select_events(events);
-	tester = xcalloc(1, sizeof(*tester));
 	tester->doctor = doctor;
 	tester->joined = doctor->module->set_id;
-	tester->nr_cpus = probe_cpus(doctor->module, &tester->cpus);
+	tester->nr_cpus = affinity_cpus(&(struct cpu_choice){ doctor->module->cpus, doctor->module->nr_cpus }, &tester->cpus);
 
 	if (!tester->nr_cpus) {
 		doctor_add(doctor, "loop", STATUS_SKIP, FIX_STOP,
@@ -511,7 +486,6 @@ void doctor_check_counting(struct doctor *doctor, const char *events, bool past_
 		report_grades(doctor);
 	}
 	taskpmu_free(tester->handle);
-	free(tester->cpus);
-	free(tester);
+	g_free(tester->cpus);
 	selection_free(selection);
 }

@@ -29,10 +29,9 @@ struct doctor {
 	bool permitted;
 
 	struct check *checks;
-	size_t nr_checks, check_capacity;
-	size_t nr_setup_checks;
+	size_t nr_checks, nr_setup_checks;
 	struct graded_event *events;
-	size_t nr_events, event_capacity;
+	size_t nr_events;
 	double bare_switch_ns, added_switch_ns; /* NAN if not measured */
 	bool proven;				/* a loop of known length was counted */
 };

@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
-
 #include "doctor/doctor.h"
 
 struct check *doctor_add(struct doctor *doctor, const char *name, enum status status,
@@ -9,8 +7,7 @@ struct check *doctor_add(struct doctor *doctor, const char *name, enum status st
 	struct check *check;
 	va_list args;
 
-	doctor->checks = xgrow(doctor->checks, &doctor->check_capacity, doctor->nr_checks,
-			       sizeof(*check));
+	doctor->checks = g_renew(struct check, doctor->checks, doctor->nr_checks + 1);
 	check = &doctor->checks[doctor->nr_checks++];
 	*check = (struct check){ .name = name, .status = status };
 	va_start(args, fmt);
@@ -39,11 +36,11 @@ size_t doctor_count(const struct doctor *doctor, enum status status)
 void doctor_free(struct doctor *doctor)
 {
 	for (size_t i = 0; i < doctor->nr_checks; i++) {
-		free(doctor->checks[i].detail);
-		free(doctor->checks[i].fix);
+		g_free(doctor->checks[i].detail);
+		g_free(doctor->checks[i].fix);
 	}
-	free(doctor->checks);
-	free(doctor->events);
+	g_free(doctor->checks);
+	g_free(doctor->events);
 	taskpmu_free(doctor->handle);
 	taskpmu_machine_close(doctor->machine);
 	table_free(doctor->description);

@@ -7,8 +7,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <sched.h>
-#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
 #include <sys/resource.h>
@@ -17,6 +15,7 @@
 
 #include "count/count.h"
 #include "doctor/loop.h"
+#include "events/probe.h"
 
 #define QUIET_RUNS	 12
 #define QUIET_UNIT_NS	 (2 * NS_PER_MS)
@@ -45,40 +44,6 @@ static __attribute__((noinline)) void spin(uint64_t iterations)
 			 : "r"(&word)
 			 : "cc");
 #endif
-}
-
-static uint64_t iterations_in(uint64_t ns)
-{
-	const uint64_t trial = 50000;
-	uint64_t fastest = UINT64_MAX;
-
-	for (int i = 0; i < 5; i++) {
-		uint64_t began = count_now(), took;
-
-		spin(trial);
-		took = count_now() - began;
-		fastest = MIN(fastest, took);
-	}
-	/* The bound is for a clock that is too coarse to time the trial. */
-	return trial * ns / MAX(fastest, trial / 8) + 2;
-}
-
-/* A mask of one CPU, to be freed. */
-static cpu_set_t *mask_of(unsigned int cpu)
-{
-	cpu_set_t *mask = xcalloc(1, CPU_ALLOC_SIZE(cpu + 1));
-
-	CPU_SET_S(cpu, CPU_ALLOC_SIZE(cpu + 1), mask);
-	return mask;
-}
-
-static int move_to(unsigned int cpu)
-{
-	cpu_set_t *mask = mask_of(cpu);
-	int err = sched_setaffinity(0, CPU_ALLOC_SIZE(cpu + 1), mask) ? -errno : 0;
-
-	free(mask);
-	return err;
 }
 
 /* A thread on our CPU that answers each byte after a loop of its own. */
@@ -121,7 +86,7 @@ static void rival_stop(struct rival *rival)
 int loop_time_switch(unsigned int cpu, double *ns)
 {
 	double batches[COST_BATCHES];
-	int err = move_to(cpu);
+	int err = affinity_move_to(cpu);
 	struct rival rival;
 	char byte = 0;
 
@@ -153,7 +118,7 @@ struct bench {
 	struct call *calls, *idle_calls;
 	size_t nr_steps;
 	struct rival rival;
-	cpu_set_t **masks;
+	struct affinity *affinities; /* of each CPU of the request */
 	char byte;
 };
 
@@ -259,7 +224,7 @@ static int run_all(const struct bench *bench, struct loop_result *result)
 {
 	enum loop_kind kind = bench->request->kind;
 	bool quiet = kind == LOOP_QUIET || kind == LOOP_LONG;
-	uint64_t unit = iterations_in(quiet ? QUIET_UNIT_NS : BUSY_UNIT_NS), switches;
+	uint64_t unit = count_spins(spin, quiet ? QUIET_UNIT_NS : BUSY_UNIT_NS), switches;
 	size_t nr_runs = quiet ? QUIET_RUNS : BUSY_RUNS;
 	struct run baselines[BASELINE_RUNS], run;
 	int err = 0;
@@ -285,9 +250,7 @@ static int run_all(const struct bench *bench, struct loop_result *result)
 
 static struct call move_call(const struct bench *bench, size_t index)
 {
-	long size = CPU_ALLOC_SIZE(bench->request->cpus[index] + 1);
-
-	return (struct call){ SYS_sched_setaffinity, { 0, size, (long)bench->masks[index] } };
+	return (struct call){ SYS_sched_setaffinity, { 0, sizeof(struct affinity), (long)&bench->affinities[index] } };
 }
 
 static struct call byte_call(struct bench *bench, long number, int fd)
@@ -316,12 +279,12 @@ static void plan_step(struct bench *bench, size_t step)
 int loop_run(const struct loop_request *request, struct loop_result *result)
 {
 	struct bench bench = { .request = request, .nr_steps = 1 };
-	int err = move_to(request->cpus[0]);
+	int err = affinity_move_to(request->cpus[0]);
 
 	*result = (struct loop_result){};
 	if (err)
 		return err;
-	bench.device = open(LOOP_DEVICE, O_RDONLY | O_CLOEXEC);
+	bench.device = open(DEVICE_PATH, O_RDONLY | O_CLOEXEC);
 	if (bench.device < 0)
 		return -errno;
 
@@ -331,10 +294,10 @@ int loop_run(const struct loop_request *request, struct loop_result *result)
 	} else if (request->kind == LOOP_MIGRATING) {
 		bench.nr_steps = roundup(BUSY_STEPS, request->nr_cpus);
 	}
-	bench.masks = xcalloc(request->nr_cpus, sizeof(cpu_set_t *));
+	bench.affinities = g_new(struct affinity, request->nr_cpus);
 	for (size_t i = 0; i < request->nr_cpus; i++)
-		bench.masks[i] = mask_of(request->cpus[i]);
-	bench.calls = xcalloc(2 * bench.nr_steps, sizeof(*bench.calls));
+		bench.affinities[i] = affinity_of(request->cpus[i]);
+	bench.calls = g_new0(struct call, 2 * bench.nr_steps);
 	bench.idle_calls = bench.calls + bench.nr_steps;
 	for (size_t step = 0; step < bench.nr_steps; step++)
 		plan_step(&bench, step);
@@ -343,10 +306,8 @@ int loop_run(const struct loop_request *request, struct loop_result *result)
 
 	if (request->kind == LOOP_SWITCHING)
 		rival_stop(&bench.rival);
-	for (size_t i = 0; i < request->nr_cpus; i++)
-		free(bench.masks[i]);
-	free(bench.masks);
-	free(bench.calls);
+	g_free(bench.affinities);
+	g_free(bench.calls);
 	close(bench.device);
 	return err;
 }

@@ -9,8 +9,6 @@
 #define LOOP_INSTRUCTIONS 3
 #define LOOP_BRANCHES	  1
 
-#define LOOP_DEVICE "/dev/" TASKPMU_DEVICE_NAME
-
 /* After the events of a set: perf's count of one event, less ours. */
 #define LOOP_PERF_EXCESS TASKPMU_MAX_EVENTS
 

@@ -1,50 +1,20 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
 #include <linux/capability.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "count/session.h"
+#include "count/count.h"
+#include "count/processes.h"
 #include "doctor/doctor.h"
-#include "doctor/loop.h"
-#include "events/trial.h"
+#include "events/probe.h"
 #include "table/machine.h"
 
 #define DMI "/sys/class/dmi/id/"
 
 /* With fewer general counters, perf must multiplex all but the shortest lists. */
 #define ROOM_FOR_OTHERS 3
-
-/* The first line of a file that contains @word, in any letter case, to be freed; or NULL. */
-static char *find_line(const char *path, const char *word)
-{
-	FILE *file = fopen(path, "re");
-	char *line = NULL, *found = NULL;
-	size_t size;
-
-	if (!file)
-		return NULL;
-	while (!found && getline(&line, &size, file) > 0) {
-		if (strcasestr(line, word))
-			found = g_strndup(line, strcspn(line, "\n"));
-	}
-	free(line);
-	fclose(file);
-	return found;
-}
-
-static bool mentions(const char *path, const char *word)
-{
-	char *line = find_line(path, word);
-
-	free(line);
-	return line;
-}
 
 static void check_kernel(struct doctor *doctor)
 {
@@ -71,10 +41,10 @@ static void check_module(struct doctor *doctor)
 		doctor_add_error(doctor, "module", doctor->handle);
 		return;
 	}
-	if (access(LOOP_DEVICE, R_OK)) {
+	if (access(DEVICE_PATH, R_OK)) {
 		doctor_add(doctor, "module", STATUS_FAIL,
 			   "mount devtmpfs on /dev, or pass the device into the container",
-			   "version %s, but " LOOP_DEVICE " cannot be read: %s", module->version,
+			   "version %s, but " DEVICE_PATH " cannot be read: %s", module->version,
 			   strerror(errno));
 		return;
 	}
@@ -124,10 +94,7 @@ static void check_permission(struct doctor *doctor)
 
 static void check_pmu(struct doctor *doctor, const struct taskpmu_core *core)
 {
-	if (trial_cpu(core, NULL) < 0)
-		doctor_add(doctor, "pmu", STATUS_SKIP, NULL, "the CPUs of %s are offline",
-			   core->pmu);
-	else if (!strcmp(core->model, "any") || !core->counters)
+	if (!strcmp(core->model, "any") || !core->counters)
 		doctor_add(
 			doctor, "pmu", STATUS_WARN,
 			"generic events work; for more, describe it in /etc/taskpmu/cpus.d, see taskpmu-list(1)",
@@ -141,28 +108,25 @@ static void check_pmu(struct doctor *doctor, const struct taskpmu_core *core)
 static void report_held_counters(struct doctor *doctor, const struct taskpmu_core *core,
 				 unsigned int count)
 {
-	char *holders = holders_describe();
+	g_autofree char *holders = processes_with_perf_events();
 
 	doctor_add(
 		doctor, "counters", count ? STATUS_WARN : STATUS_FAIL,
 		"end what holds them: perf, virtual machines or the NMI watchdog; a hypervisor may keep some",
 		"%s has only %u general counters free%s%s", core->pmu, count,
 		holders ? "; these processes have perf events open: " : "", holders ? holders : "");
-	free(holders);
 }
 
 static void check_counters(struct doctor *doctor, const struct taskpmu_core *core)
 {
 	unsigned int count;
 
-	if (trial_cpu(core, NULL) < 0)
-		return;
 	if (!trial_allowed(doctor->machine)) {
 		doctor_add(doctor, "counters", STATUS_SKIP, NULL,
 			   "a trial of %s needs root or CAP_PERFMON", core->pmu);
 		return;
 	}
-	count = trial_general(doctor->machine, core, trial_cpu(core, NULL));
+	count = trial_general(doctor->machine, core, core_cpu(core, NULL));
 	if (doctor->module && doctor->module->nr_events)
 		doctor_add(doctor, "counters", STATUS_OK, NULL,
 			   "%s has %u general counters free beside the running set", core->pmu,
@@ -183,8 +147,6 @@ static void check_room(struct doctor *doctor, const struct taskpmu_core *core)
 	size_t count = running ? set->nr_events : 0;
 	int left;
 
-	if (trial_cpu(core, NULL) < 0)
-		return;
 	if (!running)
 		taskpmu_events_default(doctor->machine, defaults, ARRAY_SIZE(defaults), &count,
 				       NULL, 0);
@@ -200,10 +162,15 @@ static void check_room(struct doctor *doctor, const struct taskpmu_core *core)
 
 static void check_cores(struct doctor *doctor)
 {
-	const struct taskpmu_core *core;
-	size_t count;
+	size_t count = 0;
 
-	for (count = 0; (core = taskpmu_machine_core(doctor->machine, count)); count++) {
+	for_each_core(core, doctor->machine) {
+		count++;
+		if (core_cpu(core, NULL) < 0) {
+			doctor_add(doctor, "pmu", STATUS_SKIP, NULL, "the CPUs of %s are offline",
+				   core->pmu);
+			continue;
+		}
 		check_pmu(doctor, core);
 		check_counters(doctor, core);
 		check_room(doctor, core);
@@ -247,18 +214,18 @@ static void check_watchdog(struct doctor *doctor)
 /* arm64 has no CPU flag for it, so the firmware's description has to do. */
 static bool is_guest(void)
 {
-	if (mentions(DMI "product_name", "metal"))
+	if (sysfile_has("metal", DMI "product_name"))
 		return false;
-	return mentions("/proc/cpuinfo", " hypervisor") || mentions("/sys/hypervisor/type", "") ||
-	       mentions("/proc/device-tree/compatible", "virt") ||
-	       mentions(DMI "product_name", "virtual") ||
-	       mentions(DMI "product_name", "Compute Engine") ||
-	       mentions(DMI "sys_vendor", "QEMU") || mentions(DMI "sys_vendor", "Amazon EC2");
+	return sysfile_has(" hypervisor", "/proc/cpuinfo") || sysfile_has("", "/sys/hypervisor/type") ||
+	       sysfile_has("virt", "/proc/device-tree/compatible") ||
+	       sysfile_has("virtual", DMI "product_name") ||
+	       sysfile_has("Compute Engine", DMI "product_name") ||
+	       sysfile_has("QEMU", DMI "sys_vendor") || sysfile_has("Amazon EC2", DMI "sys_vendor");
 }
 
 static void check_hypervisor(struct doctor *doctor)
 {
-	char *vendor = find_line(DMI "sys_vendor", "");
+	g_autofree char *vendor = sysfile_line(DMI "sys_vendor");
 
 	if (is_guest())
 		doctor_add(doctor, "hypervisor", STATUS_WARN,
@@ -267,7 +234,6 @@ static void check_hypervisor(struct doctor *doctor)
 			   vendor ? " of " : "", vendor ? vendor : "");
 	else
 		doctor_add(doctor, "hypervisor", STATUS_OK, NULL, "none found");
-	free(vendor);
 }
 
 void doctor_check_setup(struct doctor *doctor)

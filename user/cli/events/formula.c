@@ -5,7 +5,6 @@
  *	factor  = NUMBER | "{" EVENT "}" | "seconds" | NAME | "-" factor | "(" sum ")"
  *		| ("max" | "min") "(" sum "," sum ")"
  */
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -87,7 +86,7 @@ static void word(struct compiler *compiler)
 {
 	char name[TASKPMU_EVENT_NAME_SIZE] = "";
 
-	for (size_t i = 0; isalnum((unsigned char)*compiler->text) || *compiler->text == '_'; i++) {
+	for (size_t i = 0; g_ascii_isalnum(*compiler->text) || *compiler->text == '_'; i++) {
 		if (i == sizeof(name) - 1)
 			fail(compiler, "has too long a name");
 		name[i] = *compiler->text++;
@@ -128,7 +127,7 @@ static void factor(struct compiler *compiler)
 		     (struct step){ STEP_EVENT, .event = g_strndup(compiler->text, length) });
 		compiler->text += length;
 		expect(compiler, '}', "lacks a '}'");
-	} else if (isdigit((unsigned char)*compiler->text)) {
+	} else if (g_ascii_isdigit(*compiler->text)) {
 		char *end;
 
 		emit(compiler, (struct step){ STEP_NUMBER, strtod(compiler->text, &end) });
@@ -171,7 +170,7 @@ struct formula *formula_compile(const struct taskpmu_core *core, const char *nam
 
 	if (!taskpmu_core_formula(core, name))
 		return NULL;
-	compiler.formula = xcalloc(1, sizeof(struct formula));
+	compiler.formula = g_new0(struct formula, 1);
 	compiler.formula->next = all_formulas;
 	all_formulas = compiler.formula;
 	definition(&compiler, name);
@@ -206,7 +205,8 @@ static char *expression_text(const struct formula *formula, size_t *end, enum bi
 	enum binding own = step->kind == STEP_MULTIPLY || step->kind == STEP_DIVIDE ?
 				   BINDS_PRODUCT :
 				   BINDS_SUM;
-	char *left, *right, *text;
+	g_autofree char *left = NULL;
+	g_autofree char *right = NULL;
 
 	if (step->kind == STEP_NUMBER)
 		return g_strdup_printf("%.15g", step->number);
@@ -218,14 +218,8 @@ static char *expression_text(const struct formula *formula, size_t *end, enum bi
 	right = expression_text(formula, end, call ? own : own + 1);
 	left = expression_text(formula, end, own);
 	if (call)
-		text = g_strdup_printf("%s(%s, %s)", symbols[step->kind], left, right);
-	else if (own < needed)
-		text = g_strdup_printf("(%s %s %s)", left, symbols[step->kind], right);
-	else
-		text = g_strdup_printf("%s %s %s", left, symbols[step->kind], right);
-	free(left);
-	free(right);
-	return text;
+		return g_strdup_printf("%s(%s, %s)", symbols[step->kind], left, right);
+	return g_strdup_printf(own < needed ? "(%s %s %s)" : "%s %s %s", left, symbols[step->kind], right);
 }
 
 char *formula_text(const struct formula *formula)

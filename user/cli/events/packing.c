@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Bipartite matching says whether a group fits; branch and bound finds the fewest groups. */
+#include <glib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "events/packing.h"
 
@@ -179,7 +179,7 @@ struct search {
 static void tie_bundles(struct search *search, uint64_t tie)
 {
 	uint64_t merged = 0;
-	size_t kept = 0;
+	size_t count = 0;
 
 	for (size_t i = 0; i < search->nr_bundles; i++) {
 		if (search->bundles[i] & tie)
@@ -189,10 +189,10 @@ static void tie_bundles(struct search *search, uint64_t tie)
 		return;
 	for (size_t i = 0; i < search->nr_bundles; i++) {
 		if (!(search->bundles[i] & merged))
-			search->bundles[kept++] = search->bundles[i];
+			search->bundles[count++] = search->bundles[i];
 	}
-	search->bundles[kept++] = merged;
-	search->nr_bundles = kept;
+	search->bundles[count++] = merged;
+	search->nr_bundles = count;
 }
 
 /* Large bundles of choosy events are the hardest to place. */
@@ -214,17 +214,10 @@ static unsigned int difficulty(const struct packing *packing, uint64_t bundle)
 	return sum;
 }
 
-static void sort_bundles(struct search *search)
+static int hardest_first(const void *a, const void *b, void *packing)
 {
-	for (size_t i = 1; i < search->nr_bundles; i++) {
-		uint64_t bundle = search->bundles[i];
-		unsigned int own = difficulty(search->packing, bundle);
-		size_t j = i;
-
-		for (; j && difficulty(search->packing, search->bundles[j - 1]) < own; j--)
-			search->bundles[j] = search->bundles[j - 1];
-		search->bundles[j] = bundle;
-	}
+	return (int)difficulty(packing, *(const uint64_t *)b) -
+	       (int)difficulty(packing, *(const uint64_t *)a);
 }
 
 static bool finished(const struct search *search)
@@ -260,16 +253,11 @@ static void branch(struct search *search, size_t next, size_t used)
 }
 
 /* In the order in which the user named their events. */
-static void sort_groups(struct packing *packing)
+static int by_first_event(const void *a, const void *b, void *common)
 {
-	for (size_t i = 1; i < packing->nr_groups; i++) {
-		uint64_t group = packing->groups[i];
-		size_t own = first_bit(group & ~packing->common), j = i;
+	uint64_t own = ~*(const uint64_t *)common;
 
-		for (; j && first_bit(packing->groups[j - 1] & ~packing->common) > own; j--)
-			packing->groups[j] = packing->groups[j - 1];
-		packing->groups[j] = group;
-	}
+	return (int)first_bit(*(const uint64_t *)a & own) - (int)first_bit(*(const uint64_t *)b & own);
 }
 
 static size_t lower_bound(const struct packing *packing)
@@ -302,12 +290,12 @@ uint64_t packing_solve(struct packing *packing, const uint64_t *ties, size_t nr_
 	}
 	for (size_t i = 0; i < nr_ties; i++)
 		tie_bundles(&search, ties[i]);
-	sort_bundles(&search);
+	g_qsort_with_data(search.bundles, (int)search.nr_bundles, sizeof(uint64_t), hardest_first, packing);
 
 	find_bottleneck(packing);
 	search.lower_bound = lower_bound(packing);
 	branch(&search, 0, 0);
 	packing->fewest = packing->nr_groups <= search.lower_bound || search.steps <= SEARCH_STEPS;
-	sort_groups(packing);
+	g_qsort_with_data(packing->groups, (int)packing->nr_groups, sizeof(uint64_t), by_first_event, &packing->common);
 	return 0;
 }

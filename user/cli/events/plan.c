@@ -4,12 +4,9 @@
  * by what trials find free. A group that then fails its trial becomes a conflict, and the
  * events are packed again.
  */
-#include <stdlib.h>
-#include <string.h>
 #include <strings.h>
 
 #include "events/plan.h"
-#include "events/trial.h"
 
 #define FIX_FREE_COUNTERS \
 	"end other users of the counters: 'taskpmu status' names ours; the NMI watchdog ends with 'sysctl kernel.nmi_watchdog=0'"
@@ -31,18 +28,11 @@ static uint64_t add_event(struct planner *planner, const struct taskpmu_event *e
 	return bit_of(planner->nr_events++);
 }
 
-static bool find_event(const struct planner *planner, const char *name, struct taskpmu_event *event)
-{
-	size_t count = 0;
-
-	return !taskpmu_events_parse(planner->machine, name, event, 1, &count, NULL, 0);
-}
-
 static uint64_t add_instructions(struct planner *planner)
 {
 	struct taskpmu_event event;
 
-	if (!find_event(planner, "instructions:u", &event))
+	if (!machine_find(planner->machine, "instructions:u", &event))
 		return 0;
 	for (size_t i = 0; i < planner->nr_events; i++) {
 		if (taskpmu_event_equal(&planner->plan->events[i], &event))
@@ -66,27 +56,13 @@ static uint64_t add_held(struct planner *planner, const char *list)
 	return held;
 }
 
-static bool same_on(const struct taskpmu_core *core, const struct taskpmu_event *a,
-		    const struct taskpmu_event *b)
-{
-	const struct taskpmu_event_encoding *first = taskpmu_core_encoding(core, a);
-	const struct taskpmu_event_encoding *second = taskpmu_core_encoding(core, b);
-
-	return first && second && !memcmp(first, second, sizeof(*first));
-}
-
 /* Whether some PMU without a table could have a fixed counter for @event. */
 static bool may_be_fixed(const struct planner *planner, const struct taskpmu_core *core,
 			 const struct taskpmu_event *event)
 {
-	static const char *const names[] = { "cycles", "instructions", "ref-cycles" };
-	struct taskpmu_event other;
-
-	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (find_event(planner, names[i], &other) && same_on(core, event, &other))
-			return true;
-	}
-	return false;
+	return core_counts_as(planner->machine, core, event, "cycles") ||
+	       core_counts_as(planner->machine, core, event, "instructions") ||
+	       core_counts_as(planner->machine, core, event, "ref-cycles");
 }
 
 static struct taskpmu_needs needs_of(const struct planner *planner, size_t type, size_t index)
@@ -111,7 +87,7 @@ static uint64_t fixed_counter(const struct planner *planner, size_t type, size_t
 		uint64_t fixed = plan->packing.allowed[type][i] & ~GENERAL_COUNTERS;
 
 		if (fixed && (number ? needs_of(planner, type, i).fixed == number :
-				       same_on(core, &plan->events[i], &plan->events[index])))
+				       core_counts_alike(core, &plan->events[i], &plan->events[index])))
 			return fixed;
 		taken |= fixed;
 	}
@@ -232,39 +208,46 @@ static void learn(struct planner *planner, size_t type, int cpu, uint64_t confli
 	packing->conflicts[packing->nr_conflicts++] = conflict;
 }
 
-/* Tries every group on every CPU, and learns from the first that fails. */
+/* Tries @group on every CPU of one type, and learns from the first that fails. */
+static bool confirm_group(struct planner *planner, size_t type, uint64_t group)
+{
+	const struct taskpmu_core *core = taskpmu_machine_core(planner->machine, type);
+	int cpu = -1;
+
+	while ((cpu = core_cpu_after(core, &planner->plan->selection->cpus, cpu)) >= 0) {
+		uint64_t conflict = try_events(planner, type, cpu, group);
+
+		if (conflict) {
+			learn(planner, type, cpu, conflict);
+			return false;
+		}
+	}
+	return true;
+}
+
 static bool confirm(struct planner *planner)
 {
 	const struct packing *packing = &planner->plan->packing;
-	uint64_t conflict = 0;
 
-	for (size_t type = 0; !conflict && type < packing->nr_cores; type++) {
-		unsigned int *cpus;
-		size_t nr_cpus = trial_cpus(taskpmu_machine_core(planner->machine, type),
-					    &planner->plan->selection->cpus, &cpus);
-
-		for (size_t i = 0; !conflict && i < nr_cpus * packing->nr_groups; i++) {
-			int cpu = (int)cpus[i % nr_cpus];
-
-			conflict = try_events(planner, type, cpu, packing->groups[i / nr_cpus]);
-			if (conflict)
-				learn(planner, type, cpu, conflict);
+	for (size_t type = 0; type < packing->nr_cores; type++) {
+		for (size_t i = 0; i < packing->nr_groups; i++) {
+			if (!confirm_group(planner, type, packing->groups[i]))
+				return false;
 		}
-		free(cpus);
 	}
-	return !conflict;
+	return true;
 }
 
 static void solve(struct plan *plan)
 {
 	const struct selection *selection = plan->selection;
-	uint64_t *ties = xcalloc(selection->nr_ties + 1, sizeof(*ties)), misfit;
+	g_autofree uint64_t *ties = g_new(uint64_t, selection->nr_ties);
 	const char *name;
+	uint64_t misfit;
 
 	for (size_t i = 0; i < selection->nr_ties; i++)
 		ties[i] = selection->ties[i].events;
 	misfit = packing_solve(&plan->packing, ties, selection->nr_ties);
-	free(ties);
 	if (!misfit)
 		return;
 
@@ -281,7 +264,6 @@ static void list_groups(struct plan *plan)
 	const struct packing *packing = &plan->packing;
 
 	plan->nr_groups = packing->nr_groups;
-	plan->groups = xcalloc(plan->nr_groups, sizeof(*plan->groups));
 	for (size_t i = 0; i < plan->nr_groups; i++) {
 		struct plan_group *group = &plan->groups[i];
 
@@ -294,7 +276,7 @@ static void list_groups(struct plan *plan)
 
 struct plan *plan_new(const struct selection *selection, const char *held)
 {
-	struct plan *plan = xcalloc(1, sizeof(*plan));
+	struct plan *plan = g_new0(struct plan, 1);
 	struct planner planner = { .plan = plan, .machine = selection->machine };
 	struct packing *packing = &plan->packing;
 	const struct taskpmu_core *core = taskpmu_machine_core(selection->machine, 0);
@@ -309,7 +291,7 @@ struct plan *plan_new(const struct selection *selection, const char *held)
 	if (held || plan->watchdog)
 		packing->held = add_held(&planner, held ? held : "cycles");
 	while ((core = taskpmu_machine_core(selection->machine, packing->nr_cores))) {
-		planner.cpu[packing->nr_cores] = trial_cpu(core, &selection->cpus);
+		planner.cpu[packing->nr_cores] = core_cpu(core, &selection->cpus);
 		describe_core(&planner, packing->nr_cores++);
 	}
 
@@ -323,7 +305,5 @@ struct plan *plan_new(const struct selection *selection, const char *held)
 
 void plan_free(struct plan *plan)
 {
-	if (plan)
-		free(plan->groups);
-	free(plan);
+	g_free(plan);
 }

@@ -58,7 +58,7 @@ static void print_core(const struct plan *plan, FILE *stream, size_t type)
 	if (strcmp(core->model, "any") != 0)
 		fprintf(stream, " (%s)", core->model);
 	if (!selection_uses(plan->selection, core)) {
-		fputs(trial_cpu(core, NULL) < 0 ? ": offline\n" : ": not among the chosen CPUs\n",
+		fputs(core_cpu(core, NULL) < 0 ? ": offline\n" : ": not among the chosen CPUs\n",
 		      stream);
 		return;
 	}

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fcntl.h>
-#include <sched.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -10,34 +8,8 @@
 #include "events/probe.h"
 #include "table/cost.h"
 
-#define MAX_CPUS  8192
-#define MASK_SIZE CPU_ALLOC_SIZE(MAX_CPUS)
-
 #define LOAD_PAGES  61 /* a prime, so that every stride visits them all */
 #define LOAD_ROUNDS 8
-
-static cpu_set_t *own_affinity(void)
-{
-	cpu_set_t *mask = xcalloc(1, MASK_SIZE);
-
-	sched_getaffinity(0, MASK_SIZE, mask);
-	return mask;
-}
-
-size_t probe_cpus(const struct taskpmu_info *set, unsigned int **cpus)
-{
-	struct cpu_choice counted = { set->cpus, set->nr_cpus };
-	cpu_set_t *allowed = own_affinity();
-	size_t count = 0;
-
-	*cpus = xcalloc(MAX_CPUS, sizeof(**cpus));
-	for (unsigned int cpu = 0; cpu < MAX_CPUS; cpu++) {
-		if (CPU_ISSET_S(cpu, MASK_SIZE, allowed) && cpu_is_chosen(&counted, cpu))
-			(*cpus)[count++] = cpu;
-	}
-	free(allowed);
-	return count;
-}
 
 static void evict(const char *address)
 {
@@ -86,7 +58,7 @@ static bool run_load(void)
 /* The events that were counted throughout the load, and did not move. */
 static uint32_t unmoved_here(const struct taskpmu_info *set)
 {
-	int device = open("/dev/" TASKPMU_DEVICE_NAME, O_RDONLY | O_CLOEXEC);
+	int device = open(DEVICE_PATH, O_RDONLY | O_CLOEXEC);
 	struct taskpmu_self before = {}, after = {};
 	uint32_t unmoved = 0;
 
@@ -115,20 +87,15 @@ struct search {
 
 static int visit_common(const struct taskpmu_list_item *item, void *data)
 {
-	const struct taskpmu_event_encoding *wanted;
 	struct search *search = data;
 	struct taskpmu_event named;
-	size_t count = 0;
 
-	if (taskpmu_events_parse(search->machine, item->name, &named, 1, &count, NULL, 0))
+	if (!machine_find(search->machine, item->name, &named))
 		return 0;
-	wanted = taskpmu_core_encoding(search->core, &named);
-	for (uint32_t i = 0; wanted && i < search->set->nr_events; i++) {
+	for (uint32_t i = 0; i < search->set->nr_events; i++) {
 		const struct taskpmu_event *event = &search->set->events[i];
-		const struct taskpmu_event_encoding *own = taskpmu_core_encoding(search->core,
-										 event);
 
-		if (own && !memcmp(own, wanted, sizeof(*own)) && trial_has(search->core, event))
+		if (core_counts_alike(search->core, event, &named) && trial_has(search->core, event))
 			search->common |= 1U << i;
 	}
 	return 0;
@@ -138,23 +105,16 @@ uint32_t probe_dead(const struct taskpmu_machine *machine, const struct taskpmu_
 		    unsigned int cpu, const struct taskpmu_info *set, uint32_t events)
 {
 	struct search search = { machine, core, set };
-	cpu_set_t *before, *one;
-	uint32_t dead = 0;
+	struct affinity before = {};
 
 	taskpmu_machine_list(machine, TASKPMU_LIST_COMMON, visit_common, &search);
 	events &= search.common;
-	if (!events)
+	sched_getaffinity(0, sizeof(before), before.sets);
+	if (!events || affinity_move_to(cpu))
 		return 0;
-	before = own_affinity();
-	one = xcalloc(1, MASK_SIZE);
-	CPU_SET_S(cpu, MASK_SIZE, one);
-	if (!sched_setaffinity(0, MASK_SIZE, one)) {
-		dead = events & unmoved_here(set);
-		sched_setaffinity(0, MASK_SIZE, before);
-	}
-	free(one);
-	free(before);
-	return dead;
+	events &= unmoved_here(set);
+	sched_setaffinity(0, sizeof(before), before.sets);
+	return events;
 }
 
 /* Another CPU than ours may be busy with a real-time task. */
@@ -162,26 +122,24 @@ static int nearest_cpu(const struct taskpmu_core *core, const struct cpu_choice 
 {
 	unsigned int here = sched_getcpu();
 
-	if (cpu_is_chosen(usable, here) && trial_cpu(core, &(struct cpu_choice){ &here, 1 }) >= 0)
+	if (cpu_is_chosen(usable, here) && core_cpu(core, &(struct cpu_choice){ &here, 1 }) >= 0)
 		return (int)here;
-	return trial_cpu(core, usable);
+	return core_cpu(core, usable);
 }
 
 static uint32_t dead_on_some_type(const struct taskpmu_machine *machine,
 				  const struct taskpmu_info *set, uint32_t events)
 {
-	const struct taskpmu_core *core;
-	unsigned int *cpus;
-	size_t nr_cpus = probe_cpus(set, &cpus);
+	g_autofree unsigned int *cpus = NULL;
+	size_t nr_cpus = affinity_cpus(&(struct cpu_choice){ set->cpus, set->nr_cpus }, &cpus);
 	uint32_t dead = 0;
 
-	for (size_t i = 0; nr_cpus && (core = taskpmu_machine_core(machine, i)); i++) {
-		int cpu = nearest_cpu(core, &(struct cpu_choice){ cpus, nr_cpus });
+	for_each_core(core, machine) {
+		int cpu = nr_cpus ? nearest_cpu(core, &(struct cpu_choice){ cpus, nr_cpus }) : -1;
 
 		if (cpu >= 0)
 			dead |= probe_dead(machine, core, cpu, set, events & ~dead);
 	}
-	free(cpus);
 	return dead;
 }
 

@@ -10,8 +10,7 @@
 
 #include "events/selection.h"
 
-/* The number of CPUs that we may run on and @set counts on. *@cpus is to be freed. */
-size_t probe_cpus(const struct taskpmu_info *set, unsigned int **cpus);
+#define DEVICE_PATH "/dev/" TASKPMU_DEVICE_NAME
 
 /* Those of @events that are dead on @cpu, which is of the type @core. */
 uint32_t probe_dead(const struct taskpmu_machine *machine, const struct taskpmu_core *core,

@@ -28,12 +28,6 @@ struct metric {
 	const struct formula *formula; /* NULL if this machine cannot give it */
 };
 
-/* The columns that are NA for one reason. */
-struct absence {
-	char *columns;
-	char *reason;
-};
-
 struct selection {
 	struct taskpmu_machine *machine;
 	struct cpu_choice cpus;
@@ -45,32 +39,32 @@ struct selection {
 	size_t nr_ties;
 	struct metric *metrics;
 	size_t nr_metrics;
-	struct absence *absences;
-	size_t nr_absences;
 	char **notes;
 	size_t nr_notes;
+	GStringChunk *texts; /* holds the names and notes */
 };
 
 /* options.c: -e and -m. Each fills a char *, which is comma-separated and to be freed. */
 extern const struct argp events_argp, metrics_argp;
 
-/* Opens this machine, or the CPU @model of the tables, or dies. */
-struct taskpmu_machine *machine_open(const char *model);
-/* Whether some type of core has @event. */
-bool machine_has(const struct taskpmu_machine *machine, const struct taskpmu_event *event);
-
 /*
- * @events and @sets are comma-separated; any argument may be NULL. Dies on a name that is
- * unknown, or an event of @events that cannot be counted. What a set lacks becomes a note,
- * so there may be no events at all. This takes no counter.
+ * request.c: @events and @sets are comma-separated; any argument may be NULL. Dies on a name
+ * that is unknown, or an event of @events that cannot be counted. What a set lacks becomes a
+ * note, so there may be no events at all. This takes no counter.
  */
 struct selection *selection_new(const char *events, const char *sets, const char *model);
 /* The same for some CPUs of this machine. Their array must outlive the selection. */
 struct selection *selection_new_on(const char *events, const char *sets, struct cpu_choice cpus);
+
+/* selection.c */
 void selection_free(struct selection *selection);
 
 /* Whether @core will count: not if all of its CPUs are offline, or none of them is chosen. */
 bool selection_uses(const struct selection *selection, const struct taskpmu_core *core);
+
+/* Whether @event is one type's share of work that every type counts. @set may be NULL. */
+bool selection_is_share(const struct selection *selection, const struct taskpmu_info *set,
+			const struct taskpmu_event *event);
 
 /*
  * The events of @set that make a row partial if it ran on a CPU that lacks them, one bit each.
@@ -88,18 +82,11 @@ void selection_apply(const struct selection *selection, struct table *table);
 
 /* For building a selection. */
 
-/* Parses one event. Returns NULL, or why it cannot be counted here, to be freed. */
-char *selection_resolve(const struct selection *selection, const char *name,
-			struct taskpmu_event *event);
 /* Returns the bit of the event that will be counted for it. */
 uint64_t selection_add_event(struct selection *selection, const struct taskpmu_event *event);
 void selection_add_tie(struct selection *selection, const char *name, uint64_t events);
-void selection_add_absence(struct selection *selection, const char *column, const char *reason);
 void selection_add_note(struct selection *selection, const char *fmt, ...) __printf(2, 3);
 /* Adds @name to @list, which may be NULL, after a comma. Returns the list, to be freed. */
 char *append_name(char *list, const char *name);
-
-/* metric_sets.c */
-void selection_add_sets(struct selection *selection, const char *sets);
 
 #endif

@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <linux/perf_event.h>
-#include <sched.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include "events/trial.h"
-#include "util/util.h"
 
 /* More than any PMU has counters. */
 #define TRIAL_MAX 33
@@ -47,53 +42,6 @@ int trial_open(const struct taskpmu_event_encoding *encoding, uint32_t modes, pi
 	return open_attr(&attr, pid, cpu, -1);
 }
 
-static bool is_online(unsigned int cpu)
-{
-	return !sysfile_has("0", SYS_CPUS "/cpu%u/online", cpu);
-}
-
-bool cpu_is_chosen(const struct cpu_choice *choice, unsigned int cpu)
-{
-	if (!choice || !choice->count)
-		return true;
-	for (size_t i = 0; i < choice->count; i++) {
-		if (choice->cpus[i] == cpu)
-			return true;
-	}
-	return false;
-}
-
-static size_t find_cpus(const struct taskpmu_core *core, const struct cpu_choice *among,
-			size_t most, unsigned int **cpus)
-{
-	size_t count, kept = 0;
-
-	if (!core->cpus || !parse_cpu_list(core->cpus, cpus, &count)) {
-		*cpus = NULL;
-		return 0;
-	}
-	for (size_t i = 0; i < count && kept < most; i++) {
-		if (cpu_is_chosen(among, (*cpus)[i]) && is_online((*cpus)[i]))
-			(*cpus)[kept++] = (*cpus)[i];
-	}
-	return kept;
-}
-
-size_t trial_cpus(const struct taskpmu_core *core, const struct cpu_choice *among,
-		  unsigned int **cpus)
-{
-	return find_cpus(core, among, SIZE_MAX, cpus);
-}
-
-int trial_cpu(const struct taskpmu_core *core, const struct cpu_choice *among)
-{
-	unsigned int *cpus;
-	int cpu = find_cpus(core, among, 1, &cpus) ? (int)cpus[0] : -1;
-
-	free(cpus);
-	return cpu;
-}
-
 /* How perf says that a PMU has no such event. */
 static bool is_refusal(int error)
 {
@@ -118,23 +66,30 @@ bool trial_allowed(const struct taskpmu_machine *machine)
 bool trial_has(const struct taskpmu_core *core, const struct taskpmu_event *event)
 {
 	const struct taskpmu_event_encoding *encoding = taskpmu_core_encoding(core, event);
-	int fd;
-
 	/* The library has checked what can be checked of a PMU's own codes. */
-	if (!encoding || encoding->type == core->type || trial_cpu(core, NULL) < 0)
-		return encoding;
+	int cpu = encoding && encoding->type != core->type ? core_cpu(core, NULL) : -1, fd;
 
+	if (cpu < 0)
+		return encoding;
 	/* An event of a task slows every context switch for a second, so that comes last. */
-	fd = trial_open(encoding, TASKPMU_COUNT_USER, -1, trial_cpu(core, NULL), false);
+	fd = trial_open(encoding, TASKPMU_COUNT_USER, -1, cpu, false);
 	if (fd == -EACCES || fd == -EPERM)
-		fd = trial_open(encoding, TASKPMU_COUNT_USER, 0, trial_cpu(core, NULL), false);
+		fd = trial_open(encoding, TASKPMU_COUNT_USER, 0, cpu, false);
 	if (fd >= 0)
 		close(fd);
 	return !is_refusal(fd);
 }
 
-/* A pinned event that found no counter reads as end of file. */
-static bool is_running(int fd)
+bool machine_has(const struct taskpmu_machine *machine, const struct taskpmu_event *event)
+{
+	for_each_core(core, machine) {
+		if (trial_has(core, event))
+			return true;
+	}
+	return false;
+}
+
+bool trial_is_running(int fd)
 {
 	uint64_t count;
 
@@ -161,7 +116,7 @@ size_t trial_run(const struct taskpmu_core *core, int cpu,
 			    strerror(-fd));
 		fds[nr_fds++] = fd;
 		for (size_t i = 0; i < nr_fds; i++)
-			fits = fits && is_running(fds[i]);
+			fits = fits && trial_is_running(fds[i]);
 		if (!fits)
 			break;
 	}
@@ -185,10 +140,7 @@ unsigned int trial_copies(const struct taskpmu_core *core, int cpu,
 static bool find_event(const struct taskpmu_machine *machine, const struct taskpmu_core *core,
 		       const char *name, struct taskpmu_event *event)
 {
-	size_t count = 0;
-
-	return !taskpmu_events_parse(machine, name, event, 1, &count, NULL, 0) &&
-	       trial_has(core, event);
+	return machine_find(machine, name, event) && trial_has(core, event);
 }
 
 /* An event for which no PMU has a fixed counter. */
@@ -269,7 +221,7 @@ int trial_left(const struct taskpmu_machine *machine, const struct taskpmu_core 
 			taken[nr_taken++] = taskpmu_core_encoding(core, &events[i]);
 	}
 	if (find_general(machine, core, &filler))
-		left = left_by_driver(trial_cpu(core, NULL), taken, nr_taken,
+		left = left_by_driver(core_cpu(core, NULL), taken, nr_taken,
 				      taskpmu_core_encoding(core, &filler));
 	return left < 0 ? left_by_tables(core, taken, nr_taken) : left;
 }

@@ -5,33 +5,21 @@
 
 #include <sys/types.h>
 
-#include <taskpmu/events.h>
-
-#include "lib/sysfile.h"
+#include "events/cores.h"
 
 /* A counter's descriptor, or a negative errno. A @pinned one runs; another is disabled. */
 int trial_open(const struct taskpmu_event_encoding *encoding, uint32_t modes, pid_t pid, int cpu,
 	       bool pinned);
-
-/* Some CPUs. An empty choice, and NULL, stand for all. */
-struct cpu_choice {
-	const unsigned int *cpus;
-	size_t count;
-};
-
-bool cpu_is_chosen(const struct cpu_choice *choice, unsigned int cpu);
-
-/* The number of a core type's CPUs that are online and @among those. *@cpus is to be freed. */
-size_t trial_cpus(const struct taskpmu_core *core, const struct cpu_choice *among,
-		  unsigned int **cpus);
-/* The first of them, or -1. */
-int trial_cpu(const struct taskpmu_core *core, const struct cpu_choice *among);
+/* A pinned counter that found no room reads as end of file. */
+bool trial_is_running(int fd);
 
 /* Whether we may run trials: they need CAP_PERFMON, or perf_event_paranoid below 1. */
 bool trial_allowed(const struct taskpmu_machine *machine);
 
 /* Whether @core has @event, as far as we may ask. This takes no counter. */
 bool trial_has(const struct taskpmu_core *core, const struct taskpmu_event *event);
+/* Whether some type of core has. */
+bool machine_has(const struct taskpmu_machine *machine, const struct taskpmu_event *event);
 
 /*
  * How many of @events, from the first on, can run on @cpu at once. Those that @core does
