@@ -1,10 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
-
 #include "commands.h"
-#include "count/count.h"
-#include "output/output.h"
-#include "table/group.h"
+#include "count/driver.h"
 
 static const struct argp argp = {
 	.doc = "Print the totals since 'taskpmu start'. Counting goes on.\v"
@@ -23,16 +19,8 @@ int cmd_dump(int argc, char **argv)
 					       { &output_columns_argp, &output },
 					       {} };
 	char **operands = option_parse(argc, argv, 0, groups);
-	struct table *table;
 
 	if (*operands)
 		die_usage("unexpected '%s'; a file goes after -o", *operands);
-	if (output.by == BY_REGION || output.by == BY_FUNCTION)
-		die_usage("--by %s needs a command; use 'taskpmu stat'", grouping_names[output.by]);
-	output_open(&output);
-	options.by = output.by;
-	table = count_totals(&options);
-	output_write(&output, table);
-	table_free(table);
-	return output_close(&output) ? diag_failure_status() : EXIT_SUCCESS;
+	return count_dump(&options, &output);
 }

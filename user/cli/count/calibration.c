@@ -4,11 +4,11 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "count/calibration.h"
+#include "lib/sysfile.h"
 #include "output/describe.h"
 #include "output/sink.h"
 #include "table/machine.h"
@@ -39,18 +39,11 @@ struct store {
 /* Mitigations, which the kernel's command line chooses, are a large part of the entry code. */
 static uint64_t hash_command_line(void)
 {
-	FILE *file = fopen("/proc/cmdline", "re");
-	uint64_t hash = 0;
-	char *line = NULL;
-	size_t size;
+	g_autofree char *options = sysfile_line("/proc/cmdline");
+	/* The keys of stored calibrations were made with the newline. */
+	g_autofree char *line = options ? g_strconcat(options, "\n", NULL) : NULL;
 
-	if (!file)
-		return 0;
-	if (getline(&line, &size, file) > 0)
-		hash = hash_text(0, line);
-	free(line);
-	fclose(file);
-	return hash;
+	return line ? hash_text(0, line) : 0;
 }
 
 /* The hooks read every event of the set in turn, so each one's leak depends on the others. */
@@ -74,10 +67,10 @@ static uint64_t hash_events(const struct taskpmu_info *set)
 
 static char *make_key(const struct taskpmu_info *set)
 {
-	struct table *machine = table_new();
+	g_autoptr(table_t) machine = table_new();
 	const struct table_meta *meta = &machine->meta;
 	struct utsname system;
-	char *key, *escaped;
+	g_autofree char *key = NULL;
 
 	table_describe_machine(machine);
 	uname(&system);
@@ -86,10 +79,7 @@ static char *make_key(const struct taskpmu_info *set)
 			      meta->cpu_model ? meta->cpu_model : "unknown",
 			      meta->microcode ? meta->microcode : "unknown", system.release,
 			      system.version, hash_command_line(), set->version, hash_events(set));
-	escaped = text_escape(key);
-	free(key);
-	table_free(machine);
-	return escaped;
+	return text_escape(key);
 }
 
 static char *make_path(const char *key)
@@ -125,8 +115,8 @@ static void open_store(struct store *store)
 static void close_store(struct store *store)
 {
 	taskpmu_free(store->handle);
-	free(store->key);
-	free(store->path);
+	g_free(store->key);
+	g_free(store->path);
 }
 
 static bool read_leak(struct json_object *object, struct leak *leak)
@@ -196,26 +186,19 @@ static struct json_object *describe_leak(const char *name, const struct leak *le
 	return object;
 }
 
-/* A failure shows when the file is opened. */
-static void make_folders(char *path)
-{
-	for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-		*slash = '\0';
-		mkdir(path, 0755);
-		*slash = '/';
-	}
-}
-
 static bool save(const struct store *store, const struct calibration *calibration)
 {
 	struct json_object *root, *events;
+	g_autofree char *folder = NULL;
 	struct sink *sink;
 
 	if (!store->path) {
 		diag_warn("the calibration is not stored: set HOME or XDG_CACHE_HOME");
 		return false;
 	}
-	make_folders(store->path);
+	/* A failure shows when the file is opened. */
+	folder = g_path_get_dirname(store->path);
+	g_mkdir_with_parents(folder, 0755);
 	sink = sink_open(store->path);
 	if (!sink) {
 		diag_warn("the calibration is not stored; XDG_CACHE_HOME chooses another folder");

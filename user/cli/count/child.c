@@ -8,8 +8,8 @@
 #include <unistd.h>
 
 #include "count/child.h"
-#include "count/family.h"
 #include "count/input.h"
+#include "count/processes.h"
 #include "count/signals.h"
 
 #define STATUS_NOT_EXECUTABLE 126
@@ -125,23 +125,22 @@ bool child_has_ended(struct child *child)
 	return true;
 }
 
-static void add_pid(void *context, pid_t pid)
+static void add_pid(void *pids, pid_t pid)
 {
-	pids_add(context, pid);
+	g_array_append_val(pids, pid);
 }
 
 void child_terminate(const struct child *child)
 {
-	struct pids family = {};
+	g_autoptr(GArray) family = g_array_new(false, false, sizeof(pid_t));
 
 	if (child->ended)
 		return;
 	/* All are found first: the children of a process that has ended go to another parent. */
-	pids_add(&family, child->pid);
-	family_walk(&child->pid, 1, add_pid, &family);
-	for (size_t i = 0; i < family.count; i++)
-		kill(family.list[i], SIGTERM);
-	free(family.list);
+	add_pid(family, child->pid);
+	processes_walk(&child->pid, 1, add_pid, family);
+	for (size_t i = 0; i < family->len; i++)
+		kill(g_array_index(family, pid_t, i), SIGTERM);
 }
 
 void child_close(struct child *child)

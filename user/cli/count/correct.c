@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* --correct. Whatever leaves a task's row enters another row, so every column keeps its sum. */
-#include <stdlib.h>
-
 #include "count/calibration.h"
 #include "table/cost.h"
 
@@ -46,12 +44,14 @@ static uint64_t take_from_tasks(struct table *table, int column, int occurrences
 static double *calls_on_tasks(const struct table *table, enum interrupt_class which)
 {
 	int hits = table_find_cost_column(table, COL_INTERRUPTS, which), nr_cpus = 0;
-	double *weights = xcalloc(table->nr_rows, sizeof(*weights)), *calls, *idle;
+	double *weights = g_new0(double, table->nr_rows);
+	g_autofree double *calls = NULL;
+	g_autofree double *idle = NULL;
 
 	for (size_t row = 0; row < table->nr_rows; row++)
-		nr_cpus = table->rows[row].cpu < nr_cpus ? nr_cpus : table->rows[row].cpu + 1;
-	calls = xcalloc(nr_cpus, sizeof(*calls));
-	idle = xcalloc(nr_cpus, sizeof(*idle));
+		nr_cpus = MAX(nr_cpus, table->rows[row].cpu + 1);
+	calls = g_new0(double, nr_cpus);
+	idle = g_new0(double, nr_cpus);
 	for (size_t row = 0; row < table->nr_rows; row++) {
 		int cpu = table->rows[row].cpu;
 
@@ -67,15 +67,14 @@ static double *calls_on_tasks(const struct table *table, enum interrupt_class wh
 			weights[row] *= fmax(0, 1 - idle[table->rows[row].cpu] /
 								calls[table->rows[row].cpu]);
 	}
-	free(idle);
-	free(calls);
 	return weights;
 }
 
 /* Shares out @amount in proportion to the calls. Returns what no row could take. */
 static uint64_t give(struct table *table, int column, enum interrupt_class which, uint64_t amount)
 {
-	double *weights = calls_on_tasks(table, which), total = 0, passed = 0;
+	g_autofree double *weights = calls_on_tasks(table, which);
+	double total = 0, passed = 0;
 	uint64_t given = 0;
 
 	for (size_t row = 0; row < table->nr_rows; row++)
@@ -90,7 +89,6 @@ static uint64_t give(struct table *table, int column, enum interrupt_class which
 		table_add(table, row, column, due - given);
 		given = due;
 	}
-	free(weights);
 	return amount - given;
 }
 

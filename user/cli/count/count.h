@@ -7,7 +7,8 @@
  *	options.command = option_parse(...);	with { &count_argp, &options }
  *	table = count_run(&options);
  *
- * For intervals: count_begin(), then count_wait() and count_read() in turn, then count_end().
+ * For a live count: count_begin(), then count_wait() and count_read() in turn, then count_end().
+ * driver.h has -r and -I, and writes the results.
  *
  * Whatever keeps counting from starting ends the program with its cause and fix, before
  * the command runs. Use atexit() for what must be undone then.
@@ -51,7 +52,7 @@ struct count_options {
 	bool no_ipi, correct, passes;
 	uint64_t window_ns;   /* of each pass without a command; 0 for the default */
 	uint64_t interval_ns; /* 0 without -I */
-	size_t repeats;	      /* left as it is without -r */
+	size_t repeats;	      /* 0 without -r */
 
 	/* From the caller. */
 	char **command;	  /* NULL or empty for none; with @all or @ids it only sets the duration */
@@ -78,36 +79,8 @@ struct table *count_run(const struct count_options *options);
 /* Whether @table is that of a command that could not be executed. */
 bool count_never_ran(const struct table *table);
 
-struct count_repeats {
-	size_t wanted;
-	/* May be NULL. Sees each run as it ends, and returns false to fail and end them all. */
-	bool (*store)(void *context, struct table *run);
-	void *context;
-	/* Room for @wanted, or NULL. Receives the @count runs that can be summarized. */
-	struct table **runs;
-	size_t count;
-};
-
-/* As for -r, each run with the same events and input. Returns the first status that is not 0. */
-int count_repeats(const struct count_options *options, struct count_repeats *repeats);
-
-typedef void (*count_consumer)(void *context, const struct table *table);
-
-/*
- * Hands over a table with T_NS for each interval, as for -I. Returns as count_end() does.
- * If @consume writes to a pipe that nobody reads, the command is terminated.
- */
-int count_intervals(const struct count_options *options, uint64_t interval_ns,
-		    count_consumer consume, void *context);
-
 /* Whether a signal has asked us to stop, so that no further run should begin. */
 bool count_interrupted(void);
-
-/* Tells a terminal, at most once a second, that step @index (from 0) of @total begins. */
-void count_progress(const char *step, size_t index, size_t total, uint64_t began_ns);
-
-/* The totals of the set that 'taskpmu start' began. Reads @by, @no_ipi and @correct. */
-struct table *count_totals(const struct count_options *options);
 
 struct count;
 
@@ -119,7 +92,7 @@ enum count_wake {
 
 #define COUNT_FOREVER UINT64_MAX
 
-/* Starts counting, and the command. @options must outlive the result. */
+/* Starts counting, and the command. @options must outlive the result, and have no @passes. */
 struct count *count_begin(const struct count_options *options);
 /* Collects exited tasks until @deadline_ns on count_now()'s clock. @fd may be -1. */
 enum count_wake count_wait(struct count *count, uint64_t deadline_ns, int fd);
@@ -133,6 +106,10 @@ int count_end(struct count *count);
 
 /* CLOCK_MONOTONIC in nanoseconds. */
 uint64_t count_now(void);
+/* How many iterations of @spin take @ns; at least 2. */
+uint64_t count_spins(void (*spin)(uint64_t iterations), uint64_t ns);
+/* Tells a terminal, at most once a second, that step @index (from 0) of @total begins. */
+void count_progress(const char *step, size_t index, size_t total, uint64_t began_ns);
 
 /* A new handle, or death. */
 struct taskpmu *count_connect(void);

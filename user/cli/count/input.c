@@ -10,7 +10,6 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -71,7 +70,7 @@ static void keep(int fd)
 		new.kind = INPUT_SOCKET;
 	else if (isatty(fd))
 		new.kind = INPUT_TERMINAL;
-	inputs = xreallocarray(inputs, nr_inputs + 1, sizeof(*inputs));
+	inputs = g_renew(struct input, inputs, nr_inputs + 1);
 	inputs[nr_inputs++] = new;
 }
 
@@ -102,8 +101,7 @@ void inputs_free(void)
 		if (input->spool >= 0)
 			close(input->spool);
 	}
-	free(inputs);
-	inputs = NULL;
+	g_clear_pointer(&inputs, g_free);
 	nr_inputs = 0;
 }
 
@@ -160,13 +158,6 @@ static bool await(const struct input *input, int fd, short events)
 	return !polls[0].revents;
 }
 
-static const char *spool_folder(void)
-{
-	const char *folder = getenv("TMPDIR");
-
-	return folder && *folder ? folder : "/tmp";
-}
-
 /* Ends the command before it can take the end of its pipe for the end of its input. */
 static bool fail(struct input *input)
 {
@@ -204,15 +195,13 @@ static off_t offer_start(struct input *input)
 
 static bool open_spool(struct input *input)
 {
-	char *path = g_strdup_printf("%s/taskpmu-input-XXXXXX", spool_folder());
+	g_autofree char *path = g_build_filename(g_get_tmp_dir(), "taskpmu-input-XXXXXX", NULL);
 
 	input->spool = mkostemp(path, O_CLOEXEC);
 	if (input->spool < 0)
-		fail(input);
-	else
-		unlink(path);
-	free(path);
-	return !input->error;
+		return fail(input);
+	unlink(path);
+	return true;
 }
 
 /* Moves up to @most bytes from the stream to the spool. */
@@ -296,7 +285,7 @@ void inputs_stop(void)
 		if (input->error)
 			die("save the input in a file and read that, or set TMPDIR",
 			    "cannot keep the command's input in %s for its later runs: %s",
-			    spool_folder(), strerror(input->error));
+			    g_get_tmp_dir(), strerror(input->error));
 	}
 }
 

@@ -9,7 +9,7 @@
 void inputs_keep(char *const *command);
 void inputs_free(void);
 
-/* For each run, in this order. inputs_stop() dies if the input could not be kept. */
+/* For each run, in this order. inputs_stop() dies if the input could not be saved. */
 void inputs_prepare(void);
 void inputs_install(void); /* in the child */
 void inputs_feed(pid_t child);

@@ -10,9 +10,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <pthread.h>
-#include <sched.h>
 #include <stdatomic.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
@@ -21,9 +19,7 @@
 #include <unistd.h>
 
 #include "count/calibration.h"
-#include "events/trial.h"
-
-#define DEVICE "/dev/" TASKPMU_DEVICE_NAME
+#include "events/probe.h"
 
 #define STRETCH_NS     200000
 #define NR_STRETCHES   400 /* at least; more until there are enough of each kind */
@@ -69,21 +65,6 @@ static __attribute__((noinline)) void spin(uint64_t count)
 		__asm__ volatile("");
 }
 
-static uint64_t spins_per_stretch(void)
-{
-	const uint64_t trial = 100000;
-	uint64_t fastest = UINT64_MAX;
-
-	for (int i = 0; i < 8; i++) {
-		uint64_t began = count_now(), took;
-
-		spin(trial);
-		took = count_now() - began;
-		fastest = took < fastest ? took : fastest;
-	}
-	return trial * STRETCH_NS / (fastest + 1) + 1;
-}
-
 static int open_timer(void)
 {
 	int timer = timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC);
@@ -120,7 +101,7 @@ static __attribute__((noinline)) void work(const struct bench *bench, struct tas
 		bench->pages[page * bench->page_size] = 1;
 	spin(bench->spins);
 	if (ioctl(bench->device, TASKPMU_IOC_READ, &self[1]) || failed)
-		die("'taskpmu doctor' checks this machine", "cannot read " DEVICE ": %s",
+		die("'taskpmu doctor' checks this machine", "cannot read " DEVICE_PATH ": %s",
 		    strerror(errno));
 }
 
@@ -206,7 +187,7 @@ static void run_interrupted(struct bench *bench)
 	/* If we may: a task that a softirq wakes would preempt us, and spoil that stretch. */
 	if (!bench->ticks)
 		pthread_setschedparam(pthread_self(), SCHED_FIFO, &(struct sched_param){ 1 });
-	bench->spins = spins_per_stretch();
+	bench->spins = count_spins(spin, STRETCH_NS);
 	for (; bench->count < MAX_STRETCHES && !has_enough(bench); bench->count++) {
 		struct stretch *stretch = &bench->stretches[bench->count];
 
@@ -225,7 +206,7 @@ static void run_long(struct bench *bench)
 	struct timespec tick;
 
 	clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
-	bench->spins = spins_per_stretch() * (tick.tv_nsec * 3 / 2) / STRETCH_NS;
+	bench->spins = count_spins(spin, STRETCH_NS) * (tick.tv_nsec * 3 / 2) / STRETCH_NS;
 	for (; bench->count < NR_LONG; bench->count++) {
 		struct stretch *stretch = &bench->stretches[bench->count];
 
@@ -286,22 +267,19 @@ static void *run_stretches(void *context)
 /* In a thread of its own, so that the command does not inherit the affinity. */
 static void run_on(int cpu, void *(*function)(void *), void *context)
 {
-	size_t size = CPU_ALLOC_SIZE(cpu + 1);
-	cpu_set_t *cpus = xcalloc(1, size);
+	struct affinity affinity = affinity_of(cpu);
 	pthread_attr_t attributes;
 	pthread_t thread;
 	int error;
 
-	CPU_SET_S(cpu, size, cpus);
 	pthread_attr_init(&attributes);
-	pthread_attr_setaffinity_np(&attributes, size, cpus);
+	pthread_attr_setaffinity_np(&attributes, sizeof(affinity), affinity.sets);
 	error = pthread_create(&thread, &attributes, function, context);
 	if (error)
 		die("run where that CPU is online and allowed", "cannot calibrate on CPU %d: %s",
 		    cpu, strerror(error));
 	pthread_join(thread, NULL);
 	pthread_attr_destroy(&attributes);
-	free(cpus);
 }
 
 /*
@@ -311,7 +289,7 @@ static void run_on(int cpu, void *(*function)(void *), void *context)
 static double excess(const struct bench *bench, unsigned int value, enum stretch_kind kind,
 		     double base, double per_hard)
 {
-	double *values = xcalloc(bench->count, sizeof(*values)), result;
+	g_autofree double *values = g_new(double, bench->count);
 	size_t count = 0;
 
 	for (const struct stretch *one = bench->stretches; one < bench->stretches + bench->count;
@@ -330,31 +308,27 @@ static double excess(const struct bench *bench, unsigned int value, enum stretch
 			values[count++] = (one->own[value] - base - per_hard * further) /
 					  times[kind];
 	}
-	result = median_of(values, count);
-	free(values);
-	return result;
+	return median_of(values, count);
 }
 
 /* The median distance of the stretches of one @kind from their median. */
 static double spread(const struct bench *bench, unsigned int value, enum stretch_kind kind)
 {
-	double *values = xcalloc(bench->count, sizeof(*values));
-	double middle = excess(bench, value, kind, 0, 0), result;
+	g_autofree double *values = g_new(double, bench->count);
+	double middle = excess(bench, value, kind, 0, 0);
 	size_t count = 0;
 
 	for (size_t i = 0; i < bench->count; i++) {
 		if (bench->stretches[i].kind == kind)
 			values[count++] = fabs(bench->stretches[i].own[value] - middle);
 	}
-	result = median_of(values, count);
-	free(values);
-	return result;
+	return median_of(values, count);
 }
 
 /* What one of our timers costs inside the hooks. */
 static double handler_cost(const struct bench *bench, unsigned int value)
 {
-	double *values = xcalloc(bench->count, sizeof(*values)), result;
+	g_autofree double *values = g_new(double, bench->count);
 	size_t count = 0;
 
 	for (size_t i = 0; i < bench->count; i++) {
@@ -363,9 +337,7 @@ static double handler_cost(const struct bench *bench, unsigned int value)
 		if (stretch->kind == HARD && stretch->timers == 1)
 			values[count++] = stretch->handler[value];
 	}
-	result = median_of(values, count);
-	free(values);
-	return result;
+	return median_of(values, count);
 }
 
 /* What each interrupt after the @first adds; where that cannot be told, the same as the first. */
@@ -432,11 +404,7 @@ static int counted_cpu(const struct taskpmu_info *set)
 {
 	int here = sched_getcpu();
 
-	for (uint32_t i = 0; i < set->nr_cpus; i++) {
-		if ((int)set->cpus[i] == here)
-			return here;
-	}
-	return set->nr_cpus ? (int)set->cpus[0] : here;
+	return cpu_is_chosen(&(struct cpu_choice){ set->cpus, set->nr_cpus }, here) ? here : (int)set->cpus[0];
 }
 
 static bool is_realtime_kernel(void)
@@ -449,22 +417,24 @@ static bool is_realtime_kernel(void)
 void leak_measure(struct taskpmu *handle, struct calibration *calibration)
 {
 	const struct taskpmu_info *set = taskpmu_joined(handle);
-	struct bench bench = { handle, open(DEVICE, O_RDONLY | O_CLOEXEC) }, ticks;
+	struct bench bench = { handle, open(DEVICE_PATH, O_RDONLY | O_CLOEXEC) }, ticks;
 	void *pages;
 
 	if (bench.device < 0)
 		die("a container needs that device passed in",
-		    "cannot open " DEVICE " to calibrate: %s", strerror(errno));
+		    "cannot open " DEVICE_PATH " to calibrate: %s", strerror(errno));
 	for (size_t i = 0; i < NR_TIMERS; i++)
 		bench.timers[i] = open_timer();
 	bench.page_size = sysconf(_SC_PAGESIZE);
 	pages = mmap(NULL, NR_PAGES * bench.page_size, PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	bench.pages = xcheck(pages == MAP_FAILED ? NULL : pages);
+	if (pages == MAP_FAILED)
+		die(NULL, "out of memory");
+	bench.pages = pages;
 	madvise(pages, NR_PAGES * bench.page_size, MADV_NOHUGEPAGE);
-	bench.stretches = xcalloc(MAX_STRETCHES + NR_PREEMPTIONS, sizeof(*bench.stretches));
+	bench.stretches = g_new0(struct stretch, MAX_STRETCHES + NR_PREEMPTIONS);
 	ticks = bench;
-	ticks.stretches = xcalloc(NR_LONG, sizeof(*ticks.stretches));
+	ticks.stretches = g_new0(struct stretch, NR_LONG);
 	bench.ticks = is_realtime_kernel() ? &ticks : NULL;
 	run_on(counted_cpu(set), run_stretches, &bench);
 	if (bench.of_kind[QUIET] < ENOUGH || bench.of_kind[HARD] < ENOUGH)
@@ -478,8 +448,8 @@ void leak_measure(struct taskpmu *handle, struct calibration *calibration)
 	for (uint32_t i = 0; i < set->nr_events; i++)
 		calibration->events[set->index[i]] = fit(&bench, set->index[i],
 							 set->events[i].modes);
-	free(bench.stretches);
-	free(ticks.stretches);
+	g_free(bench.stretches);
+	g_free(ticks.stretches);
 	munmap(pages, NR_PAGES * bench.page_size);
 	for (size_t i = 0; i < NR_TIMERS; i++)
 		close(bench.timers[i]);
@@ -494,7 +464,7 @@ struct bare {
 static void *run_bare(void *context)
 {
 	double totals[2][BARE_STRETCHES / 2];
-	uint64_t spins = spins_per_stretch(), before, after;
+	uint64_t spins = count_spins(spin, STRETCH_NS), before, after;
 	struct bare *bare = context;
 
 	for (size_t i = 0; i < BARE_STRETCHES; i++) {

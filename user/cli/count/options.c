@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The flags that say what to count. */
 #include <limits.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "count/session.h"
-#include "table/group.h"
 
 #define MAX_MS	    (24 * 3600 * 1000)
 #define MAX_REPEATS 1000000
@@ -53,17 +51,15 @@ static const struct argp_option series_flags[] = {
 
 static void add_ids(struct count_options *options, bool threads, const char *list)
 {
-	size_t count;
-	char **words = split_list(list, ',', &count);
+	g_autofree char *words = g_strdup(list);
 
 	if (options->nr_ids && options->threads != threads)
 		die_usage("-p and -t cannot be used together");
 	options->threads = threads;
-	options->ids = xreallocarray(options->ids, options->nr_ids + count, sizeof(pid_t));
-	for (size_t i = 0; i < count; i++)
-		options->ids[options->nr_ids++] = (pid_t)option_count(threads ? "-t" : "-p",
-								      words[i], 1, INT_MAX);
-	free(words);
+	for (char *rest = words; rest;) {
+		options->ids = g_renew(pid_t, options->ids, options->nr_ids + 1);
+		options->ids[options->nr_ids++] = (pid_t)option_count(threads ? "-t" : "-p", strsep(&rest, ","), 1, INT_MAX);
+	}
 }
 
 static error_t parse(int key, char *value, struct argp_state *state)
@@ -166,12 +162,20 @@ void count_options_check(const struct count_options *options)
 			  grouping_names[options->by]);
 	if (options->window_ns && (!options->passes || options_have_command(options)))
 		die_usage("--window needs --passes, and no command: a command sets the length");
+	if (options->repeats > 1 && options->interval_ns)
+		die_usage("-r cannot be used with -I");
+	if (options->repeats > 1 && !options_have_command(options))
+		die_usage("-r needs a command to repeat");
+	if (options->interval_ns && (options->by == BY_REGION || options->by == BY_FUNCTION))
+		die_usage("--by %s cannot be used with -I", grouping_names[options->by]);
+	if (options->interval_ns && options->passes)
+		die_usage("--passes cannot be used with -I");
 }
 
 void count_options_free(struct count_options *options)
 {
-	free(options->events);
-	free(options->metrics);
-	free(options->ids);
-	free(options->cpus);
+	g_free(options->events);
+	g_free(options->metrics);
+	g_free(options->ids);
+	g_free(options->cpus);
 }

@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Counting one group of events after another. A command's runs are joined row by row.
- * Other tasks do not repeat their work, so each window keeps rows of its own.
+ * One table from those of several passes. A command's runs are joined row by row. Other tasks
+ * do not repeat their work, so each window keeps rows of its own.
  */
-#include <stdlib.h>
-
 #include "count/session.h"
-#include "table/group.h"
+#include "table/index.h"
 #include "table/match.h"
 
 #define DRIFT_COLUMN  "INSTR_DRIFT"
@@ -25,7 +23,7 @@ static void copy_cells(struct table *table, size_t row, const struct table *from
 /* Gives @table the columns of @from, and returns where each is; to be freed. */
 static int *absorb(struct table *table, const struct table *from)
 {
-	int *columns = xcalloc(from->nr_columns, sizeof(*columns));
+	int *columns = g_new(int, from->nr_columns);
 
 	table_absorb(table, from);
 	for (int column = 0; column < from->nr_columns; column++)
@@ -36,28 +34,13 @@ static int *absorb(struct table *table, const struct table *from)
 /* The same, but NO_COLUMN for those that @table has filled already. */
 static int *absorb_new(struct table *table, const struct table *from)
 {
-	bool *filled = xcalloc(from->nr_columns, sizeof(*filled));
-	int *columns;
+	int *columns = absorb(table, from);
 
 	for (int column = 0; column < from->nr_columns; column++) {
-		int own = table_find_column(table, from->columns[column].name);
-
-		filled[column] = own != NO_COLUMN && table_column_has_values(table, own);
+		if (table_column_has_values(table, columns[column]))
+			columns[column] = NO_COLUMN;
 	}
-	columns = absorb(table, from);
-	for (int column = 0; column < from->nr_columns; column++)
-		columns[column] = filled[column] ? NO_COLUMN : columns[column];
-	free(filled);
 	return columns;
-}
-
-static size_t add_like(struct table *table, const struct row *model)
-{
-	size_t row = table_add_row(table, model->kind, NULL);
-
-	table->rows[row] = *model;
-	table->rows[row].name = table_intern(table, model->name);
-	return row;
 }
 
 /* The least and most instructions that a row had in a pass. */
@@ -85,28 +68,29 @@ static void add_work(struct join *join, size_t row, const struct table *pass, si
 }
 
 /* A task that only @pass had goes under the rows that stand for its parent and process. */
-static uint64_t translate(const struct map *serials, const struct table *table, uint64_t serial)
+static uint64_t translate(GHashTable *serials, const struct table *table, uint64_t serial)
 {
-	size_t row = map_get(serials, serial);
+	size_t row = index_get(serials, serial);
 
-	return row == MAP_NONE ? serial : table->rows[row].id;
+	return row == NO_ROW ? serial : table->rows[row].id;
 }
 
 static void join_pass(struct join *join, const struct table *pass)
 {
 	struct table *table = join->table;
-	size_t *matches = table_match(table, pass);
-	int *fresh = absorb_new(table, pass), *all = absorb(table, pass);
-	struct map serials = {};
+	g_autofree size_t *matches = table_match(table, pass);
+	g_autofree int *fresh = absorb_new(table, pass);
+	g_autofree int *all = absorb(table, pass);
+	g_autoptr(GHashTable) serials = index_new();
 
 	for (size_t i = 0; i < pass->nr_rows; i++) {
 		const struct row *from = &pass->rows[i];
 		size_t row = matches[i];
 
 		if (row == NO_ROW) {
-			row = add_like(table, from);
-			table->rows[row].parent = translate(&serials, table, from->parent);
-			table->rows[row].process = translate(&serials, table, from->process);
+			row = table_add_row_like(table, from);
+			table->rows[row].parent = translate(serials, table, from->parent);
+			table->rows[row].process = translate(serials, table, from->process);
 		}
 		copy_cells(table, row, pass, i,
 			   matches[i] == NO_ROW && !row_kind_is_interrupt(from->kind) ? all :
@@ -114,12 +98,8 @@ static void join_pass(struct join *join, const struct table *pass)
 		table->rows[row].flags |= from->flags;
 		add_work(join, row, pass, i);
 		if (from->kind == ROW_TASK)
-			map_put(&serials, from->id, row);
+			index_put(serials, from->id, row);
 	}
-	map_free(&serials);
-	free(all);
-	free(fresh);
-	free(matches);
 }
 
 /* Interrupts never repeat. One that a pass lacks did not come then, and so counted nothing. */
@@ -156,7 +136,7 @@ static void flag_drift(const struct join *join, size_t nr_passes)
 		if (drift)
 			table->rows[row].flags |= FLAG_DRIFT;
 		table_set(table, row, column, drift);
-		largest = drift > largest ? drift : largest;
+		largest = MAX(drift, largest);
 	}
 	if (!join->instructions)
 		table_note(table, "this CPU cannot count instructions, so drift was not measured");
@@ -173,11 +153,11 @@ static void join_runs(struct table *table, struct table *const *passes, size_t c
 
 	for (size_t i = 0; i < count; i++)
 		most_rows += passes[i]->nr_rows;
-	join.work = xcalloc(most_rows, sizeof(*join.work));
+	join.work = g_new0(struct work, most_rows);
 	for (size_t i = 0; i < count; i++)
 		join_pass(&join, passes[i]);
 	flag_drift(&join, count);
-	free(join.work);
+	g_free(join.work);
 	table_sort(table);
 	selection_apply(plan->selection, table);
 }
@@ -188,12 +168,11 @@ static void list_windows(struct table *table, struct table *const *windows, size
 	int key;
 
 	for (size_t i = 0; i < count; i++) {
-		int *columns = absorb(table, windows[i]);
+		g_autofree int *columns = absorb(table, windows[i]);
 
 		for (size_t from = 0; from < windows[i]->nr_rows; from++)
-			copy_cells(table, add_like(table, &windows[i]->rows[from]), windows[i],
+			copy_cells(table, table_add_row_like(table, &windows[i]->rows[from]), windows[i],
 				   from, columns);
-		free(columns);
 	}
 	selection_apply(plan->selection, table);
 	key = table_add_column(table, WINDOW_COLUMN, COLUMN_COUNT, MERGE_KEY);
@@ -212,8 +191,8 @@ static void total_windows(struct table *table, struct table *const *windows, siz
 	size_t row = table_add_row(table, ROW_TOTAL, NULL);
 
 	for (size_t i = 0; i < count; i++) {
-		struct table *total = table_total(windows[i]);
-		int *columns;
+		g_autoptr(table_t) total = table_total(windows[i]);
+		g_autofree int *columns = NULL;
 
 		selection_apply(plan->selection, total);
 		columns = absorb_new(table, total);
@@ -226,71 +205,19 @@ static void total_windows(struct table *table, struct table *const *windows, siz
 								  total->columns[column].name),
 						table_get_ratio(total, 0, column));
 		}
-		free(columns);
-		table_free(total);
 	}
 }
 
-static void label_events(struct table *pass, unsigned int number, uint64_t end_ns)
+struct table *passes_join(const struct plan *plan, struct table *const *passes, size_t count,
+			  enum grouping by)
 {
-	for (struct column *column = pass->columns; column < pass->columns + pass->nr_columns;
-	     column++) {
-		if (!column->event)
-			continue;
-		column->pass = number;
-		if (pass->meta.scope == SCOPE_COMMAND)
-			continue;
-		column->window_start_ns = end_ns - pass->meta.wall_ns;
-		column->window_end_ns = end_ns;
-	}
-}
+	struct table *table = table_new();
 
-/* Returns how many passes ran. */
-static size_t run_passes(const struct count_options *options, const struct plan *plan,
-			 struct table **passes, bool waits, bool *refused)
-{
-	uint64_t began = count_now();
-	bool go_on = true, ended;
-	size_t count = 0;
-
-	while (go_on && count < plan->nr_groups) {
-		const struct plan_group *group = &plan->groups[count];
-		struct taskpmu *handle = session_join(group->events, group->nr_events, options,
-						      waits || count);
-		struct table *pass;
-
-		if (!handle) {
-			*refused = true;
-			break;
-		}
-		count_progress("pass", count, plan->nr_groups, began);
-		pass = session_run(session_begin(options, plan->selection, handle),
-				   options_window(options), &ended);
-		passes[count++] = pass;
-		label_events(pass, count, count_now() - began);
-		go_on = !count_interrupted() &&
-			(options_have_command(options) ? pass->nr_rows : !ended);
-	}
-	return count;
-}
-
-struct table *passes_run(const struct count_options *options, const struct plan *plan, bool waits,
-			 bool *refused)
-{
-	struct table **passes = xcalloc(plan->nr_groups, sizeof(struct table *));
-	size_t count = run_passes(options, plan, passes, waits, refused);
-	struct table *table;
-
-	if (!count) {
-		free(passes);
-		return NULL;
-	}
-	table = table_new();
 	table_copy_meta(table, passes[0]);
 	table->meta.passes = count;
 	if (table->meta.scope == SCOPE_COMMAND)
 		join_runs(table, passes, count, plan);
-	else if (options->by == BY_TOTAL && passes[0]->nr_rows)
+	else if (by == BY_TOTAL && passes[0]->nr_rows)
 		total_windows(table, passes, count, plan);
 	else
 		list_windows(table, passes, count, plan);
@@ -309,8 +236,5 @@ struct table *passes_run(const struct count_options *options, const struct plan 
 	}
 	if (table->meta.exit_status > 0)
 		table_flag_rows(table, FLAG_FAILED);
-	for (size_t i = 0; i < count; i++)
-		table_free(passes[i]);
-	free(passes);
 	return table;
 }

@@ -7,7 +7,7 @@
 #include "count/regions.h"
 #include "count/symbols.h"
 #include "events/selection.h"
-#include "table/group.h"
+#include "table/index.h"
 
 /* A count that its error may change by more than a tenth is NA. */
 #define ERROR_RATIO 10
@@ -76,24 +76,21 @@ static void in_child(void *context)
 
 static int add_inclusive_column(struct table *table, const char *name)
 {
-	char *inclusive = g_strdup_printf("%s_INCL", name);
-	int column = table_add_column(table, inclusive, COLUMN_COUNT, MERGE_SUM);
+	g_autofree char *inclusive = g_strconcat(name, "_INCL", NULL);
 
-	free(inclusive);
-	return column;
+	return table_add_column(table, inclusive, COLUMN_COUNT, MERGE_SUM);
 }
 
 static void add_columns(struct collector *collector)
 {
 	struct table *table = collector->table;
-	const char *name;
-	unsigned int i;
 
 	collector->calls = table_add_column(table, "CALLS", COLUMN_COUNT, MERGE_SUM);
 	collector->exclusive.time = COL_TIME_NS;
 	collector->inclusive.time = add_inclusive_column(table, schema_columns[COL_TIME_NS].name);
-	for (i = 0; i < collector->set->nr_events; i++) {
-		name = collector->set->events[i].column;
+	for (uint32_t i = 0; i < collector->set->nr_events; i++) {
+		const char *name = collector->set->events[i].column;
+
 		collector->exclusive.events[i] = table_find_column(table, name);
 		collector->inclusive.events[i] = add_inclusive_column(table, name);
 	}
@@ -102,10 +99,8 @@ static void add_columns(struct collector *collector)
 static void set_sample(const struct collector *collector, struct table *table, size_t row,
 		       const struct columns *columns, const struct taskpmu_sample *sample)
 {
-	unsigned int i;
-
 	table_set(table, row, columns->time, sample->time_ns);
-	for (i = 0; i < collector->set->nr_events; i++) {
+	for (uint32_t i = 0; i < collector->set->nr_events; i++) {
 		if (sample->count[i] == TASKPMU_NONE)
 			table->rows[row].flags |= FLAG_PARTIAL;
 		else if (columns->events[i] != NO_COLUMN)
@@ -157,45 +152,38 @@ static int add_row(const struct taskpmu_region *region, void *arg)
 	return 0;
 }
 
-/* Threads' rows are judged by their sum, which is what is shown. Names are interned. */
+/* Threads' rows are judged by their sum, which is what is shown. */
 static void drop_if_noise(const struct collector *collector, int column)
 {
 	struct table *table = collector->table;
-	size_t count = collector->errors->nr_rows, first = collector->first_row, i, sum;
-	struct map by_name = {};
-	double *margins;
+	size_t count = column == NO_COLUMN ? 0 : collector->errors->nr_rows;
+	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
+	g_autofree double *margins = g_new0(double, count);
 
-	if (column == NO_COLUMN)
-		return;
-	margins = xcalloc(count, sizeof(*margins));
-	for (i = 0; i < count; i++) {
-		uintptr_t name = (uintptr_t)table->rows[first + i].name;
+	for (size_t i = 0, row = collector->first_row; i < count; i++, row++) {
+		double *margin = g_hash_table_lookup(by_name, table->rows[row].name);
 
-		if (map_get(&by_name, name) == MAP_NONE)
-			map_put(&by_name, name, i);
-		margins[map_get(&by_name, name)] += table_get_ratio(table, first + i, column) -
-						    ERROR_RATIO * table_get_ratio(collector->errors,
-										  i, column);
+		if (!margin) {
+			margin = &margins[i];
+			g_hash_table_insert(by_name, (char *)table->rows[row].name, margin);
+		}
+		*margin += table_get_ratio(table, row, column) -
+			   ERROR_RATIO * table_get_ratio(collector->errors, i, column);
 	}
-	for (i = 0; i < count; i++) {
-		sum = map_get(&by_name, (uintptr_t)table->rows[first + i].name);
-		if (margins[sum] < 0) {
-			table_copy_cell(table, first + i, column, table, first + i, NO_COLUMN);
+	for (size_t row = collector->first_row; row < collector->first_row + count; row++) {
+		if (*(double *)g_hash_table_lookup(by_name, table->rows[row].name) < 0) {
+			table_set(table, row, column, COUNT_NA);
 			table_note(table, "times and kernel-mode counts are NA where they are too "
 					  "small to tell from the markers' own");
 		}
 	}
-	map_free(&by_name);
-	free(margins);
 }
 
 /* A marker's system calls take far longer than a small function, and not always as long. */
 static void drop_noise(const struct collector *collector, const struct columns *columns)
 {
-	unsigned int i;
-
 	drop_if_noise(collector, columns->time);
-	for (i = 0; i < collector->set->nr_events; i++)
+	for (uint32_t i = 0; i < collector->set->nr_events; i++)
 		if (collector->set->events[i].modes & TASKPMU_COUNT_KERNEL)
 			drop_if_noise(collector, columns->events[i]);
 }
@@ -204,43 +192,41 @@ static void drop_noise(const struct collector *collector, const struct columns *
 static void note_unmarked(const struct collector *collector)
 {
 	struct table *table = collector->table;
-	struct map marked = {}, below = {};
+	g_autoptr(GHashTable) marked = index_new();
+	g_autoptr(GHashTable) below = index_new();
 	uint64_t time_ns = 0;
 	size_t count = 0, i;
 
 	for (i = collector->first_row; i < table->nr_rows; i++)
-		map_put(&marked, table->rows[i].tid, i);
+		index_put(marked, table->rows[i].tid, i);
 	/* A task's row comes after that of the task that started it. */
 	for (i = 0; i < collector->first_row; i++) {
 		const struct row *row = &table->rows[i];
 
 		if (row->kind != ROW_TASK)
 			continue;
-		if (map_get(&marked, row->tid) == MAP_NONE) {
-			if (map_get(&below, row->parent) == MAP_NONE)
+		if (index_get(marked, row->tid) == NO_ROW) {
+			if (index_get(below, row->parent) == NO_ROW)
 				continue;
 			time_ns += table_get(table, i, COL_TIME_NS);
 			count++;
 		}
-		map_put(&below, row->id, i);
+		index_put(below, row->id, i);
 	}
 	if (count)
 		table_note(table,
 			   "threads and child processes without markers, whose %.3f ms are in "
 			   "no row (see --by thread): %zu",
 			   (double)time_ns / NS_PER_MS, count);
-	map_free(&marked);
-	map_free(&below);
 }
 
 static void add_notes(const struct collector *collector, const struct taskpmu_regions *regions)
 {
 	struct table *table = collector->table;
-	uint64_t count;
-	size_t i;
 
-	for (i = 0; i < ARRAY_SIZE(fault_notes); i++) {
-		count = taskpmu_regions_faults(regions, i);
+	for (size_t i = 0; i < ARRAY_SIZE(fault_notes); i++) {
+		uint64_t count = taskpmu_regions_faults(regions, i);
+
 		if (count)
 			table_note(table, "%s: %" PRIu64, fault_notes[i], count);
 	}
@@ -287,8 +273,7 @@ static void finish(void *context, struct table *table, const struct taskpmu_info
 	drop_noise(&collector, &collector.inclusive);
 	table_free(collector.errors);
 	add_notes(&collector, source->regions);
-	if (collector.symbols)
-		symbols_free(collector.symbols);
+	g_clear_pointer(&collector.symbols, symbols_free);
 	taskpmu_regions_close(source->regions);
 	source->regions = NULL;
 }
@@ -298,14 +283,8 @@ const struct count_hook *regions_hook(enum grouping by)
 	static struct source sources[] = { { "region" },
 					   { "function", TASKPMU_REGIONS_FUNCTIONS } };
 	static const struct count_hook hooks[] = {
-		{ .prepare = prepare,
-		  .in_child = in_child,
-		  .finish = finish,
-		  .context = &sources[0] },
-		{ .prepare = prepare,
-		  .in_child = in_child,
-		  .finish = finish,
-		  .context = &sources[1] },
+		{ prepare, in_child, .finish = finish, .context = &sources[0] },
+		{ prepare, in_child, .finish = finish, .context = &sources[1] },
 	};
 
 	if (by != BY_REGION && by != BY_FUNCTION)

@@ -4,7 +4,6 @@
 #define CLI_REGIONS_H
 
 #include "count/count.h"
-#include "table/group.h"
 
 /* The hook that adds these rows to each run, or NULL if @by does not ask for them. */
 const struct count_hook *regions_hook(enum grouping by);

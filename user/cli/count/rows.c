@@ -1,13 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From the module's rows to a table's. */
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "count/calibration.h"
 #include "count/session.h"
 #include "table/cost.h"
-#include "table/group.h"
+#include "table/index.h"
 
 #define PARAMETERS "/sys/module/taskpmu/parameters/"
 
@@ -22,8 +21,8 @@ struct builder {
 	struct table *table;
 	struct columns time, calls, events[TASKPMU_MAX_EVENTS];
 	int preemptions;
-	struct map by_serial, by_pid; /* the latest task row with each */
-	struct map active;	      /* the pids of processes that ran */
+	GHashTable *by_serial, *by_pid; /* the latest task row with each */
+	GHashTable *active;	      /* the pids of processes that ran */
 	bool by_cpu;
 	bool has_stretch_missing;
 };
@@ -37,11 +36,9 @@ SAME_CLASS(CLASS_NMI, TASKPMU_CLASS_NMI);
 static const char *pmu_of(const struct taskpmu_machine *machine, const struct taskpmu_event *event,
 			  const struct taskpmu_event_encoding *encoding)
 {
-	const struct taskpmu_core *core;
-
 	if (!taskpmu_machine_core(machine, 1))
 		return NULL;
-	for (size_t i = 0; (core = taskpmu_machine_core(machine, i)); i++) {
+	for_each_core(core, machine) {
 		if (taskpmu_core_encoding(core, event) == encoding)
 			return core->pmu;
 	}
@@ -112,7 +109,7 @@ static bool did_not_run(const struct taskpmu_row *task)
 static bool is_needless(const struct builder *builder, const struct taskpmu_row *task)
 {
 	return did_not_run(task) &&
-	       (task->tid != task->pid || map_get(&builder->active, task->pid) == MAP_NONE);
+	       (task->tid != task->pid || index_get(builder->active, task->pid) == NO_ROW);
 }
 
 static void find_active_processes(struct builder *builder)
@@ -121,7 +118,7 @@ static void find_active_processes(struct builder *builder)
 		const struct taskpmu_row *row = builder->snapshot->rows[i];
 
 		if (row->kind == TASKPMU_KIND_TASK && row->pid > 0 && !did_not_run(row))
-			map_put(&builder->active, row->pid, i);
+			index_put(builder->active, row->pid, i);
 	}
 }
 
@@ -183,14 +180,14 @@ static const char *name_of(const struct taskpmu_row *row)
 static uint64_t process_of(const struct builder *builder, const struct row *task)
 {
 	const struct row *rows = builder->table->rows;
-	size_t parent = map_get(&builder->by_serial, task->parent);
-	size_t sibling = map_get(&builder->by_pid, task->pid);
+	size_t parent = index_get(builder->by_serial, task->parent);
+	size_t sibling = index_get(builder->by_pid, task->pid);
 
 	if (task->pid == ID_NA)
 		return COUNT_NA;
-	if (parent != MAP_NONE && rows[parent].pid == task->pid)
+	if (parent != NO_ROW && rows[parent].pid == task->pid)
 		return rows[parent].process;
-	return sibling != MAP_NONE && task->tid != task->pid ? rows[sibling].process : task->id;
+	return sibling != NO_ROW && task->tid != task->pid ? rows[sibling].process : task->id;
 }
 
 static void identify_task(struct builder *builder, size_t index, const struct taskpmu_row *from)
@@ -203,9 +200,9 @@ static void identify_task(struct builder *builder, size_t index, const struct ta
 	row->ppid = from->ppid;
 	row->state = from->state == TASKPMU_STATE_EXITED ? STATE_EXITED : STATE_LIVE;
 	row->process = process_of(builder, row);
-	map_put(&builder->by_serial, row->id, index);
+	index_put(builder->by_serial, row->id, index);
 	if (row->pid != ID_NA)
-		map_put(&builder->by_pid, row->pid, index);
+		index_put(builder->by_pid, row->pid, index);
 }
 
 static void set_hits(struct builder *builder, size_t row, const struct taskpmu_row *from)
@@ -353,6 +350,9 @@ struct table *rows_table(const struct rows_source *source, const struct taskpmu_
 {
 	struct builder builder = { source, snapshot, table_new() };
 
+	builder.by_serial = index_new();
+	builder.by_pid = index_new();
+	builder.active = index_new();
 	builder.by_cpu = source->options->by == BY_CPU;
 	builder.table->meta.scope = source->scope;
 	add_columns(&builder);
@@ -368,9 +368,9 @@ struct table *rows_table(const struct rows_source *source, const struct taskpmu_
 			note_dropped(&builder, row);
 		builder.has_stretch_missing |= row->own.partial & TASKPMU_GAP_TIME;
 	}
-	map_free(&builder.by_serial);
-	map_free(&builder.by_pid);
-	map_free(&builder.active);
+	g_hash_table_unref(builder.by_serial);
+	g_hash_table_unref(builder.by_pid);
+	g_hash_table_unref(builder.active);
 	note_omissions(&builder);
 	/* A CPU's row holds both its tasks and its interrupts, so there is nothing to move. */
 	if (source->calibration && !builder.by_cpu)

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "count/calibration.h"
@@ -14,7 +13,6 @@
 #include "count/signals.h"
 #include "count/targets.h"
 #include "events/probe.h"
-#include "table/group.h"
 
 /* How often to look for a thread, which has no pidfd to wait on. */
 #define LOOK_NS (50 * NS_PER_MS)
@@ -23,7 +21,7 @@ enum { POLL_MODULE, POLL_CALLER, POLL_TARGET, NR_POLLS };
 
 struct count {
 	struct rows_source source;
-	struct setup setup; /* only if we apply and free its selection */
+	struct selection *selection; /* only if we apply and free it */
 	struct taskpmu *handle;
 	struct calibration calibration;
 	struct table *description; /* holds the metadata */
@@ -33,14 +31,6 @@ struct count {
 	struct targets targets;
 	struct probe_state probe;
 };
-
-uint64_t count_now(void)
-{
-	struct timespec now;
-
-	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * NS_PER_SECOND + now.tv_nsec;
-}
 
 static struct taskpmu_snapshot *dump(struct taskpmu *handle, const struct count_options *options,
 				     unsigned int flags)
@@ -66,15 +56,15 @@ static void watch(struct count *count, enum taskpmu_scope scope, pid_t pid)
 /* A command's rows begin at its exec. Only the machine-wide ones have a past to subtract. */
 static void keep_untracked(struct taskpmu_snapshot *snapshot)
 {
-	size_t kept = 0;
+	size_t count = 0;
 
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		if (snapshot->rows[i]->kind == TASKPMU_KIND_UNTRACKED)
-			snapshot->rows[kept++] = snapshot->rows[i];
+			snapshot->rows[count++] = snapshot->rows[i];
 		else
 			taskpmu_row_free(snapshot->rows[i]);
 	}
-	snapshot->nr_rows = kept;
+	snapshot->nr_rows = count;
 }
 
 static enum table_scope permitted_scope(const struct count_options *options,
@@ -93,7 +83,7 @@ static enum table_scope permitted_scope(const struct count_options *options,
 static struct count *new_count(const struct count_options *options,
 			       const struct selection *selection, struct taskpmu *handle)
 {
-	struct count *count = xcalloc(1, sizeof(*count));
+	struct count *count = g_new0(struct count, 1);
 	const struct taskpmu_info *set = taskpmu_joined(handle);
 
 	count->handle = handle;
@@ -104,9 +94,7 @@ static struct count *new_count(const struct count_options *options,
 		calibration_obtain(&count->calibration);
 		count->source.calibration = &count->calibration;
 	}
-	count->description = table_new();
-	count->description->meta.scope = count->source.scope;
-	describe_run(count->description, &count->source);
+	count->description = describe_run(&count->source);
 	return count;
 }
 
@@ -162,11 +150,9 @@ struct count *count_begin(const struct count_options *options)
 	struct setup setup;
 
 	count_options_check(options);
-	if (options->passes)
-		die_usage("--passes cannot be used with -I, or in a live view");
 	setup_open(&setup, options, 0);
 	count = session_begin(options, setup.selection, setup.handle);
-	count->setup.selection = setup.selection;
+	count->selection = setup.selection;
 	return count;
 }
 
@@ -259,7 +245,7 @@ static struct table *table_of(struct count *count, const struct taskpmu_snapshot
 
 	table_copy_meta(table, count->description);
 	probe_table(&count->probe, source->machine, source->set, table);
-	describe_absent_keys(table, source->options, source->set);
+	describe_absent_keys(table, source);
 	targets_note(&count->targets, table);
 	return table;
 }
@@ -286,7 +272,7 @@ struct table *count_read(struct count *count)
 
 	next = dump(count->handle, count->source.options, settle ? TASKPMU_DUMP_SETTLE : 0);
 	if (taskpmu_window(count->last, next, &window))
-		xcheck(NULL);
+		die(NULL, "out of memory");
 	taskpmu_snapshot_free(count->last);
 	count->last = next;
 
@@ -303,8 +289,8 @@ struct table *count_read(struct count *count)
 	}
 	if (has_failed(&count->child))
 		table_flag_rows(table, FLAG_FAILED);
-	if (count->setup.selection)
-		selection_apply(count->setup.selection, table);
+	if (count->selection)
+		selection_apply(count->selection, table);
 	return table;
 }
 
@@ -320,8 +306,8 @@ int count_end(struct count *count)
 	taskpmu_snapshot_free(count->last);
 	taskpmu_free(count->handle);
 	table_free(count->description);
-	setup_close(&count->setup);
-	free(count);
+	selection_free(count->selection);
+	g_free(count);
 	return status;
 }
 
@@ -342,7 +328,7 @@ struct table *session_run(struct count *count, uint64_t limit_ns, bool *ended)
 	return table;
 }
 
-struct table *count_totals(const struct count_options *options)
+struct table *session_totals(const struct count_options *options)
 {
 	struct count_options totals = *options;
 	struct taskpmu *handle = count_connect();
@@ -364,7 +350,7 @@ struct table *count_totals(const struct count_options *options)
 	table->meta.started -= (time_t)(table->meta.wall_ns / NS_PER_SECOND);
 	if (!taskpmu_machine_has_pmu(selection->machine, why, sizeof(why)))
 		table_note(table, "%s", why);
+	count->selection = selection;
 	count_end(count);
-	selection_free(selection);
 	return table;
 }

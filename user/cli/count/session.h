@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What the parts of counting share. */
+/* What the parts of counting share. Each file calls only those that are named before it. */
 #ifndef CLI_COUNT_SESSION_H
 #define CLI_COUNT_SESSION_H
 
@@ -12,6 +12,13 @@ enum table_scope options_scope(const struct count_options *options);
 /* How long one pass lasts; COUNT_FOREVER if a command decides. */
 uint64_t options_window(const struct count_options *options);
 
+/*
+ * handle.c: a handle that counts @events, or NULL after saying why not. If it @waits, a client
+ * that took the counters after our last run or pass has some time to give them up.
+ */
+struct taskpmu *handle_join(const struct taskpmu_event *events, size_t nr_events,
+			    const struct count_options *options, bool waits);
+
 /* setup.c: from the options to a handle that uses a counter set. */
 struct setup {
 	struct selection *selection;
@@ -22,26 +29,6 @@ struct setup {
 /* @flags are TASKPMU_START_*. Dies if the events cannot be counted. */
 void setup_open(struct setup *setup, const struct count_options *options, unsigned int flags);
 void setup_close(struct setup *setup);
-
-/* holders.c: "perf (pid 12), qemu (pid 34)", to be freed, or NULL if none has perf events open. */
-char *holders_describe(void);
-
-/*
- * join.c: a handle that counts @events, or NULL after saying why not. If it @waits, another
- * client has some time to give up the counters.
- */
-struct taskpmu *session_join(const struct taskpmu_event *events, size_t nr_events,
-			     const struct count_options *options, bool waits);
-
-/* session.c: as count_begin(), with a @handle that it takes. The selection is not applied. */
-struct count *session_begin(const struct count_options *options, const struct selection *selection,
-			    struct taskpmu *handle);
-/* When the stretch that the next count_read() covers began. */
-uint64_t session_read_ns(const struct count *count);
-/* Nobody reads the results: asks the command to end, or without one ends the count. */
-void session_abandon(struct count *count);
-/* Counts for @limit_ns, unless it has *@ended before, and frees @count. */
-struct table *session_run(struct count *count, uint64_t limit_ns, bool *ended);
 
 /* rows.c */
 struct calibration;
@@ -62,17 +49,38 @@ struct table *rows_table(const struct rows_source *source, const struct taskpmu_
 /* describe.c: both are to be freed. */
 char *set_events_text(const struct taskpmu_info *set); /* "cycles:u,cycles:k", or "time alone" */
 char *set_cpus_text(const struct taskpmu_info *set);   /* "CPUs 0-3,6", or "all CPUs" */
-/* Fills in the machine, the command and the target. */
-void describe_run(struct table *table, const struct rows_source *source);
+/* A table without rows, whose metadata has the machine, the command and the target. */
+struct table *describe_run(const struct rows_source *source);
 /* Notes the default keys that are NA because a kept set chose the events. */
-void describe_absent_keys(struct table *table, const struct count_options *options,
-			  const struct taskpmu_info *set);
+void describe_absent_keys(struct table *table, const struct rows_source *source);
 
-/*
- * passes.c: sets *@refused if a pass did not get its counters. The earlier passes are still
- * returned, or NULL if there are none. The first pass @waits as for session_join().
- */
-struct table *passes_run(const struct count_options *options, const struct plan *plan, bool waits,
-			 bool *refused);
+/* session.c: as count_begin(), with a @handle that it takes. The selection is not applied. */
+struct count *session_begin(const struct count_options *options, const struct selection *selection,
+			    struct taskpmu *handle);
+/* When the stretch that the next count_read() covers began. */
+uint64_t session_read_ns(const struct count *count);
+/* Nobody reads the results: asks the command to end, or without one ends the count. */
+void session_abandon(struct count *count);
+/* Counts for @limit_ns, unless it has *@ended before, and frees @count. */
+struct table *session_run(struct count *count, uint64_t limit_ns, bool *ended);
+/* The totals of the kept set. Reads @by, @no_ipi and @correct. */
+struct table *session_totals(const struct count_options *options);
+
+/* passes.c: a new table of the first @count of @plan's passes, which is at least one. */
+struct table *passes_join(const struct plan *plan, struct table *const *passes, size_t count,
+			  enum grouping by);
+
+/* series.c: @wanted runs with the same events and input. */
+struct series {
+	const struct count_options *options;
+	struct setup setup;
+	size_t wanted, begun;
+	bool refused; /* a run or a pass did not get its counters */
+};
+
+void series_open(struct series *series, const struct count_options *options, size_t wanted);
+/* As count_run(), or NULL if the run could not begin. One that was refused may lack passes. */
+struct table *series_next(struct series *series);
+void series_close(struct series *series);
 
 #endif

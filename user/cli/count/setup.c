@@ -4,28 +4,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "count/processes.h"
 #include "count/session.h"
-
-struct taskpmu *count_connect(void)
-{
-	return xcheck(taskpmu_new());
-}
-
-void count_die(const struct taskpmu *handle)
-{
-	const char *fix = taskpmu_error_fix(handle);
-
-	die(*fix ? fix : NULL, "%s", taskpmu_error(handle));
-}
 
 static void check_cpus(const struct count_options *options)
 {
 	for (size_t i = 0; i < options->nr_cpus; i++) {
-		char *path = g_strdup_printf("/sys/devices/system/cpu/cpu%u", options->cpus[i]);
+		g_autofree char *path = g_strdup_printf(SYS_CPUS "/cpu%u", options->cpus[i]);
 
-		if (access(path, F_OK) && !access("/sys/devices/system/cpu", F_OK))
+		if (access(path, F_OK) && !access(SYS_CPUS, F_OK))
 			die("'lscpu -e' lists the CPUs", "there is no CPU %u", options->cpus[i]);
-		free(path);
 	}
 }
 
@@ -39,7 +27,8 @@ static int start(struct taskpmu *handle, const struct taskpmu_event *events, siz
 static void select_default(struct selection *selection)
 {
 	struct taskpmu_event events[TASKPMU_MAX_EVENTS];
-	char why[TASKPMU_EVENT_ERROR_SIZE], *missing = NULL;
+	char why[TASKPMU_EVENT_ERROR_SIZE];
+	g_autofree char *missing = NULL;
 	size_t count = 0;
 
 	if (taskpmu_events_default(selection->machine, events, ARRAY_SIZE(events), &count, why,
@@ -53,7 +42,6 @@ static void select_default(struct selection *selection)
 	}
 	if (missing)
 		selection_add_note(selection, "NA in %s: this CPU has no such event", missing);
-	free(missing);
 }
 
 /* Starts as much of the default set as fits. With --passes, all of it is counted in turn. */
@@ -62,7 +50,7 @@ static int start_shrinking(struct setup *setup, const struct count_options *opti
 {
 	struct selection *selection = setup->selection;
 	size_t wanted = selection->nr_events;
-	char *kept = NULL;
+	g_autofree char *started = NULL;
 	int err;
 
 	do
@@ -72,12 +60,11 @@ static int start_shrinking(struct setup *setup, const struct count_options *opti
 	if (err || selection->nr_events == wanted)
 		return err;
 	for (size_t i = 0; i < selection->nr_events; i++)
-		kept = append_name(kept, selection->events[i].column);
+		started = append_name(started, selection->events[i].column);
 	selection_add_note(
 		selection,
 		"too few counters are free for the %zu default events, so the set has only %s; choose others with -e%s",
-		wanted, kept, flags ? "" : ", or count all with --passes");
-	free(kept);
+		wanted, started, flags ? "" : ", or count all with --passes");
 	return 0;
 }
 
@@ -128,26 +115,15 @@ static int start_default(struct setup *setup, const struct count_options *option
 	return 0;
 }
 
-static void explain_shortage(const struct taskpmu *handle)
-{
-	char *holders = holders_describe();
-
-	if (holders)
-		diag_error("%s\nThese processes have perf events open: %s", taskpmu_error(handle),
-			   holders);
-	else
-		diag_error("%s", taskpmu_error(handle));
-	free(holders);
-}
-
 static __noreturn void refuse_with_plan(struct setup *setup, unsigned int flags)
 {
 	const char *watchdog = nmi_watchdog_on() ?
 				       "; 'sudo sysctl kernel.nmi_watchdog=0' frees a counter" :
 				       "";
+	g_autofree char *holders = processes_with_perf_events();
 	struct plan *plan;
 
-	explain_shortage(setup->handle);
+	diag_error("%s%s%s", taskpmu_error(setup->handle), holders ? "\nThese processes have perf events open: " : "", holders ? holders : "");
 	plan = plan_new(setup->selection, NULL);
 	if (plan->nr_groups < 2) {
 		diag_fix("%s", taskpmu_error_fix(setup->handle));

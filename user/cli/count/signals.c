@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 
-#include "count/session.h"
+#include "count/count.h"
 #include "count/signals.h"
 
 /* A repeat insists. One that follows at once is an echo, as from timeout(1). */

@@ -3,7 +3,6 @@
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -13,41 +12,40 @@
 struct file {
 	Dwfl *session;
 	Dwfl_Module *module; /* NULL if it cannot be read */
-	struct map symbols;  /* by address */
+	GHashTable *symbols, *names; /* by address: as the file has them, and as we gave them */
 };
 
 struct symbols {
 	struct table *table;
-	struct file *files;
-	const char **names;
-	size_t nr_files, file_capacity, nr_names, name_capacity;
-	struct map file_index, name_index, taken;
-	char *(*demangle)(const char *name, char *buffer, size_t *size, int *status);
-	bool sought_demangler;
+	GHashTable *files; /* by inode, time and path */
+	GHashTable *taken; /* the names that we gave */
 };
+
+static void free_file(void *data)
+{
+	struct file *file = data;
+
+	dwfl_end(file->session);
+	g_hash_table_unref(file->symbols);
+	g_hash_table_unref(file->names);
+	g_free(file);
+}
 
 struct symbols *symbols_new(struct table *table)
 {
-	struct symbols *symbols = xcalloc(1, sizeof(*symbols));
+	struct symbols *symbols = g_new(struct symbols, 1);
 
 	symbols->table = table;
+	symbols->files = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_file);
+	symbols->taken = g_hash_table_new(g_str_hash, g_str_equal);
 	return symbols;
 }
 
 void symbols_free(struct symbols *symbols)
 {
-	size_t i;
-
-	for (i = 0; i < symbols->nr_files; i++) {
-		dwfl_end(symbols->files[i].session);
-		map_free(&symbols->files[i].symbols);
-	}
-	map_free(&symbols->file_index);
-	map_free(&symbols->name_index);
-	map_free(&symbols->taken);
-	free(symbols->files);
-	free(symbols->names);
-	free(symbols);
+	g_hash_table_unref(symbols->files);
+	g_hash_table_unref(symbols->taken);
+	g_free(symbols);
 }
 
 static bool is_same_file(const struct stat *file, const struct taskpmu_region *function)
@@ -69,124 +67,93 @@ static int open_unchanged(const struct taskpmu_region *function)
 /* libdw's own search by address is linear, so a large program needs an index. */
 static void index_symbols(struct file *file)
 {
-	int count = dwfl_module_getsymtab(file->module), i;
-	GElf_Addr address;
-	GElf_Sym symbol;
-	const char *name;
+	for (int i = 1, count = dwfl_module_getsymtab(file->module); i < count; i++) {
+		GElf_Addr address;
+		GElf_Sym symbol;
+		const char *name = dwfl_module_getsym_info(file->module, i, &symbol, &address, NULL, NULL, NULL);
 
-	for (i = 1; i < count; i++) {
-		name = dwfl_module_getsym_info(file->module, i, &symbol, &address, NULL, NULL,
-					       NULL);
 		if (name && *name && address && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
-			map_put(&file->symbols, address, i);
+			g_hash_table_insert(file->symbols, GSIZE_TO_POINTER(address), (char *)name);
 	}
 }
 
-static void read_file(struct file *file, const struct taskpmu_region *function)
+static struct file *read_file(const struct taskpmu_region *function)
 {
 	static const Dwfl_Callbacks callbacks = {
 		.find_debuginfo = dwfl_standard_find_debuginfo,
 		.section_address = dwfl_offline_section_address,
 	};
+	struct file *file = g_new0(struct file, 1);
 	int fd = open_unchanged(function);
 
-	*file = (struct file){};
+	file->symbols = g_hash_table_new(NULL, NULL);
+	file->names = g_hash_table_new(NULL, NULL);
 	if (fd < 0)
-		return;
-	file->session = xcheck(dwfl_begin(&callbacks));
+		return file;
+	file->session = dwfl_begin(&callbacks);
+	if (!file->session)
+		die(NULL, "out of memory");
 	file->module = dwfl_report_elf(file->session, function->name, function->name, fd, 0, true);
 	dwfl_report_end(file->session, NULL, NULL);
 	if (file->module)
 		index_symbols(file);
 	else
 		close(fd);
-}
-
-static struct file *find_file(struct symbols *symbols, const struct taskpmu_region *function,
-			      uint64_t key)
-{
-	size_t i = map_get(&symbols->file_index, key);
-
-	if (i == MAP_NONE) {
-		i = symbols->nr_files++;
-		symbols->files = xgrow(symbols->files, &symbols->file_capacity, i,
-				       sizeof(*symbols->files));
-		read_file(&symbols->files[i], function);
-		map_put(&symbols->file_index, key, i);
-	}
-	return &symbols->files[i];
+	return file;
 }
 
 /* A machine that runs C++ has its library, so we need not depend on it. */
-static char *readable(struct symbols *symbols, const char *name)
+static char *readable(const char *name)
 {
-	char *result = NULL;
-	void *library;
-	int status;
+	static char *(*demangle)(const char *name, char *buffer, size_t *size, int *status);
+	static bool sought;
+	char *result;
 
-	if (strncmp(name, "_Z", 2))
+	if (!g_str_has_prefix(name, "_Z"))
 		return g_strdup(name);
-	if (!symbols->sought_demangler) {
-		symbols->sought_demangler = true;
-		library = dlopen("libstdc++.so.6", RTLD_LAZY);
-		if (library)
-			symbols->demangle = dlsym(library, "__cxa_demangle");
+	if (!sought) {
+		void *library = dlopen("libstdc++.so.6", RTLD_LAZY);
+
+		demangle = library ? dlsym(library, "__cxa_demangle") : NULL;
+		sought = true;
 	}
-	if (symbols->demangle)
-		result = symbols->demangle(name, NULL, NULL, &status);
+	result = demangle ? demangle(name, NULL, NULL, &(int){ 0 }) : NULL;
 	return result ? result : g_strdup(name);
 }
 
-static char *look_up(struct symbols *symbols, const struct file *file,
-		     const struct taskpmu_region *function)
+static const char *make_name(struct symbols *symbols, const struct file *file,
+			     const struct taskpmu_region *function)
 {
-	size_t i = map_get(&file->symbols, function->address);
-	GElf_Addr address;
-	GElf_Sym symbol;
+	const char *symbol = g_hash_table_lookup(file->symbols, GSIZE_TO_POINTER(function->address));
+	g_autofree char *place = g_strdup_printf("%s+0x%" PRIx64, basename(function->name), function->address);
+	g_autofree char *name = symbol ? readable(symbol) : g_strdup(place);
 
-	if (i != MAP_NONE)
-		return readable(symbols, dwfl_module_getsym_info(file->module, i, &symbol, &address,
-								 NULL, NULL, NULL));
-	table_note(symbols->table,
-		   file->module ?
-			   "functions of '%s' have no symbols: build it without stripping" :
-			   "functions of '%s' have no names: it is unreadable or has changed",
-		   function->name);
-	return NULL;
-}
-
-static char *make_name(struct symbols *symbols, const struct file *file,
-		       const struct taskpmu_region *function)
-{
-	char *name = look_up(symbols, file, function), *longer;
-	const char *base = basename(function->name);
-
-	if (!name)
-		name = g_strdup_printf("%s+0x%" PRIx64, base, function->address);
-	while (map_get(&symbols->taken, hash_text(0, name)) != MAP_NONE) {
-		longer = g_strdup_printf("%s (%s+0x%" PRIx64 ")", name, base, function->address);
-		free(name);
-		name = longer;
-	}
-	map_put(&symbols->taken, hash_text(0, name), 0);
-	return name;
+	if (!symbol)
+		table_note(symbols->table,
+			   file->module ?
+				   "functions of '%s' have no symbols: build it without stripping" :
+				   "functions of '%s' have no names: it is unreadable or has changed",
+			   function->name);
+	while (g_hash_table_contains(symbols->taken, name))
+		list_append(&name, " ", "(%s)", place);
+	return table_intern(symbols->table, name);
 }
 
 const char *symbols_name(struct symbols *symbols, const struct taskpmu_region *function)
 {
-	uint64_t file = hash_u64(hash_text(function->inode, function->name), function->mtime_ns);
-	uint64_t key = hash_u64(file, function->address);
-	size_t i = map_get(&symbols->name_index, key);
+	g_autofree char *key = g_strdup_printf("%" PRIu64 " %" PRIu64 " %s", function->inode, function->mtime_ns, function->name);
+	struct file *file = g_hash_table_lookup(symbols->files, key);
 	char *name;
 
-	if (i == MAP_NONE) {
-		i = symbols->nr_names++;
-		symbols->names = xgrow(symbols->names, &symbols->name_capacity, i,
-				       sizeof(*symbols->names));
-		name = make_name(symbols, find_file(symbols, function, file), function);
-		symbols->names[i] = table_intern(symbols->table, name);
-		free(name);
-		map_put(&symbols->name_index, key, i);
+	if (!file) {
+		file = read_file(function);
+		g_hash_table_insert(symbols->files, g_steal_pointer(&key), file);
 	}
-	return symbols->names[i];
+	name = g_hash_table_lookup(file->names, GSIZE_TO_POINTER(function->address));
+	if (!name) {
+		name = (char *)make_name(symbols, file, function);
+		g_hash_table_insert(file->names, GSIZE_TO_POINTER(function->address), name);
+		g_hash_table_add(symbols->taken, name);
+	}
+	return name;
 }

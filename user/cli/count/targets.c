@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "count/processes.h"
 #include "count/targets.h"
+#include "table/index.h"
 
 static void watch_child(void *context, pid_t pid)
 {
@@ -24,47 +25,47 @@ void targets_watch(struct targets *targets, const struct count_options *options,
 	enum taskpmu_scope scope = options->threads ? TASKPMU_SCOPE_THREAD : TASKPMU_SCOPE_PROCESS;
 
 	*targets = (struct targets){ .options = options, .handle = handle };
-	targets->pidfds = xcalloc(options->nr_ids, sizeof(int));
+	targets->pidfds = g_new(int, options->nr_ids);
 	for (size_t i = 0; i < options->nr_ids; i++) {
 		if (taskpmu_watch(handle, scope, options->ids[i]))
 			count_die(handle);
 		targets->pidfds[i] = (int)syscall(SYS_pidfd_open, options->ids[i], 0);
 	}
 	if (options->children)
-		family_walk(options->ids, options->nr_ids, watch_child, targets);
+		processes_walk(options->ids, options->nr_ids, watch_child, targets);
 	else if (!options->threads)
-		targets->children = family_children(options->ids, options->nr_ids);
+		targets->children = processes_children(options->ids, options->nr_ids);
 }
 
 void targets_find_omitted(struct targets *targets, const struct taskpmu_snapshot *first)
 {
-	struct pids *children = &targets->children;
-	struct map watched = {};
-	size_t omitted = 0;
+	g_autoptr(GHashTable) watched = index_new();
+	GArray *children = targets->children;
 
-	for (size_t i = 0; children->count && i < first->nr_rows; i++)
-		map_put(&watched, first->rows[i]->pid, i);
-	for (size_t i = 0; i < children->count; i++) {
-		if (map_get(&watched, children->list[i]) == MAP_NONE)
-			children->list[omitted++] = children->list[i];
+	if (!children)
+		return;
+	for (size_t i = 0; i < first->nr_rows; i++)
+		index_put(watched, first->rows[i]->pid, i);
+	for (size_t i = children->len; i--;) {
+		if (index_get(watched, g_array_index(children, pid_t, i)) != NO_ROW)
+			g_array_remove_index(children, i);
 	}
-	children->count = omitted;
-	map_free(&watched);
 }
 
 void targets_note(const struct targets *targets, struct table *table)
 {
-	const struct pids *children = &targets->children;
+	size_t count = targets->children ? targets->children->len : 0;
+	pid_t first = count ? g_array_index(targets->children, pid_t, 0) : 0;
 
-	if (children->count == 1)
+	if (count == 1)
 		table_note(table,
 			   "a child process (%d) ran already, and is not counted; add --children",
-			   children->list[0]);
-	else if (children->count)
+			   first);
+	else if (count)
 		table_note(
 			table,
 			"%zu child processes (%d, ...) ran already, and are not counted; add --children",
-			children->count, children->list[0]);
+			count, first);
 	if (targets->nr_refused)
 		table_note(table,
 			   "%zu of the children %s missing: not yours to count, or with no record",
@@ -99,6 +100,6 @@ void targets_close(struct targets *targets)
 		if (targets->pidfds[i] >= 0)
 			close(targets->pidfds[i]);
 	}
-	free(targets->pidfds);
-	free(targets->children.list);
+	g_free(targets->pidfds);
+	g_clear_pointer(&targets->children, g_array_unref);
 }

@@ -4,7 +4,6 @@
 #define CLI_COUNT_TARGETS_H
 
 #include "count/count.h"
-#include "count/family.h"
 
 /* All zeroes stands for none, which can be noted and closed. */
 struct targets {
@@ -13,7 +12,7 @@ struct targets {
 	/* We wait for all of them, and so for one at a time. */
 	size_t nr_gone;
 	int *pidfds;
-	struct pids children; /* without --children, those that are not counted */
+	GArray *children; /* without --children, the pids of those that are not counted; or NULL */
 	size_t nr_refused;    /* with it, those that could not be watched */
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Getting the counters for a later run or pass, which another client may have taken meanwhile. */
+/* Handles to the module. */
 #include <errno.h>
 #include <poll.h>
 
@@ -8,12 +8,28 @@
 #define PATIENCE_S 30
 #define RETRY_MS   20
 
+struct taskpmu *count_connect(void)
+{
+	struct taskpmu *handle = taskpmu_new();
+
+	if (!handle)
+		die(NULL, "out of memory");
+	return handle;
+}
+
+void count_die(const struct taskpmu *handle)
+{
+	const char *fix = taskpmu_error_fix(handle);
+
+	die(*fix ? fix : NULL, "%s", taskpmu_error(handle));
+}
+
 static bool may_pass(int err)
 {
 	return err == -EBUSY || err == -ENOSPC || err == -EUSERS || err == -EAGAIN;
 }
 
-struct taskpmu *session_join(const struct taskpmu_event *events, size_t nr_events,
+struct taskpmu *handle_join(const struct taskpmu_event *events, size_t nr_events,
 			     const struct count_options *options, bool waits)
 {
 	uint64_t deadline = count_now() + (waits ? PATIENCE_S * NS_PER_SECOND : 0);
