@@ -34,6 +34,27 @@ struct taskpmu {
 	uint32_t gap;		/* TASKPMU_A_GAP, by the set's indexes */
 };
 
+/* An attribute that is too short reads as 0, or as "". */
+static inline uint32_t client_u32(const struct nlattr *attr)
+{
+	return mnl_attr_get_payload_len(attr) >= sizeof(uint32_t) ? mnl_attr_get_u32(attr) : 0;
+}
+
+static inline uint64_t client_u64(const struct nlattr *attr)
+{
+	return mnl_attr_get_payload_len(attr) >= sizeof(uint64_t) ? mnl_attr_get_u64(attr) : 0;
+}
+
+static inline const char *client_string(const struct nlattr *attr)
+{
+	return mnl_attr_validate(attr, MNL_TYPE_NUL_STRING) ? "" : mnl_attr_get_str(attr);
+}
+
+/* error.c: records a failure, and returns @err. */
+int client_fail(struct taskpmu *handle, int err, const char *fix, const char *fmt, ...)
+	__attribute__((format(printf, 4, 5)));
+int client_no_memory(struct taskpmu *handle);
+
 /* netlink.c */
 
 /* Handles one message of a reply; returns 0 or a negative errno. */
@@ -45,15 +66,6 @@ int client_message(struct taskpmu *handle, enum taskpmu_cmd cmd, size_t extra,
 /* Sends and frees @request, and reads all of its reply. A failure has a general explanation. */
 int client_exchange(struct taskpmu *handle, struct nlmsghdr *request, client_reply_fn reply,
 		    void *context);
-/* Records a failure, and returns @err. */
-int client_fail(struct taskpmu *handle, int err, const char *fix, const char *fmt, ...)
-	__attribute__((format(printf, 4, 5)));
-int client_no_memory(struct taskpmu *handle);
-
-/* An attribute that is too short reads as 0, or as "". */
-uint32_t client_u32(const struct nlattr *attr);
-uint64_t client_u64(const struct nlattr *attr);
-const char *client_string(const struct nlattr *attr);
 
 /* absent.c: explains why the family does not exist, and returns -ENODEV. */
 int client_explain_absence(struct taskpmu *handle);

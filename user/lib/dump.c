@@ -315,7 +315,7 @@ static uint64_t last_exiting(const struct row_list *list, uint64_t limit)
 }
 
 /* Tasks born later do not prolong the wait: under fork churn some task is always exiting. */
-static int settle(struct taskpmu *handle, unsigned int flags, struct taskpmu_snapshot *header,
+static int await_exits(struct taskpmu *handle, unsigned int flags, struct taskpmu_snapshot *header,
 		  struct row_list *others)
 {
 	uint64_t limit = TASKPMU_NONE;
@@ -334,16 +334,16 @@ static int settle(struct taskpmu *handle, unsigned int flags, struct taskpmu_sna
 /* Sorts @list. Without a watch, each dump repeats the rows that a kept set retains. */
 static void drop_repeats(struct row_list *list)
 {
-	size_t kept = 0;
+	size_t count = 0;
 
 	client_sort_rows(list);
 	for (size_t i = 0; i < list->count; i++) {
-		if (kept && list->rows[kept - 1]->id == list->rows[i]->id)
+		if (count && list->rows[count - 1]->id == list->rows[i]->id)
 			taskpmu_row_free(list->rows[i]);
 		else
-			list->rows[kept++] = list->rows[i];
+			list->rows[count++] = list->rows[i];
 	}
-	list->count = kept;
+	list->count = count;
 }
 
 static int take_finals(struct taskpmu *handle, struct row_list *list)
@@ -410,7 +410,7 @@ int taskpmu_dump(struct taskpmu *handle, unsigned int flags, struct taskpmu_snap
 		return client_no_memory(handle);
 	err = read_rows(handle, flags, snapshot, &list);
 	if (!err && flags & TASKPMU_DUMP_SETTLE)
-		err = settle(handle, flags, snapshot, &list);
+		err = await_exits(handle, flags, snapshot, &list);
 	if (!err)
 		err = take_finals(handle, &list);
 	if (err) {

@@ -68,6 +68,11 @@ struct cpu_line {
 	unsigned int number;
 };
 
+static inline bool cpu_line_names_event(const struct cpu_line *line)
+{
+	return line->kind == CPU_LINE_EVENT || line->kind == CPU_LINE_ALIAS;
+}
+
 struct cpu_tables {
 	struct cpu_line *lines;
 	size_t nr_lines;
@@ -88,7 +93,7 @@ const char *cpu_tables_match(const struct cpu_tables *tables, const char *cpuid,
 int cpu_line_fail(const struct cpu_line *line, const struct event_error *err, const char *fmt, ...)
 	__attribute__((format(printf, 3, 4)));
 
-/* event_machine.c: core types */
+/* event_core.c: core types, which event_machine.c finds */
 
 /* A file in a PMU's events/ or format/ folder. */
 struct pmu_file {
@@ -149,6 +154,8 @@ int event_resolve_terms(const struct event_core *core, const char *terms,
 
 typedef int (*event_visit_fn)(const struct taskpmu_list_item *item, void *data);
 
+int event_list(const struct taskpmu_machine *machine, enum taskpmu_list what, event_visit_fn visit,
+	       void *data);
 bool event_nearest(const struct taskpmu_machine *machine, enum taskpmu_list what, const char *name,
 		   char nearest[EVENT_SPEC_SIZE]);
 

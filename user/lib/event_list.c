@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Lists the names that a machine knows, and finds the nearest to a mistyped one. */
-#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -29,17 +28,12 @@ static bool of_any(const struct cpu_line *line)
 	return !strcasecmp(line->cpu, CPU_ANY);
 }
 
-static bool names_event(const struct cpu_line *line)
-{
-	return line->kind == CPU_LINE_EVENT || line->kind == CPU_LINE_ALIAS;
-}
-
 static const char *describe(const struct taskpmu_machine *machine, const char *name)
 {
 	for (size_t i = 0; i < machine->tables.nr_lines; i++) {
 		const struct cpu_line *line = &machine->tables.lines[i];
 
-		if (of_any(line) && names_event(line) && !strcasecmp(line->word[0], name))
+		if (of_any(line) && cpu_line_names_event(line) && !strcasecmp(line->word[0], name))
 			return line->text;
 	}
 	return NULL;
@@ -63,7 +57,7 @@ static void list_portable_events(struct lister *lister)
 	for (size_t i = 0; i < tables->nr_lines; i++) {
 		const struct cpu_line *line = &tables->lines[i];
 
-		if (of_any(line) && names_event(line))
+		if (of_any(line) && cpu_line_names_event(line))
 			emit(lister, line->word[0], "alias", line->text);
 	}
 	for (size_t i = 0; event_generic_at(i, &generic); i++)
@@ -82,7 +76,7 @@ static void list_core_events(struct lister *lister, const struct event_core *cor
 	for (size_t i = 0; i < core->nr_lines; i++) {
 		const struct cpu_line *line = core->lines[i];
 
-		if (names_event(line) && !of_any(line) &&
+		if (cpu_line_names_event(line) && !of_any(line) &&
 		    line == event_core_line(core, line->kind, line->word[0]))
 			emit(lister, line->word[0], "table", line->text);
 	}
@@ -116,21 +110,10 @@ static void list_core(struct lister *lister, enum taskpmu_list what, const struc
 	}
 }
 
-int taskpmu_machine_list(const struct taskpmu_machine *machine, enum taskpmu_list what,
-			 int (*visit)(const struct taskpmu_list_item *item, void *data), void *data)
+int event_list(const struct taskpmu_machine *machine, enum taskpmu_list what, event_visit_fn visit,
+	       void *data)
 {
 	struct lister lister = { machine, visit, data, 0 };
-	struct taskpmu_machine *own = NULL;
-
-	if (what > TASKPMU_LIST_COMMON)
-		return -EINVAL;
-	if (!machine) {
-		lister.ret = taskpmu_machine_open(&own, NULL, NULL, 0);
-		if (lister.ret)
-			return lister.ret;
-		machine = own;
-		lister.machine = own;
-	}
 
 	if (what == TASKPMU_LIST_EVENTS)
 		list_portable_events(&lister);
@@ -144,8 +127,6 @@ int taskpmu_machine_list(const struct taskpmu_machine *machine, enum taskpmu_lis
 	}
 	for (size_t i = 0; i < machine->nr_cores; i++)
 		list_core(&lister, what, &machine->cores[i]);
-
-	taskpmu_machine_close(own);
 	return lister.ret;
 }
 
@@ -175,6 +156,6 @@ bool event_nearest(const struct taskpmu_machine *machine, enum taskpmu_list what
 	struct nearest search = { name, nearest, 2 * (strlen(name) / 3 + 2) };
 
 	nearest[0] = '\0';
-	taskpmu_machine_list(machine, what, consider, &search);
+	event_list(machine, what, consider, &search);
 	return nearest[0];
 }

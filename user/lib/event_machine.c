@@ -90,28 +90,6 @@ static void free_folder(struct pmu_folder *folder)
 	free(folder->files);
 }
 
-const char *pmu_folder_find(const struct pmu_folder *folder, const char *name)
-{
-	for (size_t i = 0; i < folder->count; i++) {
-		if (!strcasecmp(folder->files[i].name, name))
-			return folder->files[i].value;
-	}
-	return NULL;
-}
-
-/* The line of one kind that is in force for @name, or for any name if that is NULL. */
-const struct cpu_line *event_core_line(const struct event_core *core, enum cpu_line_kind kind,
-				       const char *name)
-{
-	for (size_t i = core->nr_lines; i--;) {
-		const struct cpu_line *line = core->lines[i];
-
-		if (line->kind == kind && (!name || !strcasecmp(line->word[0], name)))
-			return line;
-	}
-	return NULL;
-}
-
 /* Append the lines of @cpu's ancestors, the oldest first, then its own. */
 static void inherit(struct event_core *core, const char *cpu)
 {
@@ -387,4 +365,18 @@ bool taskpmu_machine_has_pmu(const struct taskpmu_machine *machine, char *why, s
 const struct taskpmu_core *taskpmu_machine_core(const struct taskpmu_machine *machine, size_t index)
 {
 	return machine && index < machine->nr_cores ? &machine->cores[index].info : NULL;
+}
+
+int taskpmu_machine_list(const struct taskpmu_machine *machine, enum taskpmu_list what,
+			 int (*visit)(const struct taskpmu_list_item *item, void *data), void *data)
+{
+	struct taskpmu_machine *own = NULL;
+	int ret = what > TASKPMU_LIST_COMMON ? -EINVAL : 0;
+
+	if (!ret && !machine)
+		ret = taskpmu_machine_open(&own, NULL, NULL, 0);
+	if (!ret)
+		ret = event_list(machine ? machine : own, what, visit, data);
+	taskpmu_machine_close(own);
+	return ret;
 }

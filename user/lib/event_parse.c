@@ -38,8 +38,7 @@ static bool is_plausible(const struct taskpmu_machine *machine, const char *base
 	for (size_t i = 0; i < machine->tables.nr_lines; i++) {
 		const struct cpu_line *line = &machine->tables.lines[i];
 
-		if ((line->kind == CPU_LINE_EVENT || line->kind == CPU_LINE_ALIAS) &&
-		    !strcasecmp(line->word[0], base))
+		if (cpu_line_names_event(line) && !strcasecmp(line->word[0], base))
 			return true;
 	}
 	return false;
@@ -127,7 +126,7 @@ static int encode_event(const struct parser *parser, const char *spec, const cha
 }
 
 /* Move a "name=LABEL" term out of @terms. */
-static void cut_label(char *terms, char label[EVENT_SPEC_SIZE])
+static void take_label(char *terms, char label[EVENT_SPEC_SIZE])
 {
 	char *term = strncmp(terms, "name=", 5) ? strstr(terms, ",name=") : terms;
 	const char *value, *rest;
@@ -154,7 +153,7 @@ static int encode_slashed(const struct parser *parser, const char *spec, char ba
 	end = strchr(terms, '/');
 	if (end && !end[1]) {
 		*end = '\0';
-		cut_label(terms, base);
+		take_label(terms, base);
 	}
 	if (!end || *end || !*terms || !*base)
 		return event_fail(

@@ -142,8 +142,7 @@ static const struct cpu_line *find_name(const struct event_core *core, const cha
 	for (size_t i = core->nr_lines; i--;) {
 		const struct cpu_line *line = core->lines[i];
 
-		if ((line->kind == CPU_LINE_EVENT || line->kind == CPU_LINE_ALIAS) &&
-		    !strcasecmp(line->word[0], name))
+		if (cpu_line_names_event(line) && !strcasecmp(line->word[0], name))
 			return line;
 	}
 	return NULL;

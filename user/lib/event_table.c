@@ -305,7 +305,7 @@ static int add_line(struct cpu_tables *tables, const struct cpu_line *line,
 	return 0;
 }
 
-/* Cut the next line, however it ends, out of @text. */
+/* Take the next line, however it ends, out of @text. */
 static char *next_line(char **text)
 {
 	char *line = *text, *end = line + strcspn(line, "\r\n");

@@ -10,16 +10,16 @@
 
 /* struct taskpmu_info with what it points to. */
 struct info {
-	struct taskpmu_info public;
+	struct taskpmu_info set;
 	char *version, *untraced;
 	uint32_t *cpus;
 	struct taskpmu_user *users;
 	const struct taskpmu_user **user_list;
 };
 
-void client_free_info(struct taskpmu_info *public)
+void client_free_info(struct taskpmu_info *set)
 {
-	struct info *info = (struct info *)public;
+	struct info *info = (struct info *)set;
 
 	if (!info)
 		return;
@@ -114,7 +114,7 @@ static void parse_event(const struct nlattr *nest, struct taskpmu_info *info)
 
 static void parse_user(const struct nlattr *nest, struct info *info)
 {
-	struct taskpmu_user *user = &info->users[info->public.nr_named_users];
+	struct taskpmu_user *user = &info->users[info->set.nr_named_users];
 	const struct nlattr *attr;
 
 	user->pid = -1;
@@ -124,7 +124,7 @@ static void parse_user(const struct nlattr *nest, struct info *info)
 		else if (mnl_attr_get_type(attr) == TASKPMU_A_USER_NAME)
 			snprintf(user->name, sizeof(user->name), "%s", client_string(attr));
 	}
-	info->user_list[info->public.nr_named_users++] = user;
+	info->user_list[info->set.nr_named_users++] = user;
 }
 
 #define RAISE_MAX_TASKS "raise /sys/module/taskpmu/parameters/max_tasks, then start the set again"
@@ -154,76 +154,63 @@ void client_parse_shortage(const struct nlattr *attr, const char **cause, const 
 
 static void parse_attribute(const struct nlattr *attr, struct info *info)
 {
-	struct taskpmu_info *public = &info->public;
+	struct taskpmu_info *set = &info->set;
 
 	switch (mnl_attr_get_type(attr)) {
 	case TASKPMU_A_PRIVILEGED:
-		public
-		->privileged = true;
+		set->privileged = true;
 		break;
 	case TASKPMU_A_SET_ID:
-		public
-		->set_id = client_u64(attr);
+		set->set_id = client_u64(attr);
 		break;
 	case TASKPMU_A_START_NS:
-		public
-		->start_ns = client_u64(attr);
+		set->start_ns = client_u64(attr);
 		break;
 	case TASKPMU_A_EVENT:
-		if (public->nr_events < TASKPMU_MAX_EVENTS)
-			parse_event(attr, public);
+		if (set->nr_events < TASKPMU_MAX_EVENTS)
+			parse_event(attr, set);
 		break;
 	case TASKPMU_A_CPU:
-		info->cpus[public->nr_cpus++] = client_u32(attr);
+		info->cpus[set->nr_cpus++] = client_u32(attr);
 		break;
 	case TASKPMU_A_KEEP:
-		public
-		->kept = true;
+		set->kept = true;
 		break;
 	case TASKPMU_A_SHARE:
-		public
-		->shared = true;
+		set->shared = true;
 		break;
 	case TASKPMU_A_DIRECT:
-		public
-		->direct = true;
+		set->direct = true;
 		break;
 	case TASKPMU_A_NR_USERS:
-		public
-		->nr_users = client_u32(attr);
+		set->nr_users = client_u32(attr);
 		break;
 	case TASKPMU_A_USER:
 		parse_user(attr, info);
 		break;
 	case TASKPMU_A_NR_TASKS:
-		public
-		->nr_tasks = client_u32(attr);
+		set->nr_tasks = client_u32(attr);
 		break;
 	case TASKPMU_A_MAX_TASKS:
-		public
-		->max_tasks = client_u32(attr);
+		set->max_tasks = client_u32(attr);
 		break;
 	case TASKPMU_A_NR_EXITED:
-		public
-		->nr_exited = client_u32(attr);
+		set->nr_exited = client_u32(attr);
 		break;
 	case TASKPMU_A_MAX_EXITED:
-		public
-		->max_exited = client_u32(attr);
+		set->max_exited = client_u32(attr);
 		break;
 	case TASKPMU_A_TASK_BYTES:
-		public
-		->task_bytes = client_u32(attr);
+		set->task_bytes = client_u32(attr);
 		break;
 	case TASKPMU_A_NR_UNTRACKED:
-		public
-		->nr_untracked = client_u64(attr);
+		set->nr_untracked = client_u64(attr);
 		break;
 	case TASKPMU_A_KEEP_NS:
-		info->public.keep_ns = client_u64(attr);
+		set->keep_ns = client_u64(attr);
 		break;
 	case TASKPMU_A_SHORTAGE:
-		client_parse_shortage(attr, &public->untracked_cause, &public->untracked_fix);
+		client_parse_shortage(attr, &set->untracked_cause, &set->untracked_fix);
 		break;
 	}
 }
@@ -251,20 +238,20 @@ static struct info *new_info(const struct nlmsghdr *message)
 	info->users = calloc(nr_users + 1, sizeof(*info->users));
 	info->user_list = calloc(nr_users + 1, sizeof(void *));
 	if (!info->version || !info->untraced || !info->cpus || !info->users || !info->user_list) {
-		client_free_info(&info->public);
+		client_free_info(&info->set);
 		return NULL;
 	}
-	info->public.version = info->version;
-	info->public.untraced = info->untraced;
-	info->public.cpus = info->cpus;
-	info->public.users = info->user_list;
+	info->set.version = info->version;
+	info->set.untraced = info->untraced;
+	info->set.cpus = info->cpus;
+	info->set.users = info->user_list;
 	return info;
 }
 
 /* @result is a struct taskpmu_info **, whose earlier value is freed. */
 int client_parse_info(const struct nlmsghdr *message, void *result)
 {
-	struct taskpmu_info **public = result;
+	struct taskpmu_info **set = result;
 	struct info *info = new_info(message);
 	const struct nlattr *attr;
 
@@ -272,7 +259,7 @@ int client_parse_info(const struct nlmsghdr *message, void *result)
 		return -ENOMEM;
 	mnl_attr_for_each(attr, message, GENL_HDRLEN)
 		parse_attribute(attr, info);
-	client_free_info(*public);
-	*public = &info->public;
+	client_free_info(*set);
+	*set = &info->set;
 	return 0;
 }

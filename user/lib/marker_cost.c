@@ -40,7 +40,7 @@ static void plain_probe(void)
 	taskpmu_region_end();
 }
 
-/* A later sample replaces an earlier one, and so the way into the probe is not kept. */
+/* A later sample replaces an earlier one, and so the way into the probe is left out. */
 void taskpmu_marker_sample(struct marker_thread *thread, enum mark mark)
 {
 	struct marker_trial *trial = thread->trial;

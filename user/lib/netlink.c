@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* The handle, and its requests and replies. */
 #include <errno.h>
-#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -39,50 +38,9 @@ void taskpmu_free(struct taskpmu *handle)
 	free(handle);
 }
 
-const char *taskpmu_error(const struct taskpmu *handle)
-{
-	return handle->error;
-}
-
-const char *taskpmu_error_fix(const struct taskpmu *handle)
-{
-	return handle->fix;
-}
-
 int taskpmu_fd(const struct taskpmu *handle)
 {
 	return handle->socket ? mnl_socket_get_fd(handle->socket) : -1;
-}
-
-int client_fail(struct taskpmu *handle, int err, const char *fix, const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	vsnprintf(handle->error, sizeof(handle->error), fmt, args);
-	va_end(args);
-	snprintf(handle->fix, sizeof(handle->fix), "%s", fix);
-	return err;
-}
-
-int client_no_memory(struct taskpmu *handle)
-{
-	return client_fail(handle, -ENOMEM, "free some memory and try again", "out of memory");
-}
-
-uint32_t client_u32(const struct nlattr *attr)
-{
-	return mnl_attr_get_payload_len(attr) >= sizeof(uint32_t) ? mnl_attr_get_u32(attr) : 0;
-}
-
-uint64_t client_u64(const struct nlattr *attr)
-{
-	return mnl_attr_get_payload_len(attr) >= sizeof(uint64_t) ? mnl_attr_get_u64(attr) : 0;
-}
-
-const char *client_string(const struct nlattr *attr)
-{
-	return mnl_attr_validate(attr, MNL_TYPE_NUL_STRING) ? "" : mnl_attr_get_str(attr);
 }
 
 /* NLMSG_ERROR and NLMSG_DONE both start with the result. */

@@ -257,16 +257,16 @@ static int check_start(struct taskpmu *handle, const struct start *start)
 /* Leaves the events that the caller asked for, under the caller's names, or may see. */
 static void choose_events(struct taskpmu_info *set, const struct start *start)
 {
-	uint32_t kept = 0;
+	uint32_t count = 0;
 
 	for (uint32_t i = 0; i < set->nr_events; i++) {
 		if (!start->nr_events && !may_see(set, &set->events[i]))
 			continue;
-		set->events[kept] = i < start->nr_events ? start->events[i] : set->events[i];
-		set->index[kept] = set->index[i];
-		set->nr_missing[kept++] = set->nr_missing[i];
+		set->events[count] = i < start->nr_events ? start->events[i] : set->events[i];
+		set->index[count] = set->index[i];
+		set->nr_missing[count++] = set->nr_missing[i];
 	}
-	set->nr_events = kept;
+	set->nr_events = count;
 }
 
 int taskpmu_start(struct taskpmu *handle, const struct taskpmu_event *events, size_t nr_events,

@@ -182,7 +182,7 @@ static int note_task(const struct taskpmu_row *row, const struct row_list *seen,
 int client_track_absent(struct taskpmu_snapshot *dump, struct row_list *seen)
 {
 	struct row_list absent = {}, now = {};
-	size_t kept = 0;
+	size_t count = 0;
 	int err = 0;
 
 	for (size_t i = 0; i < dump->nr_rows; i++) {
@@ -192,9 +192,9 @@ int client_track_absent(struct taskpmu_snapshot *dump, struct row_list *seen)
 		if (row->kind == TASKPMU_KIND_WITHHELD)
 			taskpmu_row_free(row);
 		else
-			dump->rows[kept++] = row;
+			dump->rows[count++] = row;
 	}
-	dump->nr_rows = kept;
+	dump->nr_rows = count;
 	dump->absent = absent.rows;
 	dump->nr_absent = absent.count;
 	client_free_rows(err ? &now : seen);

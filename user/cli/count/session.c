@@ -266,11 +266,11 @@ static bool has_failed(struct child *child)
 struct table *count_read(struct count *count)
 {
 	uint64_t now = count->ended_ns ? count->ended_ns : count_now();
-	bool settle = count->ended_ns && count->source.scope != SCOPE_SYSTEM;
+	bool await_exits = count->ended_ns && count->source.scope != SCOPE_SYSTEM;
 	struct taskpmu_snapshot *next, *window;
 	struct table *table;
 
-	next = dump(count->handle, count->source.options, settle ? TASKPMU_DUMP_SETTLE : 0);
+	next = dump(count->handle, count->source.options, await_exits ? TASKPMU_DUMP_SETTLE : 0);
 	if (taskpmu_window(count->last, next, &window))
 		die(NULL, "out of memory");
 	taskpmu_snapshot_free(count->last);

@@ -174,7 +174,7 @@ struct taskpmu_snapshot {
 #define TASKPMU_DUMP_SINCE_KEEP 0x4U
 
 /*
- * One consistent cut of the totals. With a watch, an exited task is in one dump
+ * One consistent snapshot of the totals. With a watch, an exited task is in one dump
  * only. After waitpid(), pass TASKPMU_DUMP_SETTLE to get the child's final row.
  */
 int taskpmu_dump(struct taskpmu *handle, unsigned int flags, struct taskpmu_snapshot **snapshot);

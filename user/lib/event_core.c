@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: LGPL-2.1-or-later
+/* Looks a name up in what is known of one type of core. */
+#include <strings.h>
+
+#include "event.h"
+
+const char *pmu_folder_find(const struct pmu_folder *folder, const char *name)
+{
+	for (size_t i = 0; i < folder->count; i++) {
+		if (!strcasecmp(folder->files[i].name, name))
+			return folder->files[i].value;
+	}
+	return NULL;
+}
+
+/* The line of one kind that is in force for @name, or for any name if that is NULL. */
+const struct cpu_line *event_core_line(const struct event_core *core, enum cpu_line_kind kind,
+				       const char *name)
+{
+	for (size_t i = core->nr_lines; i--;) {
+		const struct cpu_line *line = core->lines[i];
+
+		if (line->kind == kind && (!name || !strcasecmp(line->word[0], name)))
+			return line;
+	}
+	return NULL;
+}
