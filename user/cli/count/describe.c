@@ -79,7 +79,7 @@ void describe_absent_keys(struct table *table, const struct rows_source *source)
 		return;
 	for (int key = COL_CYCLES; key <= COL_INSTR; key++) {
 		if (!table->columns[key].event)
-			absent = append_name(absent, table->columns[key].name);
+			list_append(&absent, ", ", "%s", table->columns[key].name);
 	}
 	events = set_events_text(set);
 	if (absent)

@@ -10,11 +10,7 @@
 
 struct taskpmu *count_connect(void)
 {
-	struct taskpmu *handle = taskpmu_new();
-
-	if (!handle)
-		die(NULL, "out of memory");
-	return handle;
+	return xcheck(taskpmu_new());
 }
 
 void count_die(const struct taskpmu *handle)

@@ -428,9 +428,7 @@ void leak_measure(struct taskpmu *handle, struct calibration *calibration)
 	bench.page_size = sysconf(_SC_PAGESIZE);
 	pages = mmap(NULL, NR_PAGES * bench.page_size, PROT_READ | PROT_WRITE,
 		     MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-	if (pages == MAP_FAILED)
-		die(NULL, "out of memory");
-	bench.pages = pages;
+	bench.pages = xcheck(pages == MAP_FAILED ? NULL : pages);
 	madvise(pages, NR_PAGES * bench.page_size, MADV_NOHUGEPAGE);
 	bench.stretches = g_new0(struct stretch, MAX_STRETCHES + NR_PREEMPTIONS);
 	ticks = bench;

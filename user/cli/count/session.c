@@ -272,7 +272,7 @@ struct table *count_read(struct count *count)
 
 	next = dump(count->handle, count->source.options, await_exits ? TASKPMU_DUMP_SETTLE : 0);
 	if (taskpmu_window(count->last, next, &window))
-		die(NULL, "out of memory");
+		xcheck(NULL);
 	taskpmu_snapshot_free(count->last);
 	count->last = next;
 

@@ -38,7 +38,7 @@ static void select_default(struct selection *selection)
 		if (machine_has(selection->machine, &events[i]))
 			selection_add_event(selection, &events[i]);
 		else
-			missing = append_name(missing, events[i].column);
+			list_append(&missing, ", ", "%s", events[i].column);
 	}
 	if (missing)
 		selection_add_note(selection, "NA in %s: this CPU has no such event", missing);
@@ -60,7 +60,7 @@ static int start_shrinking(struct setup *setup, const struct count_options *opti
 	if (err || selection->nr_events == wanted)
 		return err;
 	for (size_t i = 0; i < selection->nr_events; i++)
-		started = append_name(started, selection->events[i].column);
+		list_append(&started, ", ", "%s", selection->events[i].column);
 	selection_add_note(
 		selection,
 		"too few counters are free for the %zu default events, so the set has only %s; choose others with -e%s",

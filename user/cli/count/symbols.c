@@ -90,9 +90,7 @@ static struct file *read_file(const struct taskpmu_region *function)
 	file->names = g_hash_table_new(NULL, NULL);
 	if (fd < 0)
 		return file;
-	file->session = dwfl_begin(&callbacks);
-	if (!file->session)
-		die(NULL, "out of memory");
+	file->session = xcheck(dwfl_begin(&callbacks));
 	file->module = dwfl_report_elf(file->session, function->name, function->name, fd, 0, true);
 	dwfl_report_end(file->session, NULL, NULL);
 	if (file->module)

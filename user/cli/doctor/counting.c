@@ -431,9 +431,9 @@ static void report_grades(struct doctor *doctor)
 		g_autofree char *name = g_strjoin(" on ", graded->event.column, hybrid ? graded->core->pmu : NULL, NULL);
 
 		if (graded->grade.dead)
-			dead = append_name(dead, name);
+			list_append(&dead, ", ", "%s", name);
 		else if (graded->grade.kind == GRADE_WRONG)
-			wrong = append_name(wrong, name);
+			list_append(&wrong, ", ", "%s", name);
 	}
 	if (dead)
 		doctor_add(doctor, "events", STATUS_FAIL, FIX_DEAD,

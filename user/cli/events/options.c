@@ -18,7 +18,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
 {
 	if (key != 'e' && key != 'm')
 		return ARGP_ERR_UNKNOWN;
-	option_append(state->input, value);
+	list_append(state->input, ",", "%s", value);
 	return 0;
 }
 

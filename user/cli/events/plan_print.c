@@ -179,7 +179,7 @@ static char *describe_broken_ties(const struct plan *plan)
 		for (size_t group = 0; group < plan->packing.nr_groups; group++)
 			held = held || !(tie->events & ~plan->packing.groups[group]);
 		if (!held)
-			names = append_name(names, tie->name);
+			list_append(&names, ", ", "%s", tie->name);
 	}
 	if (!names)
 		return NULL;

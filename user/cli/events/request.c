@@ -122,7 +122,7 @@ static void add_absence(GArray *absences, const char *column, const char *reason
 		struct absence *absence = &g_array_index(absences, struct absence, i);
 
 		if (!strcmp(absence->reason, reason)) {
-			absence->columns = append_name(absence->columns, column);
+			list_append(&absence->columns, ", ", "%s", column);
 			return;
 		}
 	}
@@ -329,7 +329,7 @@ static void note_partial(struct selection *selection, const struct taskpmu_core 
 		const struct taskpmu_event *event = &selection->events[i];
 
 		if (!trial_has(core, event) && !selection_is_share(selection, NULL, event))
-			columns = append_name(columns, event->column);
+			list_append(&columns, ", ", "%s", event->column);
 	}
 	if (columns && selection_uses(selection, core))
 		selection_add_note(selection,

@@ -7,14 +7,6 @@
 #include "events/selection.h"
 #include "table/cost.h"
 
-char *append_name(char *list, const char *name)
-{
-	char *longer = list ? g_strdup_printf("%s, %s", list, name) : g_strdup(name);
-
-	g_free(list);
-	return longer;
-}
-
 void selection_add_note(struct selection *selection, const char *fmt, ...)
 {
 	g_autofree char *text = NULL;

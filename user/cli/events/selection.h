@@ -86,7 +86,5 @@ void selection_apply(const struct selection *selection, struct table *table);
 uint64_t selection_add_event(struct selection *selection, const struct taskpmu_event *event);
 void selection_add_tie(struct selection *selection, const char *name, uint64_t events);
 void selection_add_note(struct selection *selection, const char *fmt, ...) __printf(2, 3);
-/* Adds @name to @list, which may be NULL, after a comma. Returns the list, to be freed. */
-char *append_name(char *list, const char *name);
 
 #endif
