@@ -10,8 +10,7 @@
 
 static bool needs_signature(void)
 {
-	return sysfile_has("[integrity]", LOCKDOWN) ||
-	       sysfile_has("[confidentiality]", LOCKDOWN) ||
+	return sysfile_has("[integrity]", LOCKDOWN) || sysfile_has("[confidentiality]", LOCKDOWN) ||
 	       sysfile_has("Y", "/sys/module/module/parameters/sig_enforce");
 }
 

@@ -316,7 +316,7 @@ static uint64_t last_exiting(const struct row_list *list, uint64_t limit)
 
 /* Tasks born later do not prolong the wait: under fork churn some task is always exiting. */
 static int await_exits(struct taskpmu *handle, unsigned int flags, struct taskpmu_snapshot *header,
-		  struct row_list *others)
+		       struct row_list *others)
 {
 	uint64_t limit = TASKPMU_NONE;
 	int err = 0;

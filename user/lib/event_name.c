@@ -187,8 +187,8 @@ void event_name_set(struct taskpmu_event *event, const char *base, uint32_t mode
 	memset(event->name, 0, sizeof(event->name));
 	event->modes = modes;
 	/* Some vendor names do not fit. The hash keeps two of those apart. */
-	if (snprintf(event->name, sizeof(event->name), "%s%s%s", base, colon, mode_modifier(modes)) >=
-	    (int)sizeof(event->name))
+	if (snprintf(event->name, sizeof(event->name), "%s%s%s", base, colon,
+		     mode_modifier(modes)) >= (int)sizeof(event->name))
 		snprintf(event->name, sizeof(event->name), "%.51s~%08x:%s", base, fnv1a(base),
 			 mode_modifier(modes));
 

@@ -14,7 +14,9 @@ char *set_events_text(const struct taskpmu_info *set)
 
 char *set_cpus_text(const struct taskpmu_info *set)
 {
-	GString *text = g_string_new(!set->nr_cpus ? "all CPUs" : set->nr_cpus == 1 ? "CPU " : "CPUs ");
+	GString *text = g_string_new(!set->nr_cpus     ? "all CPUs" :
+				     set->nr_cpus == 1 ? "CPU " :
+							 "CPUs ");
 
 	for (uint32_t first = 0, last; first < set->nr_cpus; first = last + 1) {
 		last = first;
@@ -83,5 +85,6 @@ void describe_absent_keys(struct table *table, const struct rows_source *source)
 	}
 	events = set_events_text(set);
 	if (absent)
-		table_note(table, "NA in %s: the counter set of 'taskpmu start' has only %s", absent, events);
+		table_note(table, "NA in %s: the counter set of 'taskpmu start' has only %s",
+			   absent, events);
 }

@@ -165,7 +165,8 @@ static int run_repeats(const struct count_options *options, struct output *outpu
 	return !status && series.refused ? diag_failure_status() : status;
 }
 
-int count_stat(struct count_options *options, struct output *output, const struct count_store *store)
+int count_stat(struct count_options *options, struct output *output,
+	       const struct count_store *store)
 {
 	int status;
 
@@ -181,7 +182,8 @@ int count_stat(struct count_options *options, struct output *output, const struc
 	}
 	if (store)
 		store->prepare(store->context);
-	status = options->interval_ns ? run_intervals(options, output, store) : run_repeats(options, output, store);
+	status = options->interval_ns ? run_intervals(options, output, store) :
+					run_repeats(options, output, store);
 	return output && output_close(output) && !status ? diag_failure_status() : status;
 }
 
@@ -190,7 +192,8 @@ int count_dump(struct count_options *options, struct output *output)
 	struct table *table;
 
 	if (output->by == BY_REGION || output->by == BY_FUNCTION)
-		die_usage("--by %s needs a command; use 'taskpmu stat'", grouping_names[output->by]);
+		die_usage("--by %s needs a command; use 'taskpmu stat'",
+			  grouping_names[output->by]);
 	output_open(output);
 	options->by = output->by;
 	table = session_totals(options);

@@ -19,7 +19,8 @@ struct count_store {
  * Counts once, or as -r or -I say. Either of @output and @store may be NULL. If intervals go to
  * a pipe that nobody reads, the command is terminated.
  */
-int count_stat(struct count_options *options, struct output *output, const struct count_store *store);
+int count_stat(struct count_options *options, struct output *output,
+	       const struct count_store *store);
 
 /* Writes the totals of the set that 'taskpmu start' began. Reads @no_ipi and @correct. */
 int count_dump(struct count_options *options, struct output *output);

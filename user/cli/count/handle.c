@@ -26,7 +26,7 @@ static bool may_pass(int err)
 }
 
 struct taskpmu *handle_join(const struct taskpmu_event *events, size_t nr_events,
-			     const struct count_options *options, bool waits)
+			    const struct count_options *options, bool waits)
 {
 	uint64_t deadline = count_now() + (waits ? PATIENCE_S * NS_PER_SECOND : 0);
 	struct taskpmu *handle = count_connect();

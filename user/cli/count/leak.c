@@ -404,7 +404,9 @@ static int counted_cpu(const struct taskpmu_info *set)
 {
 	int here = sched_getcpu();
 
-	return cpu_is_chosen(&(struct cpu_choice){ set->cpus, set->nr_cpus }, here) ? here : (int)set->cpus[0];
+	return cpu_is_chosen(&(struct cpu_choice){ set->cpus, set->nr_cpus }, here) ?
+		       here :
+		       (int)set->cpus[0];
 }
 
 static bool is_realtime_kernel(void)

@@ -58,7 +58,8 @@ static void add_ids(struct count_options *options, bool threads, const char *lis
 	options->threads = threads;
 	for (char *rest = words; rest;) {
 		options->ids = g_renew(pid_t, options->ids, options->nr_ids + 1);
-		options->ids[options->nr_ids++] = (pid_t)option_count(threads ? "-t" : "-p", strsep(&rest, ","), 1, INT_MAX);
+		options->ids[options->nr_ids++] =
+			(pid_t)option_count(threads ? "-t" : "-p", strsep(&rest, ","), 1, INT_MAX);
 	}
 }
 

@@ -171,8 +171,8 @@ static void list_windows(struct table *table, struct table *const *windows, size
 		g_autofree int *columns = absorb(table, windows[i]);
 
 		for (size_t from = 0; from < windows[i]->nr_rows; from++)
-			copy_cells(table, table_add_row_like(table, &windows[i]->rows[from]), windows[i],
-				   from, columns);
+			copy_cells(table, table_add_row_like(table, &windows[i]->rows[from]),
+				   windows[i], from, columns);
 	}
 	selection_apply(plan->selection, table);
 	key = table_add_column(table, WINDOW_COLUMN, COLUMN_COUNT, MERGE_KEY);

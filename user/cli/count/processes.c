@@ -5,7 +5,7 @@
 #include "count/processes.h"
 #include "lib/sysfile.h"
 
-#define STATUS "/proc/%d/status"
+#define STATUS	      "/proc/%d/status"
 #define HOLDERS_SHOWN 8
 
 /* The next process in the folder /proc, or 0. */
@@ -46,7 +46,8 @@ GArray *processes_children(const pid_t *ids, size_t nr_ids)
 	while ((pid = next_process(proc))) {
 		size_t parent = pid == getpid() ? 0 : status_number(pid, "PPid");
 
-		if (parent && g_hash_table_contains(parents, GSIZE_TO_POINTER(parent)) && is_live(pid))
+		if (parent && g_hash_table_contains(parents, GSIZE_TO_POINTER(parent)) &&
+		    is_live(pid))
 			g_array_append_val(children, pid);
 	}
 	return children;
@@ -87,7 +88,8 @@ char *processes_with_perf_events(void)
 	pid_t pid;
 
 	while (count <= HOLDERS_SHOWN && (pid = next_process(proc))) {
-		g_autofree char *name = has_perf_event(pid) ? sysfile_line("/proc/%d/comm", pid) : NULL;
+		g_autofree char *name = has_perf_event(pid) ? sysfile_line("/proc/%d/comm", pid) :
+							      NULL;
 
 		if (name && count++ < HOLDERS_SHOWN)
 			list_append(&list, ", ", "%s (pid %d)", name, pid);

@@ -22,7 +22,7 @@ struct builder {
 	struct columns time, calls, events[TASKPMU_MAX_EVENTS];
 	int preemptions;
 	GHashTable *by_serial, *by_pid; /* the latest task row with each */
-	GHashTable *active;	      /* the pids of processes that ran */
+	GHashTable *active;		/* the pids of processes that ran */
 	bool by_cpu;
 	bool has_stretch_missing;
 };

@@ -123,7 +123,9 @@ static __noreturn void refuse_with_plan(struct setup *setup, unsigned int flags)
 	g_autofree char *holders = processes_with_perf_events();
 	struct plan *plan;
 
-	diag_error("%s%s%s", taskpmu_error(setup->handle), holders ? "\nThese processes have perf events open: " : "", holders ? holders : "");
+	diag_error("%s%s%s", taskpmu_error(setup->handle),
+		   holders ? "\nThese processes have perf events open: " : "",
+		   holders ? holders : "");
 	plan = plan_new(setup->selection, NULL);
 	if (plan->nr_groups < 2) {
 		diag_fix("%s", taskpmu_error_fix(setup->handle));

@@ -11,7 +11,7 @@
 
 struct file {
 	Dwfl *session;
-	Dwfl_Module *module; /* NULL if it cannot be read */
+	Dwfl_Module *module;	     /* NULL if it cannot be read */
 	GHashTable *symbols, *names; /* by address: as the file has them, and as we gave them */
 };
 
@@ -70,7 +70,8 @@ static void index_symbols(struct file *file)
 	for (int i = 1, count = dwfl_module_getsymtab(file->module); i < count; i++) {
 		GElf_Addr address;
 		GElf_Sym symbol;
-		const char *name = dwfl_module_getsym_info(file->module, i, &symbol, &address, NULL, NULL, NULL);
+		const char *name = dwfl_module_getsym_info(file->module, i, &symbol, &address, NULL,
+							   NULL, NULL);
 
 		if (name && *name && address && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
 			g_hash_table_insert(file->symbols, GSIZE_TO_POINTER(address), (char *)name);
@@ -122,16 +123,19 @@ static char *readable(const char *name)
 static const char *make_name(struct symbols *symbols, const struct file *file,
 			     const struct taskpmu_region *function)
 {
-	const char *symbol = g_hash_table_lookup(file->symbols, GSIZE_TO_POINTER(function->address));
-	g_autofree char *place = g_strdup_printf("%s+0x%" PRIx64, basename(function->name), function->address);
+	const char *symbol = g_hash_table_lookup(file->symbols,
+						 GSIZE_TO_POINTER(function->address));
+	g_autofree char *place = g_strdup_printf("%s+0x%" PRIx64, basename(function->name),
+						 function->address);
 	g_autofree char *name = symbol ? readable(symbol) : g_strdup(place);
 
 	if (!symbol)
-		table_note(symbols->table,
-			   file->module ?
-				   "functions of '%s' have no symbols: build it without stripping" :
-				   "functions of '%s' have no names: it is unreadable or has changed",
-			   function->name);
+		table_note(
+			symbols->table,
+			file->module ?
+				"functions of '%s' have no symbols: build it without stripping" :
+				"functions of '%s' have no names: it is unreadable or has changed",
+			function->name);
 	while (g_hash_table_contains(symbols->taken, name))
 		list_append(&name, " ", "(%s)", place);
 	return table_intern(symbols->table, name);
@@ -139,7 +143,8 @@ static const char *make_name(struct symbols *symbols, const struct file *file,
 
 const char *symbols_name(struct symbols *symbols, const struct taskpmu_region *function)
 {
-	g_autofree char *key = g_strdup_printf("%" PRIu64 " %" PRIu64 " %s", function->inode, function->mtime_ns, function->name);
+	g_autofree char *key = g_strdup_printf("%" PRIu64 " %" PRIu64 " %s", function->inode,
+					       function->mtime_ns, function->name);
 	struct file *file = g_hash_table_lookup(symbols->files, key);
 	char *name;
 

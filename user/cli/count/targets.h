@@ -12,8 +12,8 @@ struct targets {
 	/* We wait for all of them, and so for one at a time. */
 	size_t nr_gone;
 	int *pidfds;
-	GArray *children; /* without --children, the pids of those that are not counted; or NULL */
-	size_t nr_refused;    /* with it, those that could not be watched */
+	GArray *children;  /* without --children, the pids of those that are not counted; or NULL */
+	size_t nr_refused; /* with it, those that could not be watched */
 };
 
 /* Dies if one of the named tasks cannot be watched. */

@@ -26,7 +26,8 @@ static bool add(void *context, struct table *run)
 	if (!recorder->prints)
 		output_remarks(run);
 	if (run->meta.exit_status > 0)
-		diag_note("recorded as failed, with status %d, in %s", run->meta.exit_status, folder);
+		diag_note("recorded as failed, with status %d, in %s", run->meta.exit_status,
+			  folder);
 	else
 		diag_note("recorded in %s", folder);
 	return true;

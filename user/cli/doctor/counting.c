@@ -39,7 +39,8 @@ static int cpu_of(const struct tester *tester, const struct taskpmu_core *core)
 static bool counts_as(const struct tester *tester, const struct taskpmu_core *core,
 		      const struct taskpmu_event *event, const char *name)
 {
-	return event->modes == TASKPMU_COUNT_USER && core_counts_as(tester->doctor->machine, core, event, name);
+	return event->modes == TASKPMU_COUNT_USER &&
+	       core_counts_as(tester->doctor->machine, core, event, name);
 }
 
 static int find_instructions(const struct tester *tester)
@@ -77,7 +78,8 @@ static int start_default(struct tester *tester)
 	size_t count = 0;
 
 	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
-		if (machine_find(machine, names[i], &events[count]) && machine_has(machine, &events[count]))
+		if (machine_find(machine, names[i], &events[count]) &&
+		    machine_has(machine, &events[count]))
 			count++;
 	}
 	return start(tester, events, &count, count > 0);
@@ -428,7 +430,8 @@ static void report_grades(struct doctor *doctor)
 
 	for (size_t i = 0; i < doctor->nr_events; i++) {
 		const struct graded_event *graded = &doctor->events[i];
-		g_autofree char *name = g_strjoin(" on ", graded->event.column, hybrid ? graded->core->pmu : NULL, NULL);
+		g_autofree char *name = g_strjoin(" on ", graded->event.column,
+						  hybrid ? graded->core->pmu : NULL, NULL);
 
 		if (graded->grade.dead)
 			list_append(&dead, ", ", "%s", name);
@@ -469,7 +472,9 @@ void doctor_check_counting(struct doctor *doctor, const char *events, bool past_
 	selection = select_events(events);
 	tester->doctor = doctor;
 	tester->joined = doctor->module->set_id;
-	tester->nr_cpus = affinity_cpus(&(struct cpu_choice){ doctor->module->cpus, doctor->module->nr_cpus }, &tester->cpus);
+	tester->nr_cpus =
+		affinity_cpus(&(struct cpu_choice){ doctor->module->cpus, doctor->module->nr_cpus },
+			      &tester->cpus);
 
 	if (!tester->nr_cpus) {
 		doctor_add(doctor, "loop", STATUS_SKIP, FIX_STOP,

@@ -250,7 +250,8 @@ static int run_all(const struct bench *bench, struct loop_result *result)
 
 static struct call move_call(const struct bench *bench, size_t index)
 {
-	return (struct call){ SYS_sched_setaffinity, { 0, sizeof(struct affinity), (long)&bench->affinities[index] } };
+	return (struct call){ SYS_sched_setaffinity,
+			      { 0, sizeof(struct affinity), (long)&bench->affinities[index] } };
 }
 
 static struct call byte_call(struct bench *bench, long number, int fd)

@@ -216,7 +216,8 @@ static bool is_guest(void)
 {
 	if (sysfile_has("metal", DMI "product_name"))
 		return false;
-	return sysfile_has(" hypervisor", "/proc/cpuinfo") || sysfile_has("", "/sys/hypervisor/type") ||
+	return sysfile_has(" hypervisor", "/proc/cpuinfo") ||
+	       sysfile_has("", "/sys/hypervisor/type") ||
 	       sysfile_has("virt", "/proc/device-tree/compatible") ||
 	       sysfile_has("virtual", DMI "product_name") ||
 	       sysfile_has("Compute Engine", DMI "product_name") ||

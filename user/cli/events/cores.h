@@ -10,7 +10,7 @@
 #include "lib/sysfile.h"
 #include "util/util.h"
 
-#define for_each_core(core, machine)                         \
+#define for_each_core(core, machine)                                            \
 	for (const struct taskpmu_core *core = core_after(machine, NULL); core; \
 	     core = core_after(machine, core))
 

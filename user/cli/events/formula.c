@@ -219,7 +219,8 @@ static char *expression_text(const struct formula *formula, size_t *end, enum bi
 	left = expression_text(formula, end, own);
 	if (call)
 		return g_strdup_printf("%s(%s, %s)", symbols[step->kind], left, right);
-	return g_strdup_printf(own < needed ? "(%s %s %s)" : "%s %s %s", left, symbols[step->kind], right);
+	return g_strdup_printf(own < needed ? "(%s %s %s)" : "%s %s %s", left, symbols[step->kind],
+			       right);
 }
 
 char *formula_text(const struct formula *formula)

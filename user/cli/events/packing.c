@@ -257,7 +257,8 @@ static int by_first_event(const void *a, const void *b, void *common)
 {
 	uint64_t own = ~*(const uint64_t *)common;
 
-	return (int)first_bit(*(const uint64_t *)a & own) - (int)first_bit(*(const uint64_t *)b & own);
+	return (int)first_bit(*(const uint64_t *)a & own) -
+	       (int)first_bit(*(const uint64_t *)b & own);
 }
 
 static size_t lower_bound(const struct packing *packing)
@@ -290,12 +291,14 @@ uint64_t packing_solve(struct packing *packing, const uint64_t *ties, size_t nr_
 	}
 	for (size_t i = 0; i < nr_ties; i++)
 		tie_bundles(&search, ties[i]);
-	g_qsort_with_data(search.bundles, (int)search.nr_bundles, sizeof(uint64_t), hardest_first, packing);
+	g_qsort_with_data(search.bundles, (int)search.nr_bundles, sizeof(uint64_t), hardest_first,
+			  packing);
 
 	find_bottleneck(packing);
 	search.lower_bound = lower_bound(packing);
 	branch(&search, 0, 0);
 	packing->fewest = packing->nr_groups <= search.lower_bound || search.steps <= SEARCH_STEPS;
-	g_qsort_with_data(packing->groups, (int)packing->nr_groups, sizeof(uint64_t), by_first_event, &packing->common);
+	g_qsort_with_data(packing->groups, (int)packing->nr_groups, sizeof(uint64_t),
+			  by_first_event, &packing->common);
 	return 0;
 }

@@ -86,8 +86,9 @@ static uint64_t fixed_counter(const struct planner *planner, size_t type, size_t
 	for (size_t i = 0; i < index; i++) {
 		uint64_t fixed = plan->packing.allowed[type][i] & ~GENERAL_COUNTERS;
 
-		if (fixed && (number ? needs_of(planner, type, i).fixed == number :
-				       core_counts_alike(core, &plan->events[i], &plan->events[index])))
+		if (fixed &&
+		    (number ? needs_of(planner, type, i).fixed == number :
+			      core_counts_alike(core, &plan->events[i], &plan->events[index])))
 			return fixed;
 		taken |= fixed;
 	}

@@ -14,7 +14,8 @@ struct plan_group {
 };
 
 struct plan {
-	struct plan_group groups[PACKING_MAX]; /* if there are several, each has INSTR or its twin */
+	struct plan_group
+		groups[PACKING_MAX]; /* if there are several, each has INSTR or its twin */
 	size_t nr_groups;
 	const char *instructions; /* that event's column; NULL with one group */
 

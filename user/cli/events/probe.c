@@ -95,7 +95,8 @@ static int visit_common(const struct taskpmu_list_item *item, void *data)
 	for (uint32_t i = 0; i < search->set->nr_events; i++) {
 		const struct taskpmu_event *event = &search->set->events[i];
 
-		if (core_counts_alike(search->core, event, &named) && trial_has(search->core, event))
+		if (core_counts_alike(search->core, event, &named) &&
+		    trial_has(search->core, event))
 			search->common |= 1U << i;
 	}
 	return 0;

@@ -94,8 +94,8 @@ static char *resolve(const struct request *request, const char *name, const char
 	const struct selection *selection = request->selection;
 	const char *modifier = mode_modifier(request->mode), *reason;
 	g_autofree char *spec = pmu && !strchr(name, '/') ?
-			     g_strdup_printf("{%s/%s/}:%s", pmu, name, modifier) :
-			     g_strdup_printf("{%s}:%s", name, modifier);
+					g_strdup_printf("{%s/%s/}:%s", pmu, name, modifier) :
+					g_strdup_printf("{%s}:%s", name, modifier);
 	char error[TASKPMU_EVENT_ERROR_SIZE];
 	int ret;
 
@@ -196,7 +196,9 @@ static void add_column(const struct request *request, const char *name, const ch
 	if (reason)
 		add_absence(request->absences, column, reason);
 	selection->metrics = g_renew(struct metric, selection->metrics, selection->nr_metrics + 1);
-	selection->metrics[selection->nr_metrics++] = (struct metric){ g_string_chunk_insert(selection->texts, column), reason ? NULL : formula };
+	selection->metrics[selection->nr_metrics++] = (struct metric){
+		g_string_chunk_insert(selection->texts, column), reason ? NULL : formula
+	};
 }
 
 /* Counts add up over types of core, so one column needs one formula for all of them. */
@@ -224,7 +226,8 @@ static void add_keys(const struct request *request)
 	const char *suffix = mode_suffix(request->mode);
 
 	for (size_t pair = 0; pair < TASKPMU_EVENT_KEYS; pair += 2) {
-		g_autofree char *ratio = g_strconcat(taskpmu_event_key(pair + 1)->key, suffix, "/", taskpmu_event_key(pair)->key, suffix, NULL);
+		g_autofree char *ratio = g_strconcat(taskpmu_event_key(pair + 1)->key, suffix, "/",
+						     taskpmu_event_key(pair)->key, suffix, NULL);
 		uint64_t tie = 0;
 
 		for (size_t i = pair; i < pair + 2; i++) {

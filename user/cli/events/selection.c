@@ -30,7 +30,8 @@ void selection_add_tie(struct selection *selection, const char *name, uint64_t e
 	if (count_bits(events) < 2)
 		return;
 	selection->ties = g_renew(struct tie, selection->ties, selection->nr_ties + 1);
-	selection->ties[selection->nr_ties++] = (struct tie){ g_string_chunk_insert(selection->texts, name), events };
+	selection->ties[selection->nr_ties++] =
+		(struct tie){ g_string_chunk_insert(selection->texts, name), events };
 }
 
 static const struct taskpmu_event *find_column(const struct selection *selection,
@@ -93,7 +94,7 @@ static bool has_own(const struct taskpmu_core *core, const struct taskpmu_event 
 }
 
 bool selection_is_share(const struct selection *selection, const struct taskpmu_info *set,
-		     const struct taskpmu_event *event)
+			const struct taskpmu_event *event)
 {
 	const struct taskpmu_core *own = NULL;
 
