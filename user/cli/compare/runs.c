@@ -68,24 +68,6 @@ static void add_run(struct runs *runs, struct table *table, char *name, const ch
 		table_flag_rows(table, FLAG_FAILED);
 }
 
-static bool has_tags(const struct table *table, size_t row, const struct tags *tags)
-{
-	bool matches = true;
-
-	/* A key that is given twice allows either value. */
-	for (size_t i = 0; matches && i < tags->count; i++) {
-		char *name = g_strdup_printf(TAG_PREFIX "%s", tags->list[i].key);
-		const char *value = table_get_text(table, row, table_find_column(table, name));
-
-		matches = false;
-		for (size_t j = 0; value && j < tags->count; j++)
-			matches |= !strcmp(tags->list[j].key, tags->list[i].key) &&
-				   !strcmp(tags->list[j].value, value);
-		free(name);
-	}
-	return matches;
-}
-
 /* What 'taskpmu export' joined. */
 static void add_exported(struct runs *runs, const struct table *table, const struct tags *tags)
 {
@@ -97,7 +79,7 @@ static void add_exported(struct runs *runs, const struct table *table, const str
 		const char *name = table_get_text(table, row, workload);
 		uint64_t key = hash_text(hash_text(0, name), table_get_text(table, row, id));
 
-		if (!has_tags(table, row, tags))
+		if (!tags_match_row(tags, table, row))
 			continue;
 		if (map_get(&index, key) == MAP_NONE) {
 			map_put(&index, key, runs->count);
@@ -157,25 +139,6 @@ static bool add_folder(struct runs *runs, const char *path, const struct runs_op
 	return sound;
 }
 
-/* Gives a dataset's run its tags as an exported one has them. */
-static void add_tag_columns(struct table *table, struct json_object *tags)
-{
-	struct json_object_iter tag;
-
-	if (!json_object_is_type(tags, json_type_object))
-		return;
-	json_object_object_foreachC(tags, tag) {
-		char *name = g_strdup_printf(TAG_PREFIX "%s", tag.key),
-		     *value = dataset_text(tags, tag.key);
-		int column = table_add_column(table, name, COLUMN_TEXT, MERGE_SAME);
-
-		if (table->nr_rows && table->columns[column].type == COLUMN_TEXT)
-			table_set_text(table, 0, column, value);
-		free(value);
-		free(name);
-	}
-}
-
 static void add_dataset(struct runs *runs, const char *path, const struct tags *tags)
 {
 	struct dataset dataset = {};
@@ -185,7 +148,7 @@ static void add_dataset(struct runs *runs, const char *path, const struct tags *
 	for (size_t i = 0; i < dataset.nr_runs; i++) {
 		struct table *table = dataset_read(&dataset.runs[i]);
 
-		add_tag_columns(table, json_object_object_get(dataset.runs[i].description, "tags"));
+		dataset_add_tags(table, &dataset.runs[i]);
 		add_run(runs, table, g_strdup(table->meta.workload), dataset.runs[i].id);
 	}
 	dataset_free(&dataset);

@@ -32,8 +32,6 @@ void runs_free(struct runs *runs);
 
 /* variants.c */
 
-#define TAG_PREFIX "TAG_"
-
 /* The runs of one workload. Those that differ in a tag measure different things. */
 struct variants {
 	const struct runs *runs;

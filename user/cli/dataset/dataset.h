@@ -11,28 +11,35 @@
 #ifndef CLI_DATASET_H
 #define CLI_DATASET_H
 
-#include <json-c/json.h>
-
-#include "table/group.h"
+#include "import/import.h"
 
 #define DATASET_VERSION	    1
 #define DATASET_COUNTS	    "counts.csv"
 #define DATASET_DESCRIPTION "run.json"
+#define DATASET_DAMAGED_FIX "copy that run again, or move its folder out of the dataset"
+/* What is safe in a name on any system. */
+#define DATASET_NAME_BYTES G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-."
+#define DATASET_MAX_NAME   64
 
 struct tag {
-	char *key;
-	const char *value;
+	char *key, *value;
 };
 
 struct tags {
 	struct tag *list;
-	size_t count, capacity;
+	size_t count;
 };
 
-/* tags.c: adds the value of --tag, which must outlive @tags, or dies. */
+/* tags.c */
+
+void tags_put(struct tags *tags, const char *key, const char *value);
+/* Adds the value of --tag, or dies. */
 void tags_add(struct tags *tags, const char *text);
 /* The first value of @key, or NULL. */
 const char *tags_find(const struct tags *tags, const char *key);
+/* Whether every key of @wanted has one of its values in @tags, or in an exported @row. */
+bool tags_match(const struct tags *wanted, const struct tags *tags);
+bool tags_match_row(const struct tags *wanted, const struct table *table, size_t row);
 void tags_free(struct tags *tags);
 /* --tag, to choose runs. Fills a struct tags. */
 extern const struct argp tags_argp;
@@ -56,29 +63,41 @@ void dataset_prepare(const struct dataset_entry *entry);
 /* Returns the new run's folder, to be freed, or NULL after saying where the counts are. */
 char *dataset_add(const struct dataset_entry *entry, const struct table *table);
 
-/* load.c: these die on a run that is damaged or too new. */
+/* run.c: these die on a run that is damaged or too new. */
 
+/* Only what is needed to choose a run, since a dataset may have very many. */
 struct dataset_run {
-	char *folder;
-	const char *id;
-	struct json_object *description;
+	char *folder, *id, *workload;
+	struct tags tags;
 };
+
+void dataset_run_open(struct dataset_run *run, const char *folder);
+void dataset_run_free(struct dataset_run *run);
+/* The content of run.json, to be put. */
+struct json_object *dataset_describe(const struct dataset_run *run);
+/* A new table of the run's rows and metadata. */
+struct table *dataset_read(const struct dataset_run *run);
+/* Gives the first row of @table the run's tags, in the columns of an exported table. */
+void dataset_add_tags(struct table *table, const struct dataset_run *run);
+
+/* find.c */
 
 struct dataset {
 	struct dataset_run *runs; /* oldest first, each once */
-	size_t nr_runs, capacity;
+	size_t nr_runs;
 };
 
 /* Whether @folder is a folder with any run under it. */
 bool dataset_exists(const char *folder);
-/* Adds the runs under @folder. All zeroes is an empty dataset. */
+/* Adds the runs under @folder, or dies. All zeroes is an empty dataset. */
 void dataset_open(struct dataset *dataset, const char *folder);
-/* Keeps the runs of @workload (NULL: any) that have @tags. Dies if none is left. */
+/* Leaves the runs of @workload (NULL: any) that have @tags. Dies if none is left. */
 void dataset_select(struct dataset *dataset, const char *workload, const struct tags *tags);
-/* A text member of a description or of its "tags", unescaped and to be freed, or NULL. */
-char *dataset_text(struct json_object *object, const char *key);
-/* A new table of the run's rows and metadata. */
-struct table *dataset_read(const struct dataset_run *run);
 void dataset_free(struct dataset *dataset);
+
+/* export.c: writes the chosen runs under @folders to @output, and returns the exit status. */
+struct output;
+int dataset_export(char **folders, const char *workload, const struct tags *tags,
+		   struct output *output);
 
 #endif

@@ -64,8 +64,7 @@ static bool read_step(struct step *step, struct json_object *value, const struct
 			return true;
 		}
 	}
-	*step = (struct step){ STEP_EVENT, .event = g_strdup(name) };
-	text_unescape(step->event);
+	*step = (struct step){ STEP_EVENT, .event = import_json_text(value) };
 	column = table_find_column(table, step->event);
 	return column == NO_COLUMN || table->columns[column].type == COLUMN_COUNT;
 }
@@ -81,7 +80,7 @@ static const struct formula *read_formula(struct json_object *steps, const struc
 {
 	bool valid = json_object_is_type(steps, json_type_array) &&
 		     json_object_array_length(steps) <= FORMULA_STEPS;
-	struct formula *formula = xcalloc(1, sizeof(*formula)), *known = known_formulas;
+	struct formula *formula = g_new0(struct formula, 1), *known = known_formulas;
 	int depth = 0;
 
 	for (size_t i = 0; valid && i < json_object_array_length(steps); i++) {

@@ -2,83 +2,51 @@
 /* Adding a run to a dataset. */
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "dataset/dataset.h"
 #include "output/describe.h"
 #include "output/output.h"
 #include "output/sink.h"
-#include "table/group.h"
 
-#define NAME_BYTES	"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
-#define MAX_NAME_LENGTH 64
-#define WRITABLE_FIX	"name a folder that you may write with -d"
+#define WRITABLE_FIX "name a folder that you may write with -d"
 
 /* The workload's folder has a name that is safe on any system; run.json has the real one. */
 static char *workload_folder(const struct dataset_entry *entry)
 {
-	char *name = g_strndup(entry->workload, MAX_NAME_LENGTH), *folder;
-	int length = (int)strlen(entry->folder);
+	g_autofree char *name = g_strcanon(g_strndup(entry->workload, DATASET_MAX_NAME),
+					   DATASET_NAME_BYTES, '_');
 
-	for (char *byte = name; *byte; byte++) {
-		if (!strchr(NAME_BYTES, *byte) || (*byte == '.' && (byte == name || !byte[1])))
-			*byte = '_';
-	}
-	while (length && entry->folder[length - 1] == '/')
-		length--;
-	folder = g_strdup_printf("%.*s/%s", length, entry->folder, name);
-	free(name);
-	return folder;
+	if (*name == '.')
+		*name = '_';
+	if (g_str_has_suffix(name, "."))
+		name[strlen(name) - 1] = '_';
+	return g_build_filename(*entry->folder ? entry->folder : "/", name, NULL);
 }
 
 /* Sorts by time. The random part keeps machines and concurrent runs apart. */
 static char *new_run_id(void)
 {
-	char date[NUMBER_SIZE];
-	struct timespec now;
+	g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+	g_autofree char *date = g_date_time_format(now, "%Y%m%dT%H%M%S.%fZ");
 	uint32_t noise;
-	struct tm utc;
 
-	clock_gettime(CLOCK_REALTIME, &now);
-	/* Early in boot, getrandom() would otherwise wait. */
+	/* Early in boot, other sources would wait. */
 	if (getrandom(&noise, sizeof(noise), GRND_INSECURE) != sizeof(noise))
-		noise = (uint32_t)hash_u64(getpid(), now.tv_nsec);
-	strftime(date, sizeof(date), "%Y%m%dT%H%M%S", gmtime_r(&now.tv_sec, &utc));
-	return g_strdup_printf("%s.%06ldZ-%08" PRIx32, date, now.tv_nsec / 1000, noise);
-}
-
-/* As mkdir -p. Returns 0 or an errno. */
-static int make_folders(const char *path)
-{
-	char *copy = g_strdup_printf("%s/", path);
-	int error = 0;
-
-	for (char *slash = copy; !error && (slash = strchr(slash + 1, '/')); *slash = '/') {
-		*slash = '\0';
-		if (access(copy, F_OK) && mkdir(copy, 0777) && errno != EEXIST)
-			error = errno;
-	}
-	free(copy);
-	return error;
+		noise = g_random_int();
+	return g_strdup_printf("%s-%08x", date, noise);
 }
 
 void dataset_prepare(const struct dataset_entry *entry)
 {
-	char *folder = workload_folder(entry), *id = new_run_id();
-	char *trial = g_strdup_printf("%s/.%s", folder, id);
-	int error = make_folders(trial);
+	g_autofree char *folder = workload_folder(entry), *id = new_run_id();
+	g_autofree char *trial = g_strdup_printf("%s/.%s", folder, id);
 
-	if (error)
-		die(WRITABLE_FIX, "cannot add a run to '%s': %s", folder, strerror(error));
+	if (g_mkdir_with_parents(trial, 0777))
+		die(WRITABLE_FIX, "cannot add a run to '%s': %s", folder, strerror(errno));
 	rmdir(trial);
-	free(trial);
-	free(id);
-	free(folder);
 }
 
 static struct json_object *describe_run(const struct dataset_entry *entry, const char *id,
@@ -106,10 +74,9 @@ static struct json_object *describe_run(const struct dataset_entry *entry, const
 /* Where the file cannot even be opened, its content goes to stderr. */
 static struct sink *open_part(const char *folder, const char *name, int *status)
 {
-	char *path = g_strdup_printf("%s/%s", folder, name);
+	g_autofree char *path = g_build_filename(folder, name, NULL);
 	struct sink *sink = sink_open(path);
 
-	free(path);
 	if (sink)
 		return sink;
 	*status = -1;
@@ -150,22 +117,21 @@ static struct table *stored_rows(const struct dataset_entry *entry, const struct
 	/* A command that never ran still gets a row, or no table would show its failure. */
 	if (!rows->nr_rows)
 		table_add_row(rows, ROW_TOTAL, NULL);
-	for (size_t row = 0; row < rows->nr_rows; row++)
-		rows->rows[row].flags |= FLAG_FAILED;
+	table_flag_rows(rows, FLAG_FAILED);
 	return rows;
 }
 
 char *dataset_add(const struct dataset_entry *entry, const struct table *table)
 {
-	char *folder = workload_folder(entry), *id = new_run_id();
-	char *hidden = g_strdup_printf("%s/.%s", folder, id),
-	     *path = g_strdup_printf("%s/%s", folder, id);
-	struct table *rows = stored_rows(entry, table);
-	struct json_object *run = describe_run(entry, id, rows);
-	int error = make_folders(hidden), status;
+	g_autofree char *folder = workload_folder(entry), *id = new_run_id();
+	g_autofree char *hidden = g_strdup_printf("%s/.%s", folder, id);
+	g_autofree char *path = g_build_filename(folder, id, NULL);
+	g_autoptr(table_t) rows = stored_rows(entry, table);
+	g_autoptr(json_object) run = describe_run(entry, id, rows);
+	int status;
 
-	if (error)
-		diag_error("cannot create '%s': %s", hidden, strerror(error));
+	if (g_mkdir_with_parents(hidden, 0777))
+		diag_error("cannot create '%s': %s", hidden, strerror(errno));
 	status = write_parts(hidden, rows, run);
 	sync_folder(hidden);
 	if (!status && rename(hidden, path)) {
@@ -173,19 +139,11 @@ char *dataset_add(const struct dataset_entry *entry, const struct table *table)
 		status = -1;
 	}
 	sync_folder(folder);
-	if (status) {
-		if (rmdir(hidden) && errno == ENOTEMPTY)
-			diag_error("the run was not recorded; what could be written is in '%s'",
-				   hidden);
-		else
-			diag_error("the run was not recorded");
-		free(path);
-		path = NULL;
-	}
-	json_object_put(run);
-	table_free(rows);
-	free(hidden);
-	free(id);
-	free(folder);
-	return path;
+	if (!status)
+		return g_steal_pointer(&path);
+	if (rmdir(hidden) && errno == ENOTEMPTY)
+		diag_error("the run was not recorded; what could be written is in '%s'", hidden);
+	else
+		diag_error("the run was not recorded");
+	return NULL;
 }

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * What the reader of one format works with. A new format is a file that defines a
- * struct import_format, and its entry here and in import.c.
+ * struct import_format, and its line in formats.h.
  *
  * A failure is recorded in the importer, and import_line() then gives no more lines.
  * So a reader may carry on after one, with whatever row or value it was handed.
@@ -9,7 +9,10 @@
 #ifndef CLI_IMPORT_FORMAT_H
 #define CLI_IMPORT_FORMAT_H
 
-#include <json-c/json.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
 
 #include "import/import.h"
 #include "import/scan.h"
@@ -32,9 +35,9 @@ struct importer {
 
 	/* Private. */
 	struct import_error *error;
-	struct map row_index;
-	uint64_t *row_keys;
-	size_t key_capacity, name_bytes;
+	struct json_tokener *tokener;
+	GHashTable *row_index;
+	size_t name_bytes;
 	bool has_metrics; /* a line above the data names one of perf's metrics */
 };
 
@@ -43,18 +46,22 @@ struct import_format {
 	/* Whether @line can only be this format's. Reading then starts with that line. */
 	bool (*probe)(const char *line);
 	void (*read)(struct importer *importer);
-	/* The same test on the unread text, for JSON: it may be one endless line, or many. */
-	bool (*starts)(const char *text, size_t length);
+	/* The same test on import_head(), for JSON: it may be one endless line, or many. */
+	bool (*starts)(const char *head);
 };
 
-extern const struct import_format csv_format, json_format;
-extern const struct import_format perf_csv_format, perf_json_format, perf_text_format;
-extern const struct import_format perf_script_format, perf_report_format;
-extern const struct import_format gem5_format, valgrind_format, champsim_format;
-extern const struct import_format champsim_json_format, sniper_format, qemu_format;
+#define FORMAT(name) extern const struct import_format name##_import;
+#include "import/formats.h"
+#undef FORMAT
 
-/* importer.c */
+/* importer.c: text, numbers and failures */
 
+#define IMPORT_HEAD_SIZE 256
+
+void importer_open(struct importer *importer, FILE *stream, struct import_error *error);
+void importer_close(struct importer *importer);
+/* Fills @head with the start of the unread text. */
+const char *import_head(struct importer *importer, char head[IMPORT_HEAD_SIZE]);
 char *import_line(struct importer *importer);
 /* Blames the latest line. Only the first failure is kept; @fix may be NULL. */
 void import_fail(struct importer *importer, const char *fix, const char *fmt, ...) __printf(3, 4);
@@ -62,12 +69,22 @@ bool import_failed(const struct importer *importer);
 /* For a file that may be whole or not, where only the user can tell. */
 void import_doubt_end(struct importer *importer, const char *why);
 /* Reads one value from the unread text, to be put. NULL after a failure, and for null. */
-struct json_object *import_json_value(struct importer *importer, struct json_tokener *tokener);
+struct json_object *import_json_value(struct importer *importer);
 
 /* @text as a number of @what. Both fail if it is none, and the count is then 0. */
 bool import_numeral(struct importer *importer, const char *text, const char *what,
 		    enum numeral_guess guess, struct numeral *numeral);
 uint64_t import_count(struct importer *importer, const char *text, const char *what);
+/* NA is skipped, and a sum beyond 64 bits is a failure. */
+uint64_t import_sum(struct importer *importer, uint64_t a, uint64_t b, const char *what);
+
+/* 0 for what is no array. */
+static inline size_t array_length(struct json_object *array)
+{
+	return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
+}
+
+/* rows.c: the table and its limits */
 
 /* A row with every field NA. */
 struct row import_fields(enum row_kind kind, const char *name);
@@ -75,6 +92,8 @@ struct row import_fields(enum row_kind kind, const char *name);
 bool import_reduce(const struct importer *importer, struct row *fields);
 /* The row with these fields and this @key, such as an interval's time. Made on first use. */
 size_t import_row(struct importer *importer, struct row fields, uint64_t key);
+/* The row of a CPU that has only a number; for ID_NA, of what the CPUs share. */
+size_t import_cpu_row(struct importer *importer, int cpu);
 size_t import_new_row(struct importer *importer, const struct row *fields);
 int import_column(struct importer *importer, const char *name, enum column_type type,
 		  enum column_merge merge);

@@ -1,22 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Recognises a file's format and hands the file to its reader. */
 #include <errno.h>
-#include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
 
 #include "import/perf.h"
 
 /* How much of a log may stand above the data. */
-#define MAX_PREAMBLE   (16 << 20)
-#define JSON_LOOKAHEAD 256
+#define MAX_PREAMBLE (16 << 20)
 
 static const struct import_format *const formats[] = {
-	&csv_format,	       &json_format,	    &gem5_format,      &valgrind_format,
-	&champsim_format,      &sniper_format,	    &qemu_format,      &perf_json_format,
-	&perf_report_format,   &perf_script_format, &perf_text_format, &perf_csv_format,
-	&champsim_json_format,
+#define FORMAT(name) &name##_import,
+#include "import/formats.h"
+#undef FORMAT
 };
 
 /* Files that people bring in place of the text that we need. */
@@ -31,12 +25,7 @@ static const struct {
 	{ "PK\x03\x04", "a zip archive or a spreadsheet's own format", "save it as CSV" },
 };
 
-const char *import_format_name(size_t index)
-{
-	return index < ARRAY_SIZE(formats) ? formats[index]->name : NULL;
-}
-
-const char *import_option_format(const char *text)
+const char *import_choose_format(const char *text)
 {
 	const char *names[ARRAY_SIZE(formats)];
 
@@ -45,18 +34,12 @@ const char *import_option_format(const char *text)
 	return names[option_choice("--from", text, names, ARRAY_SIZE(names))];
 }
 
-uint64_t import_option_dump(const char *text)
-{
-	return strcmp(text, "last") ? option_count("--dump", text, 1, UINT32_MAX) :
-				      IMPORT_LAST_DUMP;
-}
-
+/* A format's name also stands for its variants, as champsim does for champsim-json. */
 static bool allowed(const struct importer *importer, const struct import_format *format)
 {
 	const char *name = importer->options.format;
 
-	return !name || !strcmp(name, format->name) ||
-	       (format == &champsim_json_format && !strcmp(name, champsim_format.name));
+	return !name || g_str_has_prefix(format->name, name);
 }
 
 static void fail_unrecognised(struct importer *importer, const char *fix, const char *cause)
@@ -69,21 +52,20 @@ static void fail_unrecognised(struct importer *importer, const char *fix, const 
 static const struct import_format *recognise(struct importer *importer)
 {
 	struct source *source = &importer->source;
-	const char *text;
-	size_t length;
+	char head[IMPORT_HEAD_SIZE];
+	const char *text = import_head(importer, head);
 
-	text = source_peek(source, JSON_LOOKAHEAD, &length);
 	for (size_t i = 0; i < ARRAY_SIZE(binaries); i++) {
-		if (!strncmp(text, binaries[i].magic, strlen(binaries[i].magic))) {
+		if (g_str_has_prefix(head, binaries[i].magic)) {
 			fail_unrecognised(importer, binaries[i].fix, binaries[i].what);
 			return NULL;
 		}
 	}
 	while (importer->options.format || source->offset < MAX_PREAMBLE) {
-		text = source_peek(source, JSON_LOOKAHEAD, &length);
+		import_head(importer, head);
 		for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
 			if (formats[i]->starts && allowed(importer, formats[i]) &&
-			    formats[i]->starts(text, MIN(length, JSON_LOOKAHEAD)))
+			    formats[i]->starts(head))
 				return formats[i];
 		}
 		text = source_line(source);
@@ -125,11 +107,11 @@ static const struct import_format *recognise(struct importer *importer)
 static void read_format(struct importer *importer, const struct import_format *format)
 {
 	uint64_t dump = importer->options.dump, nr_dumps;
-	bool ours = format == &csv_format || format == &json_format;
+	bool ours = format == &csv_import || format == &json_import;
 
 	importer->table->meta.scope = SCOPE_TASKS;
 	format->read(importer);
-	if (importer->source.line_is_open && format != &json_format && !importer->is_whole)
+	if (importer->source.line_is_open && format != &json_import && !importer->is_whole)
 		import_doubt_end(importer, "its last line has no line end");
 	nr_dumps = importer->nr_dumps ? importer->nr_dumps : 1;
 	importer->source.line_number = 0;
@@ -144,39 +126,59 @@ static void read_format(struct importer *importer, const struct import_format *f
 struct table *import_stream(FILE *stream, const struct import_options *options,
 			    struct import_error *error)
 {
-	struct importer importer = { .table = table_new(), .error = error };
+	struct importer importer = { .table = table_new() };
 	const struct import_format *format;
 
-	*error = (struct import_error){};
 	if (options)
 		importer.options = *options;
-	source_open(&importer.source, stream);
+	importer_open(&importer, stream, error);
 	format = recognise(&importer);
 	if (format)
 		read_format(&importer, format);
-	source_close(&importer.source);
-	map_free(&importer.row_index);
-	free(importer.row_keys);
+	importer_close(&importer);
 	if (!error->message)
 		return importer.table;
 	table_free(importer.table);
 	return NULL;
 }
 
+static FILE *open_path(const char *path, struct import_error *error)
+{
+	FILE *stream = strcmp(path, "-") ? fopen(path, "re") : stdin;
+
+	if (!stream)
+		*error = (struct import_error){ .message = g_strdup(strerror(errno)) };
+	return stream;
+}
+
 struct table *import_path(const char *path, const struct import_options *options,
 			  struct import_error *error)
 {
-	FILE *stream = strcmp(path, "-") ? fopen(path, "re") : stdin;
-	struct table *table;
+	FILE *stream = open_path(path, error);
+	struct table *table = stream ? import_stream(stream, options, error) : NULL;
 
-	if (!stream) {
-		*error = (struct import_error){ .message = g_strdup(strerror(errno)) };
-		return NULL;
-	}
-	table = import_stream(stream, options, error);
-	if (stream != stdin)
+	if (stream && stream != stdin)
 		fclose(stream);
 	return table;
+}
+
+struct json_object *import_json_path(const char *path, struct import_error *error)
+{
+	FILE *stream = open_path(path, error);
+	struct importer importer = {};
+	struct json_object *value;
+
+	if (!stream)
+		return NULL;
+	importer_open(&importer, stream, error);
+	importer.source.line_number++;
+	value = import_json_value(&importer);
+	if (!value)
+		import_fail(&importer, NULL, "it is only null");
+	error->unrecognised = !value;
+	importer_close(&importer);
+	fclose(stream);
+	return value;
 }
 
 void import_complain(const char *path, struct import_error *error)
@@ -184,8 +186,7 @@ void import_complain(const char *path, struct import_error *error)
 	diag_error("cannot read '%s': %s", path, error->message);
 	if (error->fix)
 		diag_fix("%s", error->fix);
-	free(error->message);
-	error->message = NULL;
+	g_clear_pointer(&error->message, g_free);
 }
 
 struct table *import_file(const char *path, const struct import_options *options)

@@ -3,9 +3,12 @@
 #ifndef CLI_IMPORT_H
 #define CLI_IMPORT_H
 
+#include <json-c/json.h>
 #include <stdio.h>
 
 #include "table/group.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
 
 #define IMPORT_LAST_DUMP UINT64_MAX
 
@@ -21,9 +24,14 @@
 #define TLB_WALKS_COLUMN   "TLB_WALKS"
 #define MPKI_COLUMN	   "BRANCH_MPKI"
 
+/* What an exported table says of each row's run. */
+#define WORKLOAD_COLUMN "WORKLOAD"
+#define RUN_COLUMN	"RUN"
+#define TAG_PREFIX	"TAG_"
+
 /* All zeroes is the default. */
 struct import_options {
-	const char *format; /* one of import_format_name(); NULL to recognise it */
+	const char *format; /* from import_choose_format(); NULL to recognise it */
 	uint64_t dump;	    /* only this dump, run or part of the file, from 1 */
 	/*
 	 * The grouping that the caller will apply. Rows that it would merge may be merged
@@ -54,14 +62,15 @@ struct table *import_stream(FILE *stream, const struct import_options *options,
 /* Prints @error and frees its message. */
 void import_complain(const char *path, struct import_error *error);
 
-/* Sets the metadata, events or notes that one member of our JSON describes; see describe.h. */
-struct json_object;
-void import_description(struct table *table, const char *key, struct json_object *value);
+/* The value that a JSON file starts with, to be put. Fails as import_path() does. */
+struct json_object *import_json_path(const char *path, struct import_error *error);
 
-/* NULL past the last one. */
-const char *import_format_name(size_t index);
-/* The values of --from and --dump. These die on a bad one. */
-const char *import_option_format(const char *text);
-uint64_t import_option_dump(const char *text);
+/* description.c: sets the metadata, events or notes that one member of our JSON describes. */
+void import_description(struct table *table, const char *key, struct json_object *value);
+/* Users' text in our JSON, unescaped and to be freed. NULL for null. */
+char *import_json_text(struct json_object *value);
+
+/* The value of --from. Dies on a bad one. */
+const char *import_choose_format(const char *text);
 
 #endif

@@ -17,10 +17,12 @@ static error_t parse(int key, char *value, struct argp_state *state)
 
 	switch (key) {
 	case OPTION_FROM:
-		options->format = import_option_format(value);
+		options->format = import_choose_format(value);
 		return 0;
 	case OPTION_DUMP:
-		options->dump = import_option_dump(value);
+		options->dump = strcmp(value, "last") ?
+					option_count("--dump", value, 1, UINT32_MAX) :
+					IMPORT_LAST_DUMP;
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;

@@ -1,155 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
-#include <limits.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
+/* Makes rows of the cells of our own CSV and JSON. */
 #include "import/own.h"
-#include "table/group.h"
-
-#define MAX_COLUMN_NAME 1024
-
-/* Appended columns whose type or way of merging their values would not show. */
-static const struct appended {
-	const char *name; /* a leading '_' makes it a suffix */
-	enum column_type type;
-	enum column_merge merge;
-} appended[] = {
-	{ INTERVAL_COLUMN, COLUMN_COUNT, MERGE_KEY },
-	{ RUNS_COLUMN, COLUMN_COUNT, MERGE_MIN },
-	{ COVERAGE_COLUMN, COLUMN_RATIO, MERGE_MIN },
-	{ "_" COVERAGE_COLUMN, COLUMN_RATIO, MERGE_MIN },
-	{ SAMPLES_COLUMN, COLUMN_COUNT, MERGE_SUM },
-	{ "CALLS", COLUMN_COUNT, MERGE_SUM },
-	{ MPKI_COLUMN, COLUMN_RATIO, MERGE_SAME },
-	{ "WORKLOAD", COLUMN_TEXT, MERGE_KEY },
-	{ "RUN", COLUMN_TEXT, MERGE_KEY },
-	{ "STARTED", COLUMN_TEXT, MERGE_SAME },
-	{ "CPU_MODEL", COLUMN_TEXT, MERGE_SAME },
-	{ "KERNEL", COLUMN_TEXT, MERGE_SAME },
-	{ "WALL_NS", COLUMN_COUNT, MERGE_SAME },
-	{ "EXIT_STATUS", COLUMN_COUNT, MERGE_SAME },
-	{ "TRIALS", COLUMN_COUNT, MERGE_SAME },
-	{ "_MIN", COLUMN_COUNT, MERGE_MIN },
-	{ "_MAX", COLUMN_COUNT, MERGE_MAX },
-	{ "_IN_IRQ", COLUMN_COUNT, MERGE_SUM },
-	{ "_IN_SOFTIRQ", COLUMN_COUNT, MERGE_SUM },
-	{ "_IN_NMI", COLUMN_COUNT, MERGE_SUM },
-};
-
-static int find_word(const char *word, const char *const *words, int count)
-{
-	for (int i = 0; i < count; i++) {
-		if (!strcasecmp(word, words[i]))
-			return i;
-	}
-	return -1;
-}
-
-static const struct appended *find_appended(const char *name)
-{
-	static const struct appended tag = { "TAG_", COLUMN_TEXT, MERGE_SAME };
-
-	if (after(name, tag.name))
-		return &tag;
-	for (size_t i = 0; i < ARRAY_SIZE(appended); i++) {
-		if (*appended[i].name == '_' ? ends_with(name, appended[i].name) :
-					       !strcasecmp(name, appended[i].name))
-			return &appended[i];
-	}
-	return NULL;
-}
-
-/* Fills @upper, and returns whether that is a schema column or a key in another mode. */
-static bool in_schema(const char *name, char upper[MAX_COLUMN_NAME])
-{
-	enum event_mode mode;
-	size_t i;
-
-	for (i = 0; name[i] && i < MAX_COLUMN_NAME - 1; i++)
-		upper[i] = (char)(name[i] == ' '     ? '_' :
-				  is_letter(name[i]) ? toupper(name[i]) :
-						       name[i]);
-	upper[i] = '\0';
-	for (int column = 0; column < NR_SCHEMA_COLUMNS; column++) {
-		if (!strcmp(upper, schema_columns[column].name))
-			return true;
-	}
-	return schema_key_of(upper, &mode) != NO_COLUMN;
-}
-
-bool own_is_standard(const char *name)
-{
-	char upper[MAX_COLUMN_NAME];
-
-	return find_word(name, row_field_names, NR_ROW_FIELDS) >= 0 || in_schema(name, upper);
-}
-
-bool own_is_na(const char *text)
-{
-	static const char *const words[] = { "NA", "N/A", "#N/A", "NaN", "<NA>" };
-
-	return !*text || (!is_digit(*text) && find_word(text, words, ARRAY_SIZE(words)) >= 0);
-}
 
 static void start_row(struct own_reader *reader)
 {
 	table_clear(reader->cells);
 	table_add_row(reader->cells, ROW_TASK, NULL);
 	reader->fields = import_fields(ROW_TASK, NULL);
-	free(reader->name);
-	reader->name = NULL;
 }
 
 void own_start(struct own_reader *reader, struct importer *importer)
 {
-	*reader = (struct own_reader){ importer, table_new_like(importer->table) };
+	*reader = (struct own_reader){ importer, table_new_like(importer->table),
+				       .name = g_string_new(NULL) };
 	start_row(reader);
-}
-
-static enum event_mode mode_of_event(const char *name)
-{
-	if (ends_with(name, ":u"))
-		return MODE_USER;
-	return ends_with(name, ":k") ? MODE_KERNEL : ends_with(name, ":uk") ? MODE_BOTH : 0;
-}
-
-struct own_target own_find_target(struct own_reader *reader, const char *name)
-{
-	int index = find_word(name, row_field_names, NR_ROW_FIELDS);
-	const struct appended *known = find_appended(name);
-	struct importer *importer = reader->importer;
-	struct own_target target = { OWN_FIXED };
-	struct table *table = importer->table;
-	char upper[MAX_COLUMN_NAME];
-
-	if (strlen(name) >= MAX_COLUMN_NAME)
-		import_fail(importer, NULL, "a column's name is longer than %d bytes",
-			    MAX_COLUMN_NAME - 1);
-	/* pandas saves its index without a name, and calls it this when it reads that back. */
-	if (!*name || after(name, "Unnamed: ") || import_failed(importer))
-		return (struct own_target){ OWN_NONE };
-	if (index >= 0)
-		return (struct own_target){ OWN_FIELD, index };
-
-	if (in_schema(name, upper) || (known && !strchr(name, ':') && !after(name, "TAG_")))
-		name = upper;
-	else if (!known && !mode_of_event(name))
-		target.kind = OWN_OPEN;
-	target.index = table_find_column(table, name);
-	if (target.index == NO_COLUMN)
-		target.index = import_column(importer, name, known ? known->type : COLUMN_COUNT,
-					     known ? known->merge : MERGE_SUM);
-	reader->has_keys |= table->columns[target.index].merge == MERGE_KEY;
-	while (reader->cells->nr_columns < table->nr_columns)
-		table_adopt_column(reader->cells, table, reader->cells->nr_columns);
-	return target;
 }
 
 static unsigned int parse_flags(struct importer *importer, const char *text)
 {
-	char **words = split_list(text, '+', &(size_t){ 0 });
+	g_auto(GStrv) words = g_strsplit(text, "+", 0);
 	unsigned int flags = 0;
 
 	for (char **word = words; *word; word++) {
@@ -163,14 +32,13 @@ static unsigned int parse_flags(struct importer *importer, const char *text)
 				    "FLAGS: '%.40s' is no flag", *word);
 		flags |= 1U << bit;
 	}
-	free(words);
 	return flags;
 }
 
 static int parse_word(struct importer *importer, enum row_field field, const char *text,
 		      const char *const *words, int count)
 {
-	int index = find_word(text, words, count);
+	int index = own_find_word(text, words, count);
 
 	if (index < 0)
 		import_fail(importer, "correct or delete that row",
@@ -195,11 +63,9 @@ static void set_field(struct own_reader *reader, enum row_field field, const cha
 	} else if (field == FIELD_STATE) {
 		row->state = parse_word(importer, field, text, row_state_names, NR_ROW_STATES);
 	} else if (field == FIELD_FLAGS) {
-		row->flags = *text ? parse_flags(importer, text) : 0;
+		row->flags = parse_flags(importer, text);
 	} else if (field == FIELD_NAME) {
-		free(reader->name);
-		reader->name = g_strdup(text);
-		row->name = reader->name;
+		row->name = g_string_assign(reader->name, text)->str;
 	} else {
 		number = import_count(importer, text, row_field_names[field]);
 		if (field == FIELD_ID)
@@ -212,39 +78,12 @@ static void set_field(struct own_reader *reader, enum row_field field, const cha
 	}
 }
 
-/* Counts become ratios, and either becomes text. */
-static void widen(struct table *table, int column, enum column_type type)
-{
-	struct column *own = &table->columns[column];
-	enum column_type old = own->type;
-	char buffer[NUMBER_SIZE];
-
-	for (size_t row = 0; own->cells && row < table->nr_rows; row++) {
-		double value = table_get_ratio(table, row, column);
-
-		if (old == COLUMN_COUNT)
-			snprintf(buffer, sizeof(buffer), "%ju",
-				 (uintmax_t)table_get(table, row, column));
-		else
-			number_ratio(buffer, value);
-		own->type = type;
-		if (type == COLUMN_RATIO)
-			table_set_ratio(table, row, column, value);
-		else
-			table_set_text(table, row, column, isnan(value) ? NULL : buffer);
-		own->type = old;
-	}
-	own->type = type;
-	own->merge = MERGE_SAME;
-}
-
 static enum column_type type_of(struct importer *importer, const char *text)
 {
 	struct numeral numeral;
-	enum numeral_status status;
 	char mark = importer->decimal_mark;
+	enum numeral_status status = numeral_parse(text, GUESS_DECIMALS, &mark, &numeral);
 
-	status = numeral_parse(text, GUESS_DECIMALS, &mark, &numeral);
 	if (status > NUMERAL_AMBIGUOUS)
 		return COLUMN_TEXT;
 	if (status == NUMERAL_ROUNDED)
@@ -268,6 +107,18 @@ static void set_ratio(struct own_reader *reader, int column, const char *text)
 		import_fail(importer, NULL, "%.60s: '%.40s' is not a number", own->name, text);
 }
 
+/* The row being read follows the table's columns. */
+static void adopt_columns(struct own_reader *reader)
+{
+	const struct table *table = reader->importer->table;
+
+	while (reader->cells->nr_columns < table->nr_columns) {
+		int column = table_adopt_column(reader->cells, table, reader->cells->nr_columns);
+
+		reader->has_keys |= table->columns[column].merge == MERGE_KEY;
+	}
+}
+
 void own_set(struct own_reader *reader, struct own_target target, const char *value, bool is_text)
 {
 	struct importer *importer = reader->importer;
@@ -277,13 +128,14 @@ void own_set(struct own_reader *reader, struct own_target target, const char *va
 		set_field(reader, target.index, value);
 	if (target.kind < OWN_FIXED)
 		return;
+	adopt_columns(reader);
 	column = &reader->cells->columns[target.index];
 	if (target.kind == OWN_OPEN && !column->event) {
 		enum column_type type = is_text ? COLUMN_TEXT : type_of(importer, value);
 
 		if (type > column->type) {
-			widen(importer->table, target.index, type);
-			widen(reader->cells, target.index, type);
+			own_widen(importer->table, target.index, type);
+			own_widen(reader->cells, target.index, type);
 		}
 	}
 	if (column->type == COLUMN_COUNT)
@@ -333,6 +185,7 @@ static void store_row(struct own_reader *reader)
 
 void own_end_row(struct own_reader *reader)
 {
+	adopt_columns(reader);
 	/* Only a run over the whole machine has idle rows. */
 	if (reader->fields.kind == ROW_IDLE && !reader->importer->table->meta.source)
 		reader->importer->table->meta.scope = SCOPE_SYSTEM;
@@ -341,35 +194,13 @@ void own_end_row(struct own_reader *reader)
 	start_row(reader);
 }
 
-/* A CSV file does not list its events, but their columns' names tell them. */
-static void name_event(struct table *table, int column)
-{
-	static const char *const modifiers[] = { NULL, "u", "k", "uk" };
-	const char *name = table->columns[column].name;
-	enum event_mode mode = mode_of_event(name);
-	int key = schema_key_of(name, &mode);
-	char *event;
-
-	if (!mode || table->columns[column].event || !table_column_has_values(table, column))
-		return;
-	if (key == NO_COLUMN)
-		event = g_strdup(name);
-	else
-		event = g_strdup_printf("%s:%s",
-					schema_columns[key].event ? schema_columns[key].event :
-								    schema_columns[key].name,
-					modifiers[mode]);
-	table_add_event(table, name, event, mode);
-	free(event);
-}
-
 void own_finish(struct own_reader *reader)
 {
 	struct table *table = reader->importer->table;
 
-	for (int column = 0; !table->meta.source && column < table->nr_columns; column++)
-		name_event(table, column);
+	if (!table->meta.source)
+		own_name_events(table);
 	own_find_lineage(table);
 	table_free(reader->cells);
-	free(reader->name);
+	g_string_free(reader->name, true);
 }

@@ -1,14 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Our CSV, also as a spreadsheet saves it again. Columns are found by name. */
 #include <csv.h>
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 #include "import/own.h"
 
 #define SEPARATORS ",;\t|:@~^!&# "
-#define MAX_TITLE  32
 
 struct csv_reader {
 	struct own_reader own;
@@ -17,25 +13,19 @@ struct csv_reader {
 	bool quoted_na; /* this line quotes NA and not every field, so NA is a name */
 
 	/* The fields of the present record, each with its NUL. */
-	char *text;
-	size_t length, text_capacity, nr_fields;
+	GString *text;
+	size_t nr_fields;
 };
 
 static bool is_header(const char *line, char separator)
 {
+	g_autofree char *copy = g_strdup(line);
 	bool has_kind = false, has_count = false;
 	int known = 0;
 
-	for (const char *end; line; line = *end ? end + 1 : NULL) {
-		char title[MAX_TITLE], *name;
+	for (char *rest = copy; rest;) {
+		const char *name = next_cell(&rest, separator);
 
-		end = strchrnul(line, separator);
-		if (end - line >= MAX_TITLE)
-			continue;
-		line += strspn(line, "\" ");
-		snprintf(title, sizeof(title), "%.*s", line < end ? (int)(end - line) : 0, line);
-		title[strcspn(title, "\"")] = '\0';
-		name = trim(title);
 		known += own_is_standard(name);
 		has_kind |= !strcasecmp(name, "KIND");
 		has_count |= after(name, "INSTR") && own_is_standard(name);
@@ -63,42 +53,40 @@ static void take_field(void *field, size_t length, void *context)
 {
 	struct csv_reader *reader = context;
 
-	while (reader->text_capacity <= reader->length + length)
-		reader->text = xgrow(reader->text, &reader->text_capacity, reader->text_capacity,
-				     1);
-	if (length)
-		memcpy(reader->text + reader->length, field, length);
-	reader->length += length;
-	reader->text[reader->length++] = '\0';
+	g_string_append_c(g_string_append_len(reader->text, field, (gssize)length), '\0');
 	reader->nr_fields++;
 }
 
 static void read_header(struct csv_reader *reader)
 {
-	char *next = reader->text;
-	struct map seen = {};
+	g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+	char *next = reader->text->str;
 
 	reader->nr_targets = reader->nr_fields;
-	reader->targets = xcalloc(reader->nr_targets, sizeof(*reader->targets));
+	reader->targets = g_new0(struct own_target, reader->nr_targets);
 	for (size_t i = 0; i < reader->nr_targets; i++) {
 		char *name = next;
 		struct own_target target;
-		uint64_t key;
 
 		next += strlen(next) + 1;
 		text_from_cell(name = trim(name));
-		target = own_find_target(&reader->own, name);
+		target = own_find_target(reader->own.importer, name);
 		if (target.kind == OWN_NONE)
 			continue;
-		key = (uint64_t)target.index << 1 | (target.kind == OWN_FIELD);
-		if (map_get(&seen, key) != MAP_NONE)
+		if (!g_hash_table_add(seen, GINT_TO_POINTER(2 * target.index +
+							    (target.kind == OWN_FIELD))))
 			import_fail(reader->own.importer, "delete or rename one of them",
 				    "there are two columns named '%.60s'", name);
-		map_put(&seen, key, i);
 		reader->targets[i] = target;
 		reader->nr_needed = i + 1;
 	}
-	map_free(&seen);
+}
+
+static bool is_na(const char *text)
+{
+	static const char *const words[] = { "NA", "N/A", "#N/A", "NaN", "<NA>" };
+
+	return !*text || (!is_digit(*text) && own_find_word(text, words, ARRAY_SIZE(words)) >= 0);
 }
 
 static void read_cell(struct csv_reader *reader, struct own_target target, char *text)
@@ -107,7 +95,7 @@ static void read_cell(struct csv_reader *reader, struct own_target target, char 
 
 	if (!is_name)
 		text = trim(text);
-	if (is_name ? !strcmp(text, "NA") && !reader->quoted_na : own_is_na(text)) {
+	if (is_name ? !strcmp(text, "NA") && !reader->quoted_na : is_na(text)) {
 		if (target.kind == OWN_FIELD && target.index == FIELD_KIND)
 			import_fail(reader->own.importer, "correct or delete that row",
 				    "the row has no KIND");
@@ -120,7 +108,7 @@ static void read_cell(struct csv_reader *reader, struct own_target target, char 
 
 static void read_row(struct csv_reader *reader)
 {
-	char *next = reader->text;
+	char *next = reader->text->str;
 
 	for (size_t i = 0; i < reader->nr_fields; i++) {
 		char *text = next;
@@ -146,9 +134,9 @@ static void take_record(int terminator, void *context)
 
 	if (!reader->targets)
 		read_header(reader);
-	else if (reader->length > reader->nr_fields && !after(reader->text, "```"))
+	else if (reader->text->len > reader->nr_fields && !after(reader->text->str, "```"))
 		read_row(reader);
-	reader->length = 0;
+	g_string_truncate(reader->text, 0);
 	reader->nr_fields = 0;
 }
 
@@ -165,13 +153,14 @@ static int is_never(unsigned char c)
 static void csv_read(struct importer *importer)
 {
 	const char *line = import_line(importer);
-	struct csv_reader reader = {};
+	g_autofree char *header = g_strdup(line);
+	g_autoptr(GString) text = g_string_new(NULL);
+	struct csv_reader reader = { .text = text };
 	struct csv_parser parser;
-	char *header, separator;
+	char separator;
 
 	if (!line)
 		return;
-	header = g_strdup(line);
 	separator = find_separator(header);
 	importer->decimal_mark = separator == ',' ? '.' : 0;
 	importer->any_decimals = true;
@@ -190,7 +179,7 @@ static void csv_read(struct importer *importer)
 			    strlen(line) ||
 		    !csv_parse(&parser, "\n", 1, take_field, take_record, &reader))
 			import_fail(importer, NULL, "%s", csv_strerror(csv_error(&parser)));
-		if (reader.length + parser.entry_pos > SOURCE_MAX_LINE)
+		if (text->len + parser.entry_pos > SOURCE_MAX_LINE)
 			import_fail(importer, NULL, "a quote above has stayed open for 1 MiB");
 	}
 	if (reader.nr_fields || parser.quoted)
@@ -198,8 +187,6 @@ static void csv_read(struct importer *importer)
 	csv_free(&parser);
 	own_finish(&reader.own);
 	free(reader.targets);
-	free(reader.text);
-	free(header);
 }
 
-const struct import_format csv_format = { "csv", csv_probe, csv_read };
+const struct import_format csv_import = { "csv", csv_probe, csv_read };

@@ -3,72 +3,73 @@
  * Pids are reused, so a pid stands for the latest process that was born with it. Serials
  * rise with birth, and a second leader with one pid begins another process.
  */
-#include <stdlib.h>
-
 #include "import/own.h"
 
 struct lineage {
 	struct table *table;
-	int run_column; /* an exported table has many runs, each with its own serials */
-	struct map by_serial, by_pid, leaders;
+	int run_column;	    /* an exported table has many runs, each with its own serials */
+	GHashTable *latest; /* by pid: the row of the task that was born last */
+	GHashTable *led;    /* the pids whose latest process has its leader */
 };
 
-static int by_birth(const void *left, const void *right, void *context)
+static const char *run_of(const struct lineage *lineage, const struct row *row)
 {
-	size_t a = *(const size_t *)left, b = *(const size_t *)right;
-	const struct row *rows = context;
-
-	return rows[a].id != rows[b].id ? COMPARE(rows[a].id, rows[b].id) : COMPARE(a, b);
+	return table_get_text(lineage->table, row - lineage->table->rows, lineage->run_column);
 }
 
-static void place_row(struct lineage *lineage, size_t index)
+static int by_birth(const void *left, const void *right, void *lineage)
 {
-	uint64_t run = hash_text(0, table_get_text(lineage->table, index, lineage->run_column));
-	struct row *rows = lineage->table->rows, *row = &rows[index];
-	size_t same = map_get(&lineage->by_serial, hash_u64(run, row->id));
-	size_t kin = map_get(&lineage->by_pid, hash_u64(run, row->pid));
-	size_t parent = map_get(&lineage->by_pid, hash_u64(run, row->ppid));
+	const struct row *a = *(struct row *const *)left, *b = *(struct row *const *)right;
+
+	return g_strcmp0(run_of(lineage, a), run_of(lineage, b)) ?: COMPARE(a->id, b->id);
+}
+
+static void place_task(struct lineage *lineage, struct row *row)
+{
+	void *pid = GINT_TO_POINTER(row->pid);
+	const struct row *kin = g_hash_table_lookup(lineage->latest, pid);
+	const struct row *parent = g_hash_table_lookup(lineage->latest, GINT_TO_POINTER(row->ppid));
 	bool leads = row->kind == ROW_PROCESS || row->tid == row->pid;
 
-	/* A later interval; or files were joined, and only the pid tells the rows apart. */
-	if (same != MAP_NONE) {
-		if (rows[same].pid == row->pid) {
-			row->process = rows[same].process;
-			row->parent = rows[same].parent;
-		}
-		return;
-	}
-	if (kin != MAP_NONE && leads &&
-	    map_get(&lineage->leaders, hash_u64(run, rows[kin].process)) != MAP_NONE)
-		kin = MAP_NONE;
-	row->process = kin == MAP_NONE ? row->id : rows[kin].process;
-	if (kin != MAP_NONE)
-		row->parent = row->process;
-	else if (parent != MAP_NONE)
-		row->parent = rows[parent].process;
-	map_put(&lineage->by_serial, hash_u64(run, row->id), index);
-	map_put(&lineage->by_pid, hash_u64(run, row->pid), index);
-	if (leads)
-		map_put(&lineage->leaders, hash_u64(run, row->process), index);
+	if (leads && !g_hash_table_add(lineage->led, pid))
+		kin = NULL;
+	row->process = kin ? kin->process : row->id;
+	if (kin || parent)
+		row->parent = kin ? kin->process : parent->process;
+	g_hash_table_insert(lineage->latest, pid, row);
 }
 
 void own_find_lineage(struct table *table)
 {
-	struct lineage lineage = { table, table_find_column(table, "RUN") };
-	size_t *order = xcalloc(table->nr_rows, sizeof(*order)), count = 0;
+	g_autoptr(GHashTable) latest = g_hash_table_new(NULL, NULL);
+	g_autoptr(GHashTable) led = g_hash_table_new(NULL, NULL);
+	struct lineage lineage = { table, table_find_column(table, RUN_COLUMN), latest, led };
+	g_autoptr(GPtrArray) tasks = g_ptr_array_new();
+	const struct row *placed = NULL;
 
 	for (size_t i = 0; i < table->nr_rows; i++) {
-		const struct row *row = &table->rows[i];
+		struct row *row = &table->rows[i];
 
 		if ((row->kind == ROW_TASK || row->kind == ROW_PROCESS) && row->id != COUNT_NA &&
 		    row->pid != ID_NA)
-			order[count++] = i;
+			g_ptr_array_add(tasks, row);
 	}
-	qsort_r(order, count, sizeof(*order), by_birth, table->rows);
-	for (size_t i = 0; i < count; i++)
-		place_row(&lineage, order[i]);
-	map_free(&lineage.leaders);
-	map_free(&lineage.by_pid);
-	map_free(&lineage.by_serial);
-	free(order);
+	g_ptr_array_sort_with_data(tasks, by_birth, &lineage);
+	for (guint i = 0; i < tasks->len; i++) {
+		struct row *row = tasks->pdata[i];
+
+		if (placed && g_strcmp0(run_of(&lineage, placed), run_of(&lineage, row))) {
+			g_hash_table_remove_all(latest);
+			g_hash_table_remove_all(led);
+			placed = NULL;
+		}
+		if (!placed || placed->id != row->id) {
+			place_task(&lineage, row);
+			placed = row;
+		} else if (placed->pid == row->pid) {
+			/* A later interval. With another pid, files were joined. */
+			row->process = placed->process;
+			row->parent = placed->parent;
+		}
+	}
 }

@@ -7,21 +7,26 @@
 
 #define FIX_METRIC_ONLY "run perf stat again without --metric-only, which --topdown implies"
 
+/* perf_word.c */
+
+/* "./solver: Segmentation fault", which perf prints above the counts. */
+bool perf_is_crash(const char *line);
+/* Whether @line has the title of a common metric, as the header of --metric-only does. */
+bool perf_names_metric(const char *line);
+bool perf_is_missing(const char *value);
+bool perf_is_cpu(const char *text);
+/* A socket, die, core, cache or node, which the number of its CPUs follows. */
+bool perf_is_cpu_group(const char *text);
+bool perf_is_thread(const char *text);
+bool perf_parse_time(const char *text, uint64_t *ns);
+
 /* perf_event.c: event names */
 
 struct perf_event {
-	char *name, *unit;
 	int column;
-	uint64_t pmu; /* tells the core types of a hybrid CPU apart */
+	const char *pmu; /* tells the core types of a hybrid CPU apart */
 	bool is_clock;
 	bool spans_run; /* enabled for as long as the other such events of its PMU */
-};
-
-/* All zeroes is an empty set. */
-struct perf_events {
-	struct perf_event *events;
-	size_t count, capacity;
-	struct map index;
 };
 
 /* Whether @name is a generic hardware or software event, in any of perf's spellings. */
@@ -29,11 +34,11 @@ bool perf_event_known(const char *name);
 bool perf_is_modifier(const char *text);
 /* Whether values in @unit have decimals and no fixed scale, as energy has. */
 bool perf_unit_is_real(const char *unit);
-/* Valid until the next call. */
-const struct perf_event *perf_event_get(struct importer *importer, struct perf_events *events,
+/* The events that a file has named. perf_events_finish() frees them when it is read. */
+GHashTable *perf_events_new(void);
+const struct perf_event *perf_event_get(struct importer *importer, GHashTable *events,
 					const char *name, const char *unit);
-/* Call when the file is read; frees @events. */
-void perf_events_finish(struct importer *importer, struct perf_events *events);
+void perf_events_finish(struct importer *importer, GHashTable *events);
 
 /* perf_stat.c: the meaning of perf stat's lines, whichever way they are written */
 
@@ -55,19 +60,19 @@ struct perf_stat {
 	bool wanted; /* --dump takes the present run */
 
 	/* Private. */
-	struct perf_events events;
-	struct perf_cell *cells; /* the present interval */
-	size_t nr_cells, cell_capacity;
-	struct map cell_index;
+	GHashTable *events;
+	GPtrArray *cells; /* the present interval */
+	GHashTable *cell_index;
+	GStringChunk *names; /* the cells' places and cgroups */
 	uint64_t time_ns, clock_ns;
 	bool started, failed;
 	size_t nr_lines, last_nr_lines; /* in the present interval, and in the one before */
 };
 
-#define PERF_COUNT_INIT                                                                 \
-	{                                                                               \
-		.time_ns = COUNT_NA, .unit = "", .running_ns = COUNT_NA, .percent = 100 \
-	}
+static inline struct perf_count perf_count_at(uint64_t time_ns)
+{
+	return (struct perf_count){ time_ns, .unit = "", .running_ns = COUNT_NA, .percent = 100 };
+}
 
 void perf_stat_init(struct perf_stat *stat, struct importer *importer);
 /* Handles "# started on" and word of a crash; returns whether @line is a comment. */
@@ -77,15 +82,37 @@ void perf_stat_title(struct perf_stat *stat);
 void perf_stat_add(struct perf_stat *stat, const struct perf_count *count);
 void perf_stat_finish(struct perf_stat *stat);
 
-/* "./solver: Segmentation fault", which perf prints above the counts. */
-bool perf_is_crash(const char *line);
-/* Whether @line has the title of a common metric, as the header of --metric-only does. */
-bool perf_names_metric(const char *line);
-bool perf_is_missing(const char *value);
-bool perf_is_cpu(const char *text);
-/* A socket, die, core, cache or node, which the number of its CPUs follows. */
-bool perf_is_cpu_group(const char *text);
-bool perf_is_thread(const char *text);
-bool perf_parse_time(const char *text, uint64_t *ns);
+/* perf_cell.c: what the lines of one interval say about one event in one place */
+
+#define MAX_CORE_TYPES 4
+
+struct perf_part {
+	const struct perf_event *event;
+	uint64_t value, running_ns;
+	double percent;
+	enum {
+		PART_UNSUPPORTED,
+		PART_MISSED, /* it never got a counter */
+		PART_IDLE,   /* nothing ran, so there was nothing to count */
+		PART_COUNTED,
+	} state;
+};
+
+struct perf_cell {
+	/* The key in the index. Equal texts are one pointer. */
+	const char *place;
+	const char *cgroup; /* its path without outer slashes: "" for the root, NULL for none */
+	int column;
+
+	size_t row;
+	enum perf_target target;
+	struct perf_part parts[MAX_CORE_TYPES];
+	int nr_parts;
+	uint64_t value, nested; /* its count, and that of the listed cgroups inside it */
+};
+
+void perf_cell_add(struct importer *importer, struct perf_cell *cell, const struct perf_part *part);
+/* Adds the present interval's cells to the table. */
+void perf_cells_store(struct perf_stat *stat);
 
 #endif

@@ -7,10 +7,6 @@
  * Nothing is quoted, so names and decimal commas can add fields. A line is therefore
  * matched against this form, and not read by position.
  */
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
 #include "import/perf.h"
 
 #define SEPARATORS ",;\t|:@~^!&#"
@@ -29,7 +25,6 @@ struct fields {
 	char place[MAX_LINE], value[MAX_LINE], event[MAX_LINE];
 };
 
-/* Quotes count only around a whole field, where a spreadsheet puts them. */
 static bool split(struct fields *fields, const char *line, char separator)
 {
 	char *rest = fields->text;
@@ -38,21 +33,8 @@ static bool split(struct fields *fields, const char *line, char separator)
 		return false;
 	strcpy(rest, line);
 	fields->separator = separator;
-	for (fields->count = 0; rest && fields->count < MAX_FIELDS;) {
-		char *start = rest + strspn(rest, " ");
-		char *quote = *start == '"' ? strchr(start + 1, '"') : NULL;
-
-		if (quote && (!quote[1] || quote[1] == separator)) {
-			*quote = '\0';
-			start++;
-			rest = strchr(quote + 1, separator);
-		} else {
-			rest = strchr(start, separator);
-		}
-		if (rest)
-			*rest++ = '\0';
-		fields->at[fields->count++] = trim(start);
-	}
+	for (fields->count = 0; rest && fields->count < MAX_FIELDS; fields->count++)
+		fields->at[fields->count] = next_cell(&rest, separator);
 	return true;
 }
 
@@ -109,7 +91,7 @@ static int match_event(struct fields *fields, int at, struct perf_count *count)
 
 static bool match_tail(struct fields *fields, int at, struct perf_count *count)
 {
-	char mark = 0, percent[NUMBER_SIZE];
+	char percent[NUMBER_SIZE];
 	struct numeral running;
 
 	if (is_name(field(fields, at)))
@@ -123,8 +105,7 @@ static bool match_tail(struct fields *fields, int at, struct perf_count *count)
 	if (!*field(fields, at))
 		return !*field(fields, at + 1);
 
-	if (numeral_parse(field(fields, at++), GUESS_THOUSANDS, &mark, &running) >
-	    NUMERAL_AMBIGUOUS)
+	if (numeral_alone(field(fields, at++), GUESS_THOUSANDS, &running) > NUMERAL_AMBIGUOUS)
 		return false;
 	count->running_ns = running.whole;
 	if (is_split(fields, at, 2) && all_digits(field(fields, at + 1)) &&
@@ -159,8 +140,7 @@ static bool match_place(struct fields *fields, int at, uint64_t time_ns, struct 
 {
 	/* The number of CPUs comes first: with the count after it, it can look like a decimal. */
 	if (perf_is_cpu_group(field(fields, at)) && numeral_like(field(fields, at + 1))) {
-		*count = (struct perf_count)PERF_COUNT_INIT;
-		count->time_ns = time_ns;
+		*count = perf_count_at(time_ns);
 		count->place = field(fields, at);
 		if (match_value(fields, at + 2, count))
 			return true;
@@ -168,8 +148,7 @@ static bool match_place(struct fields *fields, int at, uint64_t time_ns, struct 
 	for (int end = at; end < fields->count && end <= at + MAX_PLACE_FIELDS; end++) {
 		const char *first = field(fields, at);
 
-		*count = (struct perf_count)PERF_COUNT_INIT;
-		count->time_ns = time_ns;
+		*count = perf_count_at(time_ns);
 		if (end == at + 1 && (perf_is_cpu(first) || perf_is_cpu_group(first)))
 			count->place = first;
 		else if (end > at && perf_is_thread(field(fields, end - 1)))
@@ -258,7 +237,7 @@ static bool perf_csv_probe(const char *line)
 
 static void perf_csv_read(struct importer *importer)
 {
-	struct fields *fields = xmalloc(sizeof(*fields));
+	g_autofree struct fields *fields = g_new(struct fields, 1);
 	bool has_runtime = false;
 	struct perf_count count;
 	struct perf_stat stat;
@@ -293,7 +272,6 @@ static void perf_csv_read(struct importer *importer)
 		}
 	}
 	perf_stat_finish(&stat);
-	free(fields);
 }
 
-const struct import_format perf_csv_format = { "perf-csv", perf_csv_probe, perf_csv_read };
+const struct import_format perf_csv_import = { "perf-csv", perf_csv_probe, perf_csv_read };

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From perf's many spellings of an event to its column. */
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 #include <taskpmu/events.h>
 
 #include "import/perf.h"
+#include "lib/keys.h"
 
 #define MAX_NAME      512
 #define MAX_SPELLINGS (4 * IMPORT_MAX_COLUMNS)
@@ -39,12 +37,6 @@ static const struct {
 	{ "inst_retired.any", COL_INSTR },
 	{ "br_inst_retired.all_branches", COL_BRANCH_INSTR },
 	{ "br_misp_retired.all_branches", COL_BRANCH_MISSES },
-};
-
-static const char *const mode_names[] = {
-	[MODE_USER] = "u",
-	[MODE_KERNEL] = "k",
-	[MODE_BOTH] = "uk",
 };
 
 struct spelling {
@@ -132,7 +124,7 @@ static bool resolve(const struct spelling *spelling, struct taskpmu_event *event
 {
 	char name[MAX_NAME + sizeof(":uk")];
 
-	snprintf(name, sizeof(name), "%s:%s", spelling->name, mode_names[spelling->mode]);
+	snprintf(name, sizeof(name), "%s:%s", spelling->name, mode_modifier(spelling->mode));
 	return !taskpmu_event_set_name(event, name);
 }
 
@@ -154,7 +146,7 @@ static int add_column(struct importer *importer, const struct spelling *spelling
 {
 	const struct software_event *software = find_software(spelling->name);
 	struct taskpmu_event event;
-	char *name;
+	g_autofree char *name = NULL;
 	int column;
 
 	if (software && software->column != NO_COLUMN && spelling->mode &&
@@ -164,46 +156,42 @@ static int add_column(struct importer *importer, const struct spelling *spelling
 		name = g_strdup_printf("%s (micro-%s)", whole, unit);
 	else if (!spelling->mode)
 		name = g_strdup_printf("perf:%s", whole);
-	else if (!software && resolve(spelling, &event))
-		name = NULL;
-	else
+	else if (software || !resolve(spelling, &event))
 		name = g_strdup_printf("%s:%s", software ? software->name : spelling->name,
-				       mode_names[spelling->mode]);
+				       mode_modifier(spelling->mode));
 
-	column = import_column(importer, name ? name : event.column, COLUMN_COUNT, MERGE_SUM);
+	column = import_column(importer, name ?: event.column, COLUMN_COUNT, MERGE_SUM);
 	if (!import_failed(importer) && spelling->mode && !perf_unit_is_real(unit))
-		table_add_event(importer->table, name ? name : event.column,
-				name ? name : event.name, spelling->mode);
-	free(name);
+		table_add_event(importer->table, name ?: event.column, name ?: event.name,
+				spelling->mode);
 	return column;
 }
 
-const struct perf_event *perf_event_get(struct importer *importer, struct perf_events *events,
+GHashTable *perf_events_new(void)
+{
+	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+}
+
+const struct perf_event *perf_event_get(struct importer *importer, GHashTable *events,
 					const char *name, const char *unit)
 {
-	uint64_t hash = hash_text(0, name);
+	g_autofree char *key = g_strconcat(name, "\n", unit, NULL);
+	struct perf_event *event = g_hash_table_lookup(events, key);
 	struct spelling spelling;
-	struct perf_event *event;
-	size_t i;
 
-	for (; (i = map_get(&events->index, hash)) != MAP_NONE; hash++) {
-		event = &events->events[i];
-		if (!strcmp(event->name, name) && !strcmp(event->unit, unit))
-			return event;
-	}
-	if (events->count >= MAX_SPELLINGS)
+	if (event)
+		return event;
+	if (g_hash_table_size(events) >= MAX_SPELLINGS)
 		import_fail(importer, NULL, "the limit is %d event names", MAX_SPELLINGS);
-	events->events = xgrow(events->events, &events->capacity, events->count, sizeof(*event));
-	map_put(&events->index, hash, events->count);
-	event = &events->events[events->count++];
-	*event = (struct perf_event){ g_strdup(name), g_strdup(unit), NO_COLUMN };
+	event = g_memdup2(&(struct perf_event){ NO_COLUMN }, sizeof(*event));
+	g_hash_table_insert(events, g_steal_pointer(&key), event);
 	if (strlen(unit) >= MAX_NAME || !take_apart(name, &spelling)) {
 		import_fail(importer, NULL, "'%.60s' is no event name of 1 to %d bytes", name,
 			    MAX_NAME - 1);
 		return event;
 	}
 	event->column = add_column(importer, &spelling, name, unit);
-	event->pmu = hash_text(0, spelling.pmu);
+	event->pmu = table_intern(importer->table, spelling.pmu);
 	event->is_clock = find_software(spelling.name) && find_software(spelling.name)->is_clock;
 	event->spans_run = perf_event_known(name) && strcasecmp(spelling.name, "duration_time");
 	if (after(spelling.pmu, "armv"))
@@ -211,12 +199,16 @@ const struct perf_event *perf_event_get(struct importer *importer, struct perf_e
 	return event;
 }
 
+static bool has_values(const struct table *table, const char *name)
+{
+	return table_column_has_values(table, table_find_column(table, name));
+}
+
 static void fill_column(struct table *table, const char *name, const char *from_name)
 {
 	int from = table_find_column(table, from_name), column;
 
-	if (!table_column_has_values(table, from) ||
-	    table_column_has_values(table, table_find_column(table, name)))
+	if (!has_values(table, from_name) || has_values(table, name))
 		return;
 	column = table_add_column(table, name, COLUMN_COUNT, MERGE_SUM);
 	if (column != COL_TIME_NS)
@@ -225,32 +217,25 @@ static void fill_column(struct table *table, const char *name, const char *from_
 		table_copy_cell(table, row, column, table, row, from);
 }
 
-void perf_events_finish(struct importer *importer, struct perf_events *events)
+void perf_events_finish(struct importer *importer, GHashTable *events)
 {
 	struct table *table = importer->table;
 
 	fill_column(table, "TIME_NS", "cpu-clock:uk");
 	for (size_t i = 0; i < ARRAY_SIZE(stand_ins); i++) {
 		for (enum event_mode mode = MODE_USER; mode <= MODE_BOTH; mode++) {
-			char *key = schema_column_name(schema_columns[stand_ins[i].key].name, mode);
-			char *name = g_strdup_printf("%s:%s", stand_ins[i].name, mode_names[mode]);
+			g_autofree char *key =
+				schema_column_name(schema_columns[stand_ins[i].key].name, mode);
+			g_autofree char *name = g_strdup_printf("%s:%s", stand_ins[i].name,
+								mode_modifier(mode));
 
 			fill_column(table, key, name);
-			free(name);
-			free(key);
 		}
 	}
-	if (!table_column_has_values(table, COL_INSTR) &&
-	    !table_column_has_values(table, COL_CYCLES) &&
-	    (table_column_has_values(table, table_find_column(table, "INSTR_UK")) ||
-	     table_column_has_values(table, table_find_column(table, "CYCLES_UK"))))
+	if (!has_values(table, "INSTR") && !has_values(table, "CYCLES") &&
+	    (has_values(table, "INSTR_UK") || has_values(table, "CYCLES_UK")))
 		table_note(
 			table,
 			"events without ':u' include kernel mode, so they are in the _UK columns");
-	for (size_t i = 0; i < events->count; i++) {
-		free(events->events[i].name);
-		free(events->events[i].unit);
-	}
-	free(events->events);
-	map_free(&events->index);
+	g_hash_table_unref(events);
 }

@@ -4,9 +4,6 @@
  * perf escapes nothing, writes the locale's decimal commas, and in some modes leaves out
  * a comma or the closing brace. So each known key is looked up in the text.
  */
-#include <inttypes.h>
-#include <string.h>
-
 #include "import/perf.h"
 
 #define MAX_VALUE  512
@@ -37,15 +34,9 @@ static bool find_value(const char *line, const char *key, char value[MAX_VALUE])
 	return true;
 }
 
-static bool perf_json_starts(const char *text, size_t length)
+static bool perf_json_probe(const char *text)
 {
-	return (*skip_blanks(text) == '{' || *skip_blanks(text) == '[') &&
-	       memmem(text, length, VALUE_KEY, strlen(VALUE_KEY));
-}
-
-static bool perf_json_probe(const char *line)
-{
-	return perf_json_starts(line, strlen(line));
+	return (*skip_blanks(text) == '{' || *skip_blanks(text) == '[') && strstr(text, VALUE_KEY);
 }
 
 static const char *find_place(const char *line, char place[MAX_VALUE])
@@ -71,10 +62,9 @@ static const char *find_place(const char *line, char place[MAX_VALUE])
 static void round_count(char value[MAX_VALUE])
 {
 	struct numeral numeral;
-	char mark = 0;
 
-	if (numeral_parse(value, GUESS_DECIMALS, &mark, &numeral) == NUMERAL_OK &&
-	    !numeral.negative && numeral.whole < COUNT_NA)
+	if (numeral_alone(value, GUESS_DECIMALS, &numeral) == NUMERAL_OK && !numeral.negative &&
+	    numeral.whole < COUNT_NA)
 		snprintf(value, MAX_VALUE, "%" PRIu64,
 			 numeral.whole + (numeral.billionths >= 500000000));
 }
@@ -83,7 +73,7 @@ static void read_line(struct perf_stat *stat, const char *line)
 {
 	char value[MAX_VALUE], unit[MAX_VALUE] = "", event[MAX_VALUE], place[MAX_VALUE];
 	char cgroup[MAX_VALUE], text[MAX_VALUE];
-	struct perf_count count = PERF_COUNT_INIT;
+	struct perf_count count = perf_count_at(COUNT_NA);
 
 	if (!find_value(line, VALUE_KEY, value) || !find_value(line, "\"event\"", event) ||
 	    !find_value(line, "\"pcnt-running\"", text) || !numeral_decimal(text, &count.percent) ||
@@ -107,21 +97,15 @@ static void read_line(struct perf_stat *stat, const char *line)
 	perf_stat_add(stat, &count);
 }
 
-/* Tools such as jq put all objects on one line, or one object on many. */
-struct object {
-	char text[MAX_OBJECT];
-	size_t length;
-};
-
-static void end_object(struct perf_stat *stat, struct object *object)
+static void end_object(struct perf_stat *stat, char *object)
 {
-	if (object->length && strstr(object->text, VALUE_KEY))
-		read_line(stat, object->text);
-	object->length = 0;
+	if (strstr(object, VALUE_KEY))
+		read_line(stat, object);
+	*object = '\0';
 }
 
 /* Ends @text after its first object, and returns the next one, or NULL. */
-static char *cut_object(char *text)
+static char *split_object(char *text)
 {
 	for (char *end = text; (end = strstr(end, "},")); end++) {
 		if (*skip_blanks(end + 2) == '{') {
@@ -132,7 +116,8 @@ static char *cut_object(char *text)
 	return NULL;
 }
 
-static void add_text(struct perf_stat *stat, struct object *object, char *text)
+/* Tools such as jq put all objects on one line, or one object on many. */
+static void add_text(struct perf_stat *stat, char object[MAX_OBJECT], char *text)
 {
 	bool starts;
 
@@ -140,18 +125,17 @@ static void add_text(struct perf_stat *stat, struct object *object, char *text)
 	starts = *text == '{';
 	if (starts)
 		end_object(stat, object);
-	else if (!object->length)
+	else if (!*object)
 		return;
 	/* What does not fit is a list of metrics, which follows the count. */
-	snprintf(object->text + object->length, MAX_OBJECT - object->length, "%s", text);
-	object->length += strlen(object->text + object->length);
+	g_strlcat(object, text, MAX_OBJECT);
 	if (*text == '}' || (starts && strstr(text, VALUE_KEY)))
 		end_object(stat, object);
 }
 
 static void perf_json_read(struct importer *importer)
 {
-	struct object object = {};
+	char object[MAX_OBJECT] = "";
 	struct perf_stat stat;
 	char *line;
 
@@ -159,13 +143,13 @@ static void perf_json_read(struct importer *importer)
 	while ((line = import_line(importer))) {
 		importer->is_whole = ends_with(line, "]");
 		for (char *next; line && !perf_stat_comment(&stat, line); line = next) {
-			next = cut_object(line);
-			add_text(&stat, &object, line);
+			next = split_object(line);
+			add_text(&stat, object, line);
 		}
 	}
-	end_object(&stat, &object);
+	end_object(&stat, object);
 	perf_stat_finish(&stat);
 }
 
-const struct import_format perf_json_format = { "perf-json", perf_json_probe, perf_json_read,
-						perf_json_starts };
+const struct import_format perf_json_import = { "perf-json", perf_json_probe, perf_json_read,
+						perf_json_probe };

@@ -3,12 +3,7 @@
  * perf report --stdio: a section for each event or group. Its columns are marked by a line
  * of dots, or by the separator that -t chose. The "Pid" is a thread's id.
  */
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
 #include "import/perf.h"
-#include "table/group.h"
 
 #define MAX_COLUMNS 24
 #define MAX_GROUP   16
@@ -38,7 +33,7 @@ struct share {
 
 struct report {
 	struct importer *importer;
-	struct perf_events events;
+	GHashTable *events;
 	int samples_column;
 
 	/* The present section. */
@@ -49,8 +44,7 @@ struct report {
 	enum role roles[MAX_COLUMNS];
 	size_t starts[MAX_COLUMNS];
 	int nr_roles;
-	struct share *shares;
-	size_t nr_shares, share_capacity;
+	GArray *shares;
 };
 
 static bool perf_report_probe(const char *line)
@@ -71,21 +65,23 @@ static void add_unlisted(struct report *report, uint64_t count)
 /* With a fixed period the samples give exact sums, where the rounded percentages do not. */
 static void add_shares(struct report *report)
 {
+	const struct share *shares = (struct share *)report->shares->data;
+	size_t count = report->shares->len;
 	long double samples = 0, percent = 0;
 	bool fixed_period = true;
 
-	for (size_t i = 0; i < report->nr_shares; i++) {
-		samples += report->shares[i].samples;
-		percent += report->shares[i].percent;
+	for (size_t i = 0; i < count; i++) {
+		samples += shares[i].samples;
+		percent += shares[i].percent;
 	}
 	/* More than their rounding is missing. */
-	if (percent < 100 - 0.0051L * report->nr_shares)
+	if (percent < 100 - 0.0051L * count)
 		add_unlisted(report, (uint64_t)((1 - percent / 100) * report->stated + 0.5L));
-	for (size_t i = 0; i < report->nr_shares && fixed_period; i++)
-		fixed_period = samples > 0 && fabsl(100 * (report->shares[i].samples / samples) -
-						    report->shares[i].percent) < 0.0051;
-	for (size_t i = 0; i < report->nr_shares; i++) {
-		const struct share *share = &report->shares[i];
+	for (size_t i = 0; i < count && fixed_period; i++)
+		fixed_period = samples > 0 && fabsl(100 * (shares[i].samples / samples) -
+						    shares[i].percent) < 0.0051;
+	for (size_t i = 0; i < count; i++) {
+		const struct share *share = &shares[i];
 		long double part = fixed_period ? share->samples / samples : share->percent / 100;
 
 		import_add(report->importer, share->row, report->columns[0],
@@ -99,19 +95,18 @@ static void add_shares(struct report *report)
 
 static void end_section(struct report *report)
 {
-	if (report->nr_shares)
+	if (report->shares->len)
 		add_shares(report);
 	else if (report->nr_events == 1 && report->stated != COUNT_NA && report->listed &&
 		 report->listed < report->stated)
 		add_unlisted(report, report->stated - report->listed);
-	report->nr_shares = 0;
+	g_array_set_size(report->shares, 0);
 	report->nr_events = 0;
 	report->nr_roles = 0;
 	report->listed = 0;
 	report->stated = COUNT_NA;
 	report->separator = 0;
-	free(report->header);
-	report->header = NULL;
+	g_clear_pointer(&report->header, g_free);
 }
 
 /* 'cycles:u', 'a, b' or 'anon group { a, b }' */
@@ -135,7 +130,7 @@ static void start_section(struct report *report, char *line)
 		if (end)
 			*end++ = '\0';
 		report->columns[report->nr_events++] =
-			perf_event_get(report->importer, &report->events, trim(names), "")->column;
+			perf_event_get(report->importer, report->events, trim(names), "")->column;
 	}
 }
 
@@ -160,10 +155,9 @@ static void read_dots(struct report *report, const char *dots)
 
 	for (size_t at = strcspn(dots, "."); dots[at] && at < length;) {
 		size_t width = strspn(dots + at, ".");
-		char *title = g_strndup(report->header + at, width);
+		g_autofree char *title = g_strndup(report->header + at, width);
 
 		add_role(report, title, at);
-		free(title);
 		at += width + strcspn(dots + at + width, ".");
 	}
 }
@@ -214,8 +208,7 @@ static void split_row(const struct report *report, char *line, char **cells)
 		} else if (report->separator) {
 			rest = strchr(rest, report->separator);
 			/* A decimal comma in a percentage. */
-			if (rest && *rest == ',' && is_digit(rest[1]) && is_digit(rest[2]) &&
-			    rest[3] == '%')
+			if (rest && *rest == ',' && strspn(rest + 1, DIGITS) == 2 && rest[3] == '%')
 				rest = strchr(rest + 1, ',');
 		} else {
 			rest = report->starts[i + 1] <= length ? line + report->starts[i + 1] - 1 :
@@ -288,12 +281,10 @@ static void read_row(struct report *report, char *line)
 		add_periods(report, share.row, cells[PERIOD]);
 	} else if (report->nr_events > 1 || report->stated == COUNT_NA || !cells[OVERHEAD] ||
 		   !numeral_decimal(strsep(&cells[OVERHEAD], "%"), &share.percent) ||
-		   report->nr_shares >= IMPORT_MAX_ROWS) {
+		   report->shares->len >= IMPORT_MAX_ROWS) {
 		import_fail(importer, FIX_FIELDS, "this report needs its Period column");
 	} else {
-		report->shares = xgrow(report->shares, &report->share_capacity, report->nr_shares,
-				       sizeof(share));
-		report->shares[report->nr_shares++] = share;
+		g_array_append_val(report->shares, share);
 	}
 }
 
@@ -314,6 +305,8 @@ static void perf_report_read(struct importer *importer)
 {
 	struct report report = {
 		.importer = importer,
+		.events = perf_events_new(),
+		.shares = g_array_new(false, false, sizeof(struct share)),
 		.samples_column = import_column(importer, SAMPLES_COLUMN, COLUMN_COUNT, MERGE_SUM),
 	};
 	char *line;
@@ -326,9 +319,9 @@ static void perf_report_read(struct importer *importer)
 			read_row(&report, line);
 	}
 	end_section(&report);
-	free(report.shares);
-	perf_events_finish(importer, &report.events);
+	g_array_unref(report.shares);
+	perf_events_finish(importer, report.events);
 }
 
-const struct import_format perf_report_format = { "perf-report", perf_report_probe,
+const struct import_format perf_report_import = { "perf-report", perf_report_probe,
 						  perf_report_read };

@@ -4,11 +4,7 @@
  *
  *	[comm] [pid/]tid [[cpu]] [time:] period event: ...
  */
-#include <stdlib.h>
-#include <string.h>
-
 #include "import/perf.h"
-#include "table/group.h"
 
 #define MAX_HEAD  256
 #define MAX_WORDS 16
@@ -42,18 +38,14 @@ static bool scan_pid(const char **text, int *pid)
 
 static bool parse_task(const char *word, struct row *fields)
 {
-	int first, second;
+	int pid = ID_NA, tid;
 
-	if (!scan_pid(&word, &first))
+	if (strchr(word, '/') && !(scan_pid(&word, &pid) && *word++ == '/'))
 		return false;
-	if (!*word) {
-		fields->tid = first;
-		return true;
-	}
-	if (*word++ != '/' || !scan_pid(&word, &second) || *word)
+	if (!scan_pid(&word, &tid) || *word)
 		return false;
-	fields->pid = first;
-	fields->tid = second;
+	fields->pid = pid;
+	fields->tid = tid;
 	return true;
 }
 
@@ -71,9 +63,7 @@ static void parse_head(char **words, int count, struct sample *sample)
 		count--;
 	sample->has_tid = count && parse_task(words[count - 1], &sample->fields);
 	count -= sample->has_tid;
-	for (int i = 0; i < count - 1; i++)
-		words[i][strlen(words[i])] = ' ';
-	sample->fields.name = count ? words[0] : NULL;
+	sample->fields.name = count ? join_words(words, 0, count - 1) : NULL;
 }
 
 static bool parse_sample(const char *line, struct sample *sample)
@@ -140,7 +130,7 @@ static size_t sample_row(struct importer *importer, struct row fields)
 	fields.name = NULL;
 	row = import_row(importer, fields, 0);
 	found = &importer->table->rows[row];
-	if (name && (!found->name || strcmp(found->name, name)))
+	if (name && g_strcmp0(found->name, name))
 		found->name = table_intern(importer->table, name);
 	return row;
 }
@@ -154,39 +144,34 @@ static char *parse_symbol(const char *text)
 	if (!digits || !is_blank(start[digits]))
 		return NULL;
 	start = skip_blanks(start + digits);
-	end = strstr(start, "+0x");
-	if (!end)
-		end = strstr(start - 1, " (/");
-	if (!end)
-		end = strstr(start - 1, " ([");
-	if (!end)
-		end = start + strlen(start);
+	end = strstr(start, "+0x")	       ?:
+		      strstr(start - 1, " (/") ?:
+		      strstr(start - 1, " ([") ?:
+						 strchr(start, '\0');
 	return end > start ? g_strndup(start, end - start) : NULL;
 }
 
 /* With call chains, the sampled function is on the next line. */
 static size_t function_row(struct importer *importer, const struct sample *sample)
 {
-	struct row fields = import_fields(ROW_FUNCTION, "[unknown]");
+	struct row fields = import_fields(ROW_FUNCTION, NULL);
 	const char *text = *skip_blanks(sample->tail) ? sample->tail : import_line(importer);
-	char *name = text && (text == sample->tail || *text == '\t') ? parse_symbol(text) : NULL;
-	size_t row;
+	g_autofree char *name = text && (text == sample->tail || *text == '\t') ?
+					parse_symbol(text) :
+					NULL;
 
 	if (text && text != sample->tail && *text != '\t')
 		source_repeat(&importer->source);
-	if (name)
-		fields.name = name;
+	fields.name = name ?: "[unknown]";
 	fields.flags = FLAG_SAMPLED;
-	row = import_row(importer, fields, 0);
-	free(name);
-	return row;
+	return import_row(importer, fields, 0);
 }
 
 static void perf_script_read(struct importer *importer)
 {
 	int samples = import_column(importer, SAMPLES_COLUMN, COLUMN_COUNT, MERGE_SUM);
 	struct table *table = importer->table;
-	struct perf_events events = {};
+	GHashTable *events = perf_events_new();
 	struct sample sample;
 	bool lost = false, lacks_periods = false;
 	const char *line;
@@ -212,19 +197,19 @@ static void perf_script_read(struct importer *importer)
 		row = importer->options.by == BY_FUNCTION ? function_row(importer, &sample) :
 							    sample_row(importer, sample.fields);
 		import_add(importer, row,
-			   perf_event_get(importer, &events, sample.event, "")->column, period);
+			   perf_event_get(importer, events, sample.event, "")->column, period);
 		import_add(importer, row, samples, 1);
 	}
-	for (size_t row = 0; lost && row < table->nr_rows; row++)
-		table->rows[row].flags |= FLAG_PARTIAL;
-	if (lost)
+	if (lost) {
+		table_flag_rows(table, FLAG_PARTIAL);
 		table_note(table, "perf lost samples, or the kernel throttled them");
+	}
 	if (lacks_periods)
 		table_note(
 			table,
 			"samples without a period give only SAMPLES; for counts, use perf script -F comm,pid,tid,period,event");
-	perf_events_finish(importer, &events);
+	perf_events_finish(importer, events);
 }
 
-const struct import_format perf_script_format = { "perf-script", perf_script_probe,
+const struct import_format perf_script_import = { "perf-script", perf_script_probe,
 						  perf_script_read };

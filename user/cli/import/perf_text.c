@@ -6,10 +6,6 @@
  *
  * Further metrics get lines of their own, and the percentage then follows the last one.
  */
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
 #include "import/perf.h"
 
 #define TITLE	  "Performance counter stats for "
@@ -42,14 +38,6 @@ static void take_percent(char *text, struct perf_count *count)
 		*open = '\0';
 }
 
-/* Makes words @first to @last one again. */
-static char *rejoin(struct text_line *line, int first, int last)
-{
-	for (int i = first; i < last; i++)
-		line->words[i][strlen(line->words[i])] = ' ';
-	return line->words[first];
-}
-
 static bool is_timestamp(const char *word)
 {
 	size_t seconds = strspn(word, DIGITS);
@@ -80,7 +68,7 @@ static int take_prefix(struct text_line *line)
 	for (int last = at; words[last]; last++) {
 		if (perf_is_thread(words[last]) &&
 		    (words[last + 1] ? is_value(words[last + 1]) : !is_value(words[at]))) {
-			count->place = rejoin(line, at, last);
+			count->place = join_words(words, at, last);
 			return last + 1;
 		}
 	}
@@ -111,7 +99,7 @@ static enum line_kind parse_line(const char *text, struct text_line *line)
 	char **words = line->words, *rest = line->text, *metric;
 	int at, last;
 
-	*count = (struct perf_count)PERF_COUNT_INIT;
+	*count = perf_count_at(COUNT_NA);
 	if (strlen(text) >= MAX_LINE)
 		return LINE_OTHER;
 	take_percent(trim(strcpy(rest, text)), count);
@@ -133,7 +121,7 @@ static enum line_kind parse_line(const char *text, struct text_line *line)
 		return LINE_OTHER;
 	for (last = at + (*words[at] == '<'); continues(line, last);)
 		last++;
-	count->value = rejoin(line, at, last);
+	count->value = join_words(words, at, last);
 	at = last + 1;
 	if (words[at] && words[at + 1] && is_unit(words[at], count->value))
 		count->unit = words[at++];
@@ -174,10 +162,9 @@ static void read_title(struct perf_stat *stat, const char *target)
 	stat->target = cpus ? TARGET_CPUS : TARGET_TASKS;
 	if (!cpus && *target == '\'' && end > target && !table->meta.command &&
 	    !stat->importer->options.dump) {
-		char *command = g_strndup(target + 1, end - target - 1);
+		g_autofree char *command = g_strndup(target + 1, end - target - 1);
 
 		table->meta.command = table_intern(table, command);
-		free(command);
 	}
 }
 
@@ -249,4 +236,4 @@ static void perf_text_read(struct importer *importer)
 	}
 }
 
-const struct import_format perf_text_format = { "perf-text", perf_text_probe, perf_text_read };
+const struct import_format perf_text_import = { "perf-text", perf_text_probe, perf_text_read };

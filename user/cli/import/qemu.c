@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* QEMU's insn plugin: "cpu N insns: X" lines and "total insns: X", or only "insns: X". */
-#include <inttypes.h>
-
 #include "import/format.h"
 
 /* Returns the count's text, or NULL if @line is something else. */
@@ -65,4 +63,4 @@ static void qemu_read(struct importer *importer)
 		import_fail(importer, NULL, "the file ends before 'total insns'; it is cut short");
 }
 
-const struct import_format qemu_format = { "qemu", qemu_probe, qemu_read };
+const struct import_format qemu_import = { "qemu", qemu_probe, qemu_read };

@@ -61,19 +61,73 @@ char *next_word(char **text)
 	return word;
 }
 
+char *join_words(char **words, int first, int last)
+{
+	for (int i = first; i < last; i++)
+		words[i][strlen(words[i])] = ' ';
+	return words[first];
+}
+
+char *next_cell(char **text, char separator)
+{
+	char *cell = *text + strspn(*text, " ");
+	char *quote = *cell == '"' ? strchr(cell + 1, '"') : NULL;
+	char *end = quote ? quote + 1 + strspn(quote + 1, separator == ' ' ? "" : " ") : cell;
+
+	/* Quotes count only around a whole cell. */
+	if (quote && (!*end || *end == separator)) {
+		*quote = '\0';
+		cell++;
+	} else {
+		end = strchrnul(cell, separator);
+	}
+	*text = *end ? end + 1 : NULL;
+	*end = '\0';
+	return trim(cell);
+}
+
 bool scan_id(const char **text, int *id)
 {
-	const char *at = *text;
-	long value = 0;
+	char *end;
+	uint64_t value = is_digit(**text) ? g_ascii_strtoull(*text, &end, 10) : UINT64_MAX;
 
-	if (!is_digit(*at))
+	if (value > INT_MAX)
 		return false;
-	for (; is_digit(*at); at++) {
-		value = value * 10 + (*at - '0');
-		if (value > INT_MAX)
-			return false;
-	}
-	*text = at;
+	*text = end;
 	*id = (int)value;
 	return true;
+}
+
+static GRegex *compiled(const char *pattern)
+{
+	static GHashTable *known;
+
+	if (!known)
+		known = g_hash_table_new(NULL, NULL);
+	if (!g_hash_table_contains(known, pattern))
+		g_hash_table_insert(known, (char *)pattern,
+				    g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
+	return g_hash_table_lookup(known, pattern);
+}
+
+bool matches(const char *text, const char *pattern)
+{
+	return g_regex_match(compiled(pattern), text, 0, NULL);
+}
+
+char *capture(const char *text, const char *pattern)
+{
+	g_autoptr(GMatchInfo) match = NULL;
+
+	return g_regex_match(compiled(pattern), text, 0, &match) ? g_match_info_fetch(match, 1) :
+								   NULL;
+}
+
+void replace_all(char *text, const char *pattern, const char *replacement)
+{
+	g_autofree char *result = g_regex_replace_literal(compiled(pattern), text, -1, 0,
+							  replacement, 0, NULL);
+
+	if (result)
+		strcpy(text, result);
 }

@@ -3,21 +3,16 @@
 #ifndef CLI_IMPORT_SCAN_H
 #define CLI_IMPORT_SCAN_H
 
+#include <glib.h>
+
 #include "util/numeral.h"
 
 #define DIGITS	    "0123456789"
 #define BLANKS	    " \t"
 #define WHITE_SPACE " \t\r\n"
 
-static inline bool is_digit(char c)
-{
-	return c >= '0' && c <= '9';
-}
-
-static inline bool is_letter(char c)
-{
-	return (c | 0x20) >= 'a' && (c | 0x20) <= 'z';
-}
+#define is_digit  g_ascii_isdigit
+#define is_letter g_ascii_isalpha
 
 static inline bool is_blank(char c)
 {
@@ -32,9 +27,23 @@ char *trim(char *text);
 char *after(const char *text, const char *prefix);
 bool ends_with(const char *text, const char *suffix);
 bool all_digits(const char *text);
-/* Cuts the next word off *@text. NULL at the end. */
+/* Takes the next word off *@text. NULL at the end. */
 char *next_word(char **text);
+/* Makes @words @first to @last one again. */
+char *join_words(char **words, int first, int last);
+/* Takes off a cell, without padding or a spreadsheet's quotes. The last makes *@text NULL. */
+char *next_cell(char **text, char separator);
 /* Reads a pid or CPU number and moves *@text past it. */
 bool scan_id(const char **text, int *id);
+
+/*
+ * Perl's regular expressions, on bytes. @pattern is a string constant, and is compiled once.
+ * They are several times slower than the calls above, which matters on a file's usual lines.
+ */
+bool matches(const char *text, const char *pattern);
+/* The first group, to be freed, or NULL without a match. */
+char *capture(const char *text, const char *pattern);
+/* Replaces every match in place. No match may be shorter than @replacement. */
+void replace_all(char *text, const char *pattern, const char *replacement);
 
 #endif

@@ -1,9 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Sniper's sim.out: a table with a column for each core, whose labels repeat by section. */
-#include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-
 #include "import/format.h"
 
 /* Stand-ins for columns that the file decides. */
@@ -37,15 +33,9 @@ static const struct {
 /* What stands before "Core 0" in a title line: '|', or a spreadsheet's separator. Else 0. */
 static char find_separator(const char *line)
 {
-	const char *mark = line + strspn(line, " \""), *rest;
+	g_autofree char *mark = capture(line, "^[ \"]*([|;,\t])[ \"]*Core 0[ \"]*(\\1|$)");
 
-	if (!*mark || !strchr("|;,\t", *mark))
-		return 0;
-	rest = after(mark + 1 + strspn(mark + 1, " \""), "Core 0");
-	if (!rest)
-		return 0;
-	rest += strspn(rest, " \"");
-	return (char)(!*rest || *rest == *mark ? *mark : 0);
+	return (char)(mark ? *mark : 0);
 }
 
 static bool sniper_probe(const char *line)
@@ -53,24 +43,17 @@ static bool sniper_probe(const char *line)
 	return find_separator(line);
 }
 
-/* Splits @line in place, without quotes and padding. Empty cells at its end do not count. */
-static size_t split_cells(char *line, char separator, char ***cells, size_t *capacity)
+/* Splits @line in place. Empty cells at its end do not count. */
+static size_t split_cells(char *line, char separator, GPtrArray *cells)
 {
-	size_t count = 0, filled = 0;
+	size_t filled = 0;
 
-	while (line) {
-		char *cell = line + strspn(line, " "),
-		     *quote = *cell == '"' ? strchr(++cell, '"') : NULL;
+	for (g_ptr_array_set_size(cells, 0); line;) {
+		char *cell = next_cell(&line, separator);
 
-		if (quote)
-			*quote = '\0';
-		line = strchr(quote ? quote + 1 : cell, separator);
-		if (line)
-			*line++ = '\0';
-		*cells = xgrow(*cells, capacity, count, sizeof(**cells));
-		(*cells)[count++] = trim(cell);
-		if (*trim(cell))
-			filled = count;
+		g_ptr_array_add(cells, cell);
+		if (*cell)
+			filled = cells->len;
 	}
 	return filled;
 }
@@ -107,13 +90,9 @@ static void fill_last_level(struct table *table)
 
 static void add_values(struct importer *importer, char **cells, size_t nr_cores, int column)
 {
-	for (size_t core = 0; core < nr_cores; core++) {
-		struct row fields = import_fields(ROW_CPU, NULL);
-
-		fields.cpu = (int)core;
-		import_add(importer, import_row(importer, fields, 0), column,
+	for (int core = 0; core < (int)nr_cores; core++)
+		import_add(importer, import_cpu_row(importer, core), column,
 			   import_count(importer, cells[1 + core], cells[0]));
-	}
 }
 
 static void read_stat(struct importer *importer, const char *section, char **cells, size_t count,
@@ -133,8 +112,9 @@ static void read_stat(struct importer *importer, const char *section, char **cel
 
 static void sniper_read(struct importer *importer)
 {
-	char section[64] = "", separator = 0, **cells = NULL, *line;
-	size_t nr_cores = 0, nr_titles = 0, capacity = 0;
+	g_autoptr(GPtrArray) split = g_ptr_array_new();
+	char section[64] = "", separator = 0, **cells, *line;
+	size_t nr_cores = 0, nr_titles = 0;
 	bool wanted = false;
 
 	importer->table->meta.source = "sniper";
@@ -146,7 +126,8 @@ static void sniper_read(struct importer *importer)
 			separator = find_separator(line);
 		if (!separator || !strchr(line, separator))
 			continue;
-		count = split_cells(line, separator, &cells, &capacity);
+		count = split_cells(line, separator, split);
+		cells = (char **)split->pdata;
 		if (is_title) {
 			wanted = import_next_run(importer);
 			/* A spreadsheet's own columns, such as a sum, may follow the cores. */
@@ -163,7 +144,6 @@ static void sniper_read(struct importer *importer)
 			read_stat(importer, section, cells, count, nr_cores, nr_titles);
 		}
 	}
-	free(cells);
 	if (importer->table->nr_rows && !table_column_has_values(importer->table, COL_INSTR))
 		import_fail(importer, NULL, "the file has no 'Instructions' line; it is damaged");
 	if (wanted && !importer->is_whole)
@@ -174,4 +154,4 @@ static void sniper_read(struct importer *importer)
 	table_note(importer->table, "Sniper's cycles include the time that a core was idle");
 }
 
-const struct import_format sniper_format = { "sniper", sniper_probe, sniper_read };
+const struct import_format sniper_import = { "sniper", sniper_probe, sniper_read };

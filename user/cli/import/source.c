@@ -1,138 +1,70 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "import/scan.h"
 #include "import/source.h"
-#include "util/util.h"
 
-#define NO_BREAK   "\u00a0"
-#define CHUNK_SIZE (16 << 10)
-/* UTF-8 takes at most half as much room again as UTF-16. */
-#define CHUNK_ROOM (CHUNK_SIZE * 3 / 2)
+#define NO_BREAK  "\u00a0"
+#define UTF8_MARK "\ufeff"
 
-static size_t read_bytes(struct source *source, char *to, size_t size)
+static void read_chunk(struct source *source)
 {
-	size_t length = fread(to, 1, size, source->stream);
-
+	source->raw_length += fread(source->raw + source->raw_length, 1,
+				    SOURCE_CHUNK - source->raw_length, source->stream);
+	source->at_end = source->raw_length < SOURCE_CHUNK;
 	if (ferror(source->stream))
 		source->error = strerror(errno);
-	source->at_end = length < size;
-	return length;
 }
 
-static void convert(struct source *source)
+/* Appends the chunk to the unread text. A character may span two chunks. */
+static void decode_chunk(struct source *source)
 {
-	size_t room = CHUNK_ROOM;
-	char *rest = source->raw;
+	/* UTF-8 takes at most half as much room again as UTF-16. */
+	char decoded[SOURCE_CHUNK * 3 / 2], *to = decoded, *from = source->raw;
+	GString *text = g_string_erase(source->text, 0, source->next - source->text->str);
+	size_t room = sizeof(decoded);
 
-	if (iconv(source->converter, &rest, &source->raw_length, &source->end, &room) &&
-	    (errno != EINVAL || source->at_end)) {
+	if (!source->converter) {
+		to = mempcpy(to, from, source->raw_length);
+		source->raw_length = 0;
+	} else if (g_iconv(source->converter, &from, &source->raw_length, &to, &room) &&
+		   (errno != EINVAL || source->at_end)) {
 		source->error = "the UTF-16 text is damaged";
 		source->at_end = true;
 	}
-	memmove(source->raw, rest, source->raw_length);
+	memmove(source->raw, from, source->raw_length);
+	source->next = g_string_append_len(text, decoded, to - decoded)->str;
+	source->end = text->str + text->len;
 }
 
-/* Appends a chunk to the unread text, which must be no longer than SOURCE_MAX_LINE. */
 static void fill(struct source *source)
 {
-	size_t unread = source->end - source->next;
-
-	if (unread)
-		memmove(source->buffer, source->next, unread);
-	if (source->capacity <= unread + CHUNK_ROOM) {
-		source->capacity = 2 * unread + CHUNK_ROOM + 1;
-		source->buffer = xreallocarray(source->buffer, source->capacity, 1);
-	}
-	source->next = source->buffer;
-	source->end = source->buffer + unread;
-	if (source->raw) {
-		source->raw_length += read_bytes(source, source->raw + source->raw_length,
-						 CHUNK_SIZE - source->raw_length);
-		convert(source);
-	} else {
-		source->end += read_bytes(source, source->end, CHUNK_SIZE);
-	}
-	*source->end = '\0';
-}
-
-/* Windows shells and spreadsheets write UTF-16. */
-static void start_converting(struct source *source, const char *encoding)
-{
-	size_t length = source->end - source->next - 2;
-
-	source->end = source->next;
-	source->converter = iconv_open("UTF-8", encoding);
-	if ((intptr_t)source->converter == -1) {
-		source->error = "the text is UTF-16, which this system cannot convert";
-		source->at_end = true;
-	} else {
-		source->raw = memcpy(xmalloc(CHUNK_SIZE), source->next + 2, length);
-		source->raw_length = length;
-		convert(source);
-	}
-	*source->end = '\0';
+	read_chunk(source);
+	decode_chunk(source);
 }
 
 void source_open(struct source *source, FILE *stream)
 {
-	const char *buffer;
-
-	*source = (struct source){ .stream = stream };
-	fill(source);
-	buffer = source->buffer;
-	if (!strncmp(buffer, "\xef\xbb\xbf", 3))
-		source->next += 3;
-	else if (!strncmp(buffer, "\xff\xfe", 2))
-		start_converting(source, "UTF-16LE");
-	else if (!strncmp(buffer, "\xfe\xff", 2))
-		start_converting(source, "UTF-16BE");
+	*source = (struct source){ .stream = stream, .text = g_string_new(NULL) };
+	source->next = source->text->str;
+	read_chunk(source);
+	/* Windows writes UTF-16. Anything else stays as it is: a task's name may hold any byte. */
+	if (!memcmp(source->raw, "\xff\xfe", 2) || !memcmp(source->raw, "\xfe\xff", 2))
+		source->converter = g_iconv_open("UTF-8", "UTF-16");
+	if ((intptr_t)source->converter == -1) {
+		source->converter = NULL;
+		source->error = "the text is UTF-16, which this system cannot convert";
+	}
+	decode_chunk(source);
+	if (g_str_has_prefix(source->next, UTF8_MARK))
+		source->next += strlen(UTF8_MARK);
 }
 
 void source_close(struct source *source)
 {
-	if (source->raw)
-		iconv_close(source->converter);
-	free(source->raw);
-	free(source->buffer);
-}
-
-static void strip_colours(char *line)
-{
-	char *from = strchr(line, '\033'), *to = from;
-
-	if (!from)
-		return;
-	while (*from) {
-		if (from[0] == '\033' && from[1] == '[') {
-			from += 2 + strspn(from + 2, "0123456789;?");
-			from += *from != '\0';
-		} else {
-			*to++ = *from++;
-		}
-	}
-	*to = '\0';
-}
-
-/* Text that was copied from a page has no-break spaces. Between digits they group thousands. */
-static void plain_spaces(char *line)
-{
-	char *from = strstr(line, NO_BREAK), *to = from;
-
-	if (!from)
-		return;
-	while (*from) {
-		if (strncmp(from, NO_BREAK, 2) ||
-		    (to > line && is_digit(to[-1]) && is_digit(from[2]))) {
-			*to++ = *from++;
-		} else {
-			*to++ = ' ';
-			from += 2;
-		}
-	}
-	*to = '\0';
+	g_clear_pointer(&source->converter, g_iconv_close);
+	g_string_free(source->text, true);
 }
 
 char *source_line(struct source *source)
@@ -168,9 +100,11 @@ char *source_line(struct source *source)
 	source->next += taken;
 	source->offset += taken;
 	source->line_number++;
-	strip_colours(source->line);
-	if (!source->keep_spaces)
-		plain_spaces(source->line);
+	if (strchr(source->line, '\033'))
+		replace_all(source->line, "\033\\[[0-9;?]*.?", "");
+	/* Text that was copied from a page has these. Between digits they group thousands. */
+	if (!source->keep_spaces && strstr(source->line, NO_BREAK))
+		replace_all(source->line, "(?<!\\d)" NO_BREAK "|" NO_BREAK "(?!\\d)", " ");
 	return source->line;
 }
 

@@ -3,12 +3,13 @@
 #ifndef CLI_IMPORT_SOURCE_H
 #define CLI_IMPORT_SOURCE_H
 
-#include <iconv.h>
+#include <glib.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
 #define SOURCE_MAX_LINE (1 << 20)
+#define SOURCE_CHUNK	(16 << 10)
 
 struct source {
 	uint64_t line_number; /* of the latest line */
@@ -20,10 +21,11 @@ struct source {
 
 	/* Private. */
 	FILE *stream;
-	char *buffer, *next, *end, *line;
-	char *raw; /* UTF-16 that is not converted yet; NULL for other files */
-	size_t capacity, raw_length;
-	iconv_t converter;
+	char raw[SOURCE_CHUNK]; /* read, and not yet decoded */
+	size_t raw_length;
+	GIConv converter; /* NULL where the bytes are taken as they are */
+	GString *text;
+	char *next, *end, *line; /* in @text */
 	bool at_end, repeat;
 };
 
