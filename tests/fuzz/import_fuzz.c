@@ -8,7 +8,7 @@
 #include <string.h>
 
 #include "import/import.h"
-#include "output/writer.h"
+#include "output/output.h"
 #include "report/ledger.h"
 #include "table/group.h"
 
@@ -28,14 +28,13 @@ static struct table *read_text(const void *text, size_t size, const struct impor
 
 static void check_round_trip(const struct table *table)
 {
-	struct output output = { .separator = "," };
 	struct table *again;
 	size_t size;
 	char *text;
+	FILE *stream = xcheck(open_memstream(&text, &size));
 
-	output.stream = xcheck(open_memstream(&text, &size));
-	csv_writer.write(&output, &(struct result){ table, table, table });
-	fclose(output.stream);
+	output_csv(stream, table);
+	fclose(stream);
 	again = read_text(text, size, NULL);
 	/* A file may give its own columns names and values that ours never have. */
 	assert(again || table->nr_columns > NR_SCHEMA_COLUMNS);

@@ -131,7 +131,7 @@ static void free_runs(struct table *runs[NR_RUNS])
 		table_free(runs[i]);
 }
 
-static const char *repeats_as(enum output_format format, enum grouping by)
+static const char *repeats_as(const struct format *format, enum grouping by)
 {
 	struct output output = { .format = format, .by = by };
 	int fd = open_in_memory(&output);
@@ -188,27 +188,27 @@ TEST(processes_match_by_the_thread_that_forked_them)
 
 TEST(repeats_report_the_median_of_the_totals)
 {
-	const char *text = repeats_as(FORMAT_TABLE, BY_THREAD);
+	const char *text = repeats_as(&table_format, BY_THREAD);
 
 	EXPECT_NE(NULL, strstr(text, "CYCLES      24   13   41     116.7%\n"))
 	TH_LOG("%s", text);
 	EXPECT_NE(NULL, strstr(text, "INSTR      107  107  107  identical\n"));
-	EXPECT_NE(NULL, strstr(repeats_as(FORMAT_SHELL, BY_TOTAL), "CYCLES=24 INSTR=107 "));
-	text = repeats_as(FORMAT_JSON, BY_THREAD);
+	EXPECT_NE(NULL, strstr(repeats_as(&shell_format, BY_TOTAL), "CYCLES=24 INSTR=107 "));
+	text = repeats_as(&json_format, BY_THREAD);
 	EXPECT_NE(NULL, strstr(text, "\"identical\": [ \"INSTR\" ]"));
 	EXPECT_NE(NULL, strstr(text, "varied over 4 runs: CYCLES"));
 }
 
 TEST(runs_format_has_a_line_for_each_repeat)
 {
-	const char *text = repeats_as(FORMAT_RUNS, BY_TOTAL);
+	const char *text = repeats_as(&runs_format, BY_TOTAL);
 
 	EXPECT_NE(NULL, strstr(text, ",41,107,"));
 	EXPECT_NE(NULL, strstr(text, ",24,107,"));
 }
 
 /* The first interval is empty. */
-static const char *intervals_as(enum output_format format)
+static const char *intervals_as(const struct format *format)
 {
 	struct output output = { .format = format, .intervals = true };
 	int fd = open_in_memory(&output);
@@ -228,18 +228,18 @@ static const char *intervals_as(enum output_format format)
 
 TEST(intervals_make_one_document)
 {
-	const char *text = intervals_as(FORMAT_JSON);
+	const char *text = intervals_as(&json_format);
 	struct json_object *json = json_tokener_parse(text);
 
 	ASSERT_NE(NULL, json);
 	EXPECT_EQ(2, json_object_array_length(json_object_object_get(json, "rows")));
 	EXPECT_EQ(3000, json_object_get_int(json_object_object_get(json, "wall_ns")));
 	json_object_put(json);
-	text = intervals_as(FORMAT_CSV);
+	text = intervals_as(&csv_format);
 	EXPECT_NE(NULL, strstr(text, ",T_NS\n"));
 	EXPECT_EQ(NULL, strstr(text + 1, "KIND"));
-	EXPECT_NE(NULL, strstr(intervals_as(FORMAT_SHELL), "CYCLES=30 INSTR=3 IPC=0.1 "));
-	EXPECT_EQ(NULL, strstr(intervals_as(FORMAT_TABLE), "partial"));
+	EXPECT_NE(NULL, strstr(intervals_as(&shell_format), "CYCLES=30 INSTR=3 IPC=0.1 "));
+	EXPECT_EQ(NULL, strstr(intervals_as(&table_format), "partial"));
 }
 
 TEST_HARNESS_MAIN

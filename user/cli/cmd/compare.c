@@ -33,7 +33,7 @@ static const struct argp_option flags[] = {
 };
 
 struct request {
-	struct document document;
+	struct output document;
 	struct rules rules;
 	struct runs_options loading;
 	const char *periods, *event;
@@ -89,7 +89,7 @@ static const struct argp argp = {
 
 static int compare_files(struct request *request, const char *exact_path, const char *other_path)
 {
-	struct document *document = &request->document;
+	struct output *document = &request->document;
 	struct comparison comparison = { &request->rules, document };
 	struct runs_options for_exact = { .tags = request->loading.tags };
 	struct runs exact = {}, other = {};
@@ -97,16 +97,16 @@ static int compare_files(struct request *request, const char *exact_path, const 
 
 	if (!strcmp(exact_path, "-") && !strcmp(other_path, "-"))
 		die_usage("only one side can be standard input");
-	for_exact.import.by = document->output.by_given ? document->output.by : BY_TOTAL;
+	for_exact.import.by = document->by_given ? document->by : BY_TOTAL;
 	request->loading.import.by = for_exact.import.by;
-	document_open(document);
+	output_open(document);
 	comparison.pool = table_new();
 	comparison.failed = !runs_load(&exact, exact_path, &for_exact) ||
 			    !runs_load(&other, other_path, &request->loading);
 	if (!comparison.failed)
 		comparison_fill(&comparison, &exact, &other);
 	if (comparison.failed) {
-		document_discard(document);
+		output_discard(document);
 	} else {
 		document_title(document, "Exact %s against %s", exact_path, other_path);
 		if (comparison_show(&comparison) || (comparison.warned && request->rules.strict) ||
@@ -114,7 +114,7 @@ static int compare_files(struct request *request, const char *exact_path, const 
 			status = EXIT_OUTSIDE;
 		else
 			status = EXIT_SUCCESS;
-		if (document_close(document))
+		if (output_close(document))
 			status = EXIT_USAGE;
 	}
 	free(comparison.pairs);
@@ -126,7 +126,7 @@ static int compare_files(struct request *request, const char *exact_path, const 
 
 static int compare_command(struct request *request, char **command)
 {
-	struct output *output = &request->document.output;
+	struct output *output = &request->document;
 	const struct runs_options *loading = &request->loading;
 	const struct rules *rules = &request->rules;
 

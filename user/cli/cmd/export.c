@@ -33,7 +33,9 @@ static const struct argp argp = {
 
 int cmd_export(int argc, char **argv)
 {
-	struct output output = { .format = FORMAT_CSV };
+	static const struct format *const formats[] = { &csv_format, &json_format, &runs_format,
+							NULL };
+	struct output output = { .formats = formats, .format = &csv_format };
 	const char *workload = NULL;
 	struct tags tags = {};
 	const struct option_group groups[] = { { &argp, &workload },
@@ -44,7 +46,6 @@ int cmd_export(int argc, char **argv)
 	char **folders;
 	int status;
 
-	output.formats = 1 << FORMAT_CSV | 1 << FORMAT_JSON | 1 << FORMAT_RUNS;
 	folders = option_parse(argc, argv, 0, groups);
 	if (!*folders)
 		die_usage("name the folder of a dataset");

@@ -50,18 +50,7 @@ static const struct argp argp = {
 	       "  taskpmu plan -e '{L2_LOADS,L2_MISSES},branches,branch-misses'",
 };
 
-static void print_lists(const struct plan *plan)
-{
-	for (size_t i = 0; i < plan->nr_groups; i++) {
-		const struct plan_group *group = &plan->groups[i];
-
-		for (size_t j = 0; j < group->nr_events; j++)
-			printf("%s%c", group->events[j].name,
-			       j + 1 < group->nr_events ? ',' : '\n');
-	}
-}
-
-static void run(const struct options *options)
+static void run(struct output *output, const struct options *options)
 {
 	struct selection *selection = selection_new(options->events, options->sets, options->model);
 	char why[TASKPMU_EVENT_ERROR_SIZE];
@@ -71,9 +60,9 @@ static void run(const struct options *options)
 		die("--cpu MODEL plans for another machine", "%s", why);
 	plan = plan_new(selection, options->held);
 	if (options->lists)
-		print_lists(plan);
+		plan_print_lists(output, plan);
 	else
-		plan_print(plan, stdout);
+		plan_print(output, plan);
 	plan_free(plan);
 	selection_free(selection);
 }
@@ -81,9 +70,11 @@ static void run(const struct options *options)
 int cmd_plan(int argc, char **argv)
 {
 	struct options options = {};
+	struct output output = {};
 	const struct option_group groups[] = { { &argp, &options },
 					       { &events_argp, &options.events },
 					       { &metrics_argp, &options.sets },
+					       { &format_argp, &output },
 					       {} };
 	char **operands = option_parse(argc, argv, 0, groups);
 
@@ -91,9 +82,10 @@ int cmd_plan(int argc, char **argv)
 		die_usage("unexpected '%s'; events go after -e, metric sets after -m", *operands);
 	if (!options.events && !options.sets)
 		die_usage("give events with -e or metric sets with -m");
-	run(&options);
-	free(options.events);
-	free(options.sets);
-	free(options.held);
-	return EXIT_SUCCESS;
+	output_open(&output);
+	run(&output, &options);
+	g_free(options.events);
+	g_free(options.sets);
+	g_free(options.held);
+	return output_close(&output) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

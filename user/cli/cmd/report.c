@@ -54,7 +54,7 @@ int cmd_report(int argc, char **argv)
 {
 	struct runs_options loading = { .import = { .intervals = true, .functions = true } };
 	struct assumptions assumptions = default_assumptions;
-	struct document document = {};
+	struct output document = {};
 	const struct option_group groups[] = { { &argp, &assumptions },
 					       { &import_argp, &loading.import },
 					       { &tags_argp, &loading.tags },
@@ -69,15 +69,15 @@ int cmd_report(int argc, char **argv)
 	if (g_strv_length(paths) != 1)
 		die_usage("name one file or folder to report on");
 
-	document_open(&document);
+	output_open(&document);
 	/* Other groupings wait until each row's percentages have become cycles. */
-	if (document.output.by == BY_FUNCTION)
+	if (document.by == BY_FUNCTION)
 		loading.import.by = BY_FUNCTION;
 	done = runs_load(&runs, *paths, &loading) &&
 	       report_runs(&document, *paths, &runs, &assumptions);
 	runs_free(&runs);
 	tags_free(&loading.tags);
 	if (!done)
-		document_discard(&document);
-	return !done || document_close(&document) ? EXIT_USAGE : EXIT_SUCCESS;
+		output_discard(&document);
+	return !done || output_close(&document) ? EXIT_USAGE : EXIT_SUCCESS;
 }

@@ -32,7 +32,7 @@ static const struct argp argp = {
 static void run(const struct count_options *options, bool share)
 {
 	const struct taskpmu_info *set;
-	char *events, *cpus;
+	g_autofree char *events = NULL, *cpus = NULL;
 	uint64_t asked_ns = count_now();
 	struct setup setup;
 
@@ -48,8 +48,6 @@ static void run(const struct count_options *options, bool share)
 			"the totals go on from an earlier 'taskpmu start'; to count from zero, run 'taskpmu stop' first");
 	for (size_t i = 0; i < setup.selection->nr_notes; i++)
 		diag_error("%s", setup.selection->notes[i]);
-	free(cpus);
-	free(events);
 	setup_close(&setup);
 }
 

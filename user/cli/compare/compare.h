@@ -45,7 +45,7 @@ void rules_free(struct rules *rules);
 long double relative_error(long double exact, long double other);
 bool is_outside(long double exact, long double other, double tolerance);
 /* EXACT, OTHER, DIFF and DIFF_PCT. */
-void sheet_difference(struct sheet *sheet, long double exact, long double other, bool is_count);
+void listing_difference(struct listing *sheet, long double exact, long double other, bool is_count);
 
 /* One metric of one workload or row, on both sides. */
 struct pair {
@@ -57,7 +57,7 @@ struct pair {
 
 struct comparison {
 	const struct rules *rules;
-	struct document *document;
+	struct output *document;
 	struct table *pool;
 	struct pair *pairs; /* a scope's are adjacent */
 	size_t nr_pairs, capacity, nr_scopes;
@@ -101,7 +101,7 @@ void comparison_fill(struct comparison *comparison, const struct runs *exact,
 size_t comparison_show(const struct comparison *comparison);
 
 /* sample.c: runs @command once for each period. Returns the exit status, or dies. */
-int compare_samples(struct document *document, const struct rules *rules, const char *periods,
+int compare_samples(struct output *document, const struct rules *rules, const char *periods,
 		    const char *event, char **command);
 
 #endif

@@ -5,7 +5,6 @@
 
 #include "compare/meaning.h"
 #include "import/import.h"
-#include "output/sheet.h"
 
 /* Sources are simulators, and CPUs as user/lib/cpus names them. perf counts as we do. */
 #define MOST_CPUS  "*"

@@ -5,19 +5,19 @@
 #include <sys/param.h>
 
 #include "compare/compare.h"
-#include "output/html.h"
+#include "output/chart.h"
 
 #define ROWS_SHOWN 200
 
-static const struct sheet_column suite_columns[] = {
+static const struct listing_column suite_columns[] = {
 	DIFFERENCE_COLUMNS("SCOPE", "METRIC", "OTHER", "NOTE"),
 };
 
-static const struct sheet_column single_columns[] = {
+static const struct listing_column single_columns[] = {
 	DIFFERENCE_COLUMNS(NULL, "METRIC", "OTHER", "NOTE"),
 };
 
-static const struct sheet_column summary_columns[] = {
+static const struct listing_column summary_columns[] = {
 	{ .title = "METRIC" },	    { .title = "PAIRS" }, { .title = "MEAN |ERROR|" },
 	{ .title = "CORRELATION" }, { .title = "WORST" }, { .title = "IN" },
 };
@@ -82,7 +82,7 @@ static long double correlation(const struct summary *summary)
 		       summary->products / sqrtl(summary->exact_squares * summary->other_squares);
 }
 
-static bool add_pair(struct sheet *sheet, const struct pair *pair, const struct rules *rules)
+static bool add_pair(struct listing *sheet, const struct pair *pair, const struct rules *rules)
 {
 	double tolerance = rules_tolerance(rules, pair->metric);
 	bool outside = is_outside(pair->exact, pair->other, tolerance);
@@ -94,43 +94,47 @@ static bool add_pair(struct sheet *sheet, const struct pair *pair, const struct 
 		list_append(&note, "; ", "EXACT is 0");
 	if (pair->note)
 		list_append(&note, "; ", "%s", pair->note);
-	sheet_text(sheet, pair->scope);
-	sheet_text(sheet, pair->metric);
-	sheet_difference(sheet, pair->exact, pair->other, pair->is_count);
-	sheet_take(sheet, note ? note : g_strdup(""));
+	listing_row(sheet);
+	listing_text(sheet, pair->scope);
+	listing_text(sheet, pair->metric);
+	listing_difference(sheet, pair->exact, pair->other, pair->is_count);
+	listing_take(sheet, note ? note : g_strdup(""));
 	return outside;
 }
 
-static void add_statistic(struct sheet *sheet, const char *scope, const struct summary *summary,
+static void add_statistic(struct listing *sheet, const char *scope, const struct summary *summary,
 			  long double value, long double percent)
 {
-	sheet_text(sheet, scope);
-	sheet_text(sheet, summary->worst->metric);
-	sheet_number(sheet, SHEET_RATIO, NAN);
-	sheet_number(sheet, SHEET_RATIO, NAN);
-	sheet_number(sheet, SHEET_RATIO, value);
-	sheet_number(sheet, SHEET_PERCENT, percent);
+	listing_row(sheet);
+	listing_text(sheet, scope);
+	listing_text(sheet, summary->worst->metric);
+	listing_number(sheet, STYLE_RATIO, NAN);
+	listing_number(sheet, STYLE_RATIO, NAN);
+	listing_number(sheet, STYLE_RATIO, value);
+	listing_number(sheet, STYLE_PERCENT, percent);
 }
 
-static void add_summary(struct sheet *data, struct sheet *shown, const struct summary *summary)
+static void add_summary(struct listing *data, struct listing *shown, const struct summary *summary)
 {
 	const struct pair *worst = summary->worst;
 
 	add_statistic(data, "suite:mean_abs_error", summary, NAN, mean_error(summary));
-	sheet_take(data, g_strdup_printf("over %zu", summary->nr_finite));
-	sheet_text(data, "suite:worst");
-	sheet_text(data, worst->metric);
-	sheet_difference(data, worst->exact, worst->other, worst->is_count);
-	sheet_text(data, worst->scope);
+	listing_take(data, g_strdup_printf("over %zu", summary->nr_finite));
+	listing_row(data);
+	listing_text(data, "suite:worst");
+	listing_text(data, worst->metric);
+	listing_difference(data, worst->exact, worst->other, worst->is_count);
+	listing_text(data, worst->scope);
 	add_statistic(data, "suite:correlation", summary, correlation(summary), NAN);
-	sheet_take(data, g_strdup_printf("DIFF is Pearson's r over %zu", summary->count));
+	listing_take(data, g_strdup_printf("DIFF is Pearson's r over %zu", summary->count));
 
-	sheet_text(shown, worst->metric);
-	sheet_number(shown, SHEET_COUNT, summary->count);
-	sheet_number(shown, SHEET_PERCENT, mean_error(summary));
-	sheet_number(shown, SHEET_RATIO, correlation(summary));
-	sheet_number(shown, SHEET_PERCENT_CHANGE, relative_error(worst->exact, worst->other));
-	sheet_text(shown, worst->scope);
+	listing_row(shown);
+	listing_text(shown, worst->metric);
+	listing_number(shown, STYLE_COUNT, summary->count);
+	listing_number(shown, STYLE_PERCENT, mean_error(summary));
+	listing_number(shown, STYLE_RATIO, correlation(summary));
+	listing_number(shown, STYLE_PERCENT_CHANGE, relative_error(worst->exact, worst->other));
+	listing_text(shown, worst->scope);
 }
 
 static void plot(const struct comparison *comparison, const struct summaries *summaries)
@@ -175,30 +179,34 @@ static void show_verdict(const struct comparison *comparison, size_t nr_outside)
 
 size_t comparison_show(const struct comparison *comparison)
 {
-	struct sheet sheet = SHEET_OF(suite_columns), summary = SHEET_OF(summary_columns);
-	struct document *document = comparison->document;
+	struct output *document = comparison->document;
+	bool single = comparison->nr_scopes == 1 && !strcmp(comparison->pairs[0].scope, "total");
+	struct listing *shown = listing_for_people(document,
+						   single ? single_columns : suite_columns,
+						   ARRAY_SIZE(suite_columns), ROWS_SHOWN);
+	struct listing *data = listing_for_programs(document, suite_columns,
+						    ARRAY_SIZE(suite_columns), "compare");
 	struct summaries summaries = {};
 	size_t nr_outside = 0;
 
-	if (comparison->nr_scopes == 1 && !strcmp(comparison->pairs[0].scope, "total"))
-		sheet.columns = single_columns;
 	for (size_t i = 0; i < comparison->nr_pairs; i++) {
-		nr_outside += add_pair(&sheet, &comparison->pairs[i], comparison->rules);
+		nr_outside += add_pair(shown, &comparison->pairs[i], comparison->rules);
+		add_pair(data, &comparison->pairs[i], comparison->rules);
 		if (!comparison->pairs[i].is_sum)
 			summarize(&summaries, &comparison->pairs[i]);
 	}
-	document_sheet(document, &sheet, ROWS_SHOWN);
+	listing_end(shown);
 	if (comparison->nr_scopes > 1) {
+		shown = listing_for_people(document, summary_columns, ARRAY_SIZE(summary_columns),
+					   SIZE_MAX);
 		for (size_t i = 0; i < summaries.count; i++)
-			add_summary(&sheet, &summary, &summaries.list[i]);
+			add_summary(data, shown, &summaries.list[i]);
 		document_heading(document, "Over all %zu", comparison->nr_scopes);
-		document_sheet(document, &summary, SIZE_MAX);
+		listing_end(shown);
 	}
 	show_verdict(comparison, nr_outside);
 	plot(comparison, &summaries);
-	document_data(document, "compare", &sheet);
-	sheet_free(&sheet);
-	sheet_free(&summary);
+	listing_end(data);
 	map_free(&summaries.index);
 	free(summaries.list);
 	return nr_outside;

@@ -86,10 +86,10 @@ bool is_outside(long double exact, long double other, double tolerance)
 	return fabsl(relative_error(exact, other)) > tolerance * (1 + ROUNDING);
 }
 
-void sheet_difference(struct sheet *sheet, long double exact, long double other, bool is_count)
+void listing_difference(struct listing *sheet, long double exact, long double other, bool is_count)
 {
-	sheet_number(sheet, is_count ? SHEET_COUNT : SHEET_RATIO, exact);
-	sheet_number(sheet, is_count ? SHEET_COUNT : SHEET_RATIO, other);
-	sheet_number(sheet, is_count ? SHEET_COUNT_CHANGE : SHEET_RATIO_CHANGE, other - exact);
-	sheet_number(sheet, SHEET_PERCENT_CHANGE, relative_error(exact, other));
+	listing_number(sheet, is_count ? STYLE_COUNT : STYLE_RATIO, exact);
+	listing_number(sheet, is_count ? STYLE_COUNT : STYLE_RATIO, other);
+	listing_number(sheet, is_count ? STYLE_COUNT_CHANGE : STYLE_RATIO_CHANGE, other - exact);
+	listing_number(sheet, STYLE_PERCENT_CHANGE, relative_error(exact, other));
 }

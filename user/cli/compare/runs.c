@@ -8,7 +8,6 @@
 
 #include "compare/runs.h"
 #include "import/scan.h"
-#include "output/sheet.h"
 
 /* Parts of a file's name that tell its format, and not its workload. */
 static const char *const format_words[] = {

@@ -10,7 +10,7 @@
 #include "compare/compare.h"
 #include "compare/sampler.h"
 #include "count/count.h"
-#include "output/html.h"
+#include "output/chart.h"
 #include "table/cost.h"
 #include "table/group.h"
 #include "table/quantity.h"
@@ -32,7 +32,7 @@ enum {
 	END
 };
 
-static const struct sheet_column thread_columns[] = {
+static const struct listing_column thread_columns[] = {
 	DIFFERENCE_COLUMNS("NAME", NULL, "SAMPLED", NULL),
 	{ "PERIOD" },
 	{ "SAMPLES", "SAMPLES" },
@@ -47,7 +47,7 @@ static const struct sheet_column thread_columns[] = {
 	{ .title = "NOTE" },
 };
 
-static const struct sheet_column period_columns[] = {
+static const struct listing_column period_columns[] = {
 	{ .title = "PERIOD" },	    { .title = "SAMPLES" },	   { .title = "EXPECTED" },
 	{ .title = "TOTAL ERROR" }, { .title = "MEAN |ERROR|" },   { .title = "UNSEEN THREADS" },
 	{ .title = "THEIR WORK" },  { .title = "INTERRUPT WORK" },
@@ -62,7 +62,7 @@ struct trial {
 };
 
 struct study {
-	struct document *document;
+	struct output *document;
 	const struct rules *rules;
 	char *event;	  /* ours; NULL for time */
 	char *column;	  /* where its count arrives */
@@ -161,11 +161,11 @@ static struct table *join(const struct study *study, const struct table *counts,
 static int run_trial(struct trial *trial, char **command)
 {
 	const struct study *study = trial->study;
-	struct document *document = study->document;
+	struct output *document = study->document;
 	struct count_options options = {
 		.events = study->event,
 		.command = command,
-		.stdout_to_stderr = output_takes_stdout(&document->output),
+		.stdout_to_stderr = output_takes_stdout(document),
 		.hook = &(struct count_hook){ .attach = attach, .context = trial },
 	};
 	struct table *counts = count_run(&options), *samples, *threads;
@@ -179,7 +179,7 @@ static int run_trial(struct trial *trial, char **command)
 	document_notes_of(document, "", counts);
 	document_notes_of(document, prefix, samples);
 	trial->total = table_total(threads);
-	trial->rows = table_group(threads, document->output.by);
+	trial->rows = table_group(threads, document->by);
 	table_sort_down(trial->rows, EXACT, SAMPLED);
 	for (size_t row = 0; row < threads->nr_rows; row++)
 		trial->mean_error += fabsl(add_known(table_get_exact(threads, row, SAMPLED),
@@ -206,7 +206,7 @@ static bool is_total_outside(const struct trial *trial)
 			  rules_tolerance(trial->study->rules, trial->study->column));
 }
 
-static void add_row(struct sheet *sheet, const struct trial *trial, const struct table *table,
+static void add_row(struct listing *sheet, const struct trial *trial, const struct table *table,
 		    size_t row)
 {
 	const struct row *own = &table->rows[row];
@@ -224,77 +224,80 @@ static void add_row(struct sheet *sheet, const struct trial *trial, const struct
 			    table_get(table, row, THREADS));
 	if (own->flags)
 		list_append(&note, "; ", "EXACT is %s", row_flags_text(flags, own->flags));
-	sheet_take(sheet, row_label(own));
-	sheet_text(sheet, trial->study->column);
-	sheet_difference(sheet, table_get_exact(table, row, EXACT), table_get_exact(table, row, SAMPLED),
-			 true);
-	sheet_text(sheet, note ? note : "");
-	sheet_number(sheet, SHEET_COUNT, trial->period);
-	sheet_number(sheet, SHEET_COUNT, table_get_exact(table, row, SAMPLES));
-	sheet_number(sheet, SHEET_PERCENT, expected_error(table, row));
+	listing_row(sheet);
+	listing_take(sheet, row_label(own));
+	listing_text(sheet, trial->study->column);
+	listing_difference(sheet, table_get_exact(table, row, EXACT),
+			   table_get_exact(table, row, SAMPLED), true);
+	listing_text(sheet, note ? note : "");
+	listing_number(sheet, STYLE_COUNT, trial->period);
+	listing_number(sheet, STYLE_COUNT, table_get_exact(table, row, SAMPLES));
+	listing_number(sheet, STYLE_PERCENT, expected_error(table, row));
 	for (int column = INTERRUPT_WORK; column < END; column++)
-		sheet_number(sheet, SHEET_COUNT, table_get_exact(table, row, column));
-	sheet_id(sheet, own->pid);
-	sheet_id(sheet, own->tid);
-	sheet_text(sheet, own->name);
-	sheet_take(sheet, note);
+		listing_number(sheet, STYLE_COUNT, table_get_exact(table, row, column));
+	listing_id(sheet, own->pid);
+	listing_id(sheet, own->tid);
+	listing_text(sheet, own->name);
+	listing_take(sheet, note);
 }
 
-static void add_trial(struct sheet *sheet, const struct trial *trial)
+static void add_trial(struct listing *sheet, const struct trial *trial)
 {
 	add_row(sheet, trial, trial->total, 0);
-	for (size_t row = 0;
-	     trial->study->document->output.by != BY_TOTAL && row < trial->rows->nr_rows; row++)
+	for (size_t row = 0; trial->study->document->by != BY_TOTAL && row < trial->rows->nr_rows;
+	     row++)
 		add_row(sheet, trial, trial->rows, row);
 }
 
 static void show_trial(const struct trial *trial)
 {
-	struct document *document = trial->study->document;
-	struct sheet sheet = SHEET_OF(thread_columns);
+	struct output *document = trial->study->document;
+	struct listing *sheet = listing_for_people(document, thread_columns,
+						   ARRAY_SIZE(thread_columns), ROWS_SHOWN);
 	const struct table *total = trial->total;
 	char period[NUMBER_SIZE];
 
-	if (fabsl(relative_error(table_get_exact(total, 0, EXACT), table_get_exact(total, 0, SAMPLED))) >
+	if (fabsl(relative_error(table_get_exact(total, 0, EXACT),
+				 table_get_exact(total, 0, SAMPLED))) >
 	    CHANCE * expected_error(total, 0))
 		document_note(
 			document,
 			"period %" PRIu64
 			": the total's error is more than chance; threads shorter than a period, interrupt work and late overflow interrupts (as under QEMU) cause that",
 			trial->period);
-	add_trial(&sheet, trial);
+	add_trial(sheet, trial);
 	document_heading(document, "One sample for every %s",
 			 number_grouped(period, trial->period));
-	document_sheet(document, &sheet, ROWS_SHOWN);
-	sheet_free(&sheet);
+	listing_end(sheet);
 }
 
 static void show_periods(const struct study *study)
 {
-	struct sheet sheet = SHEET_OF(period_columns);
+	struct listing *sheet = listing_for_people(study->document, period_columns,
+						   ARRAY_SIZE(period_columns), SIZE_MAX);
 
 	for (const struct trial *trial = study->trials; trial < study->trials + study->nr_trials;
 	     trial++) {
 		const struct table *total = trial->total;
 		long double exact = table_get_exact(total, 0, EXACT);
 
-		sheet_number(&sheet, SHEET_COUNT, trial->period);
-		sheet_number(&sheet, SHEET_COUNT, table_get_exact(total, 0, SAMPLES));
-		sheet_number(&sheet, SHEET_PERCENT, expected_error(total, 0));
-		sheet_number(&sheet, SHEET_PERCENT_CHANGE,
-			     relative_error(exact, table_get_exact(total, 0, SAMPLED)));
-		sheet_number(&sheet, SHEET_PERCENT, trial->mean_error);
-		sheet_take(&sheet,
-			   g_strdup_printf("%" PRIu64 " of %" PRIu64, table_get(total, 0, UNSEEN),
-					   table_get(total, 0, THREADS)));
-		sheet_number(&sheet, SHEET_PERCENT,
-			     100 * table_get_exact(total, 0, UNSEEN_WORK) / exact);
-		sheet_number(&sheet, SHEET_PERCENT,
-			     100 * table_get_exact(total, 0, INTERRUPT_WORK) / exact);
+		listing_row(sheet);
+		listing_number(sheet, STYLE_COUNT, trial->period);
+		listing_number(sheet, STYLE_COUNT, table_get_exact(total, 0, SAMPLES));
+		listing_number(sheet, STYLE_PERCENT, expected_error(total, 0));
+		listing_number(sheet, STYLE_PERCENT_CHANGE,
+			       relative_error(exact, table_get_exact(total, 0, SAMPLED)));
+		listing_number(sheet, STYLE_PERCENT, trial->mean_error);
+		listing_take(sheet,
+			     g_strdup_printf("%" PRIu64 " of %" PRIu64, table_get(total, 0, UNSEEN),
+					     table_get(total, 0, THREADS)));
+		listing_number(sheet, STYLE_PERCENT,
+			       100 * table_get_exact(total, 0, UNSEEN_WORK) / exact);
+		listing_number(sheet, STYLE_PERCENT,
+			       100 * table_get_exact(total, 0, INTERRUPT_WORK) / exact);
 	}
 	document_heading(study->document, "Error against period");
-	document_sheet(study->document, &sheet, SIZE_MAX);
-	sheet_free(&sheet);
+	listing_end(sheet);
 }
 
 static void plot_periods(const struct study *study)
@@ -340,24 +343,24 @@ static void plot_threads(const struct study *study)
 
 static void show(const struct study *study)
 {
-	struct document *document = study->document;
-	struct sheet data = SHEET_OF(thread_columns);
+	struct output *document = study->document;
+	struct listing *data;
 
 	document_title(document, "Sampled against exact %s: %s",
 		       study->event ? study->event : CLOCK, study->trials[0].total->meta.command);
-	for (size_t i = 0; i < study->nr_trials; i++) {
+	for (size_t i = 0; i < study->nr_trials; i++)
 		show_trial(&study->trials[i]);
-		add_trial(&data, &study->trials[i]);
-	}
 	show_periods(study);
 	plot_periods(study);
 	plot_threads(study);
-	if (document->output.format == FORMAT_TABLE || document->html)
+	if (document_is_read(document))
 		document_note(
 			document,
 			"EXPECTED is 1/sqrt(samples). INTERRUPT WORK is what interrupts did while they hit the task: sampling charges it to the task, and EXACT leaves it out");
-	document_data(document, "sample", &data);
-	sheet_free(&data);
+	data = listing_for_programs(document, thread_columns, ARRAY_SIZE(thread_columns), "sample");
+	for (size_t i = 0; i < study->nr_trials; i++)
+		add_trial(data, &study->trials[i]);
+	listing_end(data);
 }
 
 static int by_period(const void *left, const void *right)
@@ -377,7 +380,7 @@ static void plan_trials(struct study *study, const char *periods)
 	free(words);
 }
 
-int compare_samples(struct document *document, const struct rules *rules, const char *periods,
+int compare_samples(struct output *document, const struct rules *rules, const char *periods,
 		    const char *event, char **command)
 {
 	struct study study = { document, rules };
@@ -392,7 +395,7 @@ int compare_samples(struct document *document, const struct rules *rules, const 
 			die_usage("--tolerance names %s, but %s is sampled",
 				  rules->tolerances[i].metric, study.column);
 	}
-	document_open(document);
+	output_open(document);
 	do {
 		failure = run_trial(&study.trials[done], command);
 		if (is_total_outside(&study.trials[done]))
@@ -400,7 +403,7 @@ int compare_samples(struct document *document, const struct rules *rules, const 
 	} while (++done < study.nr_trials && !failure && !count_interrupted());
 	study.nr_trials = done;
 	show(&study);
-	if (document_close(document))
+	if (output_close(document))
 		status = EXIT_USAGE;
 	if (failure) {
 		diag_error("the command ended with status %d", failure);

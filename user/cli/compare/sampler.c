@@ -15,7 +15,6 @@
 #include "events/selection.h"
 #include "import/import.h"
 #include "import/scan.h"
-#include "output/sheet.h"
 
 #define LOG_LINES 12
 /* perf reads commands from its standard input, and answers on the same socket. */

@@ -309,7 +309,7 @@ static void pair_workloads(struct comparison *comparison, const struct runs *exa
 void comparison_fill(struct comparison *comparison, const struct runs *exact,
 		     const struct runs *other)
 {
-	const struct output *output = &comparison->document->output;
+	const struct output *output = comparison->document;
 	bool single = runs_name_end(exact, 0) == exact->count &&
 		      runs_name_end(other, 0) == other->count;
 

@@ -5,7 +5,6 @@
 
 #include "compare/runs.h"
 #include "import/scan.h"
-#include "output/sheet.h"
 
 struct variants runs_variants(const struct runs *runs, size_t first)
 {

@@ -176,7 +176,7 @@ static struct json_object *describe_leak(const char *name, const struct leak *le
 {
 	struct json_object *object = xcheck(json_object_new_object());
 
-	json_object_object_add(object, "name", describe_text(name));
+	json_object_object_add(object, "name", json_text(name));
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
 		double value = *(const double *)((const char *)leak + fields[i].offset);
 
@@ -214,8 +214,7 @@ static bool save(const struct store *store, const struct calibration *calibratio
 	json_object_object_add(root, "key", xcheck(json_object_new_string(store->key)));
 	json_object_object_add(root, "time", describe_leak("time", &calibration->time));
 	json_object_object_add(root, "events", events);
-	fprintf(sink_stream(sink), "%s\n",
-		json_object_to_json_string_ext(root, DESCRIBE_FLAGS | JSON_C_TO_STRING_PRETTY));
+	json_print(sink_stream(sink), root);
 	json_object_put(root);
 	return !sink_close(sink);
 }

@@ -132,7 +132,7 @@ static __noreturn void refuse_with_plan(struct setup *setup, unsigned int flags)
 		exit(diag_failure_status());
 	}
 	fputc('\n', stderr);
-	plan_print(plan, stderr);
+	plan_explain(plan);
 	fputc('\n', stderr);
 	if (flags)
 		diag_fix("choose one of these groups with -e%s", watchdog);

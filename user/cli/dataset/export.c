@@ -97,7 +97,7 @@ static void export_run(struct joined *joined, const struct dataset_run *run)
 
 	if (joined->output->trials)
 		table->meta.trials = joined->output->trials;
-	if (joined->output->format == FORMAT_JSON)
+	if (joined->output->format == &json_format)
 		json_object_array_add(joined->output->json_runs, dataset_describe(run));
 	for (size_t i = 0; i < table->nr_notes; i++) {
 		if (g_str_has_prefix(table->notes[i], CUT_SHORT_NOTE))
@@ -106,7 +106,7 @@ static void export_run(struct joined *joined, const struct dataset_run *run)
 	/* A run's notes and balance were reported when it was recorded, and stay in its JSON. */
 	table->nr_notes = 0;
 	table->nr_balances = 0;
-	if (joined->output->format != FORMAT_RUNS)
+	if (joined->output->format != &runs_format)
 		append_run(joined, run, table);
 	else if (table->meta.exit_status > 0)
 		joined->nr_failed++;
@@ -123,7 +123,7 @@ static void export_all(struct joined *joined, const struct dataset *dataset)
 	if (joined->nr_failed)
 		diag_warn("%zu failed run%s left out, since -f runs has no flags; -f csv has all",
 			  joined->nr_failed, joined->nr_failed == 1 ? " is" : "s are");
-	if (joined->output->format == FORMAT_RUNS)
+	if (joined->output->format == &runs_format)
 		return;
 	for (int column = NR_SCHEMA_COLUMNS; column < joined->labels->nr_columns; column++)
 		copy_column(joined->counts, 0, joined->labels, column);

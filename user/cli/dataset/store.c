@@ -57,13 +57,13 @@ static struct json_object *describe_run(const struct dataset_entry *entry, const
 
 	for (const struct tag *tag = entry->tags.list; tag < entry->tags.list + entry->tags.count;
 	     tag++)
-		json_object_object_add(tags, tag->key, describe_text(tag->value));
+		json_object_object_add(tags, tag->key, json_text(tag->value));
 	json_object_object_add(run, "dataset_version", json_object_new_int(DATASET_VERSION));
-	json_object_object_add(run, "run", describe_text(id));
-	json_object_object_add(run, "workload", describe_text(entry->workload));
+	json_object_object_add(run, "run", json_text(id));
+	json_object_object_add(run, "workload", json_text(entry->workload));
 	json_object_object_add(run, "tags", tags);
 	json_object_object_add(run, "failed", json_object_new_boolean(rows->meta.exit_status > 0));
-	json_object_object_add(run, "by", describe_text(grouping_names[entry->by]));
+	json_object_object_add(run, "by", json_text(grouping_names[entry->by]));
 	json_object_object_add(run, "nr_rows", json_object_new_uint64(rows->nr_rows));
 	describe_setup(run, rows);
 	json_object_object_add(run, "metrics", dataset_describe_metrics(rows));
@@ -92,8 +92,7 @@ static int write_parts(const char *folder, const struct table *rows, struct json
 	output_csv(sink_stream(sink), rows);
 	status |= sink_close(sink);
 	sink = open_part(folder, DATASET_DESCRIPTION, &status);
-	fprintf(sink_stream(sink), "%s\n",
-		json_object_to_json_string_ext(run, DESCRIBE_FLAGS | JSON_C_TO_STRING_PRETTY));
+	json_print(sink_stream(sink), run);
 	return status | sink_close(sink);
 }
 

@@ -4,6 +4,7 @@
 #define CLI_DOCTOR_H
 
 #include "doctor/grade.h"
+#include "output/output.h"
 
 enum status { STATUS_OK, STATUS_WARN, STATUS_FAIL, STATUS_SKIP };
 
@@ -53,7 +54,6 @@ void doctor_check_setup(struct doctor *doctor);
 void doctor_check_counting(struct doctor *doctor, const char *events, bool past_32_bits);
 
 /* print.c */
-void doctor_print_text(const struct doctor *doctor);
-void doctor_print_json(const struct doctor *doctor);
+void doctor_print(struct output *output, const struct doctor *doctor);
 
 #endif

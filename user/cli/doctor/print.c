@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "doctor/doctor.h"
-#include "output/describe.h"
+#include "output/document.h"
+#include "output/json.h"
 
 #define REPORT_VERSION 1
 
 static const char *const status_names[] = { "ok", "warn", "fail", "skip" };
+
+/* A row for each check, then for each event, then for the verdict. */
+static const struct listing_column columns[] = {
+	{ "SECTION" }, { "NAME" }, { "PMU" }, { "STATUS" }, { "DETAIL" }, { "FIX" },
+};
 
 static const char *verdict_of(const struct doctor *doctor)
 {
@@ -19,33 +21,38 @@ static const char *verdict_of(const struct doctor *doctor)
 	return doctor->proven ? "pass" : "untested";
 }
 
-static void print_line(const char *status, const char *name, const char *lead, const char *text)
+static void add_row(struct listing *data, const char *const cells[ARRAY_SIZE(columns)])
 {
-	char *shown = text_display(text, 0);
-
-	printf("  %-4s  %-10s  %s%s\n", status, name, lead, shown);
-	free(shown);
+	listing_row(data);
+	for (size_t i = 0; i < ARRAY_SIZE(columns); i++)
+		listing_text(data, cells[i]);
 }
 
-static void print_checks(const struct doctor *doctor)
+static void print_checks(struct output *output, struct listing *data, const struct doctor *doctor)
 {
-	const char *last_fix = "";
+	const char *last_fix = NULL;
 
 	for (size_t i = 0; i < doctor->nr_checks; i++) {
 		const struct check *check = &doctor->checks[i];
+		const char *status = status_names[check->status];
 
 		if (!i || i == doctor->nr_setup_checks)
-			puts(i ? "\nCounting" : "Setup");
-		print_line(check->status == STATUS_FAIL ? "FAIL" : status_names[check->status],
-			   check->name, "", check->detail);
-		if (check->fix && strcmp(check->fix, last_fix) != 0) {
-			print_line("", "", "fix: ", check->fix);
+			document_heading(output, i ? "Counting" : "Setup");
+		document_line(output, "  %-4s  %-10s  %s",
+			      check->status == STATUS_FAIL ? "FAIL" : status, check->name,
+			      check->detail);
+		if (check->fix && g_strcmp0(check->fix, last_fix)) {
+			document_line(output, "  %-4s  %-10s  fix: %s", "", "", check->fix);
 			last_fix = check->fix;
 		}
+		add_row(data,
+			(const char *[]){ i < doctor->nr_setup_checks ? "setup" : "counting",
+					  check->name, NULL, status, check->detail, check->fix });
 	}
 }
 
-static void print_grades(const struct doctor *doctor, const struct taskpmu_core *core)
+static void print_grades(struct output *output, struct listing *data, const struct doctor *doctor,
+			 const struct taskpmu_core *core)
 {
 	int names = 0, grades = 0;
 	bool first = true;
@@ -56,73 +63,67 @@ static void print_grades(const struct doctor *doctor, const struct taskpmu_core 
 	}
 	for (size_t i = 0; i < doctor->nr_events; i++) {
 		const struct graded_event *graded = &doctor->events[i];
-		char *name, *evidence;
+		const char *name = graded->event.column, *grade = grade_names[graded->grade.kind];
+		g_autofree char *evidence = grade_text(&graded->grade);
 
 		if (graded->core != core)
 			continue;
 		if (first)
-			printf("\nEvents on %s\n", core->pmu);
+			document_heading(output, "Events on %s", core->pmu);
 		first = false;
-		name = text_display(graded->event.column, 0);
-		evidence = grade_text(&graded->grade);
-		printf("  %-*s  %-*s  %s\n", names, name, grades, grade_names[graded->grade.kind],
-		       evidence);
-		free(evidence);
-		free(name);
+		document_line(output, "  %-*s  %-*s  %s", names, name, grades, grade, evidence);
+		add_row(data, (const char *[]){ "event", name, core->pmu, grade, evidence, NULL });
 	}
 }
 
-void doctor_print_text(const struct doctor *doctor)
+static char *conclusion_of(const struct doctor *doctor)
 {
 	size_t failures = doctor_count(doctor, STATUS_FAIL);
 	size_t warnings = doctor_count(doctor, STATUS_WARN);
-	const struct taskpmu_core *core;
-
-	print_checks(doctor);
-	for (size_t i = 0; (core = taskpmu_machine_core(doctor->machine, i)); i++)
-		print_grades(doctor, core);
 
 	if (failures)
-		printf("\nFailed: %zu check%s.\n", failures, failures == 1 ? "" : "s");
-	else if (!doctor->proven)
-		puts("\nNothing failed, but no event could be tested on a loop of known length.");
-	else if (warnings)
-		printf("\nPassed, with %zu warning%s.\n", warnings, warnings == 1 ? "" : "s");
-	else
-		puts("\nPassed.");
+		return g_strdup_printf("Failed: %zu check%s.", failures, failures == 1 ? "" : "s");
+	if (!doctor->proven)
+		return g_strdup(
+			"Nothing failed, but no event could be tested on a loop of known length.");
+	if (warnings)
+		return g_strdup_printf("Passed, with %zu warning%s.", warnings,
+				       warnings == 1 ? "" : "s");
+	return g_strdup("Passed.");
 }
 
-static void put_integer(struct json_object *object, const char *key, int64_t value)
+static void print_findings(struct output *output, const struct doctor *doctor)
 {
-	json_object_object_add(object, key, xcheck(json_object_new_int64(value)));
-}
+	struct listing *data = listing_for_programs(output, columns, ARRAY_SIZE(columns), "doctor");
+	g_autofree char *conclusion = conclusion_of(doctor);
+	const struct taskpmu_core *core;
 
-static void put_real(struct json_object *object, const char *key, double value)
-{
-	char text[NUMBER_SIZE];
-
-	snprintf(text, sizeof(text), "%.9g", value);
-	json_object_object_add(object, key,
-			       isnan(value) ? NULL : xcheck(json_object_new_double_s(value, text)));
+	print_checks(output, data, doctor);
+	for (size_t i = 0; (core = taskpmu_machine_core(doctor->machine, i)); i++)
+		print_grades(output, data, doctor, core);
+	document_heading(output, "%s", conclusion);
+	add_row(data,
+		(const char *[]){ "verdict", NULL, NULL, verdict_of(doctor), conclusion, NULL });
+	listing_end(data);
 }
 
 static void put_grade(struct json_object *object, const struct grade *grade)
 {
 	struct json_object *runs;
 
-	describe_add_text(object, "grade", grade_names[grade->kind]);
-	put_real(object, "expected_per_iteration",
-		 grade->expected == RATE_UNKNOWN ? NAN : (double)grade->expected);
-	put_real(object, "per_iteration", grade->rate);
-	put_integer(object, "per_hit", grade->per_hit);
-	put_real(object, "worst_error", grade->worst);
-	runs = describe_add_array(object, "runs");
+	json_add_text(object, "grade", grade_names[grade->kind]);
+	json_add_real(object, "expected_per_iteration",
+		      grade->expected == RATE_UNKNOWN ? NAN : (double)grade->expected);
+	json_add_real(object, "per_iteration", grade->rate);
+	json_add_int(object, "per_hit", grade->per_hit);
+	json_add_real(object, "worst_error", grade->worst);
+	runs = json_add_array(object, "runs");
 	for (size_t i = 0; i < grade->nr_samples; i++) {
-		struct json_object *run = describe_append_object(runs);
+		struct json_object *run = json_append_object(runs);
 
-		put_integer(run, "iterations", (int64_t)grade->samples[i].iterations);
-		put_integer(run, "count", grade->samples[i].count);
-		put_integer(run, "hits", (int64_t)grade->samples[i].hits);
+		json_add_int(run, "iterations", (int64_t)grade->samples[i].iterations);
+		json_add_int(run, "count", grade->samples[i].count);
+		json_add_int(run, "hits", (int64_t)grade->samples[i].hits);
 	}
 }
 
@@ -132,22 +133,22 @@ static void put_machine(struct json_object *root, const struct doctor *doctor)
 	const struct taskpmu_core *core;
 	struct json_object *cores;
 
-	describe_add_text(root, "taskpmu_version", TASKPMU_VERSION);
-	describe_add_text(root, "module_version", doctor->module ? doctor->module->version : NULL);
-	describe_add_text(root, "kernel", meta->kernel);
-	describe_add_text(root, "arch", meta->arch);
-	describe_add_text(root, "cpu_model", meta->cpu_model);
-	describe_add_text(root, "microcode", meta->microcode);
-	describe_add_text(root, "governor", meta->governor);
-	describe_add_text(root, "smt", meta->smt);
-	cores = describe_add_array(root, "cores");
+	json_add_text(root, "taskpmu_version", TASKPMU_VERSION);
+	json_add_text(root, "module_version", doctor->module ? doctor->module->version : NULL);
+	json_add_text(root, "kernel", meta->kernel);
+	json_add_text(root, "arch", meta->arch);
+	json_add_text(root, "cpu_model", meta->cpu_model);
+	json_add_text(root, "microcode", meta->microcode);
+	json_add_text(root, "governor", meta->governor);
+	json_add_text(root, "smt", meta->smt);
+	cores = json_add_array(root, "cores");
 	for (size_t i = 0; (core = taskpmu_machine_core(doctor->machine, i)); i++) {
-		struct json_object *object = describe_append_object(cores);
+		struct json_object *object = json_append_object(cores);
 
-		describe_add_text(object, "pmu", core->pmu);
-		describe_add_text(object, "cpus", core->cpus);
-		describe_add_text(object, "cpuid", core->cpuid);
-		describe_add_text(object, "model", core->model);
+		json_add_text(object, "pmu", core->pmu);
+		json_add_text(object, "cpus", core->cpus);
+		json_add_text(object, "cpuid", core->cpuid);
+		json_add_text(object, "model", core->model);
 	}
 }
 
@@ -155,41 +156,48 @@ static void put_event(struct json_object *object, const struct graded_event *gra
 {
 	const struct taskpmu_event_encoding *encoding = taskpmu_core_encoding(graded->core,
 									      &graded->event);
-	char config[NUMBER_SIZE];
 
-	snprintf(config, sizeof(config), "0x%" PRIx64, encoding->config);
-	describe_add_text(object, "name", graded->event.name);
-	describe_add_text(object, "column", graded->event.column);
-	describe_add_text(object, "pmu", graded->core->pmu);
-	put_integer(object, "type", encoding->type);
-	describe_add_text(object, "config", config);
+	json_add_text(object, "name", graded->event.name);
+	json_add_text(object, "column", graded->event.column);
+	json_add_text(object, "pmu", graded->core->pmu);
+	json_add_int(object, "type", encoding->type);
+	json_add_hex(object, "config", encoding->config);
 	put_grade(object, &graded->grade);
 }
 
-void doctor_print_json(const struct doctor *doctor)
+/* It has more than the findings, and they are nested. */
+static void print_json(FILE *stream, const struct doctor *doctor)
 {
-	struct json_object *root = xcheck(json_object_new_object()), *array;
+	struct json_object *root = json_new_object(), *array;
 
-	put_integer(root, "doctor_version", REPORT_VERSION);
-	describe_add_text(root, "verdict", verdict_of(doctor));
+	json_add_int(root, "doctor_version", REPORT_VERSION);
+	json_add_text(root, "verdict", verdict_of(doctor));
 	put_machine(root, doctor);
-	put_real(root, "bare_switch_ns", doctor->bare_switch_ns);
-	put_real(root, "added_switch_ns", doctor->added_switch_ns);
-	array = describe_add_array(root, "checks");
+	json_add_real(root, "bare_switch_ns", doctor->bare_switch_ns);
+	json_add_real(root, "added_switch_ns", doctor->added_switch_ns);
+	array = json_add_array(root, "checks");
 	for (size_t i = 0; i < doctor->nr_checks; i++) {
 		const struct check *check = &doctor->checks[i];
-		struct json_object *object = describe_append_object(array);
+		struct json_object *object = json_append_object(array);
 
-		describe_add_text(object, "name", check->name);
-		describe_add_text(object, "status", status_names[check->status]);
-		describe_add_text(object, "detail", check->detail);
-		describe_add_text(object, "fix", check->fix);
+		json_add_text(object, "name", check->name);
+		json_add_text(object, "status", status_names[check->status]);
+		json_add_text(object, "detail", check->detail);
+		json_add_text(object, "fix", check->fix);
 		if (check->grade.nr_samples)
 			put_grade(object, &check->grade);
 	}
-	array = describe_add_array(root, "events");
+	array = json_add_array(root, "events");
 	for (size_t i = 0; i < doctor->nr_events; i++)
-		put_event(describe_append_object(array), &doctor->events[i]);
-	puts(json_object_to_json_string_ext(root, DESCRIBE_FLAGS | JSON_C_TO_STRING_PRETTY));
+		put_event(json_append_object(array), &doctor->events[i]);
+	json_print(stream, root);
 	json_object_put(root);
+}
+
+void doctor_print(struct output *output, const struct doctor *doctor)
+{
+	if (output->format == &json_format)
+		print_json(output->stream, doctor);
+	else
+		print_findings(output, doctor);
 }

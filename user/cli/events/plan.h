@@ -3,10 +3,9 @@
 #ifndef CLI_EVENTS_PLAN_H
 #define CLI_EVENTS_PLAN_H
 
-#include <stdio.h>
-
 #include "events/packing.h"
 #include "events/selection.h"
+#include "output/output.h"
 
 struct plan_group {
 	struct taskpmu_event events[PACKING_GROUP_MAX]; /* in the selection's order */
@@ -36,7 +35,11 @@ struct plan {
  */
 struct plan *plan_new(const struct selection *selection, const char *held);
 void plan_free(struct plan *plan);
-void plan_print(const struct plan *plan, FILE *stream);
+void plan_print(struct output *output, const struct plan *plan);
+/* The same in words on stderr, as part of a refusal. */
+void plan_explain(const struct plan *plan);
+/* Only the groups, each as a list for -e. */
+void plan_print_lists(struct output *output, const struct plan *plan);
 /* Notes the ratios whose events are in different groups. */
 void plan_annotate(const struct plan *plan, struct table *table);
 

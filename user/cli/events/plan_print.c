@@ -1,14 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A plan and its reasons, in words. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "events/plan.h"
 #include "events/trial.h"
+#include "output/document.h"
 
-static const char *plural(size_t count, const char *suffix)
+/* A row for each event of each pass, on each PMU that counts it. */
+static const struct listing_column columns[] = {
+	{ "PASS" }, { "COLUMN" }, { "EVENT" }, { "PMU" }, { "NEEDS" }, { "ALSO_GIVES" },
+};
+
+static const struct listing_column list_columns[] = { { "PASS" }, { "EVENTS" } };
+
+static const char *plural(size_t count)
 {
-	return count == 1 ? "" : suffix;
+	return count == 1 ? "" : "s";
 }
 
 static const struct taskpmu_core *core_of(const struct plan *plan, size_t type)
@@ -17,160 +24,179 @@ static const struct taskpmu_core *core_of(const struct plan *plan, size_t type)
 }
 
 /* "counters 0-3,6", "fixed counter" or "fixed counter or 0-3". */
-static void print_counters(FILE *stream, uint64_t counters)
+static void add_counters(GString *text, uint64_t counters)
 {
 	uint64_t general = counters & GENERAL_COUNTERS;
 	unsigned int fixed = count_bits(counters & ~GENERAL_COUNTERS);
 	const char *separator = "";
 
 	if (fixed > 1)
-		fprintf(stream, "%u fixed counters%s", fixed, general ? " or " : "");
-	else if (fixed)
-		fprintf(stream, "fixed counter%s", general ? " or " : "");
+		g_string_append_printf(text, "%u ", fixed);
+	if (fixed)
+		g_string_append_printf(text, "fixed counter%s%s", plural(fixed),
+				       general ? " or " : "");
 	else
-		fprintf(stream, "counter%s ", plural(count_bits(general), "s"));
+		g_string_append_printf(text, "counter%s ", plural(count_bits(general)));
 	while (general) {
 		size_t first = first_bit(general), last = first;
 
 		while (general & bit_of(last + 1))
 			last++;
-		fprintf(stream, "%s%zu", separator, first);
+		g_string_append_printf(text, "%s%zu", separator, first);
 		if (last > first)
-			fprintf(stream, "-%zu", last);
+			g_string_append_printf(text, "-%zu", last);
 		general &= ~(bit_of(last + 1) - 1);
 		separator = ",";
 	}
 }
 
-static void print_names(const struct plan *plan, FILE *stream, uint64_t events)
+static char *names_of(const struct plan *plan, uint64_t events)
 {
+	char *names = NULL;
+
 	for (; events; events &= events - 1)
-		fprintf(stream, "%s%s", plan->events[first_bit(events)].column,
-			count_bits(events) > 1 ? ", " : "");
+		list_append(&names, ", ", "%s", plan->events[first_bit(events)].column);
+	return names;
 }
 
-static void print_core(const struct plan *plan, FILE *stream, size_t type)
+static void print_core(struct output *output, const struct plan *plan, size_t type)
 {
 	const struct taskpmu_core *core = core_of(plan, type);
 	unsigned int general = plan->general[type];
+	g_autofree char *text = g_strdup(core->pmu);
 
-	fprintf(stream, "PMU %s", core->pmu);
 	if (strcmp(core->model, "any") != 0)
-		fprintf(stream, " (%s)", core->model);
+		list_append(&text, " ", "(%s)", core->model);
 	if (!selection_uses(plan->selection, core)) {
-		fputs(core_cpu(core, NULL) < 0 ? ": offline\n" : ": not among the chosen CPUs\n",
-		      stream);
+		document_fact(output, "PMU %s: %s", text,
+			      core_cpu(core, NULL) < 0 ? "offline" : "not among the chosen CPUs");
 		return;
 	}
-	fprintf(stream, ": %u general counter%s%s", general, plural(general, "s"),
-		plan->confirmed ? " free" : "");
+	list_append(&text, ": ", "%u general counter%s%s", general, plural(general),
+		    plan->confirmed ? " free" : "");
 	if (general < core->counters)
-		fprintf(stream, " of %u; others hold the rest", core->counters);
-	fputc('\n', stream);
+		list_append(&text, " ", "of %u; others hold the rest", core->counters);
+	document_fact(output, "PMU %s", text);
 }
 
-static void print_needs(const struct packing *packing, FILE *stream, size_t type, size_t index)
+/* To be freed. NULL if the event needs no counter on that @type of core. */
+static char *needs_of(const struct packing *packing, size_t type, size_t index)
 {
-	if (packing->paired[type] & bit_of(index))
-		fputs("two of ", stream);
-	print_counters(stream, packing->allowed[type][index]);
+	GString *text;
+
+	if (!(packing->present[type] & bit_of(index)))
+		return NULL;
+	text = g_string_new(packing->paired[type] & bit_of(index) ? "two of " : "");
+	add_counters(text, packing->allowed[type][index]);
 	for (size_t i = 0; i < PACKING_SHARED; i++) {
 		const struct shared *shared = &packing->shared[type][i];
 
 		if (shared->events & bit_of(index))
-			fprintf(stream, " and 1 of %u %s register%s", shared->count, shared->name,
-				plural(shared->count, "s"));
+			g_string_append_printf(text, " and 1 of %u %s register%s", shared->count,
+					       shared->name, plural(shared->count));
 	}
+	return g_string_free(text, false);
 }
 
-static void print_event(const struct plan *plan, FILE *stream, size_t index, int width)
+/* The other columns that an event gives, to be freed, or NULL. */
+static char *twins_of(const struct selection *selection, size_t index, const char *separator)
 {
-	const struct packing *packing = &plan->packing;
-	const struct selection *selection = plan->selection;
-	const char *separator = "";
+	char *names = NULL;
 
-	fprintf(stream, "  %-*s  ", width, plan->events[index].column);
-	for (size_t type = 0; type < packing->nr_cores; type++) {
-		if (!(packing->present[type] & bit_of(index)))
-			continue;
-		fputs(separator, stream);
-		if (packing->nr_cores > 1)
-			fprintf(stream, "%s: ", core_of(plan, type)->pmu);
-		print_needs(packing, stream, type, index);
-		separator = "; ";
-	}
 	for (size_t i = 0; i < selection->nr_twins; i++) {
 		if (selection->twins[i].of == index)
-			fprintf(stream, "; also gives %s", selection->twins[i].event.column);
+			list_append(&names, separator, "%s", selection->twins[i].event.column);
 	}
-	fputc('\n', stream);
+	return names;
 }
 
-static void print_groups(const struct plan *plan, FILE *stream)
+static void print_event(struct output *output, const struct plan *plan, size_t index, int width)
+{
+	g_autofree char *twins = twins_of(plan->selection, index, "; also gives "), *text = NULL;
+
+	for (size_t type = 0; type < plan->packing.nr_cores; type++) {
+		g_autofree char *needs = needs_of(&plan->packing, type, index);
+
+		if (needs && plan->packing.nr_cores > 1)
+			list_append(&text, "; ", "%s: %s", core_of(plan, type)->pmu, needs);
+		else if (needs)
+			list_append(&text, "; ", "%s", needs);
+	}
+	if (twins)
+		list_append(&text, "; ", "also gives %s", twins);
+	document_line(output, "  %-*s  %s", width, plan->events[index].column, text ? text : "");
+}
+
+static void print_groups(struct output *output, const struct plan *plan)
 {
 	const struct packing *packing = &plan->packing;
 	size_t width = 0;
 
-	for (uint64_t left = packing->wanted | packing->common; left; left &= left - 1) {
-		size_t length = strlen(plan->events[first_bit(left)].column);
-
-		width = length > width ? length : width;
-	}
+	for (uint64_t left = packing->wanted | packing->common; left; left &= left - 1)
+		width = MAX(width, strlen(plan->events[first_bit(left)].column));
 	for (size_t i = 0; i < packing->nr_groups; i++) {
-		fprintf(stream, "\nPass %zu of %zu\n", i + 1, packing->nr_groups);
+		document_heading(output, "Pass %zu of %zu", i + 1, packing->nr_groups);
 		for (uint64_t left = packing->groups[i]; left; left &= left - 1)
-			print_event(plan, stream, first_bit(left), (int)width);
+			print_event(output, plan, first_bit(left), (int)width);
 	}
-	fputc('\n', stream);
+	document_blank_line(output);
 }
 
-static void print_why(const struct plan *plan, FILE *stream)
+static void print_bottleneck(struct output *output, const struct plan *plan)
+{
+	const struct bottleneck *tightest = &plan->packing.bottleneck;
+	g_autoptr(GString) text = g_string_new(NULL);
+
+	if (tightest->shared)
+		g_string_printf(text, "need %u %s registers", tightest->need,
+				tightest->shared->name);
+	else if (tightest->need > count_bits(tightest->events))
+		g_string_printf(text, "need %u places among ", tightest->need);
+	else
+		g_string_assign(text, "can use only ");
+	if (!tightest->shared)
+		add_counters(text, tightest->counters);
+	if (plan->packing.nr_cores > 1)
+		g_string_append_printf(text, " of %s", core_of(plan, tightest->core)->pmu);
+	document_fact(output, "%u events %s, where a pass has room for %u: that takes %zu passes.",
+		      count_bits(tightest->events), text->str, tightest->room, tightest->groups);
+}
+
+static void print_why(struct output *output, const struct plan *plan)
 {
 	const struct packing *packing = &plan->packing;
-	const struct bottleneck *tightest = &packing->bottleneck;
+	bool exceeds_bottleneck = packing->bottleneck.groups < packing->nr_groups;
 
 	if (packing->nr_groups == 1) {
-		fputs("The events fit the counters together.\n", stream);
+		document_fact(output, "The events fit the counters together.");
 		return;
 	}
-	if (tightest->groups > 1) {
-		fprintf(stream, "%u events ", count_bits(tightest->events));
-		if (tightest->shared)
-			fprintf(stream, "need %u %s registers", tightest->need,
-				tightest->shared->name);
-		else if (tightest->need > count_bits(tightest->events))
-			fprintf(stream, "need %u places among ", tightest->need);
-		else
-			fputs("can use only ", stream);
-		if (!tightest->shared)
-			print_counters(stream, tightest->counters);
-		if (packing->nr_cores > 1)
-			fprintf(stream, " of %s", core_of(plan, tightest->core)->pmu);
-		fprintf(stream, ", where a pass has room for %u: that takes %zu passes.\n",
-			tightest->room, tightest->groups);
-	}
-	if (count_bits(packing->wanted) > PACKING_GROUP_MAX &&
-	    tightest->groups < packing->nr_groups)
-		fprintf(stream, "A pass has at most %d events.\n", PACKING_GROUP_MAX);
+	if (packing->bottleneck.groups > 1)
+		print_bottleneck(output, plan);
+	if (count_bits(packing->wanted) > PACKING_GROUP_MAX && exceeds_bottleneck)
+		document_fact(output, "A pass has at most %d events.", PACKING_GROUP_MAX);
 	for (size_t i = 0; i < packing->nr_conflicts; i++) {
-		fputs("A trial showed that these do not run together: ", stream);
-		print_names(plan, stream, packing->conflicts[i]);
-		fputs(".\n", stream);
+		g_autofree char *names = names_of(plan, packing->conflicts[i]);
+
+		document_fact(output, "A trial showed that these do not run together: %s.", names);
 	}
 	if (!packing->fewest)
-		fputs("The search was cut short, so a plan with fewer passes may exist.\n", stream);
-	else if (tightest->groups < packing->nr_groups)
-		fprintf(stream, "No plan with fewer than %zu passes fits%s.\n", packing->nr_groups,
-			plan->selection->nr_ties ? " and keeps each ratio's events together" : "");
+		document_fact(output,
+			      "The search was cut short, so a plan with fewer passes may exist.");
+	else if (exceeds_bottleneck)
+		document_fact(output, "No plan with fewer than %zu passes fits%s.",
+			      packing->nr_groups,
+			      plan->selection->nr_ties ? " and keeps each ratio's events together" :
+							 "");
 	if (plan->instructions)
-		fprintf(stream, "Every pass counts %s, to show whether the runs differ.\n",
-			plan->instructions);
+		document_fact(output, "Every pass counts %s, to show whether the runs differ.",
+			      plan->instructions);
 }
 
 /* A sentence on the ties that no group holds, to be freed, or NULL. */
 static char *describe_broken_ties(const struct plan *plan)
 {
-	char *names = NULL, *text;
+	g_autofree char *names = NULL;
 
 	for (size_t i = 0; i < plan->selection->nr_ties; i++) {
 		const struct tie *tie = &plan->selection->ties[i];
@@ -183,51 +209,106 @@ static char *describe_broken_ties(const struct plan *plan)
 	}
 	if (!names)
 		return NULL;
-	text = g_strdup_printf(
+	return g_strdup_printf(
 		"%s: the events come from different passes, since they do not fit in one", names);
-	free(names);
-	return text;
 }
 
 void plan_annotate(const struct plan *plan, struct table *table)
 {
-	char *broken = describe_broken_ties(plan);
+	g_autofree char *broken = describe_broken_ties(plan);
 
 	if (broken)
 		table_note(table, "%s", broken);
-	free(broken);
 }
 
-void plan_print(const struct plan *plan, FILE *stream)
+static void add_event(struct listing *data, const struct plan *plan, size_t pass, size_t index)
+{
+	for (size_t type = 0; type < plan->packing.nr_cores; type++) {
+		g_autofree char *needs = needs_of(&plan->packing, type, index);
+
+		if (!needs || !listing_row(data))
+			continue;
+		listing_number(data, STYLE_ID, pass + 1);
+		listing_text(data, plan->events[index].column);
+		listing_text(data, plan->events[index].name);
+		listing_text(data, core_of(plan, type)->pmu);
+		listing_text(data, needs);
+		listing_take(data, twins_of(plan->selection, index, " "));
+	}
+}
+
+static void print_data(struct output *output, const struct plan *plan)
+{
+	struct listing *data = listing_for_programs(output, columns, ARRAY_SIZE(columns), "plan");
+
+	for (size_t pass = 0; pass < plan->nr_groups; pass++) {
+		for (uint64_t left = plan->packing.groups[pass]; left; left &= left - 1)
+			add_event(data, plan, pass, first_bit(left));
+	}
+	listing_end(data);
+}
+
+static const char *confirmation_of(const struct plan *plan)
+{
+	if (plan->confirmed)
+		return "Confirmed by a trial on every CPU.";
+	if (core_of(plan, 0)->cpus)
+		return "Not confirmed: a trial needs root or CAP_PERFMON.";
+	return "Not confirmed: this plan is for another machine.";
+}
+
+void plan_print(struct output *output, const struct plan *plan)
 {
 	const struct selection *selection = plan->selection;
-	char *broken = describe_broken_ties(plan);
+	g_autofree char *broken = describe_broken_ties(plan);
+	g_autofree char *held = names_of(plan, plan->packing.held);
 
 	for (size_t type = 0; type < plan->packing.nr_cores; type++)
-		print_core(plan, stream, type);
-	if (plan->packing.held) {
-		fputs(plan->watchdog ? "Held by the NMI watchdog: " : "Held by others: ", stream);
-		print_names(plan, stream, plan->packing.held);
-		fputc('\n', stream);
-	}
+		print_core(output, plan, type);
+	if (held)
+		document_fact(output, "Held by %s: %s",
+			      plan->watchdog ? "the NMI watchdog" : "others", held);
 	if (selection->nr_events) {
-		print_groups(plan, stream);
-		print_why(plan, stream);
+		print_groups(output, plan);
+		print_why(output, plan);
 	} else {
-		fputs("There is nothing to count.\n", stream);
+		document_fact(output, "There is nothing to count.");
 	}
 	if (broken)
-		fprintf(stream, "%s.\n", broken);
-	free(broken);
+		document_fact(output, "%s.", broken);
 	for (size_t i = 0; i < selection->nr_notes; i++)
-		fprintf(stream, "%s.\n", selection->notes[i]);
+		document_fact(output, "%s.", selection->notes[i]);
+	if (selection->nr_events)
+		document_fact(output, "%s", confirmation_of(plan));
+	print_data(output, plan);
+}
 
-	if (!selection->nr_events)
-		return;
-	if (plan->confirmed)
-		fputs("Confirmed by a trial on every CPU.\n", stream);
-	else if (core_of(plan, 0)->cpus)
-		fputs("Not confirmed: a trial needs root or CAP_PERFMON.\n", stream);
-	else
-		fputs("Not confirmed: this plan is for another machine.\n", stream);
+void plan_explain(const struct plan *plan)
+{
+	/* As with a counted command, stdout is not ours. */
+	struct output output = { .is_document = true, .has_command = true };
+
+	output_open(&output);
+	plan_print(&output, plan);
+	output_close(&output);
+}
+
+void plan_print_lists(struct output *output, const struct plan *plan)
+{
+	struct listing *data = listing_for_programs(output, list_columns, ARRAY_SIZE(list_columns),
+						    "plan");
+
+	for (size_t pass = 0; pass < plan->nr_groups; pass++) {
+		g_autofree char *events = NULL;
+
+		for (size_t i = 0; i < plan->groups[pass].nr_events; i++)
+			list_append(&events, ",", "%s", plan->groups[pass].events[i].name);
+		if (!events)
+			continue;
+		document_line(output, "%s", events);
+		listing_row(data);
+		listing_number(data, STYLE_ID, pass + 1);
+		listing_text(data, events);
+	}
+	listing_end(data);
 }

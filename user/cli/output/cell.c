@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Cells as machine formats spell them. */
-#include <stdio.h>
-
-#include "output/writer.h"
+/* Cells as formats for programs spell them. */
+#include "output/format.h"
 
 /* Written from the end of @buffer: printf would take most of a large table's time. */
 static const char *digits(char buffer[NUMBER_SIZE], uint64_t value)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
-
+#include "output/chart.h"
 #include "output/html.h"
 
 /* The picture, and the margins around its plot. */
@@ -26,7 +25,7 @@ struct range {
 
 struct chart_item *chart_add(struct chart *chart, char *label)
 {
-	chart->items = xgrow(chart->items, &chart->capacity, chart->count, sizeof(*chart->items));
+	chart->items = g_renew(struct chart_item, chart->items, chart->count + 1);
 	chart->items[chart->count] = (struct chart_item){ .label = label };
 	return &chart->items[chart->count++];
 }
@@ -37,14 +36,14 @@ void chart_point(struct chart *chart, char *label, size_t series, double x, doub
 		*chart_add(chart, label) = (struct chart_item){ label, x, y, .series = series,
 								.is_point = true };
 	else
-		free(label);
+		g_free(label);
 }
 
 static void chart_free(struct chart *chart)
 {
 	for (size_t i = 0; i < chart->count; i++)
-		free(chart->items[i].label);
-	free(chart->items);
+		g_free(chart->items[i].label);
+	g_free(chart->items);
 }
 
 static size_t count_series(const struct chart *chart)
@@ -269,7 +268,7 @@ void chart_timeline(FILE *page, struct chart *chart)
 static void put_series(FILE *page, const struct chart *chart, size_t series, const struct axis *x,
 		       const struct axis *y, bool joined)
 {
-	char *points = NULL;
+	g_autoptr(GString) points = g_string_new(NULL);
 
 	for (const struct chart_item *item = chart->items; item < chart->items + chart->count;
 	     item++) {
@@ -282,13 +281,13 @@ static void put_series(FILE *page, const struct chart *chart, size_t series, con
 		html_element(page, "title", item->label);
 		fputs("</circle>", page);
 		if (joined)
-			list_append(&points, " ", "%.1f,%.1f", left, top);
+			g_string_append_printf(points, "%s%.1f,%.1f", points->len ? " " : "", left,
+					       top);
 	}
-	if (points) {
+	if (points->len) {
 		open_tag(page, chart, "polyline", series);
-		fprintf(page, " points=\"%s\"/>\n", points);
+		fprintf(page, " points=\"%s\"/>\n", points->str);
 	}
-	free(points);
 }
 
 static void widen(struct range *range, double value)

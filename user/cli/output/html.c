@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
 #include <string.h>
 
 #include "output/html.h"
@@ -16,7 +15,7 @@ asm(".pushsection .rodata\n"
 
 void html_text(FILE *page, const char *text)
 {
-	char *valid = text_escape(text);
+	g_autofree char *valid = text_escape(text);
 
 	for (const char *c = valid; *c; c++) {
 		if (strchr("<>&\"'", *c))
@@ -24,7 +23,6 @@ void html_text(FILE *page, const char *text)
 		else
 			fputc(*c, page);
 	}
-	free(valid);
 }
 
 void html_element(FILE *page, const char *tag, const char *text)
@@ -34,7 +32,7 @@ void html_element(FILE *page, const char *tag, const char *text)
 	fprintf(page, "</%s>\n", tag);
 }
 
-void html_begin(FILE *page, const char *title)
+static void begin(FILE *page, const char *title)
 {
 	fputs("<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
 	      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
@@ -44,46 +42,49 @@ void html_begin(FILE *page, const char *title)
 	fprintf(page, "<style>\n%s</style>\n</head>\n<body>\n", page_style);
 }
 
-static void put_cell(FILE *page, const char *tag, const struct sheet_cell *cell, const char *text)
+void html_say(FILE *page, enum line_role role, const char *text)
+{
+	static const char *const tags[] = {
+		[LINE_TITLE] = "h1", [LINE_HEADING] = "h2", [LINE_TEXT] = "p"
+	};
+
+	if (role == LINE_TITLE)
+		begin(page, text);
+	html_element(page, tags[role], text);
+}
+
+static void put_cell(FILE *page, const char *tag, bool is_text, const char *text)
 {
 	const char *class = strlen(text) > LONG_TEXT ? " class=\"long\"" : "";
 
-	fprintf(page, "<%s%s>", tag, cell->style == SHEET_TEXT ? class : " class=\"number\"");
+	fprintf(page, "<%s%s>", tag, is_text ? class : " class=\"number\"");
 	html_text(page, text);
 	fprintf(page, "</%s>", tag);
 }
 
-void html_sheet(FILE *page, const struct sheet *sheet, size_t rows)
+void html_show(FILE *page, const struct shown_column *columns, size_t count, size_t rows)
 {
-	bool *shown = xcalloc(sheet->nr_columns, sizeof(*shown));
+	g_autofree const char **cursors = g_new(const char *, count);
 
 	fputs("<div class=\"sheet\"><table>\n<tr>", page);
-	for (size_t column = 0; column < sheet->nr_columns; column++) {
-		shown[column] = sheet_shows(sheet, column, rows);
-		if (shown[column])
-			put_cell(page, "th", sheet_cell(sheet, 0, column),
-				 sheet->columns[column].title);
+	for (size_t i = 0; i < count; i++) {
+		put_cell(page, "th", columns[i].is_text, columns[i].title);
+		cursors[i] = columns[i].cells->str;
 	}
 	for (size_t row = 0; row < rows; row++) {
 		fputs("</tr>\n<tr>", page);
-		for (size_t column = 0; column < sheet->nr_columns; column++) {
-			char *text = sheet_readable(sheet_cell(sheet, row, column));
-
-			if (shown[column])
-				put_cell(page, "td", sheet_cell(sheet, row, column), text);
-			free(text);
-		}
+		for (size_t i = 0; i < count; i++)
+			put_cell(page, "td", columns[i].is_text, next_cell(&cursors[i]));
 	}
 	fputs("</tr>\n</table></div>\n", page);
-	free(shown);
 }
 
-void html_end(FILE *page, const char *const *notes, size_t nr_notes)
+void html_end(FILE *page, char *const *notes)
 {
-	if (nr_notes) {
+	if (*notes) {
 		fputs("<h2>Notes</h2>\n<ul>\n", page);
-		for (size_t i = 0; i < nr_notes; i++)
-			html_element(page, "li", notes[i]);
+		for (; *notes; notes++)
+			html_element(page, "li", *notes);
 		fputs("</ul>\n", page);
 	}
 	fputs("</body>\n</html>\n", page);

@@ -3,18 +3,26 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "output/document.h"
+#include "output/format.h"
 
 enum { OPTION_BY = OPTION_LONG_ONLY, OPTION_ROWS, OPTION_TRIALS, OPTION_ALL_COLUMNS, OPTION_HTML };
 
-static const struct argp_option output_flags[] = {
+static const struct format *const formats[] = {
+	&table_format, &csv_format, &json_format, &shell_format, &perf_format, &runs_format, NULL,
+};
+
+static const struct argp_option format_flags[] = {
 	{ .doc = "Output:", .group = HELP_OUTPUT },
 	{ "format", 'f', "FORMAT", 0, "the format" },
 	{ "output", 'o', "FILE", 0, "write to FILE, which is replaced only by a whole result" },
 	{ "separator", 'x', "SEP", 0,
 	  "between fields; alone, means -f perf where that is offered, and otherwise -f csv" },
+	{},
+};
+
+static const struct argp_option rows_flags[] = {
 	{ "by", OPTION_BY, "WHAT", 0,
-	  "a row per thread, process, name, total, cpu, region or function" },
+	  "a row per thread, process, name, total, cpu, region or function", HELP_OUTPUT },
 	{ "rows", OPTION_ROWS, "N|all", 0, "how many of the largest rows a table shows" },
 	{},
 };
@@ -46,30 +54,58 @@ static const char *parse_separator(const char *text)
 	return text;
 }
 
-static const char **offered_formats(const struct output *output, const char *names[NR_FORMATS])
+static const struct format *const *formats_of(const struct output *output)
 {
-	for (size_t i = 0; i < NR_FORMATS; i++)
-		names[i] = !output->formats || output->formats & 1 << i ? format_names[i] : NULL;
-	return names;
+	return output->formats ? output->formats : formats;
+}
+
+static bool can_hold(const struct format *format, const struct output *output)
+{
+	if (output->is_document)
+		return format->say || format->write_data;
+	return format->write_counts || format->end_counts;
+}
+
+/* Names each of formats_of() that can hold the result, and has NULL for the others. */
+static size_t name_formats(const struct output *output, const char *names[ARRAY_SIZE(formats)])
+{
+	const struct format *const *listed = formats_of(output);
+	size_t count;
+
+	for (count = 0; listed[count]; count++)
+		names[count] = can_hold(listed[count], output) ? listed[count]->name : NULL;
+	return count;
 }
 
 static char *describe_formats(int key, const char *text, void *output)
 {
-	const char *names[NR_FORMATS];
+	const char *names[ARRAY_SIZE(formats)];
 
-	return key == 'f' ? option_choices_text(offered_formats(output, names), NR_FORMATS) :
-			    (char *)text;
+	return key == 'f' ? option_choices_text(names, name_formats(output, names)) : (char *)text;
+}
+
+static const struct format *parse_format(const struct output *output, const char *text)
+{
+	const struct format *const *listed = formats_of(output);
+	const char *names[ARRAY_SIZE(formats)];
+	size_t count = name_formats(output, names);
+
+	for (size_t i = 0; output->is_document && i < count; i++) {
+		if (!names[i] && !g_ascii_strcasecmp(text, listed[i]->name))
+			die_usage(
+				"-f %s is for tables of counts, and this is none; here -f takes %s",
+				text, option_choices_text(names, count));
+	}
+	return listed[option_choice("-f", text, names, count)];
 }
 
 static error_t parse_output(int key, char *value, struct argp_state *state)
 {
 	struct output *output = state->input;
-	const char *names[NR_FORMATS];
 
 	switch (key) {
 	case 'f':
-		output->format = option_choice("-f", value, offered_formats(output, names),
-					       NR_FORMATS);
+		output->format = parse_format(output, value);
 		output->format_given = true;
 		return 0;
 	case 'o':
@@ -93,31 +129,34 @@ static error_t parse_output(int key, char *value, struct argp_state *state)
 	case OPTION_ALL_COLUMNS:
 		output->all_columns = true;
 		return 0;
+	case OPTION_HTML:
+		output->html_path = value;
+		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
 }
 
-const struct argp output_argp = { output_flags, parse_output, .help_filter = describe_formats };
-const struct argp output_columns_argp = { columns_flags, parse_output };
+/* For a parser with a child, which fills the same output. */
+static error_t parse_parent(int key, char *value, struct argp_state *state)
+{
+	if (key == ARGP_KEY_INIT)
+		state->child_inputs[0] = state->input;
+	return parse_output(key, value, state);
+}
 
 static error_t parse_document(int key, char *value, struct argp_state *state)
 {
-	struct document *document = state->input;
-
-	switch (key) {
-	case ARGP_KEY_INIT:
-		document->output.formats = DOCUMENT_FORMATS;
-		state->child_inputs[0] = &document->output;
-		return 0;
-	case OPTION_HTML:
-		document->html_path = value;
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	((struct output *)state->input)->is_document = true;
+	return parse_parent(key, value, state);
 }
 
-static const struct argp_child document_children[] = { { &output_argp }, {} };
+static const struct argp common_argp = { format_flags, parse_output,
+					 .help_filter = describe_formats };
+static const struct argp_child with_common[] = { { &common_argp }, {} };
+static const struct argp_child with_output[] = { { &output_argp }, {} };
 
-const struct argp document_argp = { html_flags, parse_document, .children = document_children };
+const struct argp output_argp = { rows_flags, parse_parent, .children = with_common };
+const struct argp output_columns_argp = { columns_flags, parse_output };
+const struct argp format_argp = { NULL, parse_document, .children = with_common };
+const struct argp document_argp = { html_flags, parse_document, .children = with_output };

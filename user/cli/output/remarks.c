@@ -1,17 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
-
-#include "output/writer.h"
+#include "output/format.h"
 
 #define IMBALANCES_SHOWN 8
+#define FLAGGED_PREFIX	 MESSAGE_PREFIX "the result is flagged "
 
 void remark_notes(FILE *stream, const char *prefix, const struct table *table, size_t first)
 {
 	for (size_t i = first; i < table->nr_notes; i++) {
-		char *note = text_display(table->notes[i], 0);
+		g_autofree char *note = text_display(table->notes[i], 0);
 
 		fprintf(stream, "%s%s\n", prefix, note);
-		free(note);
 	}
 }
 
@@ -28,7 +26,7 @@ static void remark_imbalance(FILE *stream, const char *prefix, const struct tabl
 			     const struct balance *balance)
 {
 	char residual[NUMBER_SIZE], counter[NUMBER_SIZE], buckets[NUMBER_SIZE];
-	char *name = text_display(table->columns[balance->column].name, 0);
+	g_autofree char *name = text_display(table->columns[balance->column].name, 0);
 	bool negative = balance->counter < balance->buckets;
 
 	number_grouped(residual, negative ? balance->buckets - balance->counter :
@@ -39,7 +37,6 @@ static void remark_imbalance(FILE *stream, const char *prefix, const struct tabl
 	fprintf(stream, ": the counter counted %s, the buckets hold %s\n",
 		number_grouped(counter, balance->counter),
 		number_grouped(buckets, balance->buckets));
-	free(name);
 }
 
 void remark_balance(FILE *stream, const char *prefix, const struct table *table)
@@ -58,4 +55,39 @@ void remark_balance(FILE *stream, const char *prefix, const struct table *table)
 	if (table->nr_balances && !wrong)
 		fprintf(stream, "%sresidual 0: the rows add up to what the counters counted\n",
 			prefix);
+}
+
+/* For the formats that hold the 17 keys alone. A key's other modes go without saying. */
+static void remark_keyless(const struct table *sum)
+{
+	for (int column = COL_LAST_KEY + 1; column < sum->nr_columns; column++) {
+		const char *name = sum->columns[column].name;
+		enum event_mode mode;
+		int key = schema_key_of(name, &mode);
+
+		if (key != NO_COLUMN && table_is_na(sum, 0, key) && !table_is_na(sum, 0, column))
+			diag_note("%s is NA, since it counts user mode; -f csv has %s",
+				  schema_columns[key].name, name);
+	}
+}
+
+void remark_left_out(const struct output *output)
+{
+	if (output->format->total_only)
+		remark_flags(stderr, FLAGGED_PREFIX, output->sum->rows[0].flags);
+	if (output->format->keys_only)
+		remark_keyless(output->sum);
+	if (!is_for_people(output->format))
+		remark_balance(stderr, MESSAGE_PREFIX, output->sum);
+}
+
+void output_remarks(const struct table *table)
+{
+	unsigned int flags = 0;
+
+	for (size_t row = 0; row < table->nr_rows; row++)
+		flags |= table->rows[row].flags;
+	remark_notes(stderr, MESSAGE_PREFIX, table, 0);
+	remark_flags(stderr, FLAGGED_PREFIX, flags);
+	remark_balance(stderr, MESSAGE_PREFIX, table);
 }

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <fcntl.h>
-#include <libgen.h>
-#include <limits.h>
 #include <linux/magic.h>
 #include <poll.h>
 #include <signal.h>
@@ -28,8 +26,7 @@ struct sink {
 	bool is_standard;
 	size_t written;
 	int error; /* the first failure; from then on data goes to @held */
-	char *held;
-	size_t held_size, held_capacity;
+	GString *held;
 	char buffer[BUFFER_SIZE];
 };
 
@@ -56,35 +53,18 @@ static size_t write_all(int fd, const char *data, size_t size, bool survive_pipe
 	return done;
 }
 
-static char *folder_of(const char *path)
-{
-	char *copy = g_strdup(path), *folder = g_strdup(dirname(copy));
-
-	free(copy);
-	return folder;
-}
-
 /* With the mode and owner of the file that it will replace, or else a new file's. */
 static int create_temporary(struct sink *sink)
 {
-	char *folder = folder_of(sink->target);
+	g_autofree char *folder = g_path_get_dirname(sink->target);
 	struct stat earlier;
 	bool replaces = !stat(sink->target, &earlier);
-	unsigned int attempt = 0;
+	g_autofree char *path = g_strconcat(folder, "/.taskpmu-XXXXXX.tmp", NULL);
 
-	do {
-		free(sink->temporary);
-		sink->temporary = g_strdup_printf("%s/.taskpmu-%d-%u.tmp", folder, getpid(),
-						  attempt++);
-		sink->fd = open(sink->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
-				replaces ? 0600 : 0666);
-	} while (sink->fd < 0 && errno == EEXIST);
-	free(folder);
-	if (sink->fd < 0) {
-		free(sink->temporary);
-		sink->temporary = NULL;
+	sink->fd = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, replaces ? 0600 : 0666);
+	if (sink->fd < 0)
 		return errno;
-	}
+	sink->temporary = g_steal_pointer(&path);
 	if (replaces) {
 		/* Only root may give a file away; others can still keep its group. */
 		if (fchown(sink->fd, earlier.st_uid, earlier.st_gid) &&
@@ -101,16 +81,8 @@ static void release_file(struct sink *sink)
 		close(sink->fd);
 	if (sink->temporary)
 		unlink(sink->temporary);
-	free(sink->temporary);
-	sink->temporary = NULL;
+	g_clear_pointer(&sink->temporary, g_free);
 	sink->fd = -1;
-}
-
-static void hold(struct sink *sink, const char *data, size_t size)
-{
-	sink->held = xgrow(sink->held, &sink->held_capacity, sink->held_size + size, 1);
-	memcpy(sink->held + sink->held_size, data, size);
-	sink->held_size += size;
 }
 
 /* Whoever closes a pipe has read enough. */
@@ -129,9 +101,9 @@ static void fail(struct sink *sink, int error)
 	if (!reader_is_done(sink))
 		diag_error("cannot write %s: %s", sink->label, strerror(error));
 	while (sink->temporary &&
-	       (size = pread(sink->fd, block, sizeof(block), (off_t)sink->held_size)) > 0)
-		hold(sink, block, size);
-	sink->written -= sink->held_size;
+	       (size = pread(sink->fd, block, sizeof(block), (off_t)sink->held->len)) > 0)
+		g_string_append_len(sink->held, block, size);
+	sink->written -= sink->held->len;
 	release_file(sink);
 }
 
@@ -152,16 +124,17 @@ static ssize_t stream_write(void *cookie, const char *data, size_t size)
 			fail(sink, errno);
 	}
 	if (done < size)
-		hold(sink, data + done, size - done);
+		g_string_append_len(sink->held, data + done, (gssize)(size - done));
 	return (ssize_t)size;
 }
 
 static struct sink *new_sink(char *label, int fd)
 {
-	struct sink *sink = xcalloc(1, sizeof(*sink));
+	struct sink *sink = g_new0(struct sink, 1);
 
 	sink->label = label;
 	sink->fd = fd;
+	sink->held = g_string_new(NULL);
 	sink->stream =
 		xcheck(fopencookie(sink, "w", (cookie_io_functions_t){ .write = stream_write }));
 	setvbuf(sink->stream, sink->buffer, _IOFBF, sizeof(sink->buffer));
@@ -190,21 +163,17 @@ static bool is_in_proc(const char *folder)
  */
 static char *follow_links(const char *path)
 {
-	char *end = g_strdup(path), link[PATH_MAX];
-	ssize_t size;
+	char *end = g_strdup(path);
 
-	for (int i = 0; end && i < LINK_LIMIT && (size = readlink(end, link, sizeof(link))) > 0;
-	     i++) {
-		char *folder = folder_of(end);
+	for (int i = 0; end && i < LINK_LIMIT; i++) {
+		g_autofree char *link = g_file_read_link(end, NULL);
+		g_autofree char *folder = g_path_get_dirname(end);
 
-		free(end);
-		if (is_in_proc(folder))
-			end = NULL;
-		else if (*link == '/')
-			end = g_strndup(link, size);
-		else
-			end = g_strdup_printf("%s/%.*s", folder, (int)size, link);
-		free(folder);
+		if (!link)
+			break;
+		g_clear_pointer(&end, g_free);
+		if (!is_in_proc(folder))
+			end = *link == '/' ? g_strdup(link) : g_build_filename(folder, link, NULL);
 	}
 	return end;
 }
@@ -293,9 +262,10 @@ int sink_fd(const struct sink *sink)
 
 static bool rescue_in(const struct sink *sink, const char *folder, const char *what)
 {
-	char *path = g_strdup_printf("%s/taskpmu-rescued-XXXXXX", folder);
+	g_autofree char *path = g_strdup_printf("%s/taskpmu-rescued-XXXXXX", folder);
 	int fd = mkostemp(path, O_CLOEXEC);
-	bool saved = fd >= 0 && write_all(fd, sink->held, sink->held_size, true) == sink->held_size;
+	bool saved = fd >= 0 &&
+		     write_all(fd, sink->held->str, sink->held->len, true) == sink->held->len;
 
 	if (fd >= 0 && close(fd))
 		saved = false;
@@ -303,7 +273,6 @@ static bool rescue_in(const struct sink *sink, const char *folder, const char *w
 		diag_error("%s was saved in %s", what, path);
 	else if (fd >= 0)
 		unlink(path);
-	free(path);
 	return saved;
 }
 
@@ -312,14 +281,14 @@ static void rescue(const struct sink *sink)
 	const char *const folders[] = { getenv("TMPDIR"), "/tmp", "/var/tmp" };
 	const char *what = sink->written ? "the rest of the result" : "the result";
 
-	if (!sink->held_size)
+	if (!sink->held->len)
 		return;
 	for (size_t i = 0; i < ARRAY_SIZE(folders); i++) {
 		if (folders[i] && *folders[i] && rescue_in(sink, folders[i], what))
 			return;
 	}
 	diag_error("%s could not be saved elsewhere either, so here it is:", what);
-	write_all(STDERR_FILENO, sink->held, sink->held_size, true);
+	write_all(STDERR_FILENO, sink->held->str, sink->held->len, true);
 }
 
 static void put_in_place(struct sink *sink)
@@ -329,8 +298,7 @@ static void put_in_place(struct sink *sink)
 		fail(sink, errno);
 		return;
 	}
-	free(sink->temporary);
-	sink->temporary = NULL;
+	g_clear_pointer(&sink->temporary, g_free);
 }
 
 int sink_close(struct sink *sink)
@@ -354,8 +322,8 @@ void sink_discard(struct sink *sink)
 	__fpurge(sink->stream);
 	fclose(sink->stream);
 	release_file(sink);
-	free(sink->held);
-	free(sink->target);
-	free(sink->label);
-	free(sink);
+	g_string_free(sink->held, true);
+	g_free(sink->target);
+	g_free(sink->label);
+	g_free(sink);
 }

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <sys/param.h>
 
-#include "output/html.h"
+#include "output/chart.h"
 #include "report/report.h"
 
 #define MAX_COLUMNS 240

@@ -6,7 +6,6 @@
 
 #include "import/import.h"
 #include "import/scan.h"
-#include "output/sheet.h"
 #include "report/ledger.h"
 #include "table/cost.h"
 #include "table/quantity.h"

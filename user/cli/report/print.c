@@ -12,7 +12,7 @@
 /* Stands for the name of what a row's size is counted in. */
 #define MEASURE_TITLE "SIZE"
 
-static const struct sheet_column ranking_columns[] = {
+static const struct listing_column ranking_columns[] = {
 	{ "RANK", "#" },
 	{ "KIND" },
 	{ "ID" },
@@ -47,12 +47,12 @@ static const struct sheet_column ranking_columns[] = {
 	{ NULL, "EVIDENCE" },
 };
 
-static const struct sheet_column source_columns[] = {
+static const struct listing_column source_columns[] = {
 	{ .title = "SOURCE" }, { .title = "CALLS" },	{ .title = MEASURE_TITLE },
 	{ .title = "OF RUN" }, { .title = "PER CALL" },
 };
 
-static const struct sheet_column run_columns[] = {
+static const struct listing_column run_columns[] = {
 	{ .title = "RUN" },   { .title = "CYCLES" },	 { .title = "INSTR" },
 	{ .title = "IPC" },   { .title = "SIZE" },	 { .title = "MEASURE" },
 	{ .title = "LOST" },  { .title = "BOTTLENECK" }, { .title = "BASIS" },
@@ -60,7 +60,7 @@ static const struct sheet_column run_columns[] = {
 };
 
 struct report {
-	struct document *document;
+	struct output *document;
 	const struct assumptions *assumptions;
 	const struct runs *runs;
 	struct ranking *rankings;
@@ -83,18 +83,6 @@ static const char *measure_name(const struct ranking *ranking)
 	return ranking->measure ? ranking->measure : "CYCLES";
 }
 
-/* Fills @columns, which has room for them, with @sheet's under the measure's name. */
-static void name_measure(struct sheet *sheet, struct sheet_column *columns,
-			 const struct ranking *ranking)
-{
-	for (size_t i = 0; i < sheet->nr_columns; i++) {
-		columns[i] = sheet->columns[i];
-		if (columns[i].title && !strcmp(columns[i].title, MEASURE_TITLE))
-			columns[i].title = measure_name(ranking);
-	}
-	sheet->columns = columns;
-}
-
 static const char *bottleneck_name(const struct table *ledger, size_t row)
 {
 	enum cause cause = ledger_bottleneck(ledger, row);
@@ -104,16 +92,16 @@ static const char *bottleneck_name(const struct table *ledger, size_t row)
 	return cause == NR_CAUSES ? "none" : cause_names[cause];
 }
 
-static void add_verdict(struct sheet *sheet, const struct table *ledger, size_t row)
+static void add_verdict(struct listing *sheet, const struct table *ledger, size_t row)
 {
 	char flags[FLAGS_SIZE];
 
-	sheet_text(sheet, bottleneck_name(ledger, row));
-	sheet_take(sheet, ledger_basis(ledger, row));
-	sheet_text(sheet, row_flags_text(flags, ledger->rows[row].flags));
+	listing_text(sheet, bottleneck_name(ledger, row));
+	listing_take(sheet, ledger_basis(ledger, row));
+	listing_text(sheet, row_flags_text(flags, ledger->rows[row].flags));
 }
 
-static void add_ranked(const struct report *report, struct sheet *sheet, size_t run, size_t row)
+static void add_ranked(const struct report *report, struct listing *sheet, size_t run, size_t row)
 {
 	const struct ranking *ranking = &report->rankings[run];
 	const struct table *ledger = ranking->rows;
@@ -121,37 +109,38 @@ static void add_ranked(const struct report *report, struct sheet *sheet, size_t 
 	char *evidence = ledger_evidence(ledger, row, report->assumptions);
 	char flags[FLAGS_SIZE];
 
-	sheet_number(sheet, SHEET_ID, row + 1);
-	sheet_text(sheet, row_kind_names[own->kind]);
-	sheet_number(sheet, SHEET_ID, own->id == COUNT_NA ? NAN : (long double)own->id);
-	sheet_id(sheet, own->pid);
-	sheet_id(sheet, own->tid);
-	sheet_text(sheet, own->name);
-	sheet_id(sheet, own->cpu);
-	sheet_take(sheet, row_label(own));
-	sheet_number(sheet, SHEET_COUNT,
-		     ranking->measure ? table_get_exact(ledger, row, LEDGER_SIZE) : NAN);
-	sheet_number(sheet, SHEET_PERCENT, ranking->measure ? share_of(ranking, ledger, row) : NAN);
+	listing_number(sheet, STYLE_ID, row + 1);
+	listing_text(sheet, row_kind_names[own->kind]);
+	listing_number(sheet, STYLE_ID, own->id == COUNT_NA ? NAN : (long double)own->id);
+	listing_id(sheet, own->pid);
+	listing_id(sheet, own->tid);
+	listing_text(sheet, own->name);
+	listing_id(sheet, own->cpu);
+	listing_take(sheet, row_label(own));
+	listing_number(sheet, STYLE_COUNT,
+		       ranking->measure ? table_get_exact(ledger, row, LEDGER_SIZE) : NAN);
+	listing_number(sheet, STYLE_PERCENT,
+		       ranking->measure ? share_of(ranking, ledger, row) : NAN);
 	for (const int *column = (int[]){ COL_CYCLES, LEDGER_LOST, 0 }; *column; column++) {
-		sheet_number(sheet, SHEET_COUNT, table_get_exact(ledger, row, *column));
-		sheet_number(sheet, SHEET_PERCENT,
-			     percent_of_run(ranking, table_get_exact(ledger, row, *column)));
+		listing_number(sheet, STYLE_COUNT, table_get_exact(ledger, row, *column));
+		listing_number(sheet, STYLE_PERCENT,
+			       percent_of_run(ranking, table_get_exact(ledger, row, *column)));
 	}
 	add_verdict(sheet, ledger, row);
 	for (int i = 0; i < NR_CAUSES; i++)
-		sheet_number(sheet, SHEET_COUNT, table_get_exact(ledger, row, LEDGER_CAUSES + i));
-	sheet_text(sheet, report->runs->list[run].name);
-	sheet_text(sheet, report->runs->list[run].origin);
+		listing_number(sheet, STYLE_COUNT, table_get_exact(ledger, row, LEDGER_CAUSES + i));
+	listing_text(sheet, report->runs->list[run].name);
+	listing_text(sheet, report->runs->list[run].origin);
 	/* People have read that in the line above the ranking. */
-	sheet_text(sheet, row_flags_text(flags, own->flags & ~FLAG_ESTIMATE));
-	sheet_text(sheet, evidence);
-	sheet_text(sheet, measure_name(ranking));
-	sheet_number(sheet, SHEET_COUNT, table_get_exact(ledger, row, LEDGER_SIZE));
-	sheet_number(sheet, SHEET_PERCENT, share_of(ranking, ledger, row));
-	sheet_take(sheet, evidence);
+	listing_text(sheet, row_flags_text(flags, own->flags & ~FLAG_ESTIMATE));
+	listing_text(sheet, evidence);
+	listing_text(sheet, measure_name(ranking));
+	listing_number(sheet, STYLE_COUNT, table_get_exact(ledger, row, LEDGER_SIZE));
+	listing_number(sheet, STYLE_PERCENT, share_of(ranking, ledger, row));
+	listing_take(sheet, evidence);
 }
 
-static void show_size(struct document *document, const struct ranking *ranking)
+static void show_size(struct output *document, const struct ranking *ranking)
 {
 	double lost = table_get_ratio(ranking->total, 0, LEDGER_LOST);
 	char buffer[NUMBER_SIZE], *text = NULL;
@@ -166,7 +155,7 @@ static void show_size(struct document *document, const struct ranking *ranking)
 	free(text);
 }
 
-static void show_total(struct document *document, const struct table *total)
+static void show_total(struct output *document, const struct table *total)
 {
 	double cycles = table_get_ratio(total, 0, COL_CYCLES);
 	double lost = ratio_of(table_get_ratio(total, 0, LEDGER_LOST), cycles);
@@ -195,40 +184,38 @@ static void show_total(struct document *document, const struct table *total)
 	free(text);
 }
 
-static void show_sources(struct document *document, const struct ranking *ranking)
+static void show_sources(struct output *document, const struct ranking *ranking)
 {
 	const struct table *sources = ranking->sources;
-	struct sheet sheet = SHEET_OF(source_columns);
-	struct sheet_column columns[ARRAY_SIZE(source_columns)];
+	struct listing *sheet = listing_for_people(document, source_columns,
+						   ARRAY_SIZE(source_columns), ROWS_OF_ONE_RUN);
 
-	name_measure(&sheet, columns, ranking);
+	listing_retitle(sheet, MEASURE_TITLE, measure_name(ranking));
 	for (size_t row = 0; row < sources->nr_rows; row++) {
 		long double calls = table_get_exact(sources, row, COL_INTERRUPTS);
 		long double size = table_get_exact(sources, row, LEDGER_SIZE);
 
-		sheet_take(&sheet, row_label(&sources->rows[row]));
-		sheet_number(&sheet, SHEET_COUNT, calls);
-		sheet_number(&sheet, SHEET_COUNT, size);
-		sheet_number(&sheet, SHEET_PERCENT, share_of(ranking, sources, row));
-		sheet_number(&sheet, SHEET_COUNT, size / calls);
+		listing_row(sheet);
+		listing_take(sheet, row_label(&sources->rows[row]));
+		listing_number(sheet, STYLE_COUNT, calls);
+		listing_number(sheet, STYLE_COUNT, size);
+		listing_number(sheet, STYLE_PERCENT, share_of(ranking, sources, row));
+		listing_number(sheet, STYLE_COUNT, size / calls);
 	}
-	if (sources->nr_rows) {
+	if (sources->nr_rows)
 		document_heading(document, "Interrupts by source");
-		document_sheet(document, &sheet, ROWS_OF_ONE_RUN);
-		report_chart_sources(document->html, ranking,
-				     document_limit(document, ROWS_OF_ONE_RUN));
-	}
-	sheet_free(&sheet);
+	listing_end(sheet);
+	report_chart_sources(document->html, ranking, document_limit(document, ROWS_OF_ONE_RUN));
 }
 
 static void show_run(const struct report *report, size_t run)
 {
 	const struct ranking *ranking = &report->rankings[run];
-	struct sheet sheet = SHEET_OF(ranking_columns);
-	struct sheet_column columns[ARRAY_SIZE(ranking_columns)];
-	struct document *document = report->document;
+	struct output *document = report->document;
 	bool alone = report->runs->count == 1;
 	size_t rows = document_limit(document, alone ? ROWS_OF_ONE_RUN : ROWS_OF_EACH);
+	struct listing *sheet = listing_for_people(document, ranking_columns,
+						   ARRAY_SIZE(ranking_columns), rows);
 
 	if (!alone)
 		document_heading(document, "%s", report->names[run]);
@@ -239,42 +226,43 @@ static void show_run(const struct report *report, size_t run)
 	if (alone)
 		document_heading(document, "Ranking by %s",
 				 ranking->by_loss ? "cycles lost" : measure_name(ranking));
-	name_measure(&sheet, columns, ranking);
-	for (size_t row = 0; row < MIN(rows, ranking->rows->nr_rows); row++)
-		add_ranked(report, &sheet, run, row);
-	sheet.nr_omitted = ranking->rows->nr_rows - sheet_rows(&sheet);
-	document_sheet(document, &sheet, rows);
+	listing_retitle(sheet, MEASURE_TITLE, measure_name(ranking));
+	for (size_t row = 0; row < ranking->rows->nr_rows; row++) {
+		if (listing_row(sheet))
+			add_ranked(report, sheet, run, row);
+	}
+	listing_end(sheet);
 	if (alone || ranking->rows->nr_rows > 1)
 		report_chart_rows(document->html, ranking, rows);
 	if (alone)
 		show_sources(document, ranking);
-	sheet_free(&sheet);
 }
 
 static void show_runs(const struct report *report)
 {
-	struct sheet sheet = SHEET_OF(run_columns);
+	struct listing *sheet = listing_for_people(report->document, run_columns,
+						   ARRAY_SIZE(run_columns), SIZE_MAX);
 
 	for (size_t run = 0; run < report->runs->count; run++) {
 		const struct ranking *ranking = &report->rankings[run];
 		const struct table *total = ranking->total;
 
-		sheet_text(&sheet, report->names[run]);
-		sheet_number(&sheet, SHEET_COUNT, table_get_exact(total, 0, COL_CYCLES));
-		sheet_number(&sheet, SHEET_COUNT, table_get_exact(total, 0, COL_INSTR));
-		sheet_number(&sheet, SHEET_RATIO, table_get_exact(total, 0, COL_IPC));
-		sheet_number(&sheet, SHEET_COUNT,
-			     ranking->measure ? table_get_exact(total, 0, LEDGER_SIZE) : NAN);
-		sheet_text(&sheet, ranking->measure);
-		sheet_number(&sheet, SHEET_PERCENT,
-			     percent_of_run(ranking, table_get_exact(total, 0, LEDGER_LOST)));
-		add_verdict(&sheet, total, 0);
+		listing_row(sheet);
+		listing_text(sheet, report->names[run]);
+		listing_number(sheet, STYLE_COUNT, table_get_exact(total, 0, COL_CYCLES));
+		listing_number(sheet, STYLE_COUNT, table_get_exact(total, 0, COL_INSTR));
+		listing_number(sheet, STYLE_RATIO, table_get_exact(total, 0, COL_IPC));
+		listing_number(sheet, STYLE_COUNT,
+			       ranking->measure ? table_get_exact(total, 0, LEDGER_SIZE) : NAN);
+		listing_text(sheet, ranking->measure);
+		listing_number(sheet, STYLE_PERCENT,
+			       percent_of_run(ranking, table_get_exact(total, 0, LEDGER_LOST)));
+		add_verdict(sheet, total, 0);
 	}
 	document_heading(report->document, "Runs");
-	document_sheet(report->document, &sheet, SIZE_MAX);
+	listing_end(sheet);
 	report_chart_runs(report->document->html, report->rankings, report->names,
 			  report->runs->count);
-	sheet_free(&sheet);
 }
 
 static bool can_rank(const struct ranking *ranking)
@@ -286,8 +274,8 @@ static bool can_rank(const struct ranking *ranking)
 static void show(const struct report *report, const char *path)
 {
 	const char *command = report->runs->list[0].table->meta.command;
-	struct sheet data = SHEET_OF(ranking_columns);
-	struct document *document = report->document;
+	struct listing *data;
+	struct output *document = report->document;
 	size_t count = report->runs->count;
 
 	document_title(document, "Report on %s%s%s", path, command && count == 1 ? ": " : "",
@@ -305,12 +293,15 @@ static void show(const struct report *report, const char *path)
 				      report->names[run]);
 		}
 		document_flags(document, ranking->total->rows[0].flags);
-		for (size_t row = 0;
-		     document->output.format != FORMAT_TABLE && row < ranking->rows->nr_rows; row++)
-			add_ranked(report, &data, run, row);
 	}
-	document_data(document, "report", &data);
-	sheet_free(&data);
+	data = listing_for_programs(document, ranking_columns, ARRAY_SIZE(ranking_columns),
+				    "report");
+	for (size_t run = 0; run < count; run++) {
+		for (size_t row = 0; row < report->rankings[run].rows->nr_rows && listing_row(data);
+		     row++)
+			add_ranked(report, data, run, row);
+	}
+	listing_end(data);
 }
 
 static void name_runs(const struct report *report)
@@ -327,13 +318,13 @@ static void name_runs(const struct report *report)
 	}
 }
 
-bool report_runs(struct document *document, const char *path, const struct runs *runs,
+bool report_runs(struct output *document, const char *path, const struct runs *runs,
 		 const struct assumptions *assumptions)
 {
 	struct report report = { document, assumptions, runs,
 				 xcalloc(runs->count, sizeof(*report.rankings)),
 				 xcalloc(runs->count, sizeof(*report.names)) };
-	enum grouping by = document->output.by_given ? document->output.by : NR_GROUPINGS;
+	enum grouping by = document->by_given ? document->by : NR_GROUPINGS;
 	bool has_counts = false, has_rows = false;
 
 	name_runs(&report);

@@ -2,7 +2,6 @@
 /* Orders a ledger's rows, and says what holds each of them back. */
 #include <stdlib.h>
 
-#include "output/sheet.h"
 #include "report/ledger.h"
 #include "table/group.h"
 #include "table/quantity.h"

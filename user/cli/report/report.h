@@ -7,7 +7,7 @@
 #include "report/ledger.h"
 
 /* print.c: ranks and shows @runs. Returns false after saying why there is nothing to rank. */
-bool report_runs(struct document *document, const char *path, const struct runs *runs,
+bool report_runs(struct output *document, const char *path, const struct runs *runs,
 		 const struct assumptions *assumptions);
 
 /* charts.c: these do nothing without a @page. */

@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <csv.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "output/writer.h"
+#include "output/format.h"
 
 static void put_field(const struct output *output, const char *text, bool first, bool quote)
 {
@@ -24,7 +23,7 @@ void csv_put_plain(const struct output *output, const char *text, bool first)
 
 void csv_put_text(const struct output *output, const char *text, bool first)
 {
-	char *safe;
+	g_autofree char *safe = NULL;
 
 	if (!text || !*text) {
 		csv_put_plain(output, text, first);
@@ -35,7 +34,6 @@ void csv_put_text(const struct output *output, const char *text, bool first)
 	put_field(output, safe, first,
 		  *safe == ' ' || safe[strlen(safe) - 1] == ' ' || !strcmp(safe, "NA") ||
 			  strpbrk(safe, ",;"));
-	free(safe);
 }
 
 /* Most fields are short numbers, and -x allows no separator that one could hold. */
@@ -85,23 +83,45 @@ static void write_row(const struct output *output, const struct table *table, si
 	fputc_unlocked('\n', output->stream);
 }
 
-static void write_csv(struct output *output, const struct result *result)
+static void write_csv(struct output *output, const struct counts *counts)
 {
 	if (!output->nr_tables)
-		write_header(output, result->rows);
-	for (size_t row = 0; row < result->rows->nr_rows; row++)
-		write_row(output, result->rows, row);
+		write_header(output, counts->rows);
+	for (size_t row = 0; row < counts->rows->nr_rows; row++)
+		write_row(output, counts->rows, row);
 }
 
 void output_csv(FILE *stream, const struct table *table)
 {
 	struct output output = { .separator = ",", .all_columns = true, .stream = stream };
 
-	write_csv(&output, &(struct result){ .rows = table });
+	write_csv(&output, &(struct counts){ .rows = table });
 }
 
-const struct writer csv_writer = {
-	.write = write_csv,
-	.shows_flags = true,
+static void begin_data(const struct output *output, const struct listing_column *columns,
+		       size_t count, const char *result)
+{
+	for (size_t i = 0, written = 0; i < count; i++) {
+		if (columns[i].name)
+			csv_put_plain(output, columns[i].name, !written++);
+	}
+	fputc('\n', output->stream);
+}
+
+static void write_data(const struct output *output, const struct data_cell *cell)
+{
+	if (cell->is_number)
+		csv_put_plain(output, cell->text, cell->starts_row);
+	else
+		csv_put_text(output, cell->text, cell->starts_row);
+	if (cell->ends_row)
+		fputc_unlocked('\n', output->stream);
+}
+
+const struct format csv_format = {
+	.name = "csv",
 	.takes_separator = true,
+	.write_counts = write_csv,
+	.begin_data = begin_data,
+	.write_data = write_data,
 };

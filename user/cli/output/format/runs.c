@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "output/writer.h"
+#include "output/format.h"
 
 static const char *const leading_titles[] = {
 	"Timestamp",	"BatchID", "Method",	    "Trials",	      "Cycles",
@@ -61,10 +61,7 @@ static void put_batch(struct output *output, const struct table_meta *meta)
 	if (!output->batch_started)
 		output->batch_started = meta->started;
 	snprintf(buffer, sizeof(buffer), "%llx-%x", (long long)output->batch_started, getpid());
-	if (meta->run_id || !meta->started)
-		csv_put_text(output, meta->run_id, false);
-	else
-		csv_put_text(output, buffer, false);
+	csv_put_text(output, meta->run_id || !meta->started ? meta->run_id : buffer, false);
 }
 
 static void put_run(struct output *output, const struct table *total)
@@ -100,12 +97,12 @@ static void put_run(struct output *output, const struct table *total)
 	fputc('\n', output->stream);
 }
 
-static void write_runs(struct output *output, const struct result *result)
+static void write_runs(struct output *output, const struct counts *counts)
 {
 	if (!output->nr_tables)
 		put_header(output);
 	if (!output->intervals)
-		put_run(output, result->total);
+		put_run(output, counts->total);
 }
 
 static void end_runs(struct output *output)
@@ -114,4 +111,11 @@ static void end_runs(struct output *output)
 		put_run(output, output->sum);
 }
 
-const struct writer runs_writer = { .write = write_runs, .end = end_runs, .takes_separator = true };
+const struct format runs_format = {
+	.name = "runs",
+	.takes_separator = true,
+	.write_counts = write_runs,
+	.end_counts = end_runs,
+	.total_only = true,
+	.keys_only = true,
+};

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The total's 17 keys as assignments. Only numbers and NA appear, so eval is safe. */
-#include "output/writer.h"
+#include "output/format.h"
 
 static void end_shell(struct output *output)
 {
@@ -11,4 +11,9 @@ static void end_shell(struct output *output)
 			cell_number(buffer, output->sum, 0, key), key < COL_LAST_KEY ? ' ' : '\n');
 }
 
-const struct writer shell_writer = { .end = end_shell };
+const struct format shell_format = {
+	.name = "shell",
+	.end_counts = end_shell,
+	.total_only = true,
+	.keys_only = true,
+};

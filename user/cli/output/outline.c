@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "output/view.h"
+#include "output/outline.h"
 #include "table/group.h"
+#include "table/index.h"
 
 #define NAME_WIDTH     40
 #define DEPTH_LIMIT    10
@@ -12,7 +12,7 @@
 
 /* The rows of one part of the table, such as the tasks or the interrupts. */
 struct section {
-	struct view *view;
+	struct outline *outline;
 	const struct table *from;
 	size_t *rows; /* those shown come first */
 	size_t count, shown;
@@ -62,12 +62,12 @@ static int first_born_first(const void *left, const void *right)
 	return COMPARE(*(const size_t *)left, *(const size_t *)right);
 }
 
-static struct section select_rows(struct view *view, const struct table *from,
+static struct section select_rows(struct outline *outline, const struct table *from,
 				  bool (*belongs)(enum row_kind kind), size_t max_rows)
 {
-	struct section section = { view, from, .weight = weight_column(from) };
+	struct section section = { outline, from, .weight = weight_column(from) };
 
-	section.rows = xcalloc(from->nr_rows, sizeof(*section.rows));
+	section.rows = g_new(size_t, from->nr_rows + 1);
 	for (size_t row = 0; row < from->nr_rows; row++) {
 		if (belongs(from->rows[row].kind))
 			section.rows[section.count++] = row;
@@ -78,11 +78,13 @@ static struct section select_rows(struct view *view, const struct table *from,
 	return section;
 }
 
-static struct view_line *add_line(struct view *view, size_t row, char *label, char *id)
+static struct outline_line *add_line(struct outline *outline, size_t row, char *label, char *id)
 {
-	view->lines = xgrow(view->lines, &view->capacity, view->nr_lines, sizeof(*view->lines));
-	view->lines[view->nr_lines] = (struct view_line){ row, NO_ROW, label, id };
-	return &view->lines[view->nr_lines++];
+	struct outline_line line = { row, NO_ROW, label, id,
+				     row == NO_ROW ? GRID_HEADING : GRID_PLAIN };
+
+	g_array_append_val(outline->lines, line);
+	return outline_line(outline, outline->lines->len - 1);
 }
 
 static bool is_extra_thread(const struct row *row)
@@ -92,18 +94,14 @@ static bool is_extra_thread(const struct row *row)
 
 static char *label_of(const struct row *row)
 {
-	char *name, *label;
+	g_autofree char *name = NULL;
 
 	if (row->kind == ROW_CPU && row->cpu != ID_NA)
 		return g_strdup_printf("CPU %d", row->cpu);
 	if (!row->name)
 		return g_strdup(row_kind_names[row->kind]);
 	name = text_display(row->name, NAME_WIDTH);
-	if (!is_extra_thread(row))
-		return name;
-	label = g_strdup_printf("{%s}", name);
-	free(name);
-	return label;
+	return is_extra_thread(row) ? g_strdup_printf("{%s}", name) : g_steal_pointer(&name);
 }
 
 static char *id_of(const struct row *row)
@@ -119,25 +117,25 @@ static char *id_of(const struct row *row)
 
 static void add_rows(const struct section *section)
 {
-	struct view *view = section->view;
+	struct outline *outline = section->outline;
 
 	for (size_t i = 0; i < section->shown; i++) {
 		const struct row *row = &section->from->rows[section->rows[i]];
 
-		add_line(view, table_copy_row(view->table, section->from, section->rows[i]),
+		add_line(outline, table_copy_row(outline->table, section->from, section->rows[i]),
 			 label_of(row), id_of(row));
 	}
 }
 
 /* A line that sums the section's rows from @first on. */
-static struct view_line *add_sum(const struct section *section, size_t first, char *label)
+static struct outline_line *add_sum(const struct section *section, size_t first, char *label)
 {
-	struct table *table = section->view->table;
+	struct table *table = section->outline->table;
 	size_t sum = table_copy_row(table, section->from, section->rows[first]);
 
 	for (size_t i = first + 1; i < section->count; i++)
 		table_merge_row(table, sum, section->from, section->rows[i]);
-	return add_line(section->view, sum, label, NULL);
+	return add_line(section->outline, sum, label, NULL);
 }
 
 static void add_rest(const struct section *section)
@@ -148,7 +146,7 @@ static void add_rest(const struct section *section)
 	if (rest)
 		add_sum(section, section->shown,
 			g_strdup_printf("(%s more)", number_grouped(number, rest)));
-	section->view->nr_hidden += rest;
+	section->outline->nr_hidden += rest;
 }
 
 struct node {
@@ -161,7 +159,8 @@ struct node {
 /* Threads hang from their process, and processes from their creator. Files give only pids. */
 static void find_parents(const struct table *table, struct node *nodes)
 {
-	struct map by_serial = {}, by_pid = {};
+	g_autoptr(GHashTable) by_serial = index_new();
+	g_autoptr(GHashTable) by_pid = index_new();
 
 	for (size_t i = 0; i < table->nr_rows; i++) {
 		const struct row *row = &table->rows[i];
@@ -169,9 +168,9 @@ static void find_parents(const struct table *table, struct node *nodes)
 		if (row->kind != ROW_TASK && row->kind != ROW_PROCESS)
 			continue;
 		if (row->id != COUNT_NA)
-			map_put(&by_serial, row->id, i);
+			index_put(by_serial, row->id, i);
 		if (row->pid > 0 && !is_extra_thread(row))
-			map_put(&by_pid, row->pid, i);
+			index_put(by_pid, row->pid, i);
 	}
 	for (size_t i = 0; i < table->nr_rows; i++) {
 		const struct row *row = &table->rows[i];
@@ -180,16 +179,14 @@ static void find_parents(const struct table *table, struct node *nodes)
 
 		nodes[i] = (struct node){ .line = NO_ROW };
 		if (serial != COUNT_NA)
-			nodes[i].parent = map_get(&by_serial, serial);
+			nodes[i].parent = index_get(by_serial, serial);
 		else
-			nodes[i].parent = map_get(&by_pid, is_thread ? row->pid : row->ppid);
+			nodes[i].parent = index_get(by_pid, is_thread ? row->pid : row->ppid);
 	}
-	map_free(&by_pid);
-	map_free(&by_serial);
 }
 
-/* Hangs @row from its nearest shown ancestor. A cycle, which reused pids can form, is cut. */
-static void hang(struct view *view, struct node *nodes, size_t *stack, size_t row)
+/* Hangs @row from its nearest shown ancestor. A cycle, which reused pids can form, is broken. */
+static void hang(struct outline *outline, struct node *nodes, size_t *stack, size_t row)
 {
 	struct node above = { .line = NO_ROW, .depth = 1 };
 	size_t height = 0;
@@ -204,7 +201,7 @@ static void hang(struct view *view, struct node *nodes, size_t *stack, size_t ro
 		struct node *node = &nodes[stack[--height]];
 
 		if (node->line != NO_ROW) {
-			view->lines[node->line].parent = above.line;
+			outline_line(outline, node->line)->parent = above.line;
 			if (above.depth <= DEPTH_LIMIT)
 				above = (struct node){ .line = node->line,
 						       .depth = above.depth + 1 };
@@ -216,9 +213,9 @@ static void hang(struct view *view, struct node *nodes, size_t *stack, size_t ro
 
 static void add_tree(struct section *section)
 {
-	struct node *nodes = xcalloc(section->from->nr_rows, sizeof(*nodes));
-	size_t *stack = xcalloc(section->from->nr_rows, sizeof(*stack));
-	size_t first_line = section->view->nr_lines;
+	g_autofree struct node *nodes = g_new(struct node, section->from->nr_rows);
+	g_autofree size_t *stack = g_new(size_t, section->from->nr_rows);
+	size_t first_line = section->outline->lines->len;
 
 	/* The first row is the root, which is worth a line however small it is. */
 	for (size_t i = section->shown; i < section->count && section->shown > 1; i++) {
@@ -233,9 +230,7 @@ static void add_tree(struct section *section)
 	for (size_t i = 0; i < section->shown; i++)
 		nodes[section->rows[i]].line = first_line + i;
 	for (size_t i = 0; i < section->shown; i++)
-		hang(section->view, nodes, stack, section->rows[i]);
-	free(stack);
-	free(nodes);
+		hang(section->outline, nodes, stack, section->rows[i]);
 }
 
 static const char *heading_of(enum row_kind kind)
@@ -253,7 +248,7 @@ static void add_work(struct section *section)
 	enum row_kind kind = section->from->rows[0].kind;
 	bool is_tree = kind == ROW_TASK || kind == ROW_PROCESS;
 
-	add_line(section->view, NO_ROW, g_strdup(heading_of(kind)),
+	add_line(section->outline, NO_ROW, g_strdup(heading_of(kind)),
 		 is_tree ? g_strdup(kind == ROW_TASK ? "TID" : "PID") : NULL);
 	if (kind == ROW_CPU) {
 		section->shown = section->count;
@@ -266,15 +261,15 @@ static void add_work(struct section *section)
 	add_rest(section);
 }
 
-static void add_total(struct view *view, const struct table *total)
+static void add_total(struct outline *outline, const struct table *total)
 {
-	size_t row = table_add_row(view->table, ROW_TOTAL, NULL);
+	size_t row = table_add_row(outline->table, ROW_TOTAL, NULL);
 
-	view->table->rows[row].flags = total->rows[0].flags;
-	for (int column = 0; column < view->table->nr_columns; column++)
-		table_copy_cell(view->table, row, column, total, 0,
-				table_find_column(total, view->table->columns[column].name));
-	add_line(view, row, g_strdup("total"), NULL)->is_sum = true;
+	outline->table->rows[row].flags = total->rows[0].flags;
+	for (int column = 0; column < outline->table->nr_columns; column++)
+		table_copy_cell(outline->table, row, column, total, 0,
+				table_find_column(total, outline->table->columns[column].name));
+	add_line(outline, row, g_strdup("total"), NULL)->style = GRID_SUM;
 }
 
 /* Interrupts and idle, each summed over the CPUs. */
@@ -291,50 +286,51 @@ static struct table *merge_cpus(const struct table *rows)
 	return merged;
 }
 
-void view_build(struct view *view, const struct table *rows, const struct table *total,
-		size_t max_rows)
+void outline_build(struct outline *outline, const struct table *rows, const struct table *total,
+		   size_t max_rows)
 {
 	struct table *buckets = merge_cpus(rows);
 	bool total_is_last = rows->meta.scope == SCOPE_SYSTEM && buckets->nr_rows;
-	size_t max_interrupts = max_rows / 2 > INTERRUPT_ROWS ? max_rows / 2 : INTERRUPT_ROWS;
-	struct section work = select_rows(view, rows, is_work, max_rows);
-	struct section interrupts = select_rows(view, buckets, row_kind_is_interrupt,
+	size_t max_interrupts = MAX(max_rows / 2, INTERRUPT_ROWS);
+	struct section work = select_rows(outline, rows, is_work, max_rows);
+	struct section interrupts = select_rows(outline, buckets, row_kind_is_interrupt,
 						max_interrupts);
-	struct section idle = select_rows(view, buckets, is_idle, SIZE_MAX);
+	struct section idle = select_rows(outline, buckets, is_idle, SIZE_MAX);
 
-	*view = (struct view){ .table = table_new_like(rows) };
+	*outline = (struct outline){ table_new_like(rows),
+				     g_array_new(false, false, sizeof(struct outline_line)) };
 	if (work.count)
 		add_work(&work);
 	else if (!interrupts.count)
-		add_line(view, NO_ROW, g_strdup(""), NULL);
+		add_line(outline, NO_ROW, g_strdup(""), NULL);
 	if (!total_is_last && (work.count > 1 || !rows->nr_rows || rows->rows[0].kind != ROW_TASK))
-		add_total(view, total);
+		add_total(outline, total);
 	else if (work.count > 1)
-		add_sum(&work, 0, g_strdup("all tasks"))->is_sum = true;
+		add_sum(&work, 0, g_strdup("all tasks"))->style = GRID_SUM;
 	if (interrupts.count) {
-		add_line(view, NO_ROW, g_strdup("INTERRUPT"), NULL);
+		add_line(outline, NO_ROW, g_strdup("INTERRUPT"), NULL);
 		add_rows(&interrupts);
 		add_rest(&interrupts);
 	}
 	if (interrupts.count > 1)
-		add_sum(&interrupts, 0, g_strdup("all interrupts"))->is_sum = true;
+		add_sum(&interrupts, 0, g_strdup("all interrupts"))->style = GRID_SUM;
 	if (total_is_last && idle.count)
-		add_line(view, NO_ROW, g_strdup("MACHINE"), NULL);
+		add_line(outline, NO_ROW, g_strdup("MACHINE"), NULL);
 	add_rows(&idle);
 	if (total_is_last)
-		add_total(view, total);
-	free(idle.rows);
-	free(interrupts.rows);
-	free(work.rows);
+		add_total(outline, total);
+	g_free(idle.rows);
+	g_free(interrupts.rows);
+	g_free(work.rows);
 	table_free(buckets);
 }
 
-void view_free(struct view *view)
+void outline_free(struct outline *outline)
 {
-	for (size_t i = 0; i < view->nr_lines; i++) {
-		free(view->lines[i].label);
-		free(view->lines[i].id);
+	for (size_t i = 0; i < outline->lines->len; i++) {
+		g_free(outline_line(outline, i)->label);
+		g_free(outline_line(outline, i)->id);
 	}
-	free(view->lines);
-	table_free(view->table);
+	g_array_unref(outline->lines);
+	table_free(outline->table);
 }

@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* As perf stat -x writes it: [time,][CPUn,]value,unit,event,runtime,percent,metric,unit. */
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 #include <taskpmu/events.h>
 
-#include "output/writer.h"
+#include "output/format.h"
 #include "table/group.h"
-
-static const char *const modifiers[] = {
-	[MODE_USER] = ":u", [MODE_KERNEL] = ":k", [MODE_BOTH] = ""
-};
 
 /* Readers look for perf's generic names, whichever alias chose the event. NULL if no event. */
 static char *event_name(const struct column *column)
@@ -20,8 +15,9 @@ static char *event_name(const struct column *column)
 
 	for (size_t i = 0; key != NO_COLUMN && i < TASKPMU_EVENT_KEYS; i++) {
 		if (!strcmp(taskpmu_event_key(i)->key, schema_columns[key].name))
-			return g_strdup_printf("%s%s", taskpmu_event_key(i)->event,
-					       modifiers[mode]);
+			return g_strdup_printf("%s%s%s", taskpmu_event_key(i)->event,
+					       mode == MODE_BOTH ? "" : ":",
+					       mode == MODE_BOTH ? "" : mode_modifier(mode));
 	}
 	return column->event ? text_escape(column->event) : NULL;
 }
@@ -40,11 +36,10 @@ static void put_prefix(const struct output *output, const struct table *table, s
 /* The percentage of the time that the event was counted. */
 static double coverage_of(const struct table *table, size_t row, int column)
 {
-	char *name = g_strdup_printf("%s_" COVERAGE_COLUMN, table->columns[column].name);
+	g_autofree char *name = g_strdup_printf("%s_" COVERAGE_COLUMN, table->columns[column].name);
 	double percent = table_get_ratio(table, row, table_find_column(table, name));
 	bool by_event = false;
 
-	free(name);
 	for (int i = NR_SCHEMA_COLUMNS; i < table->nr_columns; i++)
 		by_event |= strstr(table->columns[i].name, "_" COVERAGE_COLUMN) != NULL;
 	/* A plain CSV has only the least of all events. */
@@ -87,10 +82,10 @@ static void put_line(const struct output *output, const struct table *table, siz
 		fprintf(output->stream, "%.2f%cinsn per cycle\n", ipc, separator);
 }
 
-static void write_perf(struct output *output, const struct result *result)
+static void write_perf(struct output *output, const struct counts *counts)
 {
-	const struct table *table = result->rows;
-	char **names = xcalloc(table->nr_columns, sizeof(*names));
+	const struct table *table = counts->rows;
+	char **names = g_new0(char *, table->nr_columns);
 	bool any = false;
 
 	for (int column = 0; column < table->nr_columns; column++) {
@@ -111,8 +106,14 @@ static void write_perf(struct output *output, const struct result *result)
 		}
 	}
 	for (int column = 0; column < table->nr_columns; column++)
-		free(names[column]);
-	free(names);
+		g_free(names[column]);
+	g_free(names);
 }
 
-const struct writer perf_writer = { .write = write_perf, .takes_separator = true };
+const struct format perf_format = {
+	.name = "perf",
+	.takes_separator = true,
+	.write_counts = write_perf,
+	.total_only = true,
+	.has_cpus = true,
+};

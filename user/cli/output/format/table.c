@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The readable table: a title, the rows, and remarks on them. */
-#include <stdlib.h>
 #include <string.h>
 
-#include "output/view.h"
+#include "output/outline.h"
 #include "table/group.h"
 #include "table/quantity.h"
 
@@ -30,7 +29,7 @@ static void put_modes(FILE *stream, const struct table *table)
 		bool first = true;
 
 		for (int column = 0; column < table->nr_columns; column++) {
-			char *name;
+			g_autofree char *name = NULL;
 
 			if (!table->columns[column].event || table->columns[column].mode != mode)
 				continue;
@@ -38,7 +37,6 @@ static void put_modes(FILE *stream, const struct table *table)
 				fprintf(stream, "%s%s in", any ? "; " : "Modes: ", names[mode]);
 			name = text_display(table->columns[column].name, 0);
 			fprintf(stream, "%s %s", first ? "" : ",", name);
-			free(name);
 			first = false;
 			any = true;
 		}
@@ -50,7 +48,8 @@ static void put_title(const struct output *output, const struct table *table)
 {
 	const struct table_meta *meta = &table->meta;
 	const char *subject = meta->command ? meta->command : meta->target;
-	char buffer[NUMBER_SIZE], *shown;
+	g_autofree char *shown = NULL;
+	char buffer[NUMBER_SIZE];
 
 	if (meta->scope == SCOPE_SYSTEM)
 		subject = meta->target ? meta->target : "the whole machine";
@@ -68,7 +67,6 @@ static void put_title(const struct output *output, const struct table *table)
 	if (meta->exit_status > 0)
 		fprintf(output->stream, ", exit status %d", meta->exit_status);
 	fputc('\n', output->stream);
-	free(shown);
 	if (meta->source && !strcmp(meta->source, OWN_SOURCE))
 		put_modes(output->stream, table);
 }
@@ -81,7 +79,7 @@ static bool put_keys(FILE *stream, const struct table *table, size_t row)
 
 	for (int column = 0; row < table->nr_rows && column < table->nr_columns; column++) {
 		const char *text = table_get_text(table, row, column);
-		char *name, *value;
+		g_autofree char *name = NULL, *value = NULL;
 
 		if (table->columns[column].merge != MERGE_KEY || table_is_na(table, row, column))
 			continue;
@@ -93,8 +91,6 @@ static bool put_keys(FILE *stream, const struct table *table, size_t row)
 				table_get_ratio(table, row, column) / NS_PER_SECOND);
 		else
 			fprintf(stream, "%s %s", name, value);
-		free(value);
-		free(name);
 		any = true;
 	}
 	fputs(any ? ":\n" : "", stream);
@@ -103,22 +99,22 @@ static bool put_keys(FILE *stream, const struct table *table, size_t row)
 
 static void put_rows(struct output *output, const struct table *rows, const struct table *total)
 {
-	struct view view;
+	struct outline outline;
 	bool keyed;
 
 	fputc('\n', output->stream);
 	keyed = put_keys(output->stream, rows, 0);
 	if (!keyed && rows->nr_rows == 1 && rows->rows[0].kind == ROW_TOTAL) {
-		grid_print_total(output, total);
+		outline_print_total(output, total);
 		return;
 	}
-	view_build(&view, rows, total, output->max_rows ? output->max_rows : DEFAULT_ROWS);
-	grid_print(output, &view);
-	output->rows_were_cut |= !!view.nr_hidden;
-	view_free(&view);
+	outline_build(&outline, rows, total, output->max_rows ? output->max_rows : DEFAULT_ROWS);
+	outline_print(output, &outline);
+	output->hid_rows |= !!outline.nr_hidden;
+	outline_free(&outline);
 	if (total->meta.repeats > 1) {
 		fputc('\n', output->stream);
-		grid_print_total(output, total);
+		outline_print_total(output, total);
 	}
 }
 
@@ -151,17 +147,17 @@ static void tally_interrupts(struct output *output, const struct table *source)
 	}
 }
 
-static void write_text(struct output *output, const struct result *result)
+static void write_table(struct output *output, const struct counts *counts)
 {
-	const struct table *rows = result->rows;
+	const struct table *rows = counts->rows;
 
 	if (!output->nr_tables)
 		put_title(output, rows);
 	if (rows->nr_rows && table_key_run_end(rows, 0) < rows->nr_rows)
 		put_keyed_rows(output, rows);
 	else if (rows->nr_rows || !output->intervals)
-		put_rows(output, rows, result->total);
-	tally_interrupts(output, result->source);
+		put_rows(output, rows, counts->total);
+	tally_interrupts(output, counts->source);
 	for (size_t row = 0; row < rows->nr_rows; row++)
 		output->sum->rows[0].flags |= rows->rows[row].flags;
 }
@@ -173,15 +169,13 @@ static bool put_share(const struct output *output, int column, const char *befor
 	double own = table_get_ratio(output->sum, 0, column);
 	double foreign = table_get_ratio(output->interrupts, 0,
 					 table_find_column(output->interrupts, name));
-	char *share, *shown;
+	g_autofree char *share = NULL, *shown = NULL;
 
 	if (isnan(ratio_of(foreign, own + foreign)))
 		return false;
 	share = number_percent(foreign / (own + foreign));
 	shown = text_display(column == COL_TIME_NS ? "the time" : name, 0);
 	fprintf(output->stream, "%s%s of %s", before, share, shown);
-	free(shown);
-	free(share);
 	return true;
 }
 
@@ -210,20 +204,20 @@ static void put_foreign_share(const struct output *output)
 	fputs(".\n", output->stream);
 }
 
-static void end_text(struct output *output)
+static void end_table(struct output *output)
 {
 	const struct table *sum = output->sum;
 
 	if (output->intervals) {
 		fputs("\nAll intervals:\n", output->stream);
-		grid_print_total(output, sum);
+		outline_print_total(output, sum);
 	}
-	if (output->interrupts || output->rows_were_cut || sum->rows[0].flags || sum->nr_notes ||
+	if (output->interrupts || output->hid_rows || sum->rows[0].flags || sum->nr_notes ||
 	    sum->nr_balances)
 		fputc('\n', output->stream);
 	if (output->interrupts)
 		put_foreign_share(output);
-	if (output->rows_were_cut)
+	if (output->hid_rows)
 		fputs("Only the largest rows are listed; --rows all or -f csv gives every one.\n",
 		      output->stream);
 	remark_flags(output->stream, "", sum->rows[0].flags);
@@ -231,4 +225,17 @@ static void end_text(struct output *output)
 	remark_balance(output->stream, "", sum);
 }
 
-const struct writer text_writer = { .write = write_text, .end = end_text, .shows_flags = true };
+static void say(FILE *stream, enum line_role role, const char *text)
+{
+	g_autofree char *shown = text_display(text, 0);
+
+	fprintf(stream, "%s%s\n", role == LINE_HEADING ? "\n" : "", shown);
+}
+
+const struct format table_format = {
+	.name = "table",
+	.write_counts = write_table,
+	.end_counts = end_table,
+	.say = say,
+	.show = grid_print_listing,
+};
