@@ -14,16 +14,18 @@ endif
 
 obj-$(CONFIG_TASKPMU) += taskpmu.o
 
-taskpmu-y := $(addprefix kmod/, access.o account.o bucket.o client.o counter.o \
-	cpu.o cut.o dump.o exit.o export.o hooks.o ids.o main.o message.o netlink.o \
-	record.o row.o self.o set.o slice.o task.o watch.o)
-taskpmu-y += arch/$(SRCARCH)/counters.o arch/$(SRCARCH)/interrupts.o
+# From top to bottom: each calls only those after it.
+taskpmu-y := $(addprefix kmod/, main.o netlink.o self.o export.o message.o client.o \
+	dump.o snapshot.o set.o hotplug.o hooks.o task.o slice.o epoch.o exit.o \
+	account.o interrupt.o fold.o nmi.o watch.o row.o reader.o owner.o cpu.o \
+	record.o pool.o bucket.o counter.o access.o ids.o)
+taskpmu-y += arch/$(SRCARCH)/counters.o arch/$(SRCARCH)/interrupts.o kmod/probe.o
 
 ccflags-y := -I$(taskpmu-src)/include -I$(taskpmu-src)/include/uapi \
 	-I$(taskpmu-src)/kmod -I$(taskpmu-src)/arch/$(SRCARCH) -I$(obj)
 
 # These run inside tracepoints, where function tracing would only add cost.
-$(foreach name,access account hooks ids task, \
+$(foreach name,access account fold hooks ids interrupt nmi task, \
 	$(eval CFLAGS_REMOVE_kmod/$(name).o := $(CC_FLAGS_FTRACE)))
 # A probe that ends in a jump to its general path needs no stack frame.
 CFLAGS_kmod/hooks.o := -foptimize-sibling-calls

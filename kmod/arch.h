@@ -29,10 +29,10 @@
 #include "compat.h"
 
 #include <linux/perf_event.h>
-#include <linux/tracepoint.h>
 #include <uapi/linux/taskpmu.h>
 
 #include "counters.h"
+#include "probe.h"
 
 /* 0 if unknown. */
 u64 taskpmu_arch_clock_hz(void);
@@ -50,28 +50,22 @@ bool taskpmu_arch_has(const struct perf_event *event);
  * Whether the fast paths are wrong on this CPU: NMIs arrive although
  * TASKPMU_ARCH_NMI is false, or only the stable clock can be trusted.
  */
-bool taskpmu_arch_careful(void);
+bool taskpmu_arch_slow_fold(void);
 
-struct taskpmu_hook {
-	const char *name;
-	void *probe;
-	struct tracepoint *tracepoint;
-	bool attached;
+/* What the architecture reports. Each gets the data of the probes. */
+struct taskpmu_arch_hooks {
+	void (*vector_entry)(void *data, int vector);
+	void (*vector_exit)(void *data, int vector);
+	/* The line that is being handled turns out to be an IPI. */
+	void (*ipi)(void *data, const char *name);
+	/* An NMI may be left several times: each charges it up to then. */
+	void (*nmi_entry)(void *data);
+	void (*nmi_exit)(void *data);
 };
 
-/* Probes are registered as void *, so let the compiler check the prototype. */
-#define TASKPMU_HOOK(tracepoint, fn)                                                      \
-	{                                                                                 \
-		.name = #tracepoint,                                                      \
-		.probe = __builtin_choose_expr(                                           \
-			sizeof(check_trace_callback_type_##tracepoint(fn), 1), fn, NULL), \
-	}
-
-/* Further tracepoints, up to an entry without a name. */
-extern struct taskpmu_hook taskpmu_arch_hooks[];
-
-/* Hook what has no tracepoint. @data is for the callbacks below. */
-int taskpmu_arch_attach(void *data);
+/* Add the architecture's own probes, and hook what has no tracepoint. Fails with probes->err. */
+int taskpmu_arch_attach(struct taskpmu_probes *probes, const struct taskpmu_arch_hooks *hooks);
+/* After a successful attach. The caller then detaches the probes. */
 void taskpmu_arch_detach(void);
 
 /* In words, the interrupts that nothing hooks, or "". */
@@ -79,14 +73,5 @@ const char *taskpmu_arch_untraced(void);
 
 /* The name of a system vector, and whether it is an IPI. */
 const char *taskpmu_arch_vector(unsigned int vector, bool *ipi);
-
-/* What the architecture's hooks may call, with the data of their probe. */
-void taskpmu_hooks_vector_entry(void *data, int vector);
-void taskpmu_hooks_vector_exit(void *data, int vector);
-/* The line that is being handled turns out to be an IPI. */
-void taskpmu_hooks_ipi(void *data, const char *name);
-/* An NMI may be left several times: each charges it up to then. */
-void taskpmu_hooks_nmi_entry(void *data);
-void taskpmu_hooks_nmi_exit(void *data);
 
 #endif

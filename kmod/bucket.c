@@ -4,10 +4,16 @@
 
 /* The kernel's own table is not exported. */
 static const char *const softirq_names[NR_SOFTIRQS] = {
-	[HI_SOFTIRQ] = "HI",	       [TIMER_SOFTIRQ] = "TIMER", [NET_TX_SOFTIRQ] = "NET_TX",
-	[NET_RX_SOFTIRQ] = "NET_RX",   [BLOCK_SOFTIRQ] = "BLOCK", [IRQ_POLL_SOFTIRQ] = "IRQ_POLL",
-	[TASKLET_SOFTIRQ] = "TASKLET", [SCHED_SOFTIRQ] = "SCHED", [HRTIMER_SOFTIRQ] = "HRTIMER",
-	[RCU_SOFTIRQ] = "RCU",
+	[HI_SOFTIRQ]		= "HI",
+	[TIMER_SOFTIRQ]		= "TIMER",
+	[NET_TX_SOFTIRQ]	= "NET_TX",
+	[NET_RX_SOFTIRQ]	= "NET_RX",
+	[BLOCK_SOFTIRQ]		= "BLOCK",
+	[IRQ_POLL_SOFTIRQ]	= "IRQ_POLL",
+	[TASKLET_SOFTIRQ]	= "TASKLET",
+	[SCHED_SOFTIRQ]		= "SCHED",
+	[HRTIMER_SOFTIRQ]	= "HRTIMER",
+	[RCU_SOFTIRQ]		= "RCU",
 };
 
 static struct taskpmu_bucket *use(struct taskpmu_buckets *buckets, struct taskpmu_bucket *bucket,

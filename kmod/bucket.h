@@ -6,7 +6,7 @@
 #include <linux/interrupt.h>
 
 #include "arch.h"
-#include "tally.h"
+#include "usage.h"
 
 #define TASKPMU_NR_LINES 256
 
@@ -31,8 +31,8 @@ struct taskpmu_bucket {
 	 * Not 0 if the next interrupt may take the fast path: a line's key, or
 	 * 1 + the number of the vector or softirq.
 	 */
-	unsigned long hot;
-	/* What it consumed since the CPU last settled. */
+	unsigned long fast_key;
+	/* What it consumed since the CPU last flushed. */
 	struct taskpmu_tally pending;
 
 	struct taskpmu_bucket *next_dirty, *next_used;
@@ -43,7 +43,7 @@ struct taskpmu_bucket {
 	bool used, dirty;
 	u8 recursion;
 	struct taskpmu_tally total;
-	struct taskpmu_tally cut; /* for the dump that is under way */
+	struct taskpmu_tally snapshot;
 	char name[TASKPMU_ROW_NAME_SIZE];
 };
 
@@ -53,25 +53,25 @@ struct taskpmu_buckets {
 };
 
 /* Other CPUs may walk the list too: it only grows, at its head. */
-#define taskpmu_for_each_bucket(bucket, buckets)                          \
-	for (bucket = smp_load_acquire(&(buckets)->used); /* see above */ \
+#define taskpmu_for_each_bucket(bucket, buckets)				\
+	for (bucket = smp_load_acquire(&(buckets)->used); /* see above */	\
 	     bucket; bucket = bucket->next_used)
 
 /* Where a source's bucket is, or for a line, where it is likely to be. */
-static __always_inline struct taskpmu_bucket *taskpmu_bucket_line_home(
-	struct taskpmu_buckets *buckets, unsigned int irq)
+static __always_inline struct taskpmu_bucket *
+taskpmu_bucket_line_home(struct taskpmu_buckets *buckets, unsigned int irq)
 {
 	return &buckets->at[TASKPMU_BUCKET_LINE + irq % TASKPMU_NR_LINES];
 }
 
-static __always_inline struct taskpmu_bucket *taskpmu_bucket_vector_home(
-	struct taskpmu_buckets *buckets, unsigned int vector)
+static __always_inline struct taskpmu_bucket *
+taskpmu_bucket_vector_home(struct taskpmu_buckets *buckets, unsigned int vector)
 {
 	return &buckets->at[TASKPMU_BUCKET_VECTOR + (vector & (TASKPMU_ARCH_NR_VECTORS - 1))];
 }
 
-static __always_inline struct taskpmu_bucket *taskpmu_bucket_softirq_home(
-	struct taskpmu_buckets *buckets, unsigned int nr)
+static __always_inline struct taskpmu_bucket *
+taskpmu_bucket_softirq_home(struct taskpmu_buckets *buckets, unsigned int nr)
 {
 	return &buckets->at[TASKPMU_BUCKET_SOFTIRQ + nr];
 }

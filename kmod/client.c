@@ -7,19 +7,12 @@
 #include <net/sock.h>
 
 #include "dump.h"
-#include "exit.h"
-#include "message.h"
 
-#define MAX_CLIENTS TASKPMU_MAX_WATCHES
 #define MAX_PER_UID 8
 /* An unprivileged client's queue is this many times shorter. */
 #define QUEUE_DIVISOR 8
 
 #define NOT_SHARED "this needs CAP_PERFMON, or a counter set that is shared"
-
-static struct taskpmu_client *clients[MAX_CLIENTS];
-/* Read without the mutex, which unrelated sockets must not wait for. */
-static u32 portids[MAX_CLIENTS];
 
 static const struct file *file_of(const struct sk_buff *skb)
 {
@@ -50,24 +43,28 @@ static bool opened_by_sender(const struct sk_buff *skb)
 	return file && uid_eq(file->f_cred->euid, current_euid());
 }
 
-static struct taskpmu_client *lookup(const struct sk_buff *skb)
+static struct taskpmu_client *lookup(const struct taskpmu_set *set, const struct sk_buff *skb)
 {
 	unsigned int i;
 
-	for (i = 0; i < MAX_CLIENTS; i++)
-		if (clients[i] && clients[i]->sk == NETLINK_CB(skb).sk)
-			return clients[i];
+	if (!set)
+		return NULL;
+	lockdep_assert_held(set->mutex);
+	for (i = 0; i < TASKPMU_MAX_CLIENTS; i++)
+		if (set->clients[i] && set->clients[i]->sk == NETLINK_CB(skb).sk)
+			return set->clients[i];
 	return NULL;
 }
 
-/* Why the sender may not speak for @client, which may be NULL. */
-static const char *forbidden(const struct sk_buff *skb, const struct taskpmu_client *client)
+/* Why the sender may not speak for @client, which like @set may be NULL. */
+static const char *forbidden(const struct taskpmu_set *set, const struct sk_buff *skb,
+			     const struct taskpmu_client *client)
 {
 	if (taskpmu_client_privileged(skb))
 		return NULL;
-	if (!taskpmu_set.share)
+	if (!set || !set->share)
 		return NOT_SHARED;
-	if (client && client->view.privileged)
+	if (client && client->reader.privileged)
 		return "the socket joined with a privilege that the sender lacks";
 	if (!opened_by_sender(skb))
 		return "another user opened the socket";
@@ -76,9 +73,10 @@ static const char *forbidden(const struct sk_buff *skb, const struct taskpmu_cli
 
 struct taskpmu_client *taskpmu_client_find(const struct sk_buff *skb, const char **error)
 {
-	struct taskpmu_client *client = lookup(skb);
+	struct taskpmu_set *set = taskpmu_set_running();
+	struct taskpmu_client *client = lookup(set, skb);
 
-	*error = forbidden(skb, client);
+	*error = forbidden(set, skb, client);
 	if (*error)
 		return ERR_PTR(-EPERM);
 	if (client)
@@ -87,24 +85,23 @@ struct taskpmu_client *taskpmu_client_find(const struct sk_buff *skb, const char
 	return ERR_PTR(-ENOTCONN);
 }
 
-static int free_slot(bool privileged, const char **error)
+static int free_slot(const struct taskpmu_set *set, bool privileged, const char **error)
 {
 	unsigned int i, unprivileged = 0, same_uid = 0;
 	int slot = -EUSERS;
 
-	for (i = 0; i < MAX_CLIENTS; i++) {
-		if (!clients[i]) {
+	for (i = 0; i < TASKPMU_MAX_CLIENTS; i++) {
+		if (!set->clients[i]) {
 			slot = i;
-		} else if (!clients[i]->view.privileged) {
+		} else if (!set->clients[i]->reader.privileged) {
 			unprivileged++;
-			same_uid += uid_eq(clients[i]->view.owner.uid, current_euid());
+			same_uid += uid_eq(set->clients[i]->reader.owner.uid, current_euid());
 		}
 	}
 	if (!privileged && same_uid >= MAX_PER_UID)
 		*error = "this user ID has its quota of 8 sockets on the counter set";
-	else if (!privileged && unprivileged >= taskpmu_user_share(MAX_CLIENTS))
-		*error =
-			"ordinary users together have their quota of 48 sockets on the counter set";
+	else if (!privileged && unprivileged >= taskpmu_user_share(TASKPMU_MAX_CLIENTS))
+		*error = "ordinary users together have their quota of 48 sockets on the counter set";
 	else if (slot < 0)
 		*error = "the counter set has its limit of 64 sockets";
 	else
@@ -113,11 +110,12 @@ static int free_slot(bool privileged, const char **error)
 }
 
 /* Returns the client's slot. */
-static int admit(const struct sk_buff *skb, struct taskpmu_request *request)
+static int admit(struct taskpmu_set *set, const struct sk_buff *skb,
+		 struct taskpmu_request *request)
 {
 	bool privileged = taskpmu_client_privileged(skb);
 	struct taskpmu_client *client;
-	int slot = free_slot(privileged, &request->error);
+	int slot = free_slot(set, privileged, &request->error);
 
 	if (slot < 0)
 		return slot;
@@ -125,32 +123,32 @@ static int admit(const struct sk_buff *skb, struct taskpmu_request *request)
 	if (!client)
 		return -ENOMEM;
 
-	taskpmu_view_get(&client->view, privileged);
+	taskpmu_reader_get(&client->reader, set, privileged);
 	client->user.pid = get_pid(task_tgid(current));
 	strscpy(client->user.name, current->comm, TASK_COMM_LEN);
 	client->portid = NETLINK_CB(skb).portid;
 	client->sk = NETLINK_CB(skb).sk;
 	sock_hold(client->sk);
 
-	clients[slot] = client;
-	WRITE_ONCE(portids[slot], client->portid);
-	taskpmu_set_join(&client->user);
+	set->clients[slot] = client;
+	WRITE_ONCE(set->portids[slot], client->portid);
+	taskpmu_set_join(set, &client->user);
 	return slot;
 }
 
-static void dismiss(unsigned int slot)
+static void dismiss(struct taskpmu_set *set, unsigned int slot)
 {
-	struct taskpmu_client *client = clients[slot];
+	struct taskpmu_client *client = set->clients[slot];
 
-	clients[slot] = NULL;
-	WRITE_ONCE(portids[slot], 0);
+	set->clients[slot] = NULL;
+	WRITE_ONCE(set->portids[slot], 0);
 	if (client->watch)
 		taskpmu_watch_destroy(client->watch);
-	taskpmu_set_leave(&client->user);
+	taskpmu_set_leave(set, &client->user);
 
 	sock_put(client->sk);
 	put_pid(client->user.pid);
-	taskpmu_view_put(&client->view);
+	taskpmu_reader_put(&client->reader);
 	kfree(client);
 }
 
@@ -169,78 +167,79 @@ static const char *beyond_sharing(struct taskpmu_request *request, bool keep)
 	return NULL;
 }
 
-static void stop_keeping(void)
+static void stop_keeping(struct taskpmu_set *set)
 {
-	taskpmu_set_keep(false, false);
-	taskpmu_dump_forget_origin();
+	taskpmu_set_keep(set, false, false);
+	taskpmu_dump_forget_origin(set);
 }
 
 /* @fresh: this request has started the set. */
-static int start_keeping(bool share, bool fresh)
+static int start_keeping(struct taskpmu_set *set, bool share, bool fresh)
 {
-	bool late = !taskpmu_set.keep && !fresh;
+	bool late = !set->keep && !fresh;
 	int err;
 
-	taskpmu_set_keep(true, share || taskpmu_set.share);
-	err = late ? taskpmu_dump_mark_origin() : 0;
+	taskpmu_set_keep(set, true, share || set->share);
+	err = late ? taskpmu_dump_mark_origin(set) : 0;
 	if (err)
-		stop_keeping();
+		stop_keeping(set);
 	return err;
 }
 
 int taskpmu_client_start(const struct sk_buff *skb, struct taskpmu_request *request, bool keep,
 			 bool share)
 {
-	struct taskpmu_client *client = lookup(skb);
-	bool fresh = !taskpmu_set.id;
+	struct taskpmu_set *set = taskpmu_set_running();
+	struct taskpmu_client *client = lookup(set, skb);
+	bool fresh = !set;
 	int err, slot = -1;
 
-	request->error = forbidden(skb, client);
+	request->error = forbidden(set, skb, client);
 	if (!request->error && !taskpmu_client_privileged(skb))
 		request->error = beyond_sharing(request, keep);
 	if (request->error)
 		return -EPERM;
 	if (share && !TASKPMU_CAN_SHARE) {
-		request->error =
-			"this kernel cannot tell whether an exited task was dumpable, so sets cannot be shared";
+		request->error = "this kernel cannot tell whether an exited task was dumpable, so sets cannot be shared";
 		return -EOPNOTSUPP;
 	}
 
-	err = taskpmu_set_request(request);
+	set = taskpmu_set_request(request);
+	err = PTR_ERR_OR_ZERO(set);
 	if (!err && !client) {
-		slot = admit(skb, request);
+		slot = admit(set, skb, request);
 		err = min(slot, 0);
 	}
 	if (!err && keep)
-		err = start_keeping(share, fresh);
+		err = start_keeping(set, share, fresh);
 	if (err && slot >= 0)
-		dismiss(slot);
-	taskpmu_set_check();
+		dismiss(set, slot);
 	return err;
 }
 
 int taskpmu_client_stop(const struct sk_buff *skb, const char **error)
 {
+	struct taskpmu_set *set = taskpmu_set_running();
 	unsigned int i;
 
 	if (!taskpmu_client_privileged(skb)) {
 		*error = "stopping a counter set needs CAP_PERFMON";
 		return -EPERM;
 	}
-	if (!taskpmu_set.id) {
+	if (!set) {
 		*error = "no counter set is running";
 		return -ESRCH;
 	}
-	if (!taskpmu_set.keep) {
+	if (!set->keep) {
 		*error = "the counter set is not kept; it ends with its users";
 		return -EBUSY;
 	}
 
-	for (i = 0; i < MAX_CLIENTS; i++)
-		if (clients[i] && !clients[i]->view.privileged)
-			dismiss(i);
-	stop_keeping();
-	taskpmu_set_check();
+	for (i = 0; i < TASKPMU_MAX_CLIENTS; i++)
+		if (set->clients[i] && !set->clients[i]->reader.privileged)
+			dismiss(set, i);
+	stop_keeping(set);
+	taskpmu_set_end_if_unused();
 	return 0;
 }
 
@@ -261,39 +260,32 @@ struct task_struct *taskpmu_client_task(const struct taskpmu_client *client, pid
 	struct task_struct *task;
 
 	rcu_read_lock();
-	task = pid_task(find_pid_ns(pid, client->view.pids.ns), PIDTYPE_PID);
+	task = pid_task(find_pid_ns(pid, client->reader.pids.pid_ns), PIDTYPE_PID);
 	if (task)
 		task = get_task_struct(whole_process ? live_thread(task) : task);
 	rcu_read_unlock();
 	if (!task)
 		return ERR_PTR(-ESRCH);
 
-	if (taskpmu_view_sees_task(&client->view, task))
+	if (taskpmu_reader_sees_task(&client->reader, task))
 		return task;
 	put_task_struct(task);
 	return ERR_PTR(-EPERM);
 }
 
-static bool notify(void *data)
-{
-	const struct taskpmu_client *client = data;
-
-	return !taskpmu_message_exited(sock_net(client->sk), client->portid);
-}
-
 static int add_to_watch(struct taskpmu_client *client, enum taskpmu_scope scope,
-			struct task_struct *task)
+			struct task_struct *task, bool (*notify)(void *client))
 {
-	unsigned int max = taskpmu_set.max_exited;
+	unsigned int max = client->reader.set->max_exited;
 	struct taskpmu_watch *watch = client->watch;
 	int err;
 
 	if (watch)
 		return taskpmu_watch_add(watch, task);
 
-	if (!client->view.privileged)
+	if (!client->reader.privileged)
 		max = DIV_ROUND_UP(max, QUEUE_DIVISOR);
-	watch = taskpmu_watch_create(&client->view, scope, max);
+	watch = taskpmu_watch_create(&client->reader, scope, max);
 	if (!watch)
 		return -ENOMEM;
 	watch->notify = notify;
@@ -307,7 +299,8 @@ static int add_to_watch(struct taskpmu_client *client, enum taskpmu_scope scope,
 	return err;
 }
 
-int taskpmu_client_watch(struct taskpmu_client *client, enum taskpmu_scope scope, pid_t pid)
+int taskpmu_client_watch(struct taskpmu_client *client, enum taskpmu_scope scope, pid_t pid,
+			 bool (*notify)(void *client))
 {
 	bool repeatable = scope == TASKPMU_SCOPE_PROCESS || scope == TASKPMU_SCOPE_THREAD;
 	struct task_struct *task;
@@ -316,35 +309,51 @@ int taskpmu_client_watch(struct taskpmu_client *client, enum taskpmu_scope scope
 	if (client->watch && (client->watch->scope != scope || !repeatable))
 		return -EALREADY;
 	/* Tasks that are gone by now are no part of a new watch. */
-	taskpmu_exit_reap(taskpmu_exit_take());
+	taskpmu_exit_reap_all(client->reader.set);
 	if (scope == TASKPMU_SCOPE_ALL)
-		return add_to_watch(client, scope, NULL);
+		return add_to_watch(client, scope, NULL, notify);
 
 	task = taskpmu_client_task(client, pid, scope == TASKPMU_SCOPE_PROCESS);
 	if (IS_ERR(task))
 		return PTR_ERR(task);
-	err = add_to_watch(client, scope, task);
+	err = add_to_watch(client, scope, task, notify);
 	put_task_struct(task);
 	return err;
+}
+
+/* Without the mutex, which unrelated sockets must not wait for. */
+static bool port_may_be_client(u32 portid)
+{
+	struct taskpmu_set *set;
+	bool found = false;
+	unsigned int i;
+
+	rcu_read_lock();
+	set = taskpmu_set_running();
+	for (i = 0; set && i < TASKPMU_MAX_CLIENTS; i++)
+		found |= READ_ONCE(set->portids[i]) == portid;
+	rcu_read_unlock();
+	return found;
 }
 
 /* The notifier names a port, which may already be another socket's. */
 static int on_release(struct notifier_block *block, unsigned long action, void *data)
 {
 	const struct netlink_notify *closed = data;
+	struct taskpmu_set *set;
 	unsigned int i;
 
-	if (action != NETLINK_URELEASE || closed->protocol != NETLINK_GENERIC)
+	if (action != NETLINK_URELEASE || closed->protocol != NETLINK_GENERIC ||
+	    !port_may_be_client(closed->portid))
 		return NOTIFY_DONE;
 
-	for (i = 0; i < MAX_CLIENTS; i++) {
-		if (READ_ONCE(portids[i]) != closed->portid)
-			continue;
-		mutex_lock(&taskpmu_mutex);
-		if (clients[i] && sock_flag(clients[i]->sk, SOCK_DEAD))
-			dismiss(i);
-		mutex_unlock(&taskpmu_mutex);
-	}
+	taskpmu_set_lock();
+	set = taskpmu_set_running();
+	for (i = 0; set && i < TASKPMU_MAX_CLIENTS; i++)
+		if (set->portids[i] == closed->portid && set->clients[i] &&
+		    sock_flag(set->clients[i]->sk, SOCK_DEAD))
+			dismiss(set, i);
+	taskpmu_set_unlock();
 	return NOTIFY_DONE;
 }
 

@@ -1,22 +1,20 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Sockets that use the set. The functions need taskpmu_mutex. */
+/* Sockets that use the set. */
 #ifndef TASKPMU_CLIENT_H
 #define TASKPMU_CLIENT_H
 
 #include <linux/netlink.h>
 
 #include "set.h"
-#include "watch.h"
 
 struct taskpmu_client {
 	struct taskpmu_user user;
-	struct taskpmu_view view;
+	struct taskpmu_reader reader;
 	struct sock *sk; /* a reference */
 	u32 portid;
 	struct taskpmu_watch *watch;
 };
 
-/* Without the mutex. */
 bool taskpmu_client_privileged(const struct sk_buff *skb);
 
 /* In these, @skb is a request that current is sending. */
@@ -28,7 +26,9 @@ struct taskpmu_client *taskpmu_client_find(const struct sk_buff *skb, const char
 /* A reference to a task that @client may ask about, or an ERR_PTR(). */
 struct task_struct *taskpmu_client_task(const struct taskpmu_client *client, pid_t pid,
 					bool whole_process);
-int taskpmu_client_watch(struct taskpmu_client *client, enum taskpmu_scope scope, pid_t pid);
+/* @notify gets @client when it should drain its queue, and is false if that was not said. */
+int taskpmu_client_watch(struct taskpmu_client *client, enum taskpmu_scope scope, pid_t pid,
+			 bool (*notify)(void *client));
 
 int taskpmu_client_init(void);
 void taskpmu_client_exit(void);

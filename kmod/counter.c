@@ -3,8 +3,8 @@
 #include "counter.h"
 
 /* A storm of NMIs must not hold a CPU for ever. */
-#define MAX_TRIES   16
-#define AUDIT_TRIES 3
+#define MAX_TRIES	16
+#define AUDIT_TRIES	3
 
 u64 taskpmu_counter_read(struct perf_event *event, bool direct)
 {

@@ -1,23 +1,129 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Each CPU's state and counters. The functions need taskpmu_mutex. */
+/*
+ * A CPU's part of the set: who is being charged there.
+ *
+ * A CPU always has one *live* tally: its task's, or that of the innermost open
+ * bucket. Only the CPU itself changes its state, with interrupts off.
+ *
+ * Every hook has a fast path, inline in a header, and a general one. Folding
+ * twice does no harm, so the fast path can give up at any point.
+ */
 #ifndef TASKPMU_CPU_H
 #define TASKPMU_CPU_H
 
-#include "account.h"
+#include <linux/seqlock.h>
 
-int taskpmu_cpu_alloc(void);
-void taskpmu_cpu_free(void);
+#include "bucket.h"
+#include "record.h"
 
-/*
- * Count @events on @cpus, now and whenever one comes online. Both must outlive
- * the counting. If an event is at fault, *@bad receives its index.
- */
-int taskpmu_cpu_start(const struct taskpmu_event *events, const struct cpumask *cpus, int *bad);
-/* Tasks that run between a stop and a resume get a gap. */
-void taskpmu_cpu_stop(void);
-void taskpmu_cpu_resume(void);
+struct taskpmu_slot {
+	u64 last; /* the event's total at the last fold */
+	struct perf_event *event;
+};
 
-bool taskpmu_cpu_all_direct(void);
-unsigned int taskpmu_cpu_nr_missing(unsigned int event);
+/* A CPU's tallies. They are too large for per-CPU memory. */
+struct taskpmu_cpu_tallies {
+	struct taskpmu_buckets buckets;
+	struct taskpmu_record idle, untracked;
+
+	/* The counters' own totals are their last values less @origin. */
+	struct taskpmu_tally origin;
+	/* Advances that nobody was charged, and all flags given on this CPU. */
+	struct taskpmu_tally lost;
+
+	/* NMIs write the first two, and nothing else but cpu->slow.nmi. */
+	struct taskpmu_tally nmi_total, nmi_mark, nmi_folded;
+
+	/* The running task's tally when it was switched in, for listeners. */
+	struct taskpmu_tally slice_start;
+	bool slice_valid;
+
+	struct {
+		struct taskpmu_usage idle, untracked;
+		struct taskpmu_tally lost, total;
+	} snapshot;
+};
+
+struct taskpmu_cpu {
+	struct taskpmu_bucket *top;
+	struct taskpmu_tally *live;
+	struct taskpmu_record *record;
+	u64 clock;	/* at the last fold */
+	u64 mask;	/* of all events, unless slow.fold */
+	struct taskpmu_cpu_tallies *tallies;
+	/* Why a switch must take the general path. Each has one writer. */
+	union {
+		struct {
+			bool fold;	/* the fast fold will not do on this CPU */
+			bool flush;	/* there are dirty buckets */
+			bool nmi;	/* there is an NMI to fold */
+			bool listening;
+		};
+		u32 any;
+	} slow;
+	u16 epoch;	/* of the last snapshot that has copied this CPU */
+	bool kernel_events; /* the set has events that count kernel mode */
+	u8 first_kernel;    /* and this is the first */
+	struct taskpmu_table table; /* a copy, to save a cache line */
+	/* Unless slow.fold, the events end at the first NULL. */
+	struct taskpmu_slot slot[TASKPMU_MAX_EVENTS + 1];
+
+	struct taskpmu_set *set;
+	struct taskpmu_bucket *dirty;
+	seqcount_t flush_seq; /* for readers that may not interrupt this CPU */
+	unsigned int nmi_seq;
+	u32 missing;	/* events that this CPU lacks */
+	unsigned int id;
+	bool counting;
+	bool paused;	/* by hotplug or suspend: it should be counting, but cannot */
+	bool direct;	/* the counters are read without perf's driver */
+	bool excluded;	/* the set counts on other CPUs only */
+} ____cacheline_aligned;
+
+int taskpmu_cpu_alloc(struct taskpmu_set *set);
+void taskpmu_cpu_free(struct taskpmu_set *set);
+
+/* These two read other CPUs, for STATUS. */
+bool taskpmu_cpu_all_direct(const struct taskpmu_set *set);
+unsigned int taskpmu_cpu_nr_missing(const struct taskpmu_set *set, unsigned int event);
+
+void taskpmu_cpu_leave_fast_path(struct taskpmu_cpu *cpu);
+
+/* Restore a task's counters. The hardware is never written. */
+static __always_inline void taskpmu_cpu_restore(struct taskpmu_cpu *cpu,
+						struct taskpmu_record *record)
+{
+	cpu->live = taskpmu_usage_own(&record->usage);
+	cpu->record = record;
+}
+
+/* The record to charge while @task runs on @cpu. */
+static __always_inline struct taskpmu_record *
+taskpmu_cpu_record_of(struct taskpmu_cpu *cpu, const struct task_struct *task)
+{
+	struct taskpmu_record *record = taskpmu_table_find(&cpu->table, task);
+
+	if (likely(record))
+		return record;
+	return task->pid ? &cpu->tallies->untracked : &cpu->tallies->idle;
+}
+
+/* @bucket has, or is about to get, something in its pending tally. */
+static inline void taskpmu_cpu_mark_dirty(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucket)
+{
+	if (bucket->dirty)
+		return;
+	bucket->dirty = true;
+	bucket->next_dirty = cpu->dirty;
+	cpu->dirty = bucket;
+	cpu->slow.flush = true;
+}
+
+static inline void taskpmu_cpu_flag_gap(struct taskpmu_cpu *cpu, struct taskpmu_tally *tally,
+					u32 bits)
+{
+	tally->gap |= bits;
+	cpu->tallies->lost.gap |= bits;
+}
 
 #endif

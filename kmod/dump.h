@@ -9,8 +9,8 @@ struct taskpmu_dump {
 	struct list_head rows;
 	u64 set_id, now_ns, nr_untracked, nr_withheld;
 	enum taskpmu_shortage shortage;
-	u32 doubt;		/* gap bits of every tally */
-	unsigned int nr_events; /* in a tally */
+	struct taskpmu_layout layout;
+	u32 unreliable;		/* gap bits of every tally */
 	unsigned int nr_counts; /* that may be sent */
 	bool faults;		/* they are meaningful */
 };
@@ -21,15 +21,15 @@ enum taskpmu_dump_mode {
 	TASKPMU_DUMP_EXITED_ONLY,
 };
 
-/* These need taskpmu_mutex and a running set, and leave no row on failure. */
-int taskpmu_dump_all(struct taskpmu_dump *dump, const struct taskpmu_view *view,
+/* These leave no row on failure. */
+int taskpmu_dump_all(struct taskpmu_dump *dump, const struct taskpmu_reader *reader,
 		     struct taskpmu_watch *watch, enum taskpmu_dump_mode mode);
-int taskpmu_dump_task(struct taskpmu_dump *dump, const struct taskpmu_view *view,
+int taskpmu_dump_task(struct taskpmu_dump *dump, const struct taskpmu_reader *reader,
 		      struct task_struct *task);
 
 /* Where the totals of a kept set begin. Mark it when a set that already runs is kept. */
-int taskpmu_dump_origin(struct taskpmu_dump *dump, const struct taskpmu_view *view);
-int taskpmu_dump_mark_origin(void);
-void taskpmu_dump_forget_origin(void);
+int taskpmu_dump_origin(struct taskpmu_dump *dump, const struct taskpmu_reader *reader);
+int taskpmu_dump_mark_origin(struct taskpmu_set *set);
+void taskpmu_dump_forget_origin(struct taskpmu_set *set);
 
 #endif

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The interface for other kernel code. <linux/taskpmu.h> documents it. */
-#include "cut.h"
+#include "account.h"
 
 #include <linux/export.h>
 #include <linux/slab.h>
 
 #include "set.h"
 #include "slice.h"
+#include "snapshot.h"
 
 struct taskpmu_hold {
 	struct taskpmu_user user;
@@ -24,23 +25,24 @@ static int join(struct taskpmu_hold *hold, const struct taskpmu_event *events,
 		unsigned int nr_events)
 {
 	struct taskpmu_request *request = taskpmu_request_alloc();
-	int err;
+	struct taskpmu_set *set;
 
 	if (!request)
 		return -ENOMEM;
 	request->nr_events = nr_events;
 	memcpy(request->events, events, nr_events * sizeof(*events));
 
-	mutex_lock(&taskpmu_mutex);
-	err = taskpmu_set_request(request);
-	if (!err)
-		taskpmu_set_join(&hold->user);
-	mutex_unlock(&taskpmu_mutex);
+	taskpmu_set_lock();
+	set = taskpmu_set_request(request);
+	if (!IS_ERR(set))
+		taskpmu_set_join(set, &hold->user);
+	taskpmu_set_unlock();
 
+	hold->listener.set = set;
 	hold->listener.nr_events = nr_events;
 	memcpy(hold->listener.index, request->index, sizeof(request->index));
 	kfree(request);
-	return err;
+	return PTR_ERR_OR_ZERO(set);
 }
 
 struct taskpmu_hold *taskpmu_hold(const char *name, const struct taskpmu_event *events,
@@ -55,9 +57,6 @@ struct taskpmu_hold *taskpmu_hold(const char *name, const struct taskpmu_event *
 	for (i = 0; i < nr_events; i++)
 		if (!is_valid(&events[i]))
 			return ERR_PTR(-EINVAL);
-	/* Built in, the caller's initcall may come before ours. */
-	if (!READ_ONCE(taskpmu_wq))
-		return ERR_PTR(-EAGAIN);
 
 	hold = kzalloc(sizeof(*hold), GFP_KERNEL);
 	if (!hold)
@@ -73,10 +72,10 @@ EXPORT_SYMBOL_GPL(taskpmu_hold);
 
 void taskpmu_release(struct taskpmu_hold *hold)
 {
-	mutex_lock(&taskpmu_mutex);
+	taskpmu_set_lock();
 	taskpmu_slice_listen(&hold->listener, NULL, NULL);
-	taskpmu_set_leave(&hold->user);
-	mutex_unlock(&taskpmu_mutex);
+	taskpmu_set_leave(hold->listener.set, &hold->user);
+	taskpmu_set_unlock();
 	kfree(hold);
 }
 EXPORT_SYMBOL_GPL(taskpmu_release);
@@ -84,19 +83,19 @@ EXPORT_SYMBOL_GPL(taskpmu_release);
 int taskpmu_read_task(struct taskpmu_hold *hold, struct task_struct *task,
 		      struct taskpmu_counts *counts)
 {
-	static const struct taskpmu_view everything = { .privileged = true };
+	const struct taskpmu_reader everything = { .set = hold->listener.set, .privileged = true };
 	struct taskpmu_record *record;
-	struct taskpmu_sheet sheet;
+	struct taskpmu_usage usage;
 
-	mutex_lock(&taskpmu_mutex);
-	record = taskpmu_record_find(task);
+	taskpmu_set_lock();
+	record = taskpmu_record_find(everything.set, task);
 	if (record)
-		taskpmu_cut_task(&everything, record, &sheet);
-	mutex_unlock(&taskpmu_mutex);
+		taskpmu_snapshot_task(&everything, record, &usage);
+	taskpmu_set_unlock();
 	if (!record)
 		return -ENOBUFS;
 
-	taskpmu_slice_counts(&hold->listener, taskpmu_sheet_own(&sheet), counts);
+	taskpmu_slice_counts(&hold->listener, taskpmu_usage_own(&usage), counts);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(taskpmu_read_task);
@@ -110,9 +109,9 @@ int taskpmu_read_current(struct taskpmu_hold *hold, struct taskpmu_counts *count
 		return -EBUSY;
 
 	local_irq_save(flags);
-	record = taskpmu_account_current();
+	record = taskpmu_account_current(hold->listener.set);
 	if (record)
-		taskpmu_slice_counts(&hold->listener, taskpmu_sheet_own(&record->sheet), counts);
+		taskpmu_slice_counts(&hold->listener, taskpmu_usage_own(&record->usage), counts);
 	local_irq_restore(flags);
 	return record ? 0 : -ENOBUFS;
 }
@@ -120,8 +119,8 @@ EXPORT_SYMBOL_GPL(taskpmu_read_current);
 
 void taskpmu_on_switch(struct taskpmu_hold *hold, taskpmu_slice_fn fn, void *data)
 {
-	mutex_lock(&taskpmu_mutex);
+	taskpmu_set_lock();
 	taskpmu_slice_listen(&hold->listener, fn, data);
-	mutex_unlock(&taskpmu_mutex);
+	taskpmu_set_unlock();
 }
 EXPORT_SYMBOL_GPL(taskpmu_on_switch);

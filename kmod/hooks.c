@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The tracepoint probes. Their data is taskpmu_cpus. Each hot one tries its fast
- * path, which calls nothing, and otherwise ends in a call of the general one.
+ * The tracepoint probes. Their data is the set's per-CPU pointer. Each hot one
+ * tries its fast path, which calls nothing, and otherwise ends in a call of the
+ * general one.
  */
 #include "account.h"
 
@@ -10,41 +11,32 @@
 #include <trace/events/sched.h>
 #include <trace/events/task.h>
 
-#include "cut.h"
-#include "exit.h"
+#include "epoch.h"
 #include "hooks.h"
+#include "nmi.h"
+#include "set.h"
 #include "slice.h"
 #include "task.h"
 
 /* A per-CPU pointer may be in an address space of its own, hence the integer. */
-static void *probe_data(void)
-{
-	return (void *)(unsigned long __force)taskpmu_cpus;
-}
-
 static __always_inline struct taskpmu_cpu *cpu_of(void *data)
 {
-	struct taskpmu_cpu *cpu =
-		raw_cpu_ptr((struct taskpmu_cpu __percpu __force *)(unsigned long)data);
-
-	/* With one base register, neighbouring fields are accessed in pairs. */
-	OPTIMIZER_HIDE_VAR(cpu);
-	return cpu;
+	return raw_cpu_ptr((struct taskpmu_cpu __percpu __force *)(unsigned long)data);
 }
 
 static void switch_uncounted(struct taskpmu_cpu *cpu, struct task_struct *prev,
 			     struct task_struct *next, bool dead)
 {
-	struct taskpmu_record *from = taskpmu_account_find(cpu, prev);
-	struct taskpmu_record *to = taskpmu_account_find(cpu, next);
+	struct taskpmu_record *from = taskpmu_cpu_record_of(cpu, prev);
+	struct taskpmu_record *to = taskpmu_cpu_record_of(cpu, next);
 
 	if (READ_ONCE(cpu->excluded))
-		from->strayed = true;
+		from->ran_excluded = true;
 	taskpmu_account_missed(cpu, from);
 	taskpmu_account_missed(cpu, to);
-	/* taskpmu_record_adopt_all() may have found it dead first. */
-	if (dead && from->task && taskpmu_record_mark_dead(from))
-		taskpmu_exit_queue(from);
+	/* taskpmu_task_adopt_all() may have found it dead first. */
+	if (dead && from->task && taskpmu_record_mark_dead(cpu->set, from))
+		taskpmu_exit_queue(cpu->set, from);
 }
 
 static noinline void switch_general(struct taskpmu_cpu *cpu, struct task_struct *prev,
@@ -57,23 +49,23 @@ static noinline void switch_general(struct taskpmu_cpu *cpu, struct task_struct 
 		return;
 	}
 
-	/* What the last interrupt left unsettled is also what keeps us off the fast path. */
-	if (cpu->slow.dirty && from->task && task_is_running(prev))
-		from->sheet.preemptions++;
+	/* An interrupt leaves something to flush, so no preemption takes the fast path. */
+	if (cpu->slow.flush && from->task && task_is_running(prev))
+		from->usage.preemptions++;
 	taskpmu_account_switch_out(cpu);
-	to = taskpmu_account_find(cpu, next);
+	to = taskpmu_cpu_record_of(cpu, next);
 	if (READ_ONCE(to->epoch) != cpu->epoch)
-		taskpmu_cut_meet(cpu, to);
+		taskpmu_epoch_switch(cpu, to);
 	taskpmu_account_switch_in(cpu, to);
 	if (cpu->slow.listening)
 		taskpmu_slice_switch(cpu, from, prev, next);
 	if (dead && from->task)
-		taskpmu_exit_queue(from);
+		taskpmu_exit_queue(cpu->set, from);
 }
 
 /* Holds the runqueue lock. */
-static void on_switch(void *data, bool preempt, struct task_struct *prev, struct task_struct *next,
-		      unsigned int prev_state)
+static void on_switch(void *data, bool preempt, struct task_struct *prev,
+		      struct task_struct *next, unsigned int prev_state)
 {
 	struct taskpmu_cpu *cpu = cpu_of(data);
 	struct taskpmu_record *from = cpu->record;
@@ -81,18 +73,18 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev, struct
 	if (!taskpmu_account_switch_fast(cpu, next))
 		switch_general(cpu, prev, next, prev_state & TASK_DEAD);
 	else if (unlikely(prev_state & TASK_DEAD) && from->task)
-		taskpmu_exit_queue(from);
+		taskpmu_exit_queue(cpu->set, from);
 }
 
 static void on_newtask(void *data, struct task_struct *task, taskpmu_clone_flags_t clone_flags)
 {
 	if (task->pid)
-		taskpmu_task_born(task);
+		taskpmu_task_born(cpu_of(data)->set, task);
 }
 
 static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct linux_binprm *bprm)
 {
-	taskpmu_task_exec(old_pid != task->pid);
+	taskpmu_task_exec(cpu_of(data)->set, old_pid != task->pid);
 }
 
 /*
@@ -104,152 +96,110 @@ static __always_inline unsigned long line_key(unsigned int irq, const struct irq
 	return (unsigned long)action << 32 | ~irq;
 }
 
-/* A CPU with pseudo-NMIs is careful, so they never pass a fast path. */
+/* A CPU with pseudo-NMIs has no fast path, so they always come here. */
 static noinline void line_entry_general(struct taskpmu_cpu *cpu, int irq, struct irqaction *action)
 {
 	/* Of a shared line's handlers, the last one counts the call. */
 	bool last = !action->next || action->flags & IRQF_PERCPU;
+	struct taskpmu_bucket *bucket;
 
-	if (in_nmi())
-		taskpmu_account_nmi_enter(cpu);
-	else if (cpu->counting)
-		taskpmu_account_enter(cpu,
-				      taskpmu_bucket_line(&cpu->ledger->buckets, irq, action->name),
-				      last ? line_key(irq, action) : 0, last);
+	if (in_nmi()) {
+		taskpmu_nmi_enter(cpu);
+	} else if (cpu->counting) {
+		bucket = taskpmu_bucket_line(&cpu->tallies->buckets, irq, action->name);
+		taskpmu_interrupt_enter(cpu, bucket, last ? line_key(irq, action) : 0, last);
+	}
+}
+
+static void on_line_entry(void *data, int irq, struct irqaction *action)
+{
+	struct taskpmu_cpu *cpu = cpu_of(data);
+	struct taskpmu_bucket *bucket = taskpmu_bucket_line_home(&cpu->tallies->buckets, irq);
+
+	if (unlikely(action->next) ||
+	    !taskpmu_interrupt_enter_fast(cpu, bucket, line_key(irq, action)))
+		line_entry_general(cpu, irq, action);
 }
 
 static noinline void line_exit_general(struct taskpmu_cpu *cpu, int irq)
 {
+	struct taskpmu_buckets *buckets = &cpu->tallies->buckets;
+
 	if (in_nmi())
-		taskpmu_account_nmi_leave(cpu);
+		taskpmu_nmi_leave(cpu);
 	else if (cpu->counting)
-		taskpmu_account_leave(cpu, taskpmu_bucket_line(&cpu->ledger->buckets, irq, NULL));
+		taskpmu_interrupt_leave(cpu, taskpmu_bucket_line(buckets, irq, NULL));
 }
 
-static noinline void softirq_entry_general(struct taskpmu_cpu *cpu, unsigned int nr)
-{
-	if (cpu->counting)
-		taskpmu_account_enter(cpu, taskpmu_bucket_softirq(&cpu->ledger->buckets, nr),
-				      1 + nr, true);
-}
-
-static noinline void softirq_exit_general(struct taskpmu_cpu *cpu, unsigned int nr)
-{
-	if (cpu->counting)
-		taskpmu_account_leave(cpu, taskpmu_bucket_softirq_home(&cpu->ledger->buckets, nr));
-}
-
-static __always_inline void line_entry(void *data, int irq, struct irqaction *action, bool events)
+static void on_line_exit(void *data, int irq, struct irqaction *action, int result)
 {
 	struct taskpmu_cpu *cpu = cpu_of(data);
 
-	if (unlikely(action->next) ||
-	    !taskpmu_account_enter_fast(cpu, taskpmu_bucket_line_home(&cpu->ledger->buckets, irq),
-					line_key(irq, action), events))
-		line_entry_general(cpu, irq, action);
-}
-
-static __always_inline void line_exit(void *data, int irq, struct irqaction *action, bool events)
-{
-	struct taskpmu_cpu *cpu = cpu_of(data);
-
-	if (!taskpmu_account_leave_fast(cpu, line_key(irq, action), events))
+	if (!taskpmu_interrupt_leave_fast(cpu, line_key(irq, action)))
 		line_exit_general(cpu, irq);
 }
 
 /* The softirq tracepoints fire with interrupts on. */
-static __always_inline void softirq_entry(void *data, unsigned int nr, bool events)
+static void on_softirq_entry(void *data, unsigned int nr)
 {
+	struct taskpmu_buckets *buckets;
 	struct taskpmu_cpu *cpu;
 	unsigned long flags;
 
 	local_irq_save(flags);
 	cpu = cpu_of(data);
-	if (!taskpmu_account_enter_fast(cpu, taskpmu_bucket_softirq_home(&cpu->ledger->buckets, nr),
-					1 + nr, events))
-		softirq_entry_general(cpu, nr);
+	buckets = &cpu->tallies->buckets;
+	if (!taskpmu_interrupt_enter_fast(cpu, taskpmu_bucket_softirq_home(buckets, nr), 1 + nr) &&
+	    cpu->counting)
+		taskpmu_interrupt_enter(cpu, taskpmu_bucket_softirq(buckets, nr), 1 + nr, true);
 	local_irq_restore(flags);
 }
 
-static __always_inline void softirq_exit(void *data, unsigned int nr, bool events)
+static void on_softirq_exit(void *data, unsigned int nr)
 {
+	struct taskpmu_buckets *buckets;
 	struct taskpmu_cpu *cpu;
 	unsigned long flags;
 
 	local_irq_save(flags);
 	cpu = cpu_of(data);
-	if (!taskpmu_account_leave_fast(cpu, 1 + nr, events))
-		softirq_exit_general(cpu, nr);
+	buckets = &cpu->tallies->buckets;
+	if (!taskpmu_interrupt_leave_fast(cpu, 1 + nr) && cpu->counting)
+		taskpmu_interrupt_leave(cpu, taskpmu_bucket_softirq_home(buckets, nr));
 	local_irq_restore(flags);
 }
-
-/* One table for sets that count kernel mode, and one for those that do not. */
-#define INTERRUPT_HOOKS(name, events)                                                           \
-	static void name##_line_entry(void *data, int irq, struct irqaction *action)            \
-	{                                                                                       \
-		line_entry(data, irq, action, events);                                          \
-	}                                                                                       \
-	static void name##_line_exit(void *data, int irq, struct irqaction *action, int result) \
-	{                                                                                       \
-		line_exit(data, irq, action, events);                                           \
-	}                                                                                       \
-	static void name##_softirq_entry(void *data, unsigned int nr)                           \
-	{                                                                                       \
-		softirq_entry(data, nr, events);                                                \
-	}                                                                                       \
-	static void name##_softirq_exit(void *data, unsigned int nr)                            \
-	{                                                                                       \
-		softirq_exit(data, nr, events);                                                 \
-	}                                                                                       \
-	static struct taskpmu_hook name##_hooks[] = {                                           \
-		TASKPMU_HOOK(irq_handler_entry, name##_line_entry),                             \
-		TASKPMU_HOOK(irq_handler_exit, name##_line_exit),                               \
-		TASKPMU_HOOK(softirq_entry, name##_softirq_entry),                              \
-		TASKPMU_HOOK(softirq_exit, name##_softirq_exit),                                \
-		{}                                                                              \
-	}
-
-INTERRUPT_HOOKS(kernel, true);
-INTERRUPT_HOOKS(user, false);
-
-static struct taskpmu_hook task_hooks[] = { TASKPMU_HOOK(sched_switch, on_switch),
-					    TASKPMU_HOOK(task_newtask, on_newtask),
-					    TASKPMU_HOOK(sched_process_exec, on_exec),
-					    {} };
 
 static noinline void vector_entry_general(struct taskpmu_cpu *cpu, int vector)
 {
 	if (cpu->counting)
-		taskpmu_account_enter(cpu, taskpmu_bucket_vector(&cpu->ledger->buckets, vector),
-				      1 + vector, true);
+		taskpmu_interrupt_enter(cpu, taskpmu_bucket_vector(&cpu->tallies->buckets, vector),
+					1 + vector, true);
+}
+
+static void on_vector_entry(void *data, int vector)
+{
+	struct taskpmu_cpu *cpu = cpu_of(data);
+	struct taskpmu_bucket *bucket = taskpmu_bucket_vector_home(&cpu->tallies->buckets, vector);
+
+	if (TASKPMU_ARCH_NR_VECTORS && !taskpmu_interrupt_enter_fast(cpu, bucket, 1 + vector))
+		vector_entry_general(cpu, vector);
 }
 
 static noinline void vector_exit_general(struct taskpmu_cpu *cpu, int vector)
 {
 	if (cpu->counting)
-		taskpmu_account_leave(cpu, taskpmu_bucket_vector(&cpu->ledger->buckets, vector));
+		taskpmu_interrupt_leave(cpu, taskpmu_bucket_vector(&cpu->tallies->buckets, vector));
 }
 
-void taskpmu_hooks_vector_entry(void *data, int vector)
+static void on_vector_exit(void *data, int vector)
 {
 	struct taskpmu_cpu *cpu = cpu_of(data);
 
-	if (TASKPMU_ARCH_NR_VECTORS &&
-	    !taskpmu_account_enter_fast(cpu,
-					taskpmu_bucket_vector_home(&cpu->ledger->buckets, vector),
-					1 + vector, true))
-		vector_entry_general(cpu, vector);
-}
-
-void taskpmu_hooks_vector_exit(void *data, int vector)
-{
-	struct taskpmu_cpu *cpu = cpu_of(data);
-
-	if (TASKPMU_ARCH_NR_VECTORS && !taskpmu_account_leave_fast(cpu, 1 + vector, true))
+	if (TASKPMU_ARCH_NR_VECTORS && !taskpmu_interrupt_leave_fast(cpu, 1 + vector))
 		vector_exit_general(cpu, vector);
 }
 
-void taskpmu_hooks_ipi(void *data, const char *name)
+static void on_ipi(void *data, const char *name)
 {
 	struct taskpmu_bucket *bucket = cpu_of(data)->top;
 
@@ -257,80 +207,46 @@ void taskpmu_hooks_ipi(void *data, const char *name)
 		taskpmu_bucket_make_ipi(bucket, name);
 }
 
-void taskpmu_hooks_nmi_entry(void *data)
+static void on_nmi_entry(void *data)
 {
-	taskpmu_account_nmi_enter(cpu_of(data));
+	taskpmu_nmi_enter(cpu_of(data));
 }
 
-void taskpmu_hooks_nmi_exit(void *data)
+static void on_nmi_exit(void *data)
 {
-	taskpmu_account_nmi_leave(cpu_of(data));
+	taskpmu_nmi_leave(cpu_of(data));
 }
 
-static void find_tracepoint(struct tracepoint *tracepoint, void *data)
-{
-	struct taskpmu_hook *hook = data;
+static const struct taskpmu_arch_hooks arch_hooks = {
+	.vector_entry	= on_vector_entry,
+	.vector_exit	= on_vector_exit,
+	.ipi		= on_ipi,
+	.nmi_entry	= on_nmi_entry,
+	.nmi_exit	= on_nmi_exit,
+};
 
-	if (!strcmp(tracepoint->name, hook->name))
-		hook->tracepoint = tracepoint;
-}
-
-static int attach(struct taskpmu_hook *hook, void *data)
+int taskpmu_hooks_attach(struct taskpmu_set *set)
 {
+	struct taskpmu_probes *probes = &set->probes;
 	int err;
 
-	for (; hook->name; hook++) {
-		if (!hook->tracepoint)
-			for_each_kernel_tracepoint(find_tracepoint, hook)
-				;
-		if (!hook->tracepoint) {
-			pr_err_once("taskpmu: this kernel has no tracepoint %s\n", hook->name);
-			return -EOPNOTSUPP;
-		}
-		err = tracepoint_probe_register(hook->tracepoint, hook->probe, data);
-		if (err)
-			return err;
-		hook->attached = true;
-	}
-	return 0;
-}
-
-static void detach(struct taskpmu_hook *hook, void *data)
-{
-	for (; hook->name; hook++) {
-		if (hook->attached)
-			tracepoint_probe_unregister(hook->tracepoint, hook->probe, data);
-		hook->attached = false;
-	}
-}
-
-static void detach_tracepoints(void *data)
-{
-	detach(taskpmu_arch_hooks, data);
-	detach(kernel_hooks, data);
-	detach(user_hooks, data);
-	detach(task_hooks, data);
-	tracepoint_synchronize_unregister();
-}
-
-int taskpmu_hooks_attach(void)
-{
-	bool kernel = taskpmu_nr_user_events < taskpmu_nr_events;
-	void *data = probe_data();
-	int err;
-
-	/* The switch comes first: no record may miss its task's death. */
-	err = attach(task_hooks, data) ?:
-		      attach(kernel ? kernel_hooks : user_hooks, data) ?:
-		      attach(taskpmu_arch_hooks, data) ?:
-							 taskpmu_arch_attach(data);
+	probes->data = (void *)(unsigned long __force)set->cpu;
+	/* The switch comes first, and goes last: no record may miss its task's death. */
+	taskpmu_probe_attach(probes, sched_switch, on_switch);
+	taskpmu_probe_attach(probes, task_newtask, on_newtask);
+	taskpmu_probe_attach(probes, sched_process_exec, on_exec);
+	taskpmu_probe_attach(probes, irq_handler_entry, on_line_entry);
+	taskpmu_probe_attach(probes, irq_handler_exit, on_line_exit);
+	taskpmu_probe_attach(probes, softirq_entry, on_softirq_entry);
+	taskpmu_probe_attach(probes, softirq_exit, on_softirq_exit);
+	err = taskpmu_arch_attach(probes, &arch_hooks);
 	if (err)
-		detach_tracepoints(data);
+		taskpmu_probe_detach_all(probes);
 	return err;
 }
 
-void taskpmu_hooks_detach(void)
+void taskpmu_hooks_detach(struct taskpmu_set *set)
 {
 	taskpmu_arch_detach();
-	detach_tracepoints(probe_data());
+	taskpmu_probe_detach_all(&set->probes);
 }

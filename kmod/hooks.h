@@ -3,8 +3,10 @@
 #ifndef TASKPMU_HOOKS_H
 #define TASKPMU_HOOKS_H
 
-int taskpmu_hooks_attach(void);
+struct taskpmu_set;
+
+int taskpmu_hooks_attach(struct taskpmu_set *set);
 /* No probe runs any more when this returns. */
-void taskpmu_hooks_detach(void);
+void taskpmu_hooks_detach(struct taskpmu_set *set);
 
 #endif

@@ -25,20 +25,20 @@ static struct inner *inner_of(const union taskpmu_ids *ids)
 	return (struct inner *)(ids->inner - 1);
 }
 
-void taskpmu_pid_view_get(struct taskpmu_pid_view *view)
+void taskpmu_pid_ns_get(struct taskpmu_pid_ns *reader_ns)
 {
 	struct task_struct *init;
 
-	view->ns = get_pid_ns(task_active_pid_ns(current));
+	reader_ns->pid_ns = get_pid_ns(task_active_pid_ns(current));
 	rcu_read_lock();
-	init = pid_task(find_pid_ns(1, view->ns), PIDTYPE_PID);
-	view->born_ns = init ? init->start_time : U64_MAX;
+	init = pid_task(find_pid_ns(1, reader_ns->pid_ns), PIDTYPE_PID);
+	reader_ns->born_ns = init ? init->start_time : U64_MAX;
 	rcu_read_unlock();
 }
 
-void taskpmu_pid_view_put(struct taskpmu_pid_view *view)
+void taskpmu_pid_ns_put(struct taskpmu_pid_ns *reader_ns)
 {
-	put_pid_ns(view->ns);
+	put_pid_ns(reader_ns->pid_ns);
 }
 
 void taskpmu_ids_get(union taskpmu_ids *ids, struct task_struct *task)
@@ -108,16 +108,16 @@ bool taskpmu_ids_freeze(union taskpmu_ids *ids)
 }
 
 pid_t taskpmu_ids_nested(const union taskpmu_ids *ids, enum taskpmu_id id,
-			 const struct taskpmu_pid_view *view)
+			 const struct taskpmu_pid_ns *reader_ns)
 {
-	unsigned int i = view->ns->level - 1;
+	unsigned int i = reader_ns->pid_ns->level - 1;
 	const struct inner *inner;
 
 	if (is_held(ids))
-		return pid_nr_ns(ids->held[id], view->ns);
+		return pid_nr_ns(ids->held[id], reader_ns->pid_ns);
 	inner = inner_of(ids);
-	if (!inner || i >= inner->nr_levels || inner->level[i].ns != view->ns ||
-	    view->born_ns > inner->frozen_ns)
+	if (!inner || i >= inner->nr_levels || inner->level[i].ns != reader_ns->pid_ns ||
+	    reader_ns->born_ns > inner->frozen_ns)
 		return 0;
 	return inner->level[i].nr[id];
 }

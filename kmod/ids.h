@@ -20,13 +20,13 @@ union taskpmu_ids {
 };
 
 /* A reader's namespace. Its age tells it from an earlier one at its address. */
-struct taskpmu_pid_view {
-	struct pid_namespace *ns;
+struct taskpmu_pid_ns {
+	struct pid_namespace *pid_ns;
 	u64 born_ns;
 };
 
-void taskpmu_pid_view_get(struct taskpmu_pid_view *view);
-void taskpmu_pid_view_put(struct taskpmu_pid_view *view);
+void taskpmu_pid_ns_get(struct taskpmu_pid_ns *ns);
+void taskpmu_pid_ns_put(struct taskpmu_pid_ns *ns);
 
 /* Needs rcu_read_lock(). Any context. */
 void taskpmu_ids_get(union taskpmu_ids *ids, struct task_struct *task);
@@ -35,15 +35,15 @@ void taskpmu_ids_put(union taskpmu_ids *ids);
 bool taskpmu_ids_freeze(union taskpmu_ids *ids);
 
 pid_t taskpmu_ids_nested(const union taskpmu_ids *ids, enum taskpmu_id id,
-			 const struct taskpmu_pid_view *view);
+			 const struct taskpmu_pid_ns *ns);
 
-/* 0 if the task has no such ID in @view. */
+/* 0 if the task has no such ID in @ns. */
 static inline pid_t taskpmu_ids_nr(const union taskpmu_ids *ids, enum taskpmu_id id,
-				   const struct taskpmu_pid_view *view)
+				   const struct taskpmu_pid_ns *ns)
 {
-	if (likely(ids->inner & 1 && view->ns == &init_pid_ns))
+	if (likely(ids->inner & 1 && ns->pid_ns == &init_pid_ns))
 		return ids->nr[id];
-	return taskpmu_ids_nested(ids, id, view);
+	return taskpmu_ids_nested(ids, id, ns);
 }
 
 #endif

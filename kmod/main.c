@@ -9,27 +9,6 @@
 #include "self.h"
 #include "version.h"
 
-#define MAX_LIMIT (4U << 20)
-
-unsigned int taskpmu_max_tasks = 128 << 10;
-unsigned int taskpmu_max_exited = 64 << 10;
-
-static int set_limit(const char *text, const struct kernel_param *param)
-{
-	return param_set_uint_minmax(text, param, 1, MAX_LIMIT);
-}
-
-static const struct kernel_param_ops limit_ops = {
-	.set = set_limit,
-	.get = param_get_uint,
-};
-
-module_param_cb(max_tasks, &limit_ops, &taskpmu_max_tasks, 0644);
-MODULE_PARM_DESC(max_tasks, "Most tasks that have a record, from the next counter set on");
-module_param_cb(max_exited, &limit_ops, &taskpmu_max_exited, 0644);
-MODULE_PARM_DESC(max_exited,
-		 "Most exited tasks in a queue or a kept set, from the next counter set on");
-
 static int __init taskpmu_init(void)
 {
 	int err;

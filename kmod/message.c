@@ -2,8 +2,6 @@
 /* The attributes of replies. The UAPI header says what they mean. */
 #include "message.h"
 
-#include "cpu.h"
-#include "exit.h"
 #include "version.h"
 
 /* Generous: an event with all its encodings, and all that does not repeat. */
@@ -43,7 +41,8 @@ static int put_encoding(struct sk_buff *skb, const struct taskpmu_encoding *enco
 static_assert(TASKPMU_A_ENCODING_PAD == 1 && TASKPMU_A_ROW_PAD == 1 && TASKPMU_A_TALLY_PAD == 1 &&
 	      TASKPMU_A_PAD == 1);
 
-static int put_event(struct sk_buff *skb, const struct taskpmu_event *event, unsigned int index)
+static int put_event(struct sk_buff *skb, const struct taskpmu_set *set,
+		     const struct taskpmu_event *event, unsigned int index)
 {
 	struct nlattr *nest = nla_nest_start(skb, TASKPMU_A_EVENT);
 	unsigned int i;
@@ -51,7 +50,7 @@ static int put_event(struct sk_buff *skb, const struct taskpmu_event *event, uns
 	if (!nest || nla_put_string(skb, TASKPMU_A_EVENT_NAME, event->name) ||
 	    nla_put_u32(skb, TASKPMU_A_EVENT_MODES, event->modes) ||
 	    nla_put_u32(skb, TASKPMU_A_EVENT_INDEX, index) ||
-	    nla_put_u32(skb, TASKPMU_A_EVENT_NR_MISSING, taskpmu_cpu_nr_missing(index)))
+	    nla_put_u32(skb, TASKPMU_A_EVENT_NR_MISSING, taskpmu_cpu_nr_missing(set, index)))
 		return -EMSGSIZE;
 	for (i = 0; i < event->nr_encodings; i++)
 		if (put_encoding(skb, &event->encoding[i]))
@@ -60,50 +59,50 @@ static int put_event(struct sk_buff *skb, const struct taskpmu_event *event, uns
 	return 0;
 }
 
-static int put_events(struct sk_buff *skb, const struct taskpmu_request *request)
+static int put_events(struct sk_buff *skb, const struct taskpmu_set *set,
+		      const struct taskpmu_request *request)
 {
-	const struct taskpmu_set *set = &taskpmu_set;
 	unsigned int i;
 	int err = 0;
 
 	if (request && request->nr_events) {
 		for (i = 0; i < request->nr_events && !err; i++)
-			err = put_event(skb, &request->events[i], request->index[i]);
+			err = put_event(skb, set, &request->events[i], request->index[i]);
 		return err;
 	}
-	for (i = 0; i < taskpmu_nr_events && !err; i++)
-		err = put_event(skb, &set->events[set->index[i]], set->index[i]);
+	for (i = 0; i < set->layout.nr_events && !err; i++)
+		err = put_event(skb, set, &set->events[set->index[i]], set->index[i]);
 	return err;
 }
 
-static int put_cpus(struct sk_buff *skb)
+static int put_cpus(struct sk_buff *skb, const struct taskpmu_set *set)
 {
 	int id;
 
-	if (taskpmu_set.all_cpus)
+	if (set->all_cpus)
 		return 0;
-	for_each_cpu(id, &taskpmu_set.cpus)
+	for_each_cpu(id, &set->cpus)
 		if (nla_put_u32(skb, TASKPMU_A_CPU, id))
 			return -EMSGSIZE;
 	return 0;
 }
 
-static unsigned int nr_users(void)
+static unsigned int nr_users(const struct taskpmu_set *set)
 {
 	struct list_head *link;
 	unsigned int nr = 0;
 
-	list_for_each(link, &taskpmu_set.users)
+	list_for_each(link, &set->users)
 		nr++;
 	return nr;
 }
 
-static int put_users(struct sk_buff *skb)
+static int put_users(struct sk_buff *skb, const struct taskpmu_set *set)
 {
 	const struct taskpmu_user *user;
 	struct nlattr *nest;
 
-	list_for_each_entry(user, &taskpmu_set.users, link) {
+	list_for_each_entry(user, &set->users, link) {
 		nest = nla_nest_start(skb, TASKPMU_A_USER);
 		if (!nest || put_u32_if(skb, TASKPMU_A_USER_PID, pid_vnr(user->pid)) ||
 		    nla_put_string(skb, TASKPMU_A_USER_NAME, user->name))
@@ -113,58 +112,50 @@ static int put_users(struct sk_buff *skb)
 	return 0;
 }
 
-static int put_set(struct sk_buff *skb, bool privileged, const struct taskpmu_request *request)
+static int put_set(struct sk_buff *skb, const struct taskpmu_set *set, bool privileged,
+		   const struct taskpmu_request *request)
 {
-	const struct taskpmu_set *set = &taskpmu_set;
-
+	lockdep_assert_held(set->mutex);
 	if (put_u64(skb, TASKPMU_A_SET_ID, set->id) ||
-	    put_u64(skb, TASKPMU_A_START_NS, set->start_ns) || put_events(skb, request) ||
-	    put_cpus(skb) || put_flag_if(skb, TASKPMU_A_KEEP, set->keep) ||
+	    put_u64(skb, TASKPMU_A_START_NS, set->start_ns) ||
+	    put_events(skb, set, request) || put_cpus(skb, set) ||
+	    put_flag_if(skb, TASKPMU_A_KEEP, set->keep) ||
 	    (set->keep && put_u64(skb, TASKPMU_A_KEEP_NS, set->keep_ns)) ||
 	    put_flag_if(skb, TASKPMU_A_SHARE, set->share) ||
-	    put_flag_if(skb, TASKPMU_A_DIRECT, taskpmu_cpu_all_direct()) ||
-	    nla_put_u32(skb, TASKPMU_A_NR_USERS, nr_users()))
+	    put_flag_if(skb, TASKPMU_A_DIRECT, taskpmu_cpu_all_direct(set)) ||
+	    nla_put_u32(skb, TASKPMU_A_NR_USERS, nr_users(set)))
 		return -EMSGSIZE;
 	if ((privileged || set->share) &&
-	    put_u32_if(skb, TASKPMU_A_SHORTAGE, READ_ONCE(taskpmu_records.shortage)))
+	    put_u32_if(skb, TASKPMU_A_SHORTAGE, READ_ONCE(set->records.shortage)))
 		return -EMSGSIZE;
 	if (!privileged)
 		return 0;
 
-	if (put_users(skb) || nla_put_u32(skb, TASKPMU_A_NR_TASKS, READ_ONCE(taskpmu_records.nr)) ||
-	    nla_put_u32(skb, TASKPMU_A_NR_EXITED, taskpmu_history.nr_kept) ||
-	    put_u64(skb, TASKPMU_A_NR_UNTRACKED, READ_ONCE(taskpmu_records.nr_untracked)) ||
-	    nla_put_u32(skb, TASKPMU_A_TASK_BYTES, taskpmu_record_size()))
+	if (put_users(skb, set) ||
+	    nla_put_u32(skb, TASKPMU_A_NR_TASKS, READ_ONCE(set->records.nr)) ||
+	    nla_put_u32(skb, TASKPMU_A_NR_EXITED, set->history.nr) ||
+	    put_u64(skb, TASKPMU_A_NR_UNTRACKED, READ_ONCE(set->records.nr_untracked)) ||
+	    nla_put_u32(skb, TASKPMU_A_TASK_BYTES, set->pool.record_size))
 		return -EMSGSIZE;
 	return 0;
 }
 
-size_t taskpmu_message_status_size(void)
+size_t taskpmu_message_status_size(const struct taskpmu_set *set)
 {
 	return FIXED_BYTES + TASKPMU_MAX_EVENTS * EVENT_BYTES +
-	       nr_cpu_ids * nla_total_size(sizeof(u32)) + (nr_users() + 1) * USER_BYTES;
+	       nr_cpu_ids * nla_total_size(sizeof(u32)) + (set ? nr_users(set) + 1 : 1) * USER_BYTES;
 }
 
-int taskpmu_message_status(struct sk_buff *skb, bool privileged,
+int taskpmu_message_status(struct sk_buff *skb, const struct taskpmu_set *set, bool privileged,
 			   const struct taskpmu_request *request)
 {
-	bool running = taskpmu_set.id;
-
 	if (nla_put_string(skb, TASKPMU_A_VERSION, TASKPMU_VERSION) ||
 	    put_flag_if(skb, TASKPMU_A_PRIVILEGED, privileged) ||
-	    nla_put_u32(skb, TASKPMU_A_MAX_TASKS,
-			running ? taskpmu_records.max : READ_ONCE(taskpmu_max_tasks)) ||
-	    nla_put_u32(skb, TASKPMU_A_MAX_EXITED,
-			running ? taskpmu_set.max_exited : READ_ONCE(taskpmu_max_exited)) ||
+	    nla_put_u32(skb, TASKPMU_A_MAX_TASKS, taskpmu_set_max_tasks(set)) ||
+	    nla_put_u32(skb, TASKPMU_A_MAX_EXITED, taskpmu_set_max_exited(set)) ||
 	    nla_put_string(skb, TASKPMU_A_UNTRACED, taskpmu_arch_untraced()))
 		return -EMSGSIZE;
-	return running ? put_set(skb, privileged, request) : 0;
-}
-
-/* The bits of GAP and PARTIAL that go with the counts that are sent. */
-static u32 visible_bits(const struct taskpmu_dump *dump)
-{
-	return TASKPMU_GAP_TIME | (BIT(dump->nr_counts) - 1);
+	return set ? put_set(skb, set, privileged, request) : 0;
 }
 
 int taskpmu_message_header(struct sk_buff *skb, const struct taskpmu_dump *dump)
@@ -174,7 +165,7 @@ int taskpmu_message_header(struct sk_buff *skb, const struct taskpmu_dump *dump)
 	    put_u64(skb, TASKPMU_A_NR_UNTRACKED, dump->nr_untracked) ||
 	    put_u32_if(skb, TASKPMU_A_SHORTAGE, dump->shortage) ||
 	    put_u64(skb, TASKPMU_A_NR_WITHHELD, dump->nr_withheld) ||
-	    put_u32_if(skb, TASKPMU_A_GAP, dump->doubt & visible_bits(dump)))
+	    put_u32_if(skb, TASKPMU_A_GAP, dump->unreliable & taskpmu_tally_bits(dump->nr_counts)))
 		return -EMSGSIZE;
 	return 0;
 }
@@ -188,20 +179,20 @@ static int put_tally(struct sk_buff *skb, const struct taskpmu_dump *dump,
 		[TASKPMU_SOFTIRQ] = TASKPMU_A_ROW_SOFTIRQ,
 		[TASKPMU_NMI] = TASKPMU_A_ROW_NMI,
 	};
-	/* The set that runs now may have another number of events. */
-	const struct taskpmu_tally *tally = (void *)row->sheet.tallies +
-					    class * taskpmu_tally_size_for(dump->nr_events);
-	u32 visible = visible_bits(dump);
+	const struct taskpmu_layout *layout = &dump->layout;
+	const struct taskpmu_tally *tally = taskpmu_usage_tally(layout, &row->usage, class);
+	u32 visible = taskpmu_tally_bits(dump->nr_counts);
 	struct nlattr *nest;
 
-	if (class != TASKPMU_OWN && taskpmu_tally_empty(tally, dump->nr_events))
+	if (class != TASKPMU_OWN && taskpmu_tally_empty(layout, tally))
 		return 0;
 
 	nest = nla_nest_start(skb, types[class]);
-	if (!nest || put_u64(skb, TASKPMU_A_TALLY_TIME_NS, taskpmu_account_ns(tally->time)) ||
+	if (!nest ||
+	    put_u64(skb, TASKPMU_A_TALLY_TIME_NS, taskpmu_ticks_to_ns(layout, tally->time)) ||
 	    put_u64(skb, TASKPMU_A_TALLY_CALLS, tally->calls) ||
 	    nla_put(skb, TASKPMU_A_TALLY_COUNTS, dump->nr_counts * sizeof(u64), tally->count) ||
-	    put_u32_if(skb, TASKPMU_A_TALLY_GAP, (tally->gap | dump->doubt) & visible) ||
+	    put_u32_if(skb, TASKPMU_A_TALLY_GAP, (tally->gap | dump->unreliable) & visible) ||
 	    put_u32_if(skb, TASKPMU_A_TALLY_PARTIAL, tally->partial & visible))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
@@ -236,10 +227,10 @@ static int put_contents(struct sk_buff *skb, const struct taskpmu_dump *dump,
 	if (row->kind != TASKPMU_KIND_TASK && row->kind != TASKPMU_KIND_DROPPED)
 		err = err ?: nla_put_u32(skb, TASKPMU_A_ROW_CPU, row->cpu);
 	else if (dump->faults)
-		err = err ?: put_u64(skb, TASKPMU_A_ROW_FAULTS, row->sheet.faults);
-	if (row->sheet.preemptions)
-		err = err ?: put_u64(skb, TASKPMU_A_ROW_PREEMPTIONS, row->sheet.preemptions);
-	for (class = 0; class < TASKPMU_NR_CLASSES && !err; class ++)
+		err = err ?: put_u64(skb, TASKPMU_A_ROW_FAULTS, row->usage.faults);
+	if (row->usage.preemptions)
+		err = err ?: put_u64(skb, TASKPMU_A_ROW_PREEMPTIONS, row->usage.preemptions);
+	for (class = 0; class < TASKPMU_NR_CLASSES && !err; class++)
 		err = put_tally(skb, dump, row, class);
 	return err;
 }
@@ -254,20 +245,4 @@ int taskpmu_message_row(struct sk_buff *skb, const struct taskpmu_dump *dump,
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
 	return 0;
-}
-
-int taskpmu_message_exited(struct net *net, u32 portid)
-{
-	struct sk_buff *skb = genlmsg_new(0, GFP_KERNEL);
-	void *header;
-
-	if (!skb)
-		return -ENOMEM;
-	header = genlmsg_put(skb, portid, 0, &taskpmu_family, 0, TASKPMU_CMD_EXITED);
-	if (!header) {
-		nlmsg_free(skb);
-		return -EMSGSIZE;
-	}
-	genlmsg_end(skb, header);
-	return genlmsg_unicast(net, skb, portid);
 }

@@ -8,21 +8,13 @@
 #include "dump.h"
 #include "set.h"
 
-extern struct genl_family taskpmu_family;
-
-/*
- * These two need taskpmu_mutex. The size allows for one more user. @request is
- * that of a START, or NULL.
- */
-size_t taskpmu_message_status_size(void);
-int taskpmu_message_status(struct sk_buff *skb, bool privileged,
+/* @set may be NULL. The size allows for one more user. @request is that of a START, or NULL. */
+size_t taskpmu_message_status_size(const struct taskpmu_set *set);
+int taskpmu_message_status(struct sk_buff *skb, const struct taskpmu_set *set, bool privileged,
 			   const struct taskpmu_request *request);
 
 int taskpmu_message_header(struct sk_buff *skb, const struct taskpmu_dump *dump);
 int taskpmu_message_row(struct sk_buff *skb, const struct taskpmu_dump *dump,
 			const struct taskpmu_row *row);
-
-/* Send the EXITED notification. */
-int taskpmu_message_exited(struct net *net, u32 portid);
 
 #endif

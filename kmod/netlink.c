@@ -3,9 +3,12 @@
 #include "client.h"
 
 #include <linux/sched/task.h>
+#include <net/sock.h>
 
 #include "message.h"
 #include "netlink.h"
+
+static struct genl_family family;
 
 static const struct nla_policy encoding_policy[] = {
 	[TASKPMU_A_ENCODING_TYPE] = { .type = NLA_U32 },
@@ -64,9 +67,8 @@ static int fail_on_task(struct genl_info *info, int err)
 	case -ESRCH:
 		return fail(info->extack, err, pid, "no such task");
 	case -EPERM:
-		return fail(
-			info->extack, err, pid,
-			"the task is another user's or group's, privileged, not dumpable, or outside the sender's sandbox");
+		return fail(info->extack, err, pid,
+			    "the task is another user's or group's, privileged, not dumpable, or outside the sender's sandbox");
 	case -ENOBUFS:
 		return fail(info->extack, err, pid, "the task has no record; STATUS tells why");
 	case -EALREADY:
@@ -87,7 +89,7 @@ static int reply_begin(struct reply *reply, struct genl_info *info, size_t size)
 	if (!reply->skb)
 		return fail(info->extack, -ENOMEM, NULL, NULL);
 	/* Cannot fail: genlmsg_new() has left room for it. */
-	reply->header = genlmsg_put_reply(reply->skb, info, &taskpmu_family, 0, info->genlhdr->cmd);
+	reply->header = genlmsg_put_reply(reply->skb, info, &family, 0, info->genlhdr->cmd);
 	return 0;
 }
 
@@ -217,7 +219,7 @@ static int do_set(struct sk_buff *skb, struct genl_info *info)
 	struct reply reply;
 	int err;
 
-	err = reply_begin(&reply, info, taskpmu_message_status_size());
+	err = reply_begin(&reply, info, taskpmu_message_status_size(taskpmu_set_running()));
 	if (err)
 		return err;
 
@@ -229,7 +231,8 @@ static int do_set(struct sk_buff *skb, struct genl_info *info)
 	}
 
 	if (!err)
-		err = taskpmu_message_status(reply.skb, taskpmu_client_privileged(skb), request);
+		err = taskpmu_message_status(reply.skb, taskpmu_set_running(),
+					     taskpmu_client_privileged(skb), request);
 	kfree(request);
 	return reply_end(&reply, info, err);
 }
@@ -242,6 +245,18 @@ static struct taskpmu_client *find_client(struct sk_buff *skb, struct genl_info 
 	if (IS_ERR(client))
 		fail(info->extack, PTR_ERR(client), NULL, error);
 	return client;
+}
+
+static bool send_exited(void *data)
+{
+	struct sk_buff *skb = genlmsg_new(0, GFP_KERNEL);
+	const struct taskpmu_client *client = data;
+
+	if (!skb)
+		return false;
+	/* Cannot fail: genlmsg_new() has left room for it. */
+	genlmsg_end(skb, genlmsg_put(skb, client->portid, 0, &family, 0, TASKPMU_CMD_EXITED));
+	return !genlmsg_unicast(sock_net(client->sk), skb, client->portid);
 }
 
 static int do_watch(struct sk_buff *skb, struct genl_info *info)
@@ -259,7 +274,8 @@ static int do_watch(struct sk_buff *skb, struct genl_info *info)
 		return fail(info->extack, -EINVAL, pid,
 			    "every scope but ALL needs a PID, and ALL takes none");
 
-	err = taskpmu_client_watch(client, nla_get_u32(scope), pid ? nla_get_u32(pid) : 0);
+	err = taskpmu_client_watch(client, nla_get_u32(scope), pid ? nla_get_u32(pid) : 0,
+				   send_exited);
 	return err ? fail_on_task(info, err) : 0;
 }
 
@@ -279,7 +295,7 @@ static int do_get(struct sk_buff *skb, struct genl_info *info)
 	task = taskpmu_client_task(client, nla_get_u32(pid), false);
 	if (IS_ERR(task))
 		return fail_on_task(info, PTR_ERR(task));
-	err = taskpmu_dump_task(&dump, &client->view, task);
+	err = taskpmu_dump_task(&dump, &client->reader, task);
 	put_task_struct(task);
 	if (err)
 		return fail_on_task(info, err);
@@ -316,7 +332,7 @@ static int make_dump(struct netlink_callback *cb, struct dump_state *state)
 	client = taskpmu_client_find(cb->skb, &state->error);
 	if (IS_ERR(client))
 		return PTR_ERR(client);
-	if (origin && !taskpmu_set.keep) {
+	if (origin && !client->reader.set->keep) {
 		state->error = "the counter set is not kept";
 		return -ESRCH;
 	}
@@ -325,12 +341,12 @@ static int make_dump(struct netlink_callback *cb, struct dump_state *state)
 		return -ENOMEM;
 
 	if (origin)
-		return taskpmu_dump_origin(state->dump, &client->view);
+		return taskpmu_dump_origin(state->dump, &client->reader);
 	if (nlmsg_find_attr(cb->nlh, GENL_HDRLEN, TASKPMU_A_EXITED_ONLY))
 		mode = TASKPMU_DUMP_EXITED_ONLY;
 	else if (nlmsg_find_attr(cb->nlh, GENL_HDRLEN, TASKPMU_A_NO_IPI))
 		mode = TASKPMU_DUMP_NO_IPI;
-	return taskpmu_dump_all(state->dump, &client->view, client->watch, mode);
+	return taskpmu_dump_all(state->dump, &client->reader, client->watch, mode);
 }
 
 /* Linux 6.1 has no extended ack here, so dump_next() reports the error. */
@@ -338,10 +354,10 @@ static int dump_start(struct netlink_callback *cb)
 {
 	struct dump_state *state = state_of(cb);
 
-	if (mutex_lock_killable(&taskpmu_mutex))
+	if (taskpmu_set_lock_killable())
 		return -EINTR;
 	state->err = make_dump(cb, state);
-	mutex_unlock(&taskpmu_mutex);
+	taskpmu_set_unlock();
 	return 0;
 }
 
@@ -352,7 +368,7 @@ static int dump_one(struct sk_buff *skb, struct netlink_callback *cb, const stru
 	void *header;
 	int err;
 
-	header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &taskpmu_family,
+	header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &family,
 			     NLM_F_MULTI, TASKPMU_CMD_DUMP);
 	if (!header)
 		return -EMSGSIZE;
@@ -397,7 +413,7 @@ static int do_command(struct sk_buff *skb, struct genl_info *info)
 {
 	int err;
 
-	if (mutex_lock_killable(&taskpmu_mutex))
+	if (taskpmu_set_lock_killable())
 		return -EINTR;
 	if (info->genlhdr->cmd == TASKPMU_CMD_WATCH)
 		err = do_watch(skb, info);
@@ -405,7 +421,7 @@ static int do_command(struct sk_buff *skb, struct genl_info *info)
 		err = do_get(skb, info);
 	else
 		err = do_set(skb, info);
-	mutex_unlock(&taskpmu_mutex);
+	taskpmu_set_unlock();
 	return err;
 }
 
@@ -427,7 +443,7 @@ static const struct genl_ops ops[] = {
 	},
 };
 
-struct genl_family taskpmu_family __ro_after_init = {
+static struct genl_family family __ro_after_init = {
 	.name = TASKPMU_FAMILY_NAME,
 	.version = TASKPMU_FAMILY_VERSION,
 	.module = THIS_MODULE,
@@ -443,7 +459,7 @@ int __init taskpmu_netlink_init(void)
 
 	if (err)
 		return err;
-	err = genl_register_family(&taskpmu_family);
+	err = genl_register_family(&family);
 	if (err)
 		taskpmu_client_exit();
 	return err;
@@ -451,6 +467,6 @@ int __init taskpmu_netlink_init(void)
 
 void taskpmu_netlink_exit(void)
 {
-	genl_unregister_family(&taskpmu_family);
+	genl_unregister_family(&family);
 	taskpmu_client_exit();
 }

@@ -5,78 +5,69 @@
 
 #include <linux/hash.h>
 #include <linux/llist.h>
-#include <linux/mutex.h>
 #include <linux/rculist.h>
 #include <linux/sched.h>
 
 #include "access.h"
 #include "ids.h"
-#include "tally.h"
+#include "usage.h"
 
-/* It has been handed to the reaper. Only kept up while its CPU does not count. */
-#define TASKPMU_RECORD_DEAD BIT(0)
+struct taskpmu_set;
+
+/* It has been handed to the reaper. Only maintained while its CPU does not count. */
+#define TASKPMU_RECORD_DEAD		BIT(0)
 /* Its exec gave it the ID of its thread group. */
-#define TASKPMU_RECORD_LEADER  BIT(1)
-#define TASKPMU_RECORD_KTHREAD BIT(2)
+#define TASKPMU_RECORD_LEADER		BIT(1)
+#define TASKPMU_RECORD_KTHREAD		BIT(2)
 /* An exec has hidden it from its owner, or it was hidden when it exited. */
-#define TASKPMU_RECORD_AWAY BIT(3)
+#define TASKPMU_RECORD_HIDDEN		BIT(3)
 /* In a base: the hidden part is not just the task's beginning. */
-#define TASKPMU_RECORD_RETURNED BIT(4)
+#define TASKPMU_RECORD_RETURNED		BIT(4)
 /* In a base: it was added at KEEP, and does not count towards the limit. */
-#define TASKPMU_RECORD_UNCHARGED BIT(5)
+#define TASKPMU_RECORD_UNCHARGED	BIT(5)
 
 /*
- * The sheet belongs to the CPU that runs the task. The rest changes under
- * taskpmu_records.lock. A switch touches the first cache line, and the third,
- * which holds the task's own tally if there are at most four events.
+ * The usage belongs to the CPU that runs the task. The rest changes under the
+ * records' lock. A switch touches the first cache line, and the third, which
+ * holds the task's own tally if there are at most four events.
  */
 struct taskpmu_record {
 	struct hlist_node hash;
 	struct task_struct *task; /* a reference; NULL once reaped */
-	u16 epoch;		  /* the last cut that has seen it */
-	u8 softirq;		  /* PREEMPT_RT: 1 + the softirq in which it was preempted */
+	u16 epoch;		/* of the last snapshot that has copied it */
+	u8 softirq;		/* PREEMPT_RT: 1 + the softirq in which it was preempted */
 	u8 flags;
-	bool strayed;	       /* it has left a CPU that the set excludes; written by that CPU */
-	unsigned long watches; /* bits of taskpmu_watch.slot */
-	union {
-		struct list_head link; /* in the list of records, or of kept ones */
-		struct {
-			struct taskpmu_record *next_free;
-			struct taskpmu_record *last_free; /* of the batch that @rcu frees */
-		};
-	};
+	bool ran_excluded;	/* on a CPU that the set excludes; written by that CPU */
+	unsigned long watches;	/* bits of taskpmu_watch.bit */
+	struct list_head link;	/* in the list of records, or in the history */
 	union {
 		u32 forks;		  /* while it lives: the tasks that it has started */
 		struct llist_node dead;	  /* waiting for the reaper */
 		char name[TASK_COMM_LEN]; /* once reaped */
-		struct rcu_head rcu;
 	};
 	u64 serial;
-	union {
-		u64 parent;
-		unsigned int nr_retired; /* of the batch that @rcu frees */
-	};
+	u64 parent;
 	union taskpmu_ids ids;
 	/*
-	 * NULL, or a record whose sheet is the part that the owner may not see;
-	 * while AWAY, the part that they may. Its watches are those that saw the
+	 * NULL, or a record whose usage is the part that the owner may not see;
+	 * while HIDDEN, the part that they may. Its watches are those that saw the
 	 * task go or come. Its own base has what the owner's totals were at KEEP.
 	 */
 	struct taskpmu_record *base;
-	/* Until it is reaped, the task's own fault counts add to sheet.faults. */
-	struct taskpmu_sheet sheet;
+	/* Until it is reaped, the task's own fault counts add to usage.faults. */
+	struct taskpmu_usage usage;
 };
 
-/* Who may see a record. It follows the cut-off sheet, where no switch touches it. */
+/* Who may see a record. It follows the truncated usage, where no switch touches it. */
 struct taskpmu_record_access {
-	struct taskpmu_owner owner;   /* the latest that it had at a fork or exec */
-	struct taskpmu_domain domain; /* once reaped */
+	struct taskpmu_owner owner;	/* the latest that it had at a fork or exec */
+	struct taskpmu_domain domain;	/* once reaped */
 };
 
-static inline struct taskpmu_record_access *taskpmu_record_access(
-	const struct taskpmu_record *record)
+static inline struct taskpmu_record_access *
+taskpmu_record_access(const struct taskpmu_layout *layout, const struct taskpmu_record *record)
 {
-	return (void *)&record->sheet + taskpmu_sheet_size();
+	return (void *)&record->usage + taskpmu_usage_size(layout);
 }
 
 struct taskpmu_table {
@@ -85,7 +76,7 @@ struct taskpmu_table {
 };
 
 /*
- * Records are added anywhere, but removed only under taskpmu_mutex. So that
+ * Records are added anywhere, but removed only under the set's mutex. So that
  * mutex is enough to walk the list, which is in order of serial numbers.
  */
 struct taskpmu_records {
@@ -99,24 +90,18 @@ struct taskpmu_records {
 	enum taskpmu_shortage shortage; /* why the latest of those found no record */
 };
 
-extern struct taskpmu_records taskpmu_records;
-/* Guards the set and all that only tasks change. Outside the hotplug lock. */
-extern struct mutex taskpmu_mutex;
-/* For the module's deferred work. */
-extern struct workqueue_struct *taskpmu_wq;
+#define taskpmu_for_each_record(record, set) \
+	list_for_each_entry_lockless(record, &(set)->records.list, link)
 
-#define taskpmu_for_each_record(record) \
-	list_for_each_entry_lockless(record, &taskpmu_records.list, link)
-
-static __always_inline struct hlist_head *taskpmu_table_head(const struct taskpmu_table *table,
-							     const struct task_struct *task)
+static __always_inline struct hlist_head *
+taskpmu_table_head(const struct taskpmu_table *table, const struct task_struct *task)
 {
 	return &table->heads[__hash_32((unsigned long)task) >> table->shift];
 }
 
-/* Needs preemption off, or taskpmu_mutex. */
-static __always_inline struct taskpmu_record *taskpmu_table_find(const struct taskpmu_table *table,
-								 const struct task_struct *task)
+/* Needs preemption off, or the set's mutex. */
+static __always_inline struct taskpmu_record *
+taskpmu_table_find(const struct taskpmu_table *table, const struct task_struct *task)
 {
 	struct taskpmu_record *record;
 
@@ -126,30 +111,23 @@ static __always_inline struct taskpmu_record *taskpmu_table_find(const struct ta
 	return NULL;
 }
 
-static inline struct taskpmu_record *taskpmu_record_find(const struct task_struct *task)
-{
-	return taskpmu_table_find(&taskpmu_records.table, task);
-}
-
 static inline u64 taskpmu_record_faults(const struct taskpmu_record *record)
 {
 	const struct task_struct *task = record->task;
 
 	if (!task)
-		return record->sheet.faults;
-	return record->sheet.faults + READ_ONCE(task->min_flt) + READ_ONCE(task->maj_flt);
+		return record->usage.faults;
+	return record->usage.faults + READ_ONCE(task->min_flt) + READ_ONCE(task->maj_flt);
 }
 
 /* The counts as they stand; a running task's are those of its last fold. */
-static inline void taskpmu_record_read(const struct taskpmu_record *record,
-				       struct taskpmu_sheet *sheet)
+static inline void taskpmu_record_read(const struct taskpmu_layout *layout,
+				       const struct taskpmu_record *record,
+				       struct taskpmu_usage *usage)
 {
-	taskpmu_sheet_copy(sheet, &record->sheet);
-	sheet->faults = taskpmu_record_faults(record);
+	taskpmu_usage_copy(layout, usage, &record->usage);
+	usage->faults = taskpmu_record_faults(record);
 }
-
-/* The part of those that its owner may see. */
-void taskpmu_record_read_owned(const struct taskpmu_record *record, struct taskpmu_sheet *sheet);
 
 /* The error for a task that has no record. */
 static inline int taskpmu_record_why_none(const struct task_struct *task)
@@ -163,27 +141,23 @@ static inline unsigned int taskpmu_user_share(unsigned int limit)
 	return limit - limit / 4;
 }
 
-size_t taskpmu_record_size(void);
+int taskpmu_record_start(struct taskpmu_set *set, unsigned int max_tasks);
+/* No hook runs any more. */
+void taskpmu_record_stop(struct taskpmu_set *set);
 
-int taskpmu_record_start(unsigned int max_tasks);
-void taskpmu_record_stop(void);
-int taskpmu_record_adopt_all(void (*died)(struct taskpmu_record *));
-
-/* These three need taskpmu_records.lock. */
-struct taskpmu_record *taskpmu_record_alloc(bool reserve);
-void taskpmu_record_add(struct taskpmu_record *record, struct task_struct *task,
-			const struct taskpmu_record *parent, struct taskpmu_owner owner);
+/* With @reserve, the part of the limit that is for the privileged may be used. */
+struct taskpmu_record *taskpmu_record_alloc(struct taskpmu_set *set, bool reserve);
+void taskpmu_record_add(struct taskpmu_set *set, struct taskpmu_record *record,
+			struct task_struct *task, const struct taskpmu_record *parent,
+			struct taskpmu_owner owner);
 /* @nr tasks are left without a record, since taskpmu_record_alloc(@reserve) has failed. */
-void taskpmu_record_untracked(unsigned int nr, bool reserve);
-/* Call before the lock, so that taskpmu_record_alloc() finds a record. */
-void taskpmu_record_stock(void);
+void taskpmu_record_untracked(struct taskpmu_set *set, unsigned int nr, bool reserve);
 
-bool taskpmu_record_mark_dead(struct taskpmu_record *record);
-void taskpmu_record_remove(struct taskpmu_record *record);
-/* Make the totals that owners see begin now. Needs taskpmu_mutex. */
-int taskpmu_record_restart_owned(void);
-/* These two need taskpmu_mutex. Call the second after a batch of the first. */
-void taskpmu_record_free(struct taskpmu_record *record);
-void taskpmu_record_recycle(void);
+/* True for the one caller that may hand @record to the reaper. */
+bool taskpmu_record_mark_dead(struct taskpmu_set *set, struct taskpmu_record *record);
+/* Let go of the task. The record retains what a row needs. */
+void taskpmu_record_remove(struct taskpmu_set *set, struct taskpmu_record *record);
+/* Call taskpmu_pool_recycle() after a batch of these. */
+void taskpmu_record_free(struct taskpmu_set *set, struct taskpmu_record *record);
 
 #endif

@@ -2,26 +2,24 @@
 /* Making rows of records. */
 #include "row.h"
 
-#include <linux/cred.h>
 #include <linux/sizes.h>
 #include <linux/slab.h>
-#include <linux/user_namespace.h>
 
 #define CHUNK_SIZE SZ_4K
 #define CHUNK_ROOM (CHUNK_SIZE - sizeof(struct taskpmu_chunk))
 
-static size_t row_size(void)
+static size_t row_size(const struct taskpmu_layout *layout)
 {
-	return offsetof(struct taskpmu_row, sheet) + taskpmu_sheet_size();
+	return offsetof(struct taskpmu_row, usage) + taskpmu_usage_size(layout);
 }
 
-static bool add_chunk(struct list_head *list, gfp_t gfp)
+static bool add_chunk(const struct taskpmu_layout *layout, struct list_head *list, gfp_t gfp)
 {
 	struct taskpmu_chunk *chunk = kzalloc(CHUNK_SIZE, gfp);
 
 	if (!chunk)
 		return false;
-	chunk->row_size = row_size();
+	chunk->row_size = row_size(layout);
 	list_add_tail(&chunk->link, list);
 	return true;
 }
@@ -49,17 +47,18 @@ static struct taskpmu_row *append(struct list_head *list, enum taskpmu_kind kind
 	return row;
 }
 
-struct taskpmu_row *taskpmu_row_add(struct list_head *list, enum taskpmu_kind kind, gfp_t gfp)
+struct taskpmu_row *taskpmu_row_add(const struct taskpmu_layout *layout, struct list_head *list,
+				    enum taskpmu_kind kind, gfp_t gfp)
 {
-	if (is_full(list) && !add_chunk(list, gfp))
+	if (is_full(list) && !add_chunk(layout, list, gfp))
 		return NULL;
 	return append(list, kind);
 }
 
-int taskpmu_row_reserve(struct list_head *spare, u64 nr)
+int taskpmu_row_reserve(const struct taskpmu_layout *layout, struct list_head *spare, u64 nr)
 {
-	for (nr = DIV_ROUND_UP(nr, CHUNK_ROOM / row_size()); nr; nr--) {
-		if (!add_chunk(spare, TASKPMU_GFP_CLIENT))
+	for (nr = DIV_ROUND_UP(nr, CHUNK_ROOM / row_size(layout)); nr; nr--) {
+		if (!add_chunk(layout, spare, TASKPMU_GFP_CLIENT))
 			return -ENOMEM;
 		cond_resched();
 	}
@@ -119,68 +118,8 @@ int taskpmu_row_copy_all(struct list_head *to, const struct list_head *from)
 	return 0;
 }
 
-void taskpmu_view_get(struct taskpmu_view *view, bool privileged)
-{
-	view->privileged = privileged;
-	view->owner = (struct taskpmu_owner){ current_euid(), current_egid() };
-	view->domain = taskpmu_access_domain(current);
-	view->user_ns = get_user_ns(current_user_ns());
-	taskpmu_pid_view_get(&view->pids);
-}
-
-void taskpmu_view_put(struct taskpmu_view *view)
-{
-	taskpmu_pid_view_put(&view->pids);
-	put_user_ns(view->user_ns);
-}
-
-bool taskpmu_view_knows(const struct taskpmu_view *view, const struct taskpmu_record *record)
-{
-	return view->privileged ||
-	       (taskpmu_owner_eq(taskpmu_record_access(record)->owner, view->owner) &&
-		taskpmu_ids_nr(&record->ids, TASKPMU_TID, &view->pids));
-}
-
-bool taskpmu_view_sees_task(const struct taskpmu_view *view, struct task_struct *task)
-{
-	struct taskpmu_domain domain;
-
-	if (view->privileged)
-		return true;
-	domain = taskpmu_access_domain(task);
-	return taskpmu_access_reaches(&view->domain, &domain) &&
-	       taskpmu_owner_eq(taskpmu_access_owner(task), view->owner);
-}
-
-bool taskpmu_view_sees(const struct taskpmu_view *view, const struct taskpmu_record *record,
-		       bool followed)
-{
-	if (view->privileged)
-		return true;
-	if (!taskpmu_view_knows(view, record) || READ_ONCE(record->flags) & TASKPMU_RECORD_AWAY)
-		return false;
-	if (!record->task)
-		return followed || taskpmu_access_reaches(&view->domain,
-							  &taskpmu_record_access(record)->domain);
-	if (followed)
-		return taskpmu_owner_eq(taskpmu_access_owner(record->task), view->owner);
-	return taskpmu_view_sees_task(view, record->task);
-}
-
-void taskpmu_view_read(const struct taskpmu_view *view, const struct taskpmu_record *record,
-		       struct taskpmu_sheet *sheet)
-{
-	if (view->privileged) {
-		taskpmu_record_read(record, sheet);
-		return;
-	}
-	taskpmu_record_read_owned(record, sheet);
-	if (record->base && record->base->base)
-		taskpmu_sheet_sub(sheet, &record->base->base->sheet);
-}
-
 void taskpmu_row_identify(struct taskpmu_row *row, const struct taskpmu_record *record,
-			  const struct taskpmu_view *view)
+			  const struct taskpmu_reader *reader)
 {
 	const struct task_struct *task = record->task;
 	u8 flags = READ_ONCE(record->flags);
@@ -188,9 +127,9 @@ void taskpmu_row_identify(struct taskpmu_row *row, const struct taskpmu_record *
 	row->has_id = true;
 	row->id = record->serial;
 	row->parent = record->parent;
-	row->pid = taskpmu_ids_nr(&record->ids, TASKPMU_PID, &view->pids);
-	row->tid = taskpmu_ids_nr(&record->ids, TASKPMU_TID, &view->pids);
-	row->ppid = taskpmu_ids_nr(&record->ids, TASKPMU_PPID, &view->pids);
+	row->pid = taskpmu_ids_nr(&record->ids, TASKPMU_PID, &reader->pids);
+	row->tid = taskpmu_ids_nr(&record->ids, TASKPMU_TID, &reader->pids);
+	row->ppid = taskpmu_ids_nr(&record->ids, TASKPMU_PPID, &reader->pids);
 	if (flags & TASKPMU_RECORD_LEADER)
 		row->tid = row->pid;
 	if (flags & TASKPMU_RECORD_KTHREAD)

@@ -5,16 +5,7 @@
 
 #include <linux/gfp.h>
 
-#include "record.h"
-
-/* Who is looking. */
-struct taskpmu_view {
-	bool privileged;
-	struct taskpmu_owner owner;
-	struct taskpmu_domain domain;
-	struct user_namespace *user_ns; /* a reference, which keeps the domain's number */
-	struct taskpmu_pid_view pids;
-};
+#include "reader.h"
 
 struct taskpmu_row {
 	struct taskpmu_record *record; /* only while the row is being made */
@@ -25,7 +16,7 @@ struct taskpmu_row {
 	bool has_id;
 	bool bare; /* nothing but the kind may be sent */
 	char name[TASKPMU_ROW_NAME_SIZE];
-	struct taskpmu_sheet sheet; /* cut off */
+	struct taskpmu_usage usage; /* truncated */
 };
 
 /*
@@ -47,14 +38,15 @@ static inline struct taskpmu_row *taskpmu_chunk_row(struct taskpmu_chunk *chunk,
 	return at < chunk->end ? (struct taskpmu_row *)&chunk->rows[at] : NULL;
 }
 
-#define taskpmu_for_each_row(row, chunk)                                                 \
-	for (unsigned int __at = (chunk)->start; (row = taskpmu_chunk_row(chunk, __at)); \
+#define taskpmu_for_each_row(row, chunk)							\
+	for (unsigned int __at = (chunk)->start; (row = taskpmu_chunk_row(chunk, __at));	\
 	     __at += (chunk)->row_size)
 
 /* Append a zeroed row to @list. */
-struct taskpmu_row *taskpmu_row_add(struct list_head *list, enum taskpmu_kind kind, gfp_t gfp);
+struct taskpmu_row *taskpmu_row_add(const struct taskpmu_layout *layout, struct list_head *list,
+				    enum taskpmu_kind kind, gfp_t gfp);
 /* Add room for @nr rows to @spare, from which the second takes it, in any context. */
-int taskpmu_row_reserve(struct list_head *spare, u64 nr);
+int taskpmu_row_reserve(const struct taskpmu_layout *layout, struct list_head *spare, u64 nr);
 struct taskpmu_row *taskpmu_row_take(struct list_head *list, struct list_head *spare);
 
 /* The first row of @list, or NULL. The second removes it. */
@@ -64,30 +56,8 @@ void taskpmu_row_free_all(struct list_head *list);
 /* @to is empty, and stays so on failure. */
 int taskpmu_row_copy_all(struct list_head *to, const struct list_head *from);
 
-/* The view of current. */
-void taskpmu_view_get(struct taskpmu_view *view, bool privileged);
-void taskpmu_view_put(struct taskpmu_view *view);
-
-/* Whether @record is that of a task which is, or last was, the viewer's. Any context. */
-bool taskpmu_view_knows(const struct taskpmu_view *view, const struct taskpmu_record *record);
-/* Whether @task may be seen as it is now. Not in a hook. */
-bool taskpmu_view_sees_task(const struct taskpmu_view *view, struct task_struct *task);
-/*
- * The same for a record, live or reaped. As with perf, a task that is @followed
- * since it or an ancestor was seen may have gone to another domain.
- */
-bool taskpmu_view_sees(const struct taskpmu_view *view, const struct taskpmu_record *record,
-		       bool followed);
-
-/*
- * The part of a record's sheet that @view may see. Needs taskpmu_records.lock,
- * unless the record is reaped.
- */
-void taskpmu_view_read(const struct taskpmu_view *view, const struct taskpmu_record *record,
-		       struct taskpmu_sheet *sheet);
-
-/* Fill in all of a task's row but its sheet. Needs taskpmu_mutex. */
+/* Fill in all of a task's row but its usage. */
 void taskpmu_row_identify(struct taskpmu_row *row, const struct taskpmu_record *record,
-			  const struct taskpmu_view *view);
+			  const struct taskpmu_reader *reader);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The self-read takes no lock: interrupts off keep both the set and the sheet. */
+/* The self-read takes no lock: interrupts off keep both the set and the usage. */
 #include "account.h"
 
 #include <linux/cred.h>
@@ -7,30 +7,29 @@
 #include <linux/module.h>
 #include <linux/uaccess.h>
 
-#include "access.h"
 #include "self.h"
 #include "set.h"
 
 /* The private_data of a file whose opener was privileged. */
 static char privileged_mark;
 
-static bool allowed(const struct taskpmu_record *record)
+static bool allowed(const struct taskpmu_set *set, const struct taskpmu_record *record)
 {
-	return (READ_ONCE(taskpmu_set.share) || READ_ONCE(record->watches)) &&
-	       !(READ_ONCE(record->flags) & TASKPMU_RECORD_AWAY) &&
-	       taskpmu_owner_eq(taskpmu_record_access(record)->owner,
+	return (READ_ONCE(set->share) || READ_ONCE(record->watches)) &&
+	       !(READ_ONCE(record->flags) & TASKPMU_RECORD_HIDDEN) &&
+	       taskpmu_owner_eq(taskpmu_record_access(&set->layout, record)->owner,
 				taskpmu_access_owner_stable(current));
 }
 
-static noinline void subtract(struct taskpmu_self *self, u64 *time,
-			      const struct taskpmu_sheet *base)
+static noinline void subtract(const struct taskpmu_layout *layout, struct taskpmu_self *self,
+			      u64 *time, const struct taskpmu_usage *base)
 {
-	const struct taskpmu_tally *own = taskpmu_sheet_own(base);
+	const struct taskpmu_tally *own = taskpmu_usage_own(base);
 	unsigned int i;
 
 	*time -= own->time;
 	self->switches -= own->calls;
-	self->interrupts -= taskpmu_sheet_interrupts(base);
+	self->interrupts -= taskpmu_usage_interrupts(layout, base);
 	self->faults -= base->faults;
 	for (i = 0; i < self->nr_counts; i++)
 		self->count[i] -= own->count[i];
@@ -38,33 +37,33 @@ static noinline void subtract(struct taskpmu_self *self, u64 *time,
 
 static int read_self(struct taskpmu_self *self, bool privileged)
 {
+	struct taskpmu_set *set = taskpmu_set_running();
 	const struct taskpmu_record *record;
 	const struct taskpmu_tally *own;
 	unsigned int i, nr;
 	u32 visible;
 	u64 time;
 
-	/* Pairs with the start of the set. */
-	self->set_id = smp_load_acquire(&taskpmu_set.id);
-	if (!self->set_id)
+	if (!set)
 		return -ESRCH;
-	record = taskpmu_account_current();
+	record = taskpmu_account_current(set);
 	if (!record)
 		return -ENOBUFS;
-	if (!privileged && !allowed(record))
+	if (!privileged && !allowed(set, record))
 		return -EPERM;
 
-	nr = privileged ? taskpmu_nr_events : taskpmu_nr_user_events;
-	visible = TASKPMU_GAP_TIME | (BIT(nr) - 1);
-	own = taskpmu_sheet_own(&record->sheet);
+	nr = privileged ? set->layout.nr_events : set->layout.nr_user_events;
+	visible = taskpmu_tally_bits(nr);
+	own = taskpmu_usage_own(&record->usage);
 	time = own->time;
+	self->set_id = set->id;
 	self->switches = own->calls;
-	self->interrupts = taskpmu_sheet_interrupts(&record->sheet);
+	self->interrupts = taskpmu_usage_interrupts(&set->layout, &record->usage);
 	self->faults = taskpmu_record_faults(record);
-	self->gap = (own->gap | atomic_read(&taskpmu_doubt)) & visible;
+	self->gap = (own->gap | atomic_read(&set->unreliable)) & visible;
 	self->partial = own->partial & visible;
-	if (unlikely(!taskpmu_set.all_cpus) &&
-	    (record->strayed || this_cpu_read(taskpmu_cpus->excluded)))
+	if (unlikely(!set->all_cpus) &&
+	    (record->ran_excluded || this_cpu_read(set->cpu->excluded)))
 		self->partial = visible;
 	self->nr_counts = nr;
 	self->forks = record->forks;
@@ -72,8 +71,8 @@ static int read_self(struct taskpmu_self *self, bool privileged)
 		self->count[i] = own->count[i];
 
 	if (!privileged && record->base)
-		subtract(self, &time, &record->base->sheet);
-	self->time_ns = taskpmu_account_ns(time);
+		subtract(&set->layout, self, &time, &record->base->usage);
+	self->time_ns = taskpmu_ticks_to_ns(&set->layout, time);
 	return 0;
 }
 

@@ -4,35 +4,39 @@
 
 #include <linux/cpu.h>
 
-static LIST_HEAD(listeners);
+#include "set.h"
 
 static void set_listening(struct taskpmu_cpu *cpu, bool on)
 {
 	cpu->slow.listening = on;
-	cpu->ledger->slice_valid = false;
+	cpu->tallies->slice_valid = false;
 }
 
-static void set_listening_here(void *on)
+static void update_here(void *data)
 {
-	set_listening(this_cpu_ptr(taskpmu_cpus), *(bool *)on);
+	struct taskpmu_set *set = data;
+
+	set_listening(this_cpu_ptr(set->cpu), !list_empty(&set->listeners));
 }
 
-static void set_listening_everywhere(bool on)
+static void update_everywhere(struct taskpmu_set *set)
 {
 	int id;
 
 	cpus_read_lock();
 	for_each_possible_cpu(id)
 		if (!cpu_online(id))
-			set_listening(per_cpu_ptr(taskpmu_cpus, id), on);
-	on_each_cpu(set_listening_here, &on, true);
+			set_listening(per_cpu_ptr(set->cpu, id), !list_empty(&set->listeners));
+	on_each_cpu(update_here, set, true);
 	cpus_read_unlock();
 }
 
 void taskpmu_slice_listen(struct taskpmu_listener *listener, taskpmu_slice_fn fn, void *data)
 {
-	bool was_empty = list_empty(&listeners);
+	struct taskpmu_set *set = listener->set;
+	bool was_empty = list_empty(&set->listeners);
 
+	lockdep_assert_held(set->mutex);
 	if (listener->fn) {
 		list_del_rcu(&listener->link);
 		synchronize_rcu();
@@ -40,19 +44,19 @@ void taskpmu_slice_listen(struct taskpmu_listener *listener, taskpmu_slice_fn fn
 	listener->fn = fn;
 	listener->data = data;
 	if (fn)
-		list_add_tail_rcu(&listener->link, &listeners);
-	if (was_empty != list_empty(&listeners))
-		set_listening_everywhere(was_empty);
+		list_add_tail_rcu(&listener->link, &set->listeners);
+	if (was_empty != list_empty(&set->listeners))
+		update_everywhere(set);
 }
 
 void taskpmu_slice_counts(const struct taskpmu_listener *listener,
 			  const struct taskpmu_tally *tally, struct taskpmu_counts *counts)
 {
-	u32 gap = tally->gap | atomic_read(&taskpmu_doubt);
+	u32 gap = tally->gap | atomic_read(&listener->set->unreliable);
 	unsigned int i, index;
 
 	*counts = (struct taskpmu_counts){
-		.time_ns = taskpmu_account_ns(tally->time),
+		.time_ns = taskpmu_ticks_to_ns(&listener->set->layout, tally->time),
 		.switches = tally->calls,
 		.gap = gap & TASKPMU_GAP_TIME,
 	};
@@ -67,21 +71,22 @@ void taskpmu_slice_counts(const struct taskpmu_listener *listener,
 void taskpmu_slice_switch(struct taskpmu_cpu *cpu, const struct taskpmu_record *from,
 			  struct task_struct *prev, struct task_struct *next)
 {
-	struct taskpmu_ledger *ledger = cpu->ledger;
+	const struct taskpmu_layout *layout = &cpu->set->layout;
+	struct taskpmu_cpu_tallies *tallies = cpu->tallies;
 	struct taskpmu_listener *listener;
 	struct taskpmu_counts counts;
 	struct taskpmu_tally slice;
 
-	taskpmu_tally_copy(&slice, taskpmu_sheet_own(&from->sheet));
-	taskpmu_tally_sub(&slice, &ledger->slice_start);
+	taskpmu_tally_copy(layout, &slice, taskpmu_usage_own(&from->usage));
+	taskpmu_tally_sub(layout, &slice, &tallies->slice_start);
 	/* Before the callbacks, whose reads already charge the next slice. */
-	taskpmu_tally_copy(&ledger->slice_start, taskpmu_sheet_own(&cpu->record->sheet));
-	if (!ledger->slice_valid) {
-		ledger->slice_valid = true;
+	taskpmu_tally_copy(layout, &tallies->slice_start, taskpmu_usage_own(&cpu->record->usage));
+	if (!tallies->slice_valid) {
+		tallies->slice_valid = true;
 		return;
 	}
 
-	list_for_each_entry_lockless(listener, &listeners, link) {
+	list_for_each_entry_lockless(listener, &cpu->set->listeners, link) {
 		taskpmu_slice_counts(listener, &slice, &counts);
 		listener->fn(listener->data, prev, next, &counts);
 	}

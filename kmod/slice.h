@@ -3,9 +3,12 @@
 #ifndef TASKPMU_SLICE_H
 #define TASKPMU_SLICE_H
 
-#include "account.h"
+#include "cpu.h"
+
+#include <linux/taskpmu.h>
 
 struct taskpmu_listener {
+	struct taskpmu_set *set;
 	struct list_head link;
 	taskpmu_slice_fn fn; /* NULL unless it listens */
 	void *data;
@@ -14,7 +17,7 @@ struct taskpmu_listener {
 	u8 index[TASKPMU_MAX_EVENTS];
 };
 
-/* Needs taskpmu_mutex. The earlier callback has finished on return. */
+/* The earlier callback has finished on return. */
 void taskpmu_slice_listen(struct taskpmu_listener *listener, taskpmu_slice_fn fn, void *data);
 
 /* Put @tally into the listener's order of events. */

@@ -1,25 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What is counted, and its arithmetic. */
+/* A tally: what one task or interrupt source has consumed. */
 #ifndef TASKPMU_TALLY_H
 #define TASKPMU_TALLY_H
 
 #include "compat.h"
 
+#include <linux/math64.h>
 #include <linux/string.h>
 #include <uapi/linux/taskpmu.h>
 
 /*
- * The running set's number of events, and how many of them count user mode
- * alone. Those come first: interrupts need not read them, and they are all
- * that the unprivileged see.
- */
-extern unsigned int taskpmu_nr_events;
-extern unsigned int taskpmu_nr_user_events;
-
-#define TASKPMU_GAP_ALL (TASKPMU_GAP_TIME | (BIT(taskpmu_nr_events) - 1))
-
-/*
- * Where there are many tallies, each is stored cut off after the set's last
+ * Where there are many tallies, each is stored truncated after the set's last
  * event. So never assign one, and never take its sizeof.
  */
 struct taskpmu_tally {
@@ -30,42 +21,60 @@ struct taskpmu_tally {
 	u64 count[TASKPMU_MAX_EVENTS];
 };
 
-static inline size_t taskpmu_tally_size_for(unsigned int nr_events)
+/* How to read one set's tallies. */
+struct taskpmu_layout {
+	unsigned int nr_events;
+	/*
+	 * The events that count user mode alone come first: interrupts need
+	 * not read them, and they are all that the unprivileged see.
+	 */
+	unsigned int nr_user_events;
+	size_t tally_size;
+	u64 tick_ns; /* with 32 bits of fraction */
+};
+
+/* The bits of ->gap and ->partial for time and the first @nr_events. */
+static inline u32 taskpmu_tally_bits(unsigned int nr_events)
 {
-	return offsetof(struct taskpmu_tally, count) + nr_events * sizeof(u64);
+	return TASKPMU_GAP_TIME | (BIT(nr_events) - 1);
 }
 
-static inline size_t taskpmu_tally_size(void)
+static inline u64 taskpmu_ticks_to_ns(const struct taskpmu_layout *layout, u64 ticks)
 {
-	return taskpmu_tally_size_for(taskpmu_nr_events);
+	return mul_u64_u64_shr(ticks, layout->tick_ns, 32);
 }
 
-/* Element @i of an array of cut-off tallies. */
-static inline struct taskpmu_tally *taskpmu_tally_at(const void *array, size_t i)
+/* Element @i of an array of truncated tallies. */
+static inline struct taskpmu_tally *
+taskpmu_tally_at(const struct taskpmu_layout *layout, const void *array, size_t i)
 {
-	return (void *)array + i * taskpmu_tally_size();
+	return (void *)array + i * layout->tally_size;
 }
 
-static inline void taskpmu_tally_copy(struct taskpmu_tally *to, const struct taskpmu_tally *from)
+static inline void taskpmu_tally_copy(const struct taskpmu_layout *layout,
+				      struct taskpmu_tally *to, const struct taskpmu_tally *from)
 {
-	memcpy(to, from, taskpmu_tally_size());
+	memcpy(to, from, layout->tally_size);
 }
 
-static inline bool taskpmu_tally_empty(const struct taskpmu_tally *tally, unsigned int nr_events)
+static inline bool taskpmu_tally_empty(const struct taskpmu_layout *layout,
+				       const struct taskpmu_tally *tally)
 {
 	u64 any = tally->time | tally->calls | tally->gap | tally->partial;
+	unsigned int i;
 
-	while (nr_events--)
-		any |= tally->count[nr_events];
+	for (i = 0; i < layout->nr_events; i++)
+		any |= tally->count[i];
 	return !any;
 }
 
 /* The counts before event @first must be 0 in @from. */
-static inline void taskpmu_tally_add_from(struct taskpmu_tally *to,
-					  const struct taskpmu_tally *from, unsigned int first)
+static inline void taskpmu_tally_add_from(const struct taskpmu_layout *layout,
+					  struct taskpmu_tally *to,
+					  const struct taskpmu_tally *from, size_t first)
 {
-	size_t i, nr = taskpmu_nr_events;
 	u64 time = to->time + from->time, calls = to->calls + from->calls;
+	size_t i, nr = layout->nr_events;
 
 	to->time = time;
 	to->calls = calls;
@@ -77,87 +86,30 @@ static inline void taskpmu_tally_add_from(struct taskpmu_tally *to,
 		to->count[i] += from->count[i];
 }
 
-static inline void taskpmu_tally_add(struct taskpmu_tally *to, const struct taskpmu_tally *from)
+static inline void taskpmu_tally_add(const struct taskpmu_layout *layout,
+				     struct taskpmu_tally *to, const struct taskpmu_tally *from)
 {
-	taskpmu_tally_add_from(to, from, 0);
+	taskpmu_tally_add_from(layout, to, from, 0);
 }
 
-/* @to keeps its flags: nothing tells which part earned them. */
-static inline void taskpmu_tally_sub(struct taskpmu_tally *to, const struct taskpmu_tally *part)
+/* @from is an interrupt's, and so has counted nothing in user mode. */
+static inline void taskpmu_tally_add_kernel(const struct taskpmu_layout *layout,
+					    struct taskpmu_tally *to,
+					    const struct taskpmu_tally *from)
+{
+	taskpmu_tally_add_from(layout, to, from, layout->nr_user_events);
+}
+
+/* @to retains its flags: nothing tells which part earned them. */
+static inline void taskpmu_tally_sub(const struct taskpmu_layout *layout,
+				     struct taskpmu_tally *to, const struct taskpmu_tally *part)
 {
 	unsigned int i;
 
 	to->time -= part->time;
 	to->calls -= part->calls;
-	for (i = 0; i < taskpmu_nr_events; i++)
+	for (i = 0; i < layout->nr_events; i++)
 		to->count[i] -= part->count[i];
-}
-
-/* A task's own tally, and those of the interrupts that hit it. */
-enum taskpmu_class {
-	TASKPMU_OWN,
-	TASKPMU_HARDIRQ,
-	TASKPMU_SOFTIRQ,
-	TASKPMU_NMI,
-	TASKPMU_NR_CLASSES
-};
-
-/* One cut-off tally per class. As a last member, a sheet may be cut off too. */
-struct taskpmu_sheet {
-	u64 faults;
-	u64 preemptions; /* the switches that an interrupt forced */
-	u64 tallies[TASKPMU_NR_CLASSES * sizeof(struct taskpmu_tally) / sizeof(u64)];
-};
-
-static inline size_t taskpmu_sheet_size(void)
-{
-	return offsetof(struct taskpmu_sheet, tallies) + TASKPMU_NR_CLASSES * taskpmu_tally_size();
-}
-
-static __always_inline struct taskpmu_tally *taskpmu_sheet_own(const struct taskpmu_sheet *sheet)
-{
-	return (struct taskpmu_tally *)sheet->tallies;
-}
-
-static inline struct taskpmu_tally *taskpmu_sheet_tally(const struct taskpmu_sheet *sheet,
-							enum taskpmu_class class)
-{
-	return taskpmu_tally_at(sheet->tallies, class);
-}
-
-static inline u64 taskpmu_sheet_interrupts(const struct taskpmu_sheet *sheet)
-{
-	return taskpmu_sheet_tally(sheet, TASKPMU_HARDIRQ)->calls +
-	       taskpmu_sheet_tally(sheet, TASKPMU_SOFTIRQ)->calls +
-	       taskpmu_sheet_tally(sheet, TASKPMU_NMI)->calls;
-}
-
-static inline void taskpmu_sheet_copy(struct taskpmu_sheet *to, const struct taskpmu_sheet *from)
-{
-	memcpy(to, from, taskpmu_sheet_size());
-}
-
-static inline void taskpmu_sheet_add(struct taskpmu_sheet *to, const struct taskpmu_sheet *from)
-{
-	unsigned int first = taskpmu_nr_user_events;
-	size_t size = taskpmu_tally_size(), at;
-
-	to->faults += from->faults;
-	to->preemptions += from->preemptions;
-	taskpmu_tally_add(taskpmu_sheet_own(to), taskpmu_sheet_own(from));
-	/* Interrupts count nothing in user mode. */
-	for (at = size; at < TASKPMU_NR_CLASSES * size; at += size)
-		taskpmu_tally_add_from((void *)to->tallies + at, (void *)from->tallies + at, first);
-}
-
-static inline void taskpmu_sheet_sub(struct taskpmu_sheet *to, const struct taskpmu_sheet *part)
-{
-	int class;
-
-	to->faults -= part->faults;
-	to->preemptions -= part->preemptions;
-	for (class = 0; class < TASKPMU_NR_CLASSES; class ++)
-		taskpmu_tally_sub(taskpmu_sheet_tally(to, class), taskpmu_sheet_tally(part, class));
 }
 
 #endif

@@ -1,112 +1,143 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What fork and exec do to records. */
+/* Fork, exec, and the tasks that were there before the set. */
 #include "account.h"
 
+#include "owner.h"
+#include "set.h"
 #include "task.h"
-#include "watch.h"
 
-void taskpmu_task_born(struct task_struct *task)
+void taskpmu_task_born(struct taskpmu_set *set, struct task_struct *task)
 {
 	struct taskpmu_owner owner = taskpmu_access_owner_stable(task);
 	bool reserve = taskpmu_access_reserve(current);
 	struct taskpmu_record *parent, *record;
 	unsigned long flags;
 
-	taskpmu_record_stock();
+	taskpmu_pool_stock(&set->pool);
 
-	raw_spin_lock_irqsave(&taskpmu_records.lock, flags);
-	parent = taskpmu_record_find(current);
+	raw_spin_lock_irqsave(&set->records.lock, flags);
+	parent = taskpmu_record_find(set, current);
 	if (parent)
 		parent->forks++;
 	/* It is on the task list already, so it may have been adopted. */
-	record = taskpmu_record_find(task);
+	record = taskpmu_record_find(set, task);
 	if (likely(!record)) {
-		reserve = reserve || taskpmu_watch_privileged(parent);
-		record = taskpmu_record_alloc(reserve);
+		reserve = reserve || taskpmu_watch_privileged(set, parent);
+		record = taskpmu_record_alloc(set, reserve);
 		if (likely(record))
-			taskpmu_record_add(record, task, parent, owner);
+			taskpmu_record_add(set, record, task, parent, owner);
 		else
-			taskpmu_record_untracked(1, reserve);
+			taskpmu_record_untracked(set, 1, reserve);
 	}
 	if (parent && parent->watches)
-		taskpmu_watch_inherit(parent, record);
-	raw_spin_unlock_irqrestore(&taskpmu_records.lock, flags);
+		taskpmu_watch_inherit(set, parent, record);
+	raw_spin_unlock_irqrestore(&set->records.lock, flags);
 }
 
-/* Of the sheet, the base holds one part. Make it hold the other. */
-static noinline void flip_base(struct taskpmu_record *record)
+static void change_owner(struct taskpmu_set *set, struct taskpmu_record *record,
+			 struct taskpmu_owner owner)
 {
-	struct taskpmu_sheet rest;
+	enum taskpmu_handover handover;
 
-	taskpmu_record_read(record, &rest);
-	taskpmu_sheet_sub(&rest, &record->base->sheet);
-	taskpmu_sheet_copy(&record->base->sheet, &rest);
-}
-
-/* The owner's counts stand still from here on. Without a base, they are lost. */
-static void take_away(struct taskpmu_record *record)
-{
-	if (record->flags & TASKPMU_RECORD_AWAY ||
-	    !uid_valid(taskpmu_record_access(record)->owner.uid))
-		return;
-	record->flags |= TASKPMU_RECORD_AWAY;
-	if (!record->base)
-		record->base = taskpmu_record_alloc(false);
-	if (record->base)
-		flip_base(record);
-}
-
-/* What a task did while it was not this owner's is none of their business. */
-static void give(struct taskpmu_record *record, struct taskpmu_owner owner)
-{
-	struct taskpmu_record_access *access = taskpmu_record_access(record);
-	bool same = taskpmu_owner_eq(access->owner, owner);
-	bool resume = same && record->base;
-
-	if (same && !(record->flags & TASKPMU_RECORD_AWAY))
-		return;
-	if (!record->base)
-		record->base = taskpmu_record_alloc(false);
-	if (!record->base) {
-		record->flags |= TASKPMU_RECORD_AWAY;
+	if (!uid_valid(owner.uid)) {
+		taskpmu_owner_hide(set, record);
 		return;
 	}
-
-	if (resume) {
-		flip_base(record);
-	} else {
-		taskpmu_record_read(record, &record->base->sheet);
-		if (record->base->base)
-			memset(&record->base->base->sheet, 0, taskpmu_sheet_size());
-	}
-	if (uid_valid(access->owner.uid))
-		record->base->flags |= TASKPMU_RECORD_RETURNED;
-	taskpmu_watch_give(record, resume);
-	record->flags &= ~TASKPMU_RECORD_AWAY;
-	access->owner = owner;
+	handover = taskpmu_owner_give(set, record, owner);
+	if (handover != TASKPMU_HANDOVER_NONE)
+		taskpmu_watch_give(set, record, handover == TASKPMU_HANDOVER_RESUMED);
 }
 
-void taskpmu_task_exec(bool became_leader)
+void taskpmu_task_exec(struct taskpmu_set *set, bool became_leader)
 {
 	struct taskpmu_owner owner = taskpmu_access_owner_stable(current);
 	struct taskpmu_record *record;
 	unsigned long flags;
 
-	taskpmu_record_stock();
+	taskpmu_pool_stock(&set->pool);
 
 	local_irq_save(flags);
-	taskpmu_account_update(this_cpu_ptr(taskpmu_cpus));
-	raw_spin_lock(&taskpmu_records.lock);
-	record = taskpmu_record_find(current);
+	taskpmu_account_update(this_cpu_ptr(set->cpu));
+	raw_spin_lock(&set->records.lock);
+	record = taskpmu_record_find(set, current);
 	if (record) {
 		if (became_leader)
 			record->flags |= TASKPMU_RECORD_LEADER;
-		if (uid_valid(owner.uid))
-			give(record, owner);
-		else
-			take_away(record);
-		taskpmu_watch_exec(record);
+		change_owner(set, record, owner);
+		taskpmu_watch_exec(set, record);
 	}
-	raw_spin_unlock(&taskpmu_records.lock);
+	raw_spin_unlock(&set->records.lock);
 	local_irq_restore(flags);
+}
+
+static bool is_dead(struct task_struct *task)
+{
+	return READ_ONCE(task->__state) & TASK_DEAD;
+}
+
+/* False if @task is left without a record. */
+static bool adopt(struct taskpmu_set *set, struct task_struct *task)
+{
+	struct taskpmu_record *record = NULL, *parent = NULL;
+	struct taskpmu_owner owner;
+	bool found;
+
+	if (is_dead(task) || taskpmu_record_find(set, task))
+		return true;
+	owner = taskpmu_access_owner(task);
+	if (pid_alive(task) && thread_group_leader(task))
+		parent = taskpmu_record_find(set, rcu_dereference(task->real_parent));
+	else if (pid_alive(task))
+		parent = taskpmu_record_find(set, task->group_leader);
+
+	raw_spin_lock_irq(&set->records.lock);
+	found = taskpmu_record_find(set, task);
+	if (!found)
+		record = taskpmu_record_alloc(set, true);
+	if (record)
+		taskpmu_record_add(set, record, task, parent, owner);
+	raw_spin_unlock_irq(&set->records.lock);
+	if (!record)
+		return found;
+
+	/*
+	 * Either the task's last switch finds the record, or we find it dead.
+	 * Pairs with smp_mb__after_spinlock() in __schedule().
+	 */
+	smp_mb();
+	if (is_dead(task) && taskpmu_record_mark_dead(set, record))
+		taskpmu_exit_queue(set, record);
+	return true;
+}
+
+/*
+ * A pass can run out of records, or miss threads that an exec rearranges, so
+ * there are always at least two.
+ */
+int taskpmu_task_adopt_all(struct taskpmu_set *set)
+{
+	struct taskpmu_records *records = &set->records;
+	struct task_struct *process, *task;
+	unsigned int pass, left;
+
+	lockdep_assert_held(set->mutex);
+	for (pass = 0;; pass++) {
+		left = 0;
+		rcu_read_lock();
+		for_each_process(process)
+			taskpmu_for_each_thread(process, task)
+				left += !adopt(set, task);
+		rcu_read_unlock();
+
+		if (taskpmu_pool_fill(&set->pool, min(left, records->max - READ_ONCE(records->nr))))
+			return -ENOMEM;
+		if (pass >= 4 || (pass && !left))
+			break;
+	}
+
+	raw_spin_lock_irq(&records->lock);
+	if (left)
+		taskpmu_record_untracked(set, left, true);
+	raw_spin_unlock_irq(&records->lock);
+	return 0;
 }

@@ -1,142 +1,138 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Tagging tasks, and queueing their final rows. */
-#include "watch.h"
+#include "set.h"
 
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
-#include "bucket.h"
-
 /* Ask for a drain early enough that a busy client has time to answer. */
 #define NOTIFY_ROWS 512U
 
-/* Both change under taskpmu_mutex and taskpmu_records.lock. */
-static struct taskpmu_watch *watches[TASKPMU_MAX_WATCHES];
-/* Sets of slots. */
-static struct {
-	unsigned long used, all, inherited, mirrored;
-	unsigned long waiting; /* for an exec, which clears the bit */
-} slots;
-
-/* A CPU that has seen a slot's old bit must not add to the slot's next mirror. */
-static unsigned long bits_cleared;
-static bool must_wait;
-
-/* Take the first watch out of a set of slots. */
-static struct taskpmu_watch *take(unsigned long *set)
+/* Take the first watch out of a mask. */
+static struct taskpmu_watch *take(struct taskpmu_watches *watches, unsigned long *mask)
 {
-	unsigned long left = *set;
+	unsigned long left = *mask;
 
-	*set = left & (left - 1);
-	return left ? READ_ONCE(watches[__ffs(left)]) : NULL;
+	*mask = left & (left - 1);
+	return left ? READ_ONCE(watches->at[__ffs(left)]) : NULL;
 }
 
-#define for_each_watch(watch, set) for (unsigned long __left = (set); (watch = take(&__left));)
+#define for_each_watch(watch, set, mask) \
+	for (unsigned long __left = (mask); (watch = take(&(set)->watches, &__left));)
 
-static size_t mirror_size(void)
+/* Of one CPU's part of ->interrupts. */
+static size_t interrupts_size(const struct taskpmu_layout *layout)
 {
-	return ALIGN(TASKPMU_NR_BUCKETS * taskpmu_tally_size(), L1_CACHE_BYTES);
+	return ALIGN(TASKPMU_NR_BUCKETS * layout->tally_size, L1_CACHE_BYTES);
 }
 
-struct taskpmu_tally *taskpmu_watch_mirror(const struct taskpmu_watch *watch, unsigned int cpu,
-					   unsigned int bucket)
+struct taskpmu_tally *taskpmu_watch_interrupt(const struct taskpmu_watch *watch, unsigned int cpu,
+					      unsigned int bucket)
 {
-	return taskpmu_tally_at(watch->mirror + cpu * mirror_size(), bucket);
+	const struct taskpmu_layout *layout = &watch->reader->set->layout;
+
+	return taskpmu_tally_at(layout, watch->interrupts + cpu * interrupts_size(layout), bucket);
 }
 
-void taskpmu_watch_settle(unsigned long set, unsigned int cpu, unsigned int bucket,
-			  const struct taskpmu_tally *pending)
+void taskpmu_watch_add_interrupt(struct taskpmu_set *set, unsigned long mask, unsigned int cpu,
+				 unsigned int bucket, const struct taskpmu_tally *pending)
 {
 	struct taskpmu_watch *watch;
 
 	/* The bit was set after the watch. Pairs with tag(). */
 	smp_rmb();
-	for_each_watch(watch, set & READ_ONCE(slots.mirrored))
-		taskpmu_tally_add_from(taskpmu_watch_mirror(watch, cpu, bucket), pending,
-				       taskpmu_nr_user_events);
+	for_each_watch(watch, set, mask & READ_ONCE(set->watches.with_interrupts))
+		taskpmu_tally_add_kernel(&set->layout, taskpmu_watch_interrupt(watch, cpu, bucket),
+					 pending);
 }
 
-struct taskpmu_watch *taskpmu_watch_create(const struct taskpmu_view *view,
+struct taskpmu_watch *taskpmu_watch_create(const struct taskpmu_reader *reader,
 					   enum taskpmu_scope scope, unsigned int max_queued)
 {
+	struct taskpmu_set *set = reader->set;
+	struct taskpmu_watches *watches = &set->watches;
 	struct taskpmu_watch *watch;
 	unsigned long bit;
 
-	if (!~slots.used)
+	lockdep_assert_held(set->mutex);
+	if (!~watches->used)
 		return NULL;
 	watch = kzalloc(sizeof(*watch), GFP_KERNEL);
 	if (!watch)
 		return NULL;
-	watch->view = view;
+	watch->reader = reader;
 	watch->scope = scope;
-	watch->slot = ffz(slots.used);
+	watch->bit = ffz(watches->used);
 	watch->max_queued = max_queued;
 	INIT_LIST_HEAD(&watch->queue);
 
-	if (view->privileged && scope != TASKPMU_SCOPE_ALL) {
-		watch->mirror = kvcalloc(nr_cpu_ids, mirror_size(), GFP_KERNEL);
-		if (!watch->mirror) {
+	if (reader->privileged && scope != TASKPMU_SCOPE_ALL) {
+		watch->interrupts = kvcalloc(nr_cpu_ids, interrupts_size(&set->layout), GFP_KERNEL);
+		if (!watch->interrupts) {
 			kfree(watch);
 			return NULL;
 		}
-		if (must_wait)
-			cond_synchronize_rcu(bits_cleared);
-		must_wait = false;
+		if (watches->must_wait)
+			cond_synchronize_rcu(watches->bits_cleared);
+		watches->must_wait = false;
 	}
 
-	bit = BIT(watch->slot);
-	raw_spin_lock_irq(&taskpmu_records.lock);
-	WRITE_ONCE(watches[watch->slot], watch);
-	slots.used |= bit;
+	bit = BIT(watch->bit);
+	raw_spin_lock_irq(&set->records.lock);
+	WRITE_ONCE(watches->at[watch->bit], watch);
+	watches->used |= bit;
 	if (scope == TASKPMU_SCOPE_ALL)
-		slots.all |= bit;
+		watches->all |= bit;
 	else if (scope != TASKPMU_SCOPE_THREAD)
-		slots.inherited |= bit;
-	if (watch->mirror)
-		WRITE_ONCE(slots.mirrored, slots.mirrored | bit);
-	raw_spin_unlock_irq(&taskpmu_records.lock);
+		watches->inherited |= bit;
+	if (watch->interrupts)
+		WRITE_ONCE(watches->with_interrupts, watches->with_interrupts | bit);
+	raw_spin_unlock_irq(&set->records.lock);
 	return watch;
 }
 
 void taskpmu_watch_destroy(struct taskpmu_watch *watch)
 {
-	unsigned long others = ~BIT(watch->slot);
+	struct taskpmu_set *set = watch->reader->set;
+	struct taskpmu_watches *watches = &set->watches;
+	unsigned long others = ~BIT(watch->bit);
 	struct taskpmu_record *record;
 
-	raw_spin_lock_irq(&taskpmu_records.lock);
-	slots.used &= others;
-	slots.all &= others;
-	slots.inherited &= others;
-	slots.waiting &= others;
-	WRITE_ONCE(slots.mirrored, slots.mirrored & others);
-	raw_spin_unlock_irq(&taskpmu_records.lock);
+	lockdep_assert_held(set->mutex);
+	raw_spin_lock_irq(&set->records.lock);
+	watches->used &= others;
+	watches->all &= others;
+	watches->inherited &= others;
+	watches->waiting &= others;
+	WRITE_ONCE(watches->with_interrupts, watches->with_interrupts & others);
+	raw_spin_unlock_irq(&set->records.lock);
 
-	taskpmu_for_each_record(record) {
+	taskpmu_for_each_record(record, set) {
 		if (READ_ONCE(record->watches) & ~others || READ_ONCE(record->base)) {
-			raw_spin_lock_irq(&taskpmu_records.lock);
+			raw_spin_lock_irq(&set->records.lock);
 			WRITE_ONCE(record->watches, record->watches & others);
 			if (record->base)
 				record->base->watches &= others;
-			raw_spin_unlock_irq(&taskpmu_records.lock);
+			raw_spin_unlock_irq(&set->records.lock);
 		}
 		cond_resched();
 	}
 
-	/* Only the privileged have a mirror, and may hold the mutex this long. */
-	if (watch->mirror)
+	/* Only the privileged get interrupts, and may hold the mutex this long. */
+	if (watch->interrupts)
 		synchronize_rcu();
-	bits_cleared = get_state_synchronize_rcu();
-	must_wait |= !watch->mirror && watch->scope != TASKPMU_SCOPE_ALL;
+	watches->bits_cleared = get_state_synchronize_rcu();
+	watches->must_wait |= !watch->interrupts && watch->scope != TASKPMU_SCOPE_ALL;
 	taskpmu_row_free_all(&watch->queue);
-	kvfree(watch->mirror);
+	kvfree(watch->interrupts);
 	kfree(watch);
 }
 
-static void tag(struct taskpmu_record *record, unsigned long set)
+static void tag(struct taskpmu_set *set, struct taskpmu_record *record, unsigned long mask)
 {
-	lockdep_assert_held(&taskpmu_records.lock);
-	/* Pairs with taskpmu_watch_settle(). */
-	smp_store_release(&record->watches, record->watches | set);
+	lockdep_assert_held(&set->records.lock);
+	/* Pairs with taskpmu_watch_add_interrupt(). */
+	smp_store_release(&record->watches, record->watches | mask);
 }
 
 /*
@@ -145,123 +141,132 @@ static void tag(struct taskpmu_record *record, unsigned long set)
  */
 static int add_process(struct taskpmu_watch *watch, struct task_struct *task)
 {
+	struct taskpmu_set *set = watch->reader->set;
 	unsigned int found = 0, missing = 0;
 	struct taskpmu_record *record;
 	struct task_struct *thread;
 
 	rcu_read_lock();
 	taskpmu_for_each_thread(task, thread) {
-		raw_spin_lock_irq(&taskpmu_records.lock);
-		record = taskpmu_record_find(thread);
+		raw_spin_lock_irq(&set->records.lock);
+		record = taskpmu_record_find(set, thread);
 		if (record) {
-			tag(record, BIT(watch->slot));
+			tag(set, record, BIT(watch->bit));
 			found++;
 		} else if (!(READ_ONCE(thread->__state) & (TASK_NEW | TASK_DEAD))) {
 			missing++;
 		}
-		raw_spin_unlock_irq(&taskpmu_records.lock);
+		raw_spin_unlock_irq(&set->records.lock);
 	}
 	rcu_read_unlock();
 	if (!found)
 		return missing ? -ENOBUFS : -ESRCH;
 
-	raw_spin_lock_irq(&taskpmu_records.lock);
+	raw_spin_lock_irq(&set->records.lock);
 	watch->nr_untracked += missing;
 	if (missing)
-		watch->shortage = taskpmu_records.shortage;
-	raw_spin_unlock_irq(&taskpmu_records.lock);
+		watch->shortage = set->records.shortage;
+	raw_spin_unlock_irq(&set->records.lock);
 	return 0;
 }
 
 int taskpmu_watch_add(struct taskpmu_watch *watch, struct task_struct *task)
 {
+	struct taskpmu_set *set = watch->reader->set;
 	struct taskpmu_record *record;
 
+	lockdep_assert_held(set->mutex);
 	if (watch->scope == TASKPMU_SCOPE_PROCESS)
 		return add_process(watch, task);
 
-	raw_spin_lock_irq(&taskpmu_records.lock);
-	record = taskpmu_record_find(task);
+	raw_spin_lock_irq(&set->records.lock);
+	record = taskpmu_record_find(set, task);
 	if (record && watch->scope == TASKPMU_SCOPE_COMMAND) {
 		watch->root = record->serial;
-		slots.waiting |= BIT(watch->slot);
+		set->watches.waiting |= BIT(watch->bit);
 	} else if (record) {
-		tag(record, BIT(watch->slot));
+		tag(set, record, BIT(watch->bit));
 	}
-	raw_spin_unlock_irq(&taskpmu_records.lock);
+	raw_spin_unlock_irq(&set->records.lock);
 	return record ? 0 : taskpmu_record_why_none(task);
 }
 
-bool taskpmu_watch_privileged(const struct taskpmu_record *record)
+bool taskpmu_watch_privileged(struct taskpmu_set *set, const struct taskpmu_record *record)
 {
-	return record && record->watches & slots.mirrored & slots.inherited;
+	lockdep_assert_held(&set->records.lock);
+	return record && record->watches & set->watches.with_interrupts & set->watches.inherited;
 }
 
-void taskpmu_watch_inherit(const struct taskpmu_record *parent, struct taskpmu_record *child)
+void taskpmu_watch_inherit(struct taskpmu_set *set, const struct taskpmu_record *parent,
+			   struct taskpmu_record *child)
 {
-	unsigned long set = parent->watches & slots.inherited;
+	unsigned long mask = parent->watches & set->watches.inherited;
 	struct taskpmu_watch *watch;
 
+	lockdep_assert_held(&set->records.lock);
 	if (child) {
-		tag(child, set);
+		tag(set, child, mask);
 		return;
 	}
-	for_each_watch(watch, set) {
+	for_each_watch(watch, set, mask) {
 		watch->nr_untracked++;
-		watch->shortage = taskpmu_records.shortage;
+		watch->shortage = set->records.shortage;
 	}
 }
 
-void taskpmu_watch_give(struct taskpmu_record *record, bool resumes)
+void taskpmu_watch_give(struct taskpmu_set *set, struct taskpmu_record *record, bool resumes)
 {
-	unsigned long set = record->watches & slots.used;
+	unsigned long mask = record->watches & set->watches.used;
 	struct taskpmu_watch *watch;
 
-	for_each_watch(watch, set)
-		if (!resumes && !watch->view->privileged && watch->root == record->serial)
+	lockdep_assert_held(&set->records.lock);
+	for_each_watch(watch, set, mask)
+		if (!resumes && !watch->reader->privileged && watch->root == record->serial)
 			watch->root = 0;
 	if (record->base->flags & TASKPMU_RECORD_RETURNED)
-		set |= slots.all;
-	record->base->watches |= set;
+		mask |= set->watches.all;
+	record->base->watches |= mask;
 }
 
-void taskpmu_watch_exec(struct taskpmu_record *record)
+void taskpmu_watch_exec(struct taskpmu_set *set, struct taskpmu_record *record)
 {
 	struct taskpmu_watch *watch;
 
-	for_each_watch(watch, slots.waiting) {
+	lockdep_assert_held(&set->records.lock);
+	for_each_watch(watch, set, set->watches.waiting) {
 		if (watch->root != record->serial)
 			continue;
-		taskpmu_view_read(watch->view, record, &watch->root_base);
-		tag(record, BIT(watch->slot));
-		slots.waiting &= ~BIT(watch->slot);
+		taskpmu_reader_read(watch->reader, record, &watch->root_base);
+		tag(set, record, BIT(watch->bit));
+		set->watches.waiting &= ~BIT(watch->bit);
 	}
 }
 
-void taskpmu_watch_read(const struct taskpmu_watch *watch, const struct taskpmu_view *view,
-			const struct taskpmu_record *record, struct taskpmu_sheet *sheet)
+void taskpmu_watch_read(const struct taskpmu_watch *watch, const struct taskpmu_reader *reader,
+			const struct taskpmu_record *record, struct taskpmu_usage *usage)
 {
+	const struct taskpmu_layout *layout = &reader->set->layout;
 	const struct taskpmu_record *base = record->base;
 
-	taskpmu_view_read(view, record, sheet);
+	taskpmu_reader_read(reader, record, usage);
 	if (watch && watch->root == record->serial)
-		taskpmu_sheet_sub(sheet, &watch->root_base);
-	if (!view->privileged && base &&
-	    (watch ? base->watches & BIT(watch->slot) : base->flags & TASKPMU_RECORD_RETURNED))
-		taskpmu_sheet_own(sheet)->partial |= TASKPMU_GAP_ALL;
+		taskpmu_usage_sub(layout, usage, &watch->root_base);
+	if (!reader->privileged && base &&
+	    (watch ? base->watches & BIT(watch->bit) : base->flags & TASKPMU_RECORD_RETURNED))
+		taskpmu_usage_own(usage)->partial |= taskpmu_tally_bits(layout->nr_events);
 }
 
 bool taskpmu_watch_misses(const struct taskpmu_watch *watch, kuid_t uid)
 {
-	return watch->scope != TASKPMU_SCOPE_ALL || uid_eq(uid, watch->view->owner.uid);
+	return watch->scope != TASKPMU_SCOPE_ALL || uid_eq(uid, watch->reader->owner.uid);
 }
 
 static noinline void drop(struct taskpmu_watch *watch, const struct taskpmu_record *record)
 {
-	struct taskpmu_sheet sheet;
+	struct taskpmu_usage usage;
 
-	taskpmu_watch_read(watch, watch->view, record, &sheet);
-	taskpmu_sheet_add(&watch->dropped.sheet, &sheet);
+	taskpmu_watch_read(watch, watch->reader, record, &usage);
+	taskpmu_usage_add(&watch->reader->set->layout, &watch->dropped.usage, &usage);
 	watch->dropped.nr++;
 }
 
@@ -270,25 +275,27 @@ static void enqueue(struct taskpmu_watch *watch, const struct taskpmu_record *re
 	struct taskpmu_row *row = NULL;
 
 	if (watch->nr_queued < watch->max_queued)
-		row = taskpmu_row_add(&watch->queue, TASKPMU_KIND_TASK,
+		row = taskpmu_row_add(&watch->reader->set->layout, &watch->queue, TASKPMU_KIND_TASK,
 				      GFP_KERNEL | __GFP_NORETRY | __GFP_NOWARN);
 	if (!row) {
 		drop(watch, record);
 		return;
 	}
-	taskpmu_watch_read(watch, watch->view, record, &row->sheet);
-	taskpmu_row_identify(row, record, watch->view);
+	taskpmu_watch_read(watch, watch->reader, record, &row->usage);
+	taskpmu_row_identify(row, record, watch->reader);
 
 	if (++watch->nr_queued >= min(watch->max_queued / 4, NOTIFY_ROWS) && !watch->notified)
 		watch->notified = watch->notify(watch->data);
 }
 
-void taskpmu_watch_deliver(const struct taskpmu_record *record, kuid_t uid)
+void taskpmu_watch_deliver(struct taskpmu_set *set, const struct taskpmu_record *record,
+			   kuid_t uid)
 {
 	struct taskpmu_watch *watch;
 
-	for_each_watch(watch, record->watches | slots.all) {
-		if (taskpmu_view_sees(watch->view, record, !taskpmu_watch_is_all(watch)))
+	lockdep_assert_held(set->mutex);
+	for_each_watch(watch, set, record->watches | set->watches.all) {
+		if (taskpmu_reader_sees(watch->reader, record, !taskpmu_watch_is_all(watch)))
 			enqueue(watch, record);
 		else
 			watch->nr_withheld += taskpmu_watch_misses(watch, uid);
@@ -297,6 +304,7 @@ void taskpmu_watch_deliver(const struct taskpmu_record *record, kuid_t uid)
 
 void taskpmu_watch_drain(struct taskpmu_watch *watch, struct list_head *rows)
 {
+	lockdep_assert_held(watch->reader->set->mutex);
 	list_splice_tail_init(&watch->queue, rows);
 	watch->nr_queued = 0;
 	watch->notified = false;

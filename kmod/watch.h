@@ -2,8 +2,7 @@
 /*
  * Watches: a client's choice of tasks, and the queue of their final rows.
  *
- * A watch is a bit in the records that it covers, which children inherit. Unless
- * a comment says otherwise, the functions need taskpmu_mutex.
+ * A watch is a bit in the records that it covers, which children inherit.
  */
 #ifndef TASKPMU_WATCH_H
 #define TASKPMU_WATCH_H
@@ -12,22 +11,22 @@
 
 #define TASKPMU_MAX_WATCHES BITS_PER_LONG
 
-/* Final rows that nobody could keep. */
+/* Final rows that found no room. */
 struct taskpmu_dropped {
 	u64 nr;
-	struct taskpmu_sheet sheet;
+	struct taskpmu_usage usage;
 };
 
 struct taskpmu_watch {
-	const struct taskpmu_view *view;
+	const struct taskpmu_reader *reader;
 	enum taskpmu_scope scope;
-	unsigned int slot;
+	unsigned int bit;
 	/* For each CPU and bucket, the part that hit the watched tasks. */
-	void *mirror;
+	void *interrupts;
 
-	/* Under taskpmu_records.lock. */
+	/* Under the records' lock. */
 	u64 root;			/* COMMAND: the serial number of its first task */
-	struct taskpmu_sheet root_base; /* what the view saw of that task at its exec */
+	struct taskpmu_usage root_base; /* what the reader saw of that task at its exec */
 	u64 nr_untracked;
 	enum taskpmu_shortage shortage;
 
@@ -42,23 +41,35 @@ struct taskpmu_watch {
 	bool notified;
 };
 
+/* Changes under the set's mutex and the records' lock. */
+struct taskpmu_watches {
+	struct taskpmu_watch *at[TASKPMU_MAX_WATCHES];
+	/* Masks of their bits. */
+	unsigned long used, all, inherited, with_interrupts;
+	unsigned long waiting; /* for an exec, which clears the bit */
+
+	/* A CPU that has seen an old watch's bit must not add to the next watch with that bit. */
+	unsigned long bits_cleared; /* an RCU cookie */
+	bool must_wait;
+};
+
 static inline bool taskpmu_watch_is_all(const struct taskpmu_watch *watch)
 {
 	return !watch || watch->scope == TASKPMU_SCOPE_ALL;
 }
 
-/* @watch may be NULL. Needs no lock. */
+/* @watch may be NULL. */
 static inline bool taskpmu_watch_covers(const struct taskpmu_watch *watch,
 					const struct taskpmu_record *record)
 {
-	return taskpmu_watch_is_all(watch) || READ_ONCE(record->watches) & BIT(watch->slot);
+	return taskpmu_watch_is_all(watch) || READ_ONCE(record->watches) & BIT(watch->bit);
 }
 
-/* As taskpmu_view_read(), but the sheet for a row of @watch, which may be NULL. */
-void taskpmu_watch_read(const struct taskpmu_watch *watch, const struct taskpmu_view *view,
-			const struct taskpmu_record *record, struct taskpmu_sheet *sheet);
+/* As taskpmu_reader_read(), but the usage for a row of @watch, which may be NULL. */
+void taskpmu_watch_read(const struct taskpmu_watch *watch, const struct taskpmu_reader *reader,
+			const struct taskpmu_record *record, struct taskpmu_usage *usage);
 
-struct taskpmu_watch *taskpmu_watch_create(const struct taskpmu_view *view,
+struct taskpmu_watch *taskpmu_watch_create(const struct taskpmu_reader *reader,
 					   enum taskpmu_scope scope, unsigned int max_queued);
 void taskpmu_watch_destroy(struct taskpmu_watch *watch);
 int taskpmu_watch_add(struct taskpmu_watch *watch, struct task_struct *task);
@@ -66,21 +77,23 @@ int taskpmu_watch_add(struct taskpmu_watch *watch, struct task_struct *task);
 /* Whether to own up to hiding a covered task, whose real user ID is @uid. */
 bool taskpmu_watch_misses(const struct taskpmu_watch *watch, kuid_t uid);
 /* Queue the final row of a reaped record, whose last owner, or else real user, was @uid. */
-void taskpmu_watch_deliver(const struct taskpmu_record *record, kuid_t uid);
+void taskpmu_watch_deliver(struct taskpmu_set *set, const struct taskpmu_record *record,
+			   kuid_t uid);
 void taskpmu_watch_drain(struct taskpmu_watch *watch, struct list_head *rows);
 
-/* These four run in hooks, under taskpmu_records.lock. */
-bool taskpmu_watch_privileged(const struct taskpmu_record *record);
+/* These run in hooks. */
+bool taskpmu_watch_privileged(struct taskpmu_set *set, const struct taskpmu_record *record);
 /* @child is NULL if it found no record. */
-void taskpmu_watch_inherit(const struct taskpmu_record *parent, struct taskpmu_record *child);
+void taskpmu_watch_inherit(struct taskpmu_set *set, const struct taskpmu_record *parent,
+			   struct taskpmu_record *child);
 /* An exec has given @record to an owner. Unless it @resumes, their counts begin anew. */
-void taskpmu_watch_give(struct taskpmu_record *record, bool resumes);
-void taskpmu_watch_exec(struct taskpmu_record *record);
+void taskpmu_watch_give(struct taskpmu_set *set, struct taskpmu_record *record, bool resumes);
+void taskpmu_watch_exec(struct taskpmu_set *set, struct taskpmu_record *record);
 
-/* These two run on the CPU @cpu, with interrupts off. */
-struct taskpmu_tally *taskpmu_watch_mirror(const struct taskpmu_watch *watch, unsigned int cpu,
-					   unsigned int bucket);
-void taskpmu_watch_settle(unsigned long set, unsigned int cpu, unsigned int bucket,
-			  const struct taskpmu_tally *pending);
+/* Only the CPU @cpu changes this tally. The second does so for the watches in @mask. */
+struct taskpmu_tally *taskpmu_watch_interrupt(const struct taskpmu_watch *watch, unsigned int cpu,
+					      unsigned int bucket);
+void taskpmu_watch_add_interrupt(struct taskpmu_set *set, unsigned long mask, unsigned int cpu,
+				 unsigned int bucket, const struct taskpmu_tally *pending);
 
 #endif

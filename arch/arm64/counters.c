@@ -21,16 +21,17 @@
 /* Where firmware sets CNTFRQ wrongly, the device tree has the rate. */
 u64 taskpmu_arch_clock_hz(void)
 {
-	struct device_node *node = of_find_compatible_node(NULL, NULL, "arm,armv8-timer") ?:
-					   of_find_compatible_node(NULL, NULL, "arm,armv7-timer");
 	u32 hz = arch_timer_get_cntfrq();
+	struct device_node *node;
 
+	node = of_find_compatible_node(NULL, NULL, "arm,armv8-timer") ?:
+	       of_find_compatible_node(NULL, NULL, "arm,armv7-timer");
 	of_property_read_u32(node, "clock-frequency", &hz);
 	of_node_put(node);
 	return hz;
 }
 
-bool taskpmu_arch_careful(void)
+bool taskpmu_arch_slow_fold(void)
 {
 	return system_uses_irq_prio_masking() || has_erratum_handler(read_cntvct_el0);
 }

@@ -74,7 +74,6 @@ static __always_inline u64 taskpmu_arch_read(int index)
 {
 	u64 value;
 
-	/* clang-format off */
 	asm volatile(
 	"	adr	%0, 1f\n"
 	"	add	%0, %0, %w1, uxtw %2\n"
@@ -93,7 +92,6 @@ static __always_inline u64 taskpmu_arch_read(int index)
 	"2:\n"
 	: "=&r" (value)
 	: "r" (index), "i" (TASKPMU_READER_SHIFT), "i" (TASKPMU_CYCLES_FIRST));
-	/* clang-format on */
 
 	return value;
 }

@@ -7,11 +7,10 @@
 
 #include <trace/events/ipi.h>
 
-struct taskpmu_hook taskpmu_arch_hooks[] = { TASKPMU_HOOK(ipi_entry, taskpmu_hooks_ipi), {} };
-
-int taskpmu_arch_attach(void *data)
+int taskpmu_arch_attach(struct taskpmu_probes *probes, const struct taskpmu_arch_hooks *hooks)
 {
-	return 0;
+	taskpmu_probe_attach(probes, ipi_entry, hooks->ipi);
+	return probes->err;
 }
 
 void taskpmu_arch_detach(void)

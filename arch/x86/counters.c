@@ -39,7 +39,7 @@ bool taskpmu_arch_has(const struct perf_event *event)
 	return true;
 }
 
-bool taskpmu_arch_careful(void)
+bool taskpmu_arch_slow_fold(void)
 {
 	return false;
 }

@@ -10,6 +10,8 @@
 
 #define NMI_NAME "taskpmu"
 
+/* An NMI handler has no argument for these. */
+static const struct taskpmu_arch_hooks *nmi_hooks;
 static void *nmi_data;
 /* The NMI that nmi_open() last saw on this CPU. */
 static DEFINE_PER_CPU(unsigned int, open_nmi);
@@ -17,7 +19,7 @@ static DEFINE_PER_CPU(unsigned int, open_nmi);
 static int nmi_open(unsigned int type, struct pt_regs *regs)
 {
 	this_cpu_write(open_nmi, taskpmu_compat_nmi_count());
-	taskpmu_hooks_nmi_entry(nmi_data);
+	nmi_hooks->nmi_entry(nmi_data);
 	return NMI_DONE;
 }
 
@@ -25,48 +27,39 @@ static int nmi_open(unsigned int type, struct pt_regs *regs)
 static void nmi_close(void *data, void *handler, s64 delta_ns, int handled)
 {
 	if (this_cpu_read(open_nmi) == taskpmu_compat_nmi_count())
-		taskpmu_hooks_nmi_exit(data);
+		nmi_hooks->nmi_exit(data);
 }
 
-#define ENTRY_HOOK(name) TASKPMU_HOOK(name##_entry, taskpmu_hooks_vector_entry)
-#define EXIT_HOOK(name)	 TASKPMU_HOOK(name##_exit, taskpmu_hooks_vector_exit)
+#define attach_vector(probes, name, hooks)						\
+	do {										\
+		taskpmu_probe_attach(probes, name##_entry, (hooks)->vector_entry);	\
+		taskpmu_probe_attach(probes, name##_exit, (hooks)->vector_exit);	\
+	} while (0)
 
-struct taskpmu_hook taskpmu_arch_hooks[] = {
+static void attach_vectors(struct taskpmu_probes *probes, const struct taskpmu_arch_hooks *hooks)
+{
 #ifdef CONFIG_X86_LOCAL_APIC
-	ENTRY_HOOK(local_timer),
-	EXIT_HOOK(local_timer),
-	ENTRY_HOOK(spurious_apic),
-	EXIT_HOOK(spurious_apic),
-	ENTRY_HOOK(error_apic),
-	EXIT_HOOK(error_apic),
-	ENTRY_HOOK(x86_platform_ipi),
-	EXIT_HOOK(x86_platform_ipi),
-	ENTRY_HOOK(irq_work),
-	EXIT_HOOK(irq_work),
+	attach_vector(probes, local_timer, hooks);
+	attach_vector(probes, spurious_apic, hooks);
+	attach_vector(probes, error_apic, hooks);
+	attach_vector(probes, x86_platform_ipi, hooks);
+	attach_vector(probes, irq_work, hooks);
 #ifdef CONFIG_SMP
-	ENTRY_HOOK(reschedule),
-	EXIT_HOOK(reschedule),
-	ENTRY_HOOK(call_function),
-	EXIT_HOOK(call_function),
-	ENTRY_HOOK(call_function_single),
-	EXIT_HOOK(call_function_single),
+	attach_vector(probes, reschedule, hooks);
+	attach_vector(probes, call_function, hooks);
+	attach_vector(probes, call_function_single, hooks);
 #endif
 #ifdef CONFIG_X86_MCE_THRESHOLD
-	ENTRY_HOOK(threshold_apic),
-	EXIT_HOOK(threshold_apic),
+	attach_vector(probes, threshold_apic, hooks);
 #endif
 #ifdef CONFIG_X86_MCE_AMD
-	ENTRY_HOOK(deferred_error_apic),
-	EXIT_HOOK(deferred_error_apic),
+	attach_vector(probes, deferred_error_apic, hooks);
 #endif
 #ifdef CONFIG_X86_THERMAL_VECTOR
-	ENTRY_HOOK(thermal_apic),
-	EXIT_HOOK(thermal_apic),
+	attach_vector(probes, thermal_apic, hooks);
 #endif
 #endif
-	TASKPMU_HOOK(nmi_handler, nmi_close),
-	{}
-};
+}
 
 static const struct {
 	u8 vector;
@@ -100,13 +93,19 @@ const char *taskpmu_arch_vector(unsigned int vector, bool *ipi)
 	return "spurious_apic";
 }
 
-int taskpmu_arch_attach(void *data)
+int taskpmu_arch_attach(struct taskpmu_probes *probes, const struct taskpmu_arch_hooks *hooks)
 {
 	int cpu;
 
 	for_each_possible_cpu(cpu)
 		per_cpu(open_nmi, cpu) = UINT_MAX;
-	nmi_data = data;
+	nmi_hooks = hooks;
+	nmi_data = probes->data;
+
+	attach_vectors(probes, hooks);
+	taskpmu_probe_attach(probes, nmi_handler, nmi_close);
+	if (probes->err)
+		return probes->err;
 	return register_nmi_handler(NMI_LOCAL, nmi_open, NMI_FLAG_FIRST, NMI_NAME);
 }
 

@@ -34,8 +34,8 @@
  * ==========
  *
  * A caller is *privileged* with CAP_PERFMON or CAP_SYS_ADMIN in the initial
- * user namespace, both when it opened the socket and when it sends. A socket's
- * view is fixed by its first START. Anyone may ask for STATUS. Everything else
+ * user namespace, both when it opened the socket and when it sends. What a
+ * socket sees is fixed by its first START. Anyone may ask for STATUS. Everything else
  * fails with EPERM for others, unless the set is *shared*. Then they may join
  * it and use WATCH, GET, DUMP and the self-read on their own tasks: those with
  * their user and group ID that are dumpable, hold no capability in the initial
@@ -128,7 +128,7 @@
  *	Reply: one message with SET_ID, NOW_NS, NR_UNTRACKED, SHORTAGE, NR_WITHHELD
  *	and GAP, then one message per ROW, in no particular order.
  *
- *	The rows are one consistent cut, taken when the request is sent, however
+ *	The rows are one consistent snapshot, taken when the request is sent, however
  *	slowly they are read. Every task appears once. For the unprivileged, tasks
  *	are read one after another, and only a CPU that runs one is interrupted.
  *
@@ -186,7 +186,7 @@ enum taskpmu_attr {
 	TASKPMU_A_SET_ID,
 	/* u64: CLOCK_MONOTONIC when the set started */
 	TASKPMU_A_START_NS,
-	/* u64: CLOCK_MONOTONIC at the dump's cut */
+	/* u64: CLOCK_MONOTONIC at the dump's snapshot */
 	TASKPMU_A_NOW_NS,
 	/* nest...: enum taskpmu_event_attr, in the order given at the start */
 	TASKPMU_A_EVENT,

@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Copying CPUs and records into the snapshot that is under way. */
+#include "epoch.h"
+
+#include "interrupt.h"
+#include "set.h"
+
+#define MAX_TRIES 64
+
+void taskpmu_epoch_begin(struct taskpmu_snapshot *snapshot)
+{
+	struct taskpmu_records *records = &snapshot->set->records;
+
+	lockdep_assert_held(&records->lock);
+	snapshot->set->snapshot = snapshot;
+	snapshot->serial = records->serial;
+	/* Pairs with taskpmu_epoch_catch_up(). */
+	smp_store_release(&records->epoch, records->epoch + 1);
+}
+
+void taskpmu_epoch_copy_record(struct taskpmu_set *set, struct taskpmu_record *record)
+{
+	struct taskpmu_snapshot *snapshot;
+	struct taskpmu_row *row = NULL;
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&set->records.lock, flags);
+	if (record->epoch != set->records.epoch) {
+		snapshot = set->snapshot;
+		if (taskpmu_watch_covers(snapshot->watch, record))
+			row = taskpmu_row_take(&snapshot->rows, &snapshot->spare);
+		if (row) {
+			row->record = record;
+			taskpmu_watch_read(snapshot->watch, snapshot->reader, record, &row->usage);
+		}
+		/* A switch that sees this charges the record, so copy first. */
+		smp_store_release(&record->epoch, set->records.epoch);
+	}
+	raw_spin_unlock_irqrestore(&set->records.lock, flags);
+}
+
+static void copy_bucket(const struct taskpmu_watch *watch, const struct taskpmu_cpu *cpu,
+			struct taskpmu_bucket *bucket)
+{
+	const struct taskpmu_layout *layout = &cpu->set->layout;
+	unsigned int seq, tries = MAX_TRIES;
+
+	if (watch && watch->interrupts) {
+		taskpmu_tally_copy(layout, &bucket->snapshot,
+				   taskpmu_watch_interrupt(watch, cpu->id, bucket->index));
+		return;
+	}
+	/* Only a CPU that is left undisturbed has anything pending, or flushes meanwhile. */
+	do {
+		seq = raw_read_seqcount_begin(&cpu->flush_seq);
+		taskpmu_tally_copy(layout, &bucket->snapshot, &bucket->total);
+		taskpmu_tally_add(layout, &bucket->snapshot, &bucket->pending);
+	} while (read_seqcount_retry(&cpu->flush_seq, seq) && --tries);
+}
+
+void taskpmu_epoch_copy_cpu(const struct taskpmu_snapshot *snapshot, struct taskpmu_cpu *cpu)
+{
+	const struct taskpmu_layout *layout = &cpu->set->layout;
+	struct taskpmu_cpu_tallies *tallies = cpu->tallies;
+	struct taskpmu_tally *total = &tallies->snapshot.total;
+	struct taskpmu_bucket *bucket;
+	unsigned int i;
+
+	taskpmu_for_each_bucket(bucket, &tallies->buckets)
+		copy_bucket(snapshot->watch, cpu, bucket);
+	taskpmu_usage_copy(layout, &tallies->snapshot.idle, &tallies->idle.usage);
+	taskpmu_usage_copy(layout, &tallies->snapshot.untracked, &tallies->untracked.usage);
+	taskpmu_tally_copy(layout, &tallies->snapshot.lost, &tallies->lost);
+
+	total->time = READ_ONCE(cpu->clock);
+	for (i = 0; i < layout->nr_events; i++)
+		total->count[i] = READ_ONCE(cpu->slot[i].last);
+	taskpmu_tally_sub(layout, total, &tallies->origin);
+	total->gap = tallies->snapshot.lost.gap;
+	total->partial = tallies->snapshot.lost.partial;
+}
+
+void taskpmu_epoch_catch_up(struct taskpmu_cpu *cpu)
+{
+	struct taskpmu_set *set = cpu->set;
+	/* Pairs with taskpmu_epoch_begin(). */
+	u16 epoch = smp_load_acquire(&set->records.epoch);
+
+	if (cpu->epoch == epoch)
+		return;
+	/* The audit makes the totals perf's own. */
+	taskpmu_fold(cpu, true);
+	taskpmu_interrupt_flush(cpu);
+	taskpmu_epoch_copy_cpu(set->snapshot, cpu);
+	if (cpu->record->task)
+		taskpmu_epoch_copy_record(set, cpu->record);
+
+	cpu->epoch = epoch;
+	cpu->tallies->idle.epoch = epoch;
+	cpu->tallies->untracked.epoch = epoch;
+}
+
+void taskpmu_epoch_switch(struct taskpmu_cpu *cpu, struct taskpmu_record *next)
+{
+	/* A new epoch in @next was stored after the set's. */
+	smp_rmb();
+	taskpmu_epoch_catch_up(cpu);
+	taskpmu_epoch_copy_record(cpu->set, next);
+}

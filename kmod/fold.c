@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The general fold, which copes with NMIs, stopped counters and wrong reads. */
+#include "fold.h"
+
+#include "set.h"
+
+/* An event's total, from perf itself if asked to or if it looks wrong. */
+static u64 read_event(struct taskpmu_cpu *cpu, unsigned int i, bool audit)
+{
+	struct taskpmu_slot *slot = &cpu->slot[i];
+	u64 total;
+
+	if (!audit || !cpu->direct) {
+		total = taskpmu_counter_read(slot->event, cpu->direct);
+		if (!cpu->direct || total - slot->last <= TASKPMU_ARCH_MAX_STEP)
+			return total;
+	}
+	if (!taskpmu_counter_audit(slot->event, &total)) {
+		/* There is no telling since when, or who was charged. */
+		atomic_or(BIT(i), &cpu->set->unreliable);
+		cpu->direct = false;
+		taskpmu_cpu_leave_fast_path(cpu);
+	}
+	return total;
+}
+
+/* One column of the tallies that a fold touches. */
+struct column {
+	u64 *last, *live, *nmi, *nmi_folded, *lost;
+};
+
+/*
+ * Split the advance up to @now between NMIs and the live tally. If that is
+ * impossible, charge nobody, and go on from @now.
+ */
+static bool fold_column(const struct column *column, u64 now, u64 nmi_total)
+{
+	u64 step = now - *column->last;
+	u64 nmi_step = nmi_total - *column->nmi_folded;
+
+	*column->last = now;
+	*column->nmi_folded = nmi_total;
+	if (unlikely((s64)step < 0 || nmi_step > step)) {
+		*column->lost += step;
+		return false;
+	}
+	*column->live += step - nmi_step;
+	*column->nmi += nmi_step;
+	return true;
+}
+
+#define COLUMN(cpu, last_value, to, field)						\
+	(&(struct column){								\
+		.last = &(last_value),							\
+		.live = &(to)->field,							\
+		.nmi = &(cpu)->tallies->buckets.at[TASKPMU_BUCKET_NMI].pending.field,	\
+		.nmi_folded = &(cpu)->tallies->nmi_folded.field,			\
+		.lost = &(cpu)->tallies->lost.field,					\
+	})
+
+static unsigned int nmi_begin(const struct taskpmu_cpu *cpu)
+{
+	unsigned int seq = READ_ONCE(cpu->nmi_seq);
+
+	barrier();
+	return seq;
+}
+
+static bool nmi_retry(const struct taskpmu_cpu *cpu, unsigned int seq)
+{
+	barrier();
+	return seq != READ_ONCE(cpu->nmi_seq);
+}
+
+/* Returns the gap bits of what could not be folded. */
+static u32 fold_time(struct taskpmu_cpu *cpu)
+{
+	unsigned int seq;
+	u64 now, nmi;
+
+	do {
+		seq = nmi_begin(cpu);
+		now = taskpmu_arch_clock_stable();
+		nmi = cpu->tallies->nmi_total.time;
+	} while (nmi_retry(cpu, seq));
+
+	if (fold_column(COLUMN(cpu, cpu->clock, cpu->live, time), now, nmi))
+		return 0;
+	taskpmu_cpu_flag_gap(cpu, cpu->live, TASKPMU_GAP_TIME);
+	return TASKPMU_GAP_TIME;
+}
+
+static u32 fold_event(struct taskpmu_cpu *cpu, unsigned int i, bool audit)
+{
+	struct taskpmu_slot *slot = &cpu->slot[i];
+	struct taskpmu_tally *to = cpu->live;
+	unsigned int seq, tries = 64;
+	u64 now, nmi;
+
+	/* The entry of an open interrupt may have left this one unread. */
+	if (i < cpu->first_kernel)
+		to = taskpmu_usage_own(&cpu->record->usage);
+	if (!slot->event) {
+		to->partial |= BIT(i);
+		return 0;
+	}
+
+	do {
+		seq = nmi_begin(cpu);
+		now = read_event(cpu, i, audit);
+		nmi = cpu->tallies->nmi_total.count[i];
+	} while (nmi_retry(cpu, seq) && --tries);
+
+	/* Where firmware names the wrong interrupt, any wrap may have been missed. */
+	if (audit && taskpmu_counter_overdue(slot->event))
+		atomic_or(BIT(i), &cpu->set->unreliable);
+
+	/* An earlier read was too high, and there is no telling who was charged. */
+	if ((s64)(now - slot->last) < 0)
+		atomic_or(BIT(i), &cpu->set->unreliable);
+
+	if (fold_column(COLUMN(cpu, slot->last, to, count[i]), now, nmi) && tries &&
+	    !taskpmu_counter_stopped(slot->event))
+		return 0;
+	taskpmu_cpu_flag_gap(cpu, to, BIT(i));
+	return i < cpu->first_kernel ? 0 : BIT(i);
+}
+
+static void fold_nmi_calls(struct taskpmu_cpu *cpu, u32 gap)
+{
+	struct taskpmu_cpu_tallies *tallies = cpu->tallies;
+	struct taskpmu_bucket *bucket = taskpmu_bucket_nmi(&tallies->buckets);
+	u64 calls = READ_ONCE(tallies->nmi_total.calls);
+
+	bucket->pending.calls += calls - tallies->nmi_folded.calls;
+	tallies->nmi_folded.calls = calls;
+	bucket->pending.gap |= gap;
+	bucket->pending.partial |= cpu->missing & ~(BIT(cpu->first_kernel) - 1);
+	taskpmu_cpu_mark_dirty(cpu, bucket);
+}
+
+void taskpmu_fold(struct taskpmu_cpu *cpu, bool audit)
+{
+	unsigned int seq = nmi_begin(cpu), i;
+	bool nmi = READ_ONCE(cpu->slow.nmi);
+	u32 gap;
+
+	lockdep_assert_irqs_disabled();
+	/* Cleared before the reads, so that a later NMI is left for next time. */
+	WRITE_ONCE(cpu->slow.nmi, false);
+	gap = fold_time(cpu);
+	for (i = 0; i < cpu->set->layout.nr_events; i++)
+		gap |= fold_event(cpu, i, audit);
+	if (nmi || nmi_retry(cpu, seq))
+		fold_nmi_calls(cpu, gap);
+}
+
+void taskpmu_fold_from(struct taskpmu_cpu *cpu, unsigned int first)
+{
+	if (cpu->slow.fold || !taskpmu_fold_time(cpu, cpu->live) ||
+	    !taskpmu_fold_events(cpu, cpu->live, first))
+		taskpmu_fold(cpu, false);
+}

@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The spare records from which tracepoints, which cannot always allocate, take theirs. */
+#ifndef TASKPMU_POOL_H
+#define TASKPMU_POOL_H
+
+#include <linux/spinlock.h>
+#include <linux/workqueue.h>
+
+#include "record.h"
+
+struct taskpmu_spare;
+
+struct taskpmu_pool {
+	struct kmem_cache *cache;
+	size_t record_size;
+	struct workqueue_struct *wq;
+	struct work_struct refill;
+
+	raw_spinlock_t *lock; /* the records', which a taker holds anyway */
+	struct taskpmu_spare *spare;
+	unsigned int nr_spare;
+
+	/* Under the set's mutex: freed, but lookups may still be passing through them. */
+	struct taskpmu_spare *retired, *last_retired;
+	unsigned int nr_retired;
+};
+
+int taskpmu_pool_start(struct taskpmu_pool *pool, size_t record_size, raw_spinlock_t *lock,
+		       struct workqueue_struct *wq);
+void taskpmu_pool_stop(struct taskpmu_pool *pool);
+
+/* Have @extra records more than the usual number. May sleep. */
+int taskpmu_pool_fill(struct taskpmu_pool *pool, unsigned int extra);
+/* In a tracepoint, before the lock: make the next take succeed, if possible. */
+void taskpmu_pool_stock(struct taskpmu_pool *pool);
+/* A zeroed record, or NULL. */
+struct taskpmu_record *taskpmu_pool_take(struct taskpmu_pool *pool);
+
+void taskpmu_pool_retire(struct taskpmu_pool *pool, struct taskpmu_record *record);
+/* One RCU callback serves all that have been retired since the last call. */
+void taskpmu_pool_recycle(struct taskpmu_pool *pool);
+
+#endif
