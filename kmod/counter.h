@@ -3,7 +3,7 @@
  * Counters that perf owns and we read.
  *
  * perf may move an event to another counter, reload it or stop it. So no raw
- * value and no index is ever kept: each read rebuilds perf's own 64-bit total.
+ * value and no index is ever stored: each read rebuilds perf's own 64-bit total.
  * All reads happen on the event's CPU, with interrupts off.
  */
 #ifndef TASKPMU_COUNTER_H

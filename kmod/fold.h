@@ -38,6 +38,8 @@ static __always_inline bool taskpmu_fold_events(struct taskpmu_cpu *cpu, struct 
 	u64 mask = cpu->mask, total, step;
 	struct taskpmu_slot was;
 
+	/* Or GCC works each address out again for every use: 3 instructions an event. */
+	OPTIMIZER_HIDE_VAR(slot);
 	for (was = *slot; was.event; was = *slot) {
 		if (unlikely(!taskpmu_counter_try(was.event, mask, TASKPMU_ARCH_NMI, &total)))
 			return false;
@@ -46,6 +48,7 @@ static __always_inline bool taskpmu_fold_events(struct taskpmu_cpu *cpu, struct 
 			return false;
 		slot++->last = total;
 		*count++ += step;
+		OPTIMIZER_HIDE_VAR(slot);
 	}
 	return true;
 }

@@ -21,7 +21,12 @@
 /* A per-CPU pointer may be in an address space of its own, hence the integer. */
 static __always_inline struct taskpmu_cpu *cpu_of(void *data)
 {
-	return raw_cpu_ptr((struct taskpmu_cpu __percpu __force *)(unsigned long)data);
+	struct taskpmu_cpu *cpu;
+
+	cpu = raw_cpu_ptr((struct taskpmu_cpu __percpu __force *)(unsigned long)data);
+	/* With one base register, neighbouring fields are accessed in pairs. */
+	OPTIMIZER_HIDE_VAR(cpu);
+	return cpu;
 }
 
 static void switch_uncounted(struct taskpmu_cpu *cpu, struct task_struct *prev,

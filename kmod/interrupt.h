@@ -45,6 +45,8 @@ static __always_inline bool
 taskpmu_interrupt_enter_fast(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucket,
 			     unsigned long key)
 {
+	/* Or GCC multiplies the index out again for every use: a dozen instructions. */
+	OPTIMIZER_HIDE_VAR(bucket);
 	if (unlikely(bucket->fast_key != key) || !taskpmu_interrupt_fold(cpu, cpu->live))
 		return false;
 	taskpmu_interrupt_push(cpu, bucket);

@@ -143,7 +143,8 @@ static int put_set(struct sk_buff *skb, const struct taskpmu_set *set, bool priv
 size_t taskpmu_message_status_size(const struct taskpmu_set *set)
 {
 	return FIXED_BYTES + TASKPMU_MAX_EVENTS * EVENT_BYTES +
-	       nr_cpu_ids * nla_total_size(sizeof(u32)) + (set ? nr_users(set) + 1 : 1) * USER_BYTES;
+	       nr_cpu_ids * nla_total_size(sizeof(u32)) +
+	       (set ? nr_users(set) + 1 : 1) * USER_BYTES;
 }
 
 int taskpmu_message_status(struct sk_buff *skb, const struct taskpmu_set *set, bool privileged,

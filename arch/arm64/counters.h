@@ -40,7 +40,7 @@ static __always_inline int taskpmu_arch_index(const struct hw_perf_event *hw)
 #define TASKPMU_STATE_AT       offsetof(struct perf_event, hw.state)
 #define TASKPMU_LDP_MAX_OFFSET 504
 
-/* Where the two are neighbours, one instruction loads both. */
+/* Where the two are neighbours, one load gets both: a twentieth of an event's cost. */
 static __always_inline int taskpmu_arch_state(const struct perf_event *event, u64 *prev)
 {
 	u64 state;

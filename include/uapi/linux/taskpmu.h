@@ -492,6 +492,7 @@ struct taskpmu_self {
 	__u32 gap;
 	__u32 partial;
 	__u32 nr_counts; /* later entries of count[] are not written */
+
 	__extension__ union {
 		__u32 forks; /* threads and processes that it has started; wraps */
 		__u32 reserved;
