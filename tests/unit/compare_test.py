@@ -252,6 +252,11 @@ class Meanings(CompareCase):
         for exact in (gem5, self.counted("atom", cpu_family="gracemont")):
             self.check(self.compare(exact, gem5)["total", "L1_MISSES"], OTHER=70)
 
+    def test_meanings_for_programs(self):
+        self.assertIn({"KEY": "L1_FILLS", "SOURCES": "gem5", "COUNTS": "line fills",
+                       "FOR": "loads, stores and L1 prefetches", "IN_PLACE_OF": "L1_MISSES"},
+                      self.rows("compare", "--meanings"))
+
     def test_every_cpu_of_the_tables_is_placed(self):
         # These mean what the last line for each key says. A new CPU must be judged.
         usual = {"any", "x86", "intel", "intel-core", "intel-slots", "intel-atom", "skylake",

@@ -5,7 +5,7 @@
 #include "commands.h"
 #include "compare/compare.h"
 #include "compare/meaning.h"
-#include "table/group.h"
+#include "output/document.h"
 
 enum {
 	OPTION_TOLERANCE = OPTION_LONG_ONLY,
@@ -33,7 +33,7 @@ static const struct argp_option flags[] = {
 };
 
 struct request {
-	struct output document;
+	struct output output;
 	struct rules rules;
 	struct runs_options loading;
 	const char *periods, *event;
@@ -49,8 +49,8 @@ static error_t parse(int key, char *value, struct argp_state *state)
 		rules_add_tolerance(&request->rules, value);
 		return 0;
 	case OPTION_ONLY:
-		free(request->rules.only);
-		request->rules.only = split_list(value, ',', &(size_t){ 0 });
+		g_strfreev(request->rules.only);
+		request->rules.only = g_strsplit(value, ",", 0);
 		return 0;
 	case OPTION_FULL_SYSTEM:
 		request->rules.full_system = true;
@@ -87,46 +87,9 @@ static const struct argp argp = {
 	       "  taskpmu compare --sample 1e5,1e6,1e7 -- make -j8",
 };
 
-static int compare_files(struct request *request, const char *exact_path, const char *other_path)
-{
-	struct output *document = &request->document;
-	struct comparison comparison = { &request->rules, document };
-	struct runs_options for_exact = { .tags = request->loading.tags };
-	struct runs exact = {}, other = {};
-	int status = EXIT_USAGE;
-
-	if (!strcmp(exact_path, "-") && !strcmp(other_path, "-"))
-		die_usage("only one side can be standard input");
-	for_exact.import.by = document->by_given ? document->by : BY_TOTAL;
-	request->loading.import.by = for_exact.import.by;
-	output_open(document);
-	comparison.pool = table_new();
-	comparison.failed = !runs_load(&exact, exact_path, &for_exact) ||
-			    !runs_load(&other, other_path, &request->loading);
-	if (!comparison.failed)
-		comparison_fill(&comparison, &exact, &other);
-	if (comparison.failed) {
-		output_discard(document);
-	} else {
-		document_title(document, "Exact %s against %s", exact_path, other_path);
-		if (comparison_show(&comparison) || (comparison.warned && request->rules.strict) ||
-		    (comparison.has_gap && request->rules.nr_tolerances))
-			status = EXIT_OUTSIDE;
-		else
-			status = EXIT_SUCCESS;
-		if (output_close(document))
-			status = EXIT_USAGE;
-	}
-	free(comparison.pairs);
-	table_free(comparison.pool);
-	runs_free(&exact);
-	runs_free(&other);
-	return status;
-}
-
 static int compare_command(struct request *request, char **command)
 {
-	struct output *output = &request->document;
+	struct output *output = &request->output;
 	const struct runs_options *loading = &request->loading;
 	const struct rules *rules = &request->rules;
 
@@ -139,8 +102,7 @@ static int compare_command(struct request *request, char **command)
 	if (!*command)
 		die_usage("--sample needs a command to run, after --");
 	output->has_command = true;
-	return compare_samples(&request->document, &request->rules, request->periods,
-			       request->event, command);
+	return compare_samples(output, &request->rules, request->periods, request->event, command);
 }
 
 /* Options may follow files, but what follows a command's name is the command's. */
@@ -157,15 +119,15 @@ int cmd_compare(int argc, char **argv)
 	const struct option_group groups[] = { { &argp, &request },
 					       { &import_argp, &request.loading.import },
 					       { &tags_argp, &request.loading.tags },
-					       { &document_argp, &request.document },
+					       { &document_argp, &request.output },
 					       {} };
-	int status = EXIT_SUCCESS;
+	int status;
 	char **operands;
 
 	diag_set_failure_status(EXIT_USAGE);
 	operands = option_parse(argc, argv, flag_order(argv), groups);
 	if (request.meanings)
-		meanings_print();
+		status = meanings_show(&request.output) ? EXIT_USAGE : EXIT_SUCCESS;
 	else if (request.periods)
 		status = compare_command(&request, operands);
 	else if (request.event)
@@ -173,8 +135,11 @@ int cmd_compare(int argc, char **argv)
 			"-e goes with --sample; to choose among the metrics of files, use --only");
 	else if (g_strv_length(operands) != 2)
 		die_usage("name two files or folders: the exact counts, then the others");
+	else if (!strcmp(operands[0], "-") && !strcmp(operands[1], "-"))
+		die_usage("only one side can be standard input");
 	else
-		status = compare_files(&request, operands[0], operands[1]);
+		status = compare_files(&request.output, &request.rules, &request.loading,
+				       operands[0], operands[1]);
 	rules_free(&request.rules);
 	tags_free(&request.loading.tags);
 	return status;

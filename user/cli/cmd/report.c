@@ -3,7 +3,6 @@
 
 #include "commands.h"
 #include "report/report.h"
-#include "table/group.h"
 
 static const struct argp_option flags[] = {
 	{ "penalty", OPTION_LONG_ONLY, "NAME=N", 0,
@@ -52,32 +51,22 @@ static const struct argp argp = {
 
 int cmd_report(int argc, char **argv)
 {
-	struct runs_options loading = { .import = { .intervals = true, .functions = true } };
+	struct runs_options loading = {};
 	struct assumptions assumptions = default_assumptions;
-	struct output document = {};
+	struct output output = {};
 	const struct option_group groups[] = { { &argp, &assumptions },
 					       { &import_argp, &loading.import },
 					       { &tags_argp, &loading.tags },
-					       { &document_argp, &document },
+					       { &document_argp, &output },
 					       {} };
-	struct runs runs;
 	char **paths;
-	bool done;
+	int status;
 
 	diag_set_failure_status(EXIT_USAGE);
 	paths = option_parse(argc, argv, 0, groups);
 	if (g_strv_length(paths) != 1)
 		die_usage("name one file or folder to report on");
-
-	output_open(&document);
-	/* Other groupings wait until each row's percentages have become cycles. */
-	if (document.by == BY_FUNCTION)
-		loading.import.by = BY_FUNCTION;
-	done = runs_load(&runs, *paths, &loading) &&
-	       report_runs(&document, *paths, &runs, &assumptions);
-	runs_free(&runs);
+	status = report_path(&output, *paths, &loading, &assumptions);
 	tags_free(&loading.tags);
-	if (!done)
-		output_discard(&document);
-	return !done || output_close(&document) ? EXIT_USAGE : EXIT_SUCCESS;
+	return status;
 }

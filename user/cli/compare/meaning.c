@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
 #include "compare/meaning.h"
@@ -114,17 +113,16 @@ static const struct {
 
 static bool fits(const char *alternatives, const char *name)
 {
-	char *pattern = g_strdup_printf("@(%s)", alternatives);
-	bool found = !fnmatch(pattern, name, FNM_EXTMATCH);
+	g_autofree char *pattern = g_strdup_printf("@(%s)", alternatives);
 
-	free(pattern);
-	return found;
+	return !fnmatch(pattern, name, FNM_EXTMATCH);
 }
 
+/* A @source of NULL is unknown. */
 static const struct meaning *find_meaning(const char *source, const char *column)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(meanings); i++) {
-		if (!strcmp(meanings[i].column, column) && fits(meanings[i].sources, source))
+		if (!strcmp(meanings[i].column, column) && fits(meanings[i].sources, source ?: ""))
 			return &meanings[i];
 	}
 	return NULL;
@@ -141,7 +139,7 @@ static const char *model_of(const struct table *table)
 static const char *source_of(const struct table *table)
 {
 	const struct table_meta *meta = &table->meta;
-	const char *model = model_of(table) ? model_of(table) : "";
+	const char *model = model_of(table) ?: "";
 
 	if (meta->source && fits(SIMULATORS, meta->source))
 		return meta->source;
@@ -162,7 +160,7 @@ static bool is_vague(const char *source, const char *column)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cpus); i++) {
 		if ((!source || !strcmp(source, cpus[i][0])) &&
-		    find_meaning(cpus[i][1], column) != find_meaning(source ? source : "", column))
+		    find_meaning(cpus[i][1], column) != find_meaning(source, column))
 			return true;
 	}
 	return false;
@@ -171,8 +169,9 @@ static bool is_vague(const char *source, const char *column)
 /* "page walks, for loads", to be freed. A hybrid CPU may add up two kinds. */
 static char *describe(const char *source, const char *column)
 {
-	char **cores = split_list(source ? source : "", '+', &(size_t){ 0 }), *text = NULL;
+	g_auto(GStrv) cores = g_strsplit(source ?: "any", "+", 0);
 	const struct meaning *last = NULL;
+	char *text = NULL;
 
 	for (char **core = cores; *core; core++) {
 		const struct meaning *meaning = find_meaning(*core, column);
@@ -181,14 +180,13 @@ static char *describe(const char *source, const char *column)
 			list_append(&text, " plus ", "%s, for %s", meaning->what, meaning->of);
 		last = meaning;
 	}
-	free(cores);
 	return text;
 }
 
 const char *meaning_stand_in(const struct table *table, const struct table *peer, const char *key)
 {
-	const char *source = source_of(table), *other = source_of(peer);
-	const struct meaning *wanted = find_meaning(other ? other : "", key);
+	const char *source = source_of(table);
+	const struct meaning *wanted = find_meaning(source_of(peer), key);
 
 	for (size_t i = 0; source && wanted && i < ARRAY_SIZE(meanings); i++) {
 		const struct meaning *own = &meanings[i];
@@ -218,24 +216,21 @@ static enum likeness compare_key(const struct table *const tables[2], const char
 				 const char *key, char **why)
 {
 	const char *sources[2] = { source_of(tables[0]), source_of(tables[1]) };
-	char *texts[2] = { describe(sources[0], columns[0]), describe(sources[1], columns[1]) };
-	enum likeness likeness = MEANS_SAME;
+	g_autofree char *exact = describe(sources[0], columns[0]);
+	g_autofree char *other = describe(sources[1], columns[1]);
 
-	if (texts[0] && texts[1] && strcmp(texts[0], texts[1])) {
+	if (exact && other && strcmp(exact, other)) {
 		*why = g_strdup_printf("%s counts unlike things. EXACT (%s): %s. OTHER (%s): %s",
-				       key, sources[0] ? sources[0] : "most CPUs", texts[0],
-				       sources[1] ? sources[1] : "most CPUs", texts[1]);
-		likeness = MEANS_OTHER;
-	} else if (texts[0] &&
-		   (is_vague(sources[0], columns[0]) || is_vague(sources[1], columns[1]))) {
-		*why = g_strdup_printf(
-			"%s depends on the CPU, whose family a side does not name; see compare --meanings",
-			key);
-		likeness = MEANS_USUALLY_SAME;
+				       key, sources[0] ?: "most CPUs", exact,
+				       sources[1] ?: "most CPUs", other);
+		return MEANS_OTHER;
 	}
-	free(texts[0]);
-	free(texts[1]);
-	return likeness;
+	if (!exact || !(is_vague(sources[0], columns[0]) || is_vague(sources[1], columns[1])))
+		return MEANS_SAME;
+	*why = g_strdup_printf(
+		"%s depends on the CPU, whose family a side does not name; see compare --meanings",
+		key);
+	return MEANS_USUALLY_SAME;
 }
 
 enum likeness meanings_compare(const struct table *const tables[2], const char *const columns[2],
@@ -257,21 +252,35 @@ enum likeness meanings_compare(const struct table *const tables[2], const char *
 
 bool meaning_levels_differ(const struct table *const tables[2])
 {
-	const char *a = source_of(tables[0]), *b = source_of(tables[1]);
-
-	return strcmp(find_meaning(a ? a : "", "CACHE_LOADS")->what,
-		      find_meaning(b ? b : "", "CACHE_LOADS")->what);
+	return strcmp(find_meaning(source_of(tables[0]), "CACHE_LOADS")->what,
+		      find_meaning(source_of(tables[1]), "CACHE_LOADS")->what);
 }
 
-void meanings_print(void)
+int meanings_show(struct output *output)
 {
+	static const struct listing_column columns[] = {
+		{ "KEY" }, { "SOURCES" }, { "COUNTS" }, { "FOR" }, { "IN_PLACE_OF" },
+	};
+	struct listing *listing;
+
+	output_open(output);
+	if (output->html)
+		document_title(output, "What each key counts");
+	listing = listing_for_programs(output, columns, ARRAY_SIZE(columns), "meanings");
 	for (const struct meaning *each = meanings; each < meanings + ARRAY_SIZE(meanings);
 	     each++) {
+		const char *sources = strcmp(each->sources, MOST_CPUS) ? each->sources :
+									 "all others";
+		const char *cells[] = { each->column, sources, each->what, each->of, each->key };
+
 		if (each == meanings || strcmp(each->column, each[-1].column))
-			printf("%s%s%s\n", each->column, each->key ? ", compared in place of " : "",
-			       each->key ? each->key : "");
-		printf("  %-42s %s, for %s\n",
-		       strcmp(each->sources, MOST_CPUS) ? each->sources : "all others", each->what,
-		       each->of);
+			document_line(output, "%s%s%s", each->column,
+				      each->key ? ", compared in place of " : "", each->key ?: "");
+		document_line(output, "  %-42s %s, for %s", sources, each->what, each->of);
+		listing_row(listing);
+		for (size_t i = 0; i < ARRAY_SIZE(cells); i++)
+			listing_text(listing, cells[i]);
 	}
+	listing_end(listing);
+	return output_close(output);
 }

@@ -3,7 +3,7 @@
 #ifndef CLI_COMPARE_MEANING_H
 #define CLI_COMPARE_MEANING_H
 
-#include "table/table.h"
+#include "output/document.h"
 
 enum likeness {
 	MEANS_SAME,
@@ -21,6 +21,7 @@ enum likeness meanings_compare(const struct table *const tables[2], const char *
 			       const char *metric, char **why);
 /* Whether CACHE_LOADS and CACHE_MISS are of different caches. */
 bool meaning_levels_differ(const struct table *const tables[2]);
-void meanings_print(void);
+/* Opens and closes @output. Returns as output_close() does. */
+int meanings_show(struct output *output);
 
 #endif

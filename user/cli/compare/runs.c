@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 #include "compare/runs.h"
 #include "import/scan.h"
+#include "table/index.h"
 
 /* Parts of a file's name that tell its format, and not its workload. */
 static const char *const format_words[] = {
@@ -29,8 +29,9 @@ static bool is_format_word(const char *word)
 /* "mcf" from "mcf.stats.txt" or "callgrind.out.mcf"; NULL from "callgrind.out.4242". */
 static char *stem_of(const char *file)
 {
-	size_t first = 0, end;
-	char **words = split_list(file, '.', &end), *stem = NULL;
+	g_auto(GStrv) words = g_strsplit(file, ".", 0);
+	size_t first = 0, end = g_strv_length(words);
+	char *stem = NULL;
 
 	if (end > 2 && ends_with(words[0], "grind") && !strcmp(words[1], "out"))
 		first = all_digits(words[2]) ? end : 2;
@@ -38,30 +39,29 @@ static char *stem_of(const char *file)
 		end--;
 	for (size_t i = first; i < end; i++)
 		list_append(&stem, ".", "%s", words[i]);
-	free(words);
 	return stem;
 }
 
 /* The file's stem, or else the nearest folder that has a telling name. */
 static char *workload_of(const char *path)
 {
-	size_t count;
-	char **parts = split_list(path, '/', &count);
+	g_auto(GStrv) parts = g_strsplit(path, "/", 0);
+	size_t count = g_strv_length(parts);
 	char *name = stem_of(parts[--count]);
 
 	while (!name && count--) {
 		if (*parts[count] && *parts[count] != '.' && !is_format_word(parts[count]))
 			name = g_strdup(parts[count]);
 	}
-	free(parts);
-	return name ? name : g_strdup(path);
+	return name ?: g_strdup(path);
 }
 
 static void add_run(struct runs *runs, struct table *table, char *name, const char *origin)
 {
-	runs->list = xgrow(runs->list, &runs->capacity, runs->count, sizeof(*runs->list));
-	runs->list[runs->count++] = (struct run){ table, name, g_strdup(name),
-						  g_strdup(origin ? origin : name) };
+	struct run run = { table, name, g_strdup(name), g_strdup(origin ?: name) };
+
+	runs->list = (struct run *)g_array_append_val(runs->array, run)->data;
+	runs->count++;
 	/* Not every file that has the status has the flag. */
 	if (table->meta.exit_status > 0)
 		table_flag_rows(table, FLAG_FAILED);
@@ -70,8 +70,9 @@ static void add_run(struct runs *runs, struct table *table, char *name, const ch
 /* What 'taskpmu export' joined. */
 static void add_exported(struct runs *runs, const struct table *table, const struct tags *tags)
 {
-	int workload = table_find_column(table, "WORKLOAD"), id = table_find_column(table, "RUN");
-	struct map index = {};
+	int workload = table_find_column(table, WORKLOAD_COLUMN),
+	    id = table_find_column(table, RUN_COLUMN);
+	g_autoptr(GHashTable) index = index_new();
 
 	runs->is_suite = true;
 	for (size_t row = 0; row < table->nr_rows; row++) {
@@ -80,14 +81,13 @@ static void add_exported(struct runs *runs, const struct table *table, const str
 
 		if (!tags_match_row(tags, table, row))
 			continue;
-		if (map_get(&index, key) == MAP_NONE) {
-			map_put(&index, key, runs->count);
+		if (index_get(index, key) == NO_ROW) {
+			index_put(index, key, runs->count);
 			add_run(runs, table_new_like(table), g_strdup(name ? name : "NA"),
 				table_get_text(table, row, id));
 		}
-		table_copy_row(runs->list[map_get(&index, key)].table, table, row);
+		table_copy_row(runs->list[index_get(index, key)].table, table, row);
 	}
-	map_free(&index);
 }
 
 static bool add_file(struct runs *runs, const char *path, const struct runs_options *options)
@@ -103,7 +103,7 @@ static bool add_file(struct runs *runs, const char *path, const struct runs_opti
 		import_complain(path, &error);
 		return false;
 	}
-	if (table_column_has_values(table, table_find_column(table, "WORKLOAD"))) {
+	if (table_column_has_values(table, table_find_column(table, WORKLOAD_COLUMN))) {
 		add_exported(runs, table, &options->tags);
 		table_free(table);
 	} else {
@@ -119,10 +119,12 @@ static int by_file_name(const FTSENT **a, const FTSENT **b)
 
 static bool add_folder(struct runs *runs, const char *path, const struct runs_options *options)
 {
-	FTS *tree = xcheck(fts_open((char *[]){ (char *)path, NULL }, FTS_LOGICAL, by_file_name));
+	FTS *tree = fts_open((char *[]){ (char *)path, NULL }, FTS_LOGICAL, by_file_name);
 	bool sound = true;
 	FTSENT *entry;
 
+	if (!tree)
+		die(NULL, "cannot read '%s': %s", path, strerror(errno));
 	while (sound && (entry = fts_read(tree))) {
 		if (entry->fts_level && *entry->fts_name == '.') {
 			fts_set(tree, entry, FTS_SKIP);
@@ -163,21 +165,10 @@ static int by_name(const void *left, const void *right)
 	return order ? order : strverscmp(a->origin, b->origin);
 }
 
-size_t runs_name_end(const struct runs *runs, size_t first)
-{
-	size_t end = first + 1;
-
-	while (end < runs->count && !strcmp(runs->list[first].workload, runs->list[end].workload) &&
-	       !strcmp(runs->list[first].name, runs->list[end].name))
-		end++;
-	return end;
-}
-
 bool runs_load(struct runs *runs, const char *path, const struct runs_options *options)
 {
-	struct stat status;
-
-	*runs = (struct runs){ .is_suite = !stat(path, &status) && S_ISDIR(status.st_mode) };
+	*runs = (struct runs){ .is_suite = g_file_test(path, G_FILE_TEST_IS_DIR),
+			       .array = g_array_new(false, false, sizeof(struct run)) };
 	if (runs->is_suite && dataset_exists(path))
 		add_dataset(runs, path, &options->tags);
 	else if (!(runs->is_suite ? add_folder : add_file)(runs, path, options))
@@ -188,12 +179,12 @@ bool runs_load(struct runs *runs, const char *path, const struct runs_options *o
 		diag_fix("'taskpmu import FILE' says why a file is not read");
 		return false;
 	}
-	qsort(runs->list, runs->count, sizeof(*runs->list), by_name);
+	g_array_sort(runs->array, by_name);
 	for (struct variants variants = {}; variants.end < runs->count;) {
 		variants = runs_variants(runs, variants.end);
 		variants_name(&variants);
 	}
-	qsort(runs->list, runs->count, sizeof(*runs->list), by_name);
+	g_array_sort(runs->array, by_name);
 	return true;
 }
 
@@ -201,9 +192,9 @@ void runs_free(struct runs *runs)
 {
 	for (size_t i = 0; i < runs->count; i++) {
 		table_free(runs->list[i].table);
-		free(runs->list[i].workload);
-		free(runs->list[i].name);
-		free(runs->list[i].origin);
+		g_free(runs->list[i].workload);
+		g_free(runs->list[i].name);
+		g_free(runs->list[i].origin);
 	}
-	free(runs->list);
+	g_clear_pointer(&runs->array, g_array_unref);
 }

@@ -20,14 +20,13 @@ struct run {
 
 struct runs {
 	struct run *list; /* by workload, then by name */
-	size_t count, capacity;
+	size_t count;
 	bool is_suite; /* more than a single file */
+	GArray *array; /* holds @list */
 };
 
 /* Fills @runs with at least one run, or returns false after saying why. */
 bool runs_load(struct runs *runs, const char *path, const struct runs_options *options);
-/* Where the runs that are named as @first end. */
-size_t runs_name_end(const struct runs *runs, size_t first);
 void runs_free(struct runs *runs);
 
 /* variants.c */
@@ -38,6 +37,8 @@ struct variants {
 	size_t first, end;
 };
 
+/* Where the runs that are named as @first end. */
+size_t runs_name_end(const struct runs *runs, size_t first);
 struct variants runs_variants(const struct runs *runs, size_t first);
 /* Appends to each run's name the tags in which the runs differ. */
 void variants_name(const struct variants *variants);

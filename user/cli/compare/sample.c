@@ -3,24 +3,21 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
-#include <sys/param.h>
 
 #include "compare/compare.h"
+#include "compare/print.h"
 #include "compare/sampler.h"
 #include "count/count.h"
 #include "output/chart.h"
 #include "table/cost.h"
-#include "table/group.h"
-#include "table/quantity.h"
+#include "table/index.h"
 
 #define ROWS_SHOWN 15
 /* Standard deviations. */
 #define CHANCE 3
 #define CLOCK  "task-clock"
 
-/* What a trial's table adds to the schema's columns. */
+/* What a run's table adds to the schema's columns. */
 enum {
 	EXACT = NR_SCHEMA_COLUMNS,
 	SAMPLED,
@@ -54,7 +51,7 @@ static const struct listing_column period_columns[] = {
 };
 
 /* One run of the command. */
-struct trial {
+struct sampled_run {
 	const struct study *study;
 	uint64_t period;
 	struct table *rows, *total;
@@ -62,13 +59,13 @@ struct trial {
 };
 
 struct study {
-	struct output *document;
+	struct output *output;
 	const struct rules *rules;
 	char *event;	  /* ours; NULL for time */
 	char *column;	  /* where its count arrives */
 	char *perf_event; /* the same in perf's words */
-	struct trial *trials;
-	size_t nr_trials;
+	struct sampled_run *runs;
+	size_t nr_runs;
 };
 
 static void choose_event(struct study *study, const char *name)
@@ -83,7 +80,7 @@ static void choose_event(struct study *study, const char *name)
 		study->perf_event = g_strdup(CLOCK "/name=" SAMPLER_EVENT "/");
 		return;
 	}
-	error = taskpmu_events_parse(NULL, name ? name : "cycles:uk", &event, 1, &count, why,
+	error = taskpmu_events_parse(NULL, name ?: "cycles:uk", &event, 1, &count, why,
 				     sizeof(why));
 	if (error == -E2BIG)
 		die_usage("--sample takes one event, not '%s'", name);
@@ -96,21 +93,19 @@ static void choose_event(struct study *study, const char *name)
 
 static void attach(void *context, pid_t child)
 {
-	const struct trial *trial = context;
+	const struct sampled_run *run = context;
 
-	sampler_start(trial->study->perf_event, trial->period, child);
+	sampler_start(run->study->perf_event, run->period, child);
 }
 
-static size_t thread_row(struct table *threads, struct map *by_tid, const struct row *thread)
+static size_t thread_row(struct table *threads, GHashTable *by_tid, const struct row *thread)
 {
-	size_t row = map_get(by_tid, thread->tid);
+	size_t row = index_get(by_tid, thread->tid);
 
-	if (row == MAP_NONE) {
-		row = table_add_row(threads, ROW_TASK, NULL);
-		threads->rows[row] = *thread;
-		threads->rows[row].name = table_intern(threads, thread->name);
+	if (row == NO_ROW) {
+		row = table_add_row_like(threads, thread);
 		threads->rows[row].flags &= ~FLAG_SAMPLED;
-		map_put(by_tid, thread->tid, row);
+		index_put(by_tid, thread->tid, row);
 		table_set(threads, row, SAMPLED, 0);
 		table_set(threads, row, SAMPLES, 0);
 	}
@@ -123,7 +118,7 @@ static struct table *join(const struct study *study, const struct table *counts,
 {
 	int column = table_find_column(counts, study->column);
 	struct table *threads = table_new();
-	struct map by_tid = {};
+	g_autoptr(GHashTable) by_tid = index_new();
 
 	table_copy_meta(threads, counts);
 	table_add_scratch_columns(threads, END);
@@ -133,14 +128,14 @@ static struct table *join(const struct study *study, const struct table *counts,
 
 		if (counts->rows[from].kind != ROW_TASK && counts->rows[from].kind != ROW_OVERFLOW)
 			continue;
-		row = thread_row(threads, &by_tid, &counts->rows[from]);
+		row = thread_row(threads, by_tid, &counts->rows[from]);
 		threads->rows[row].flags |= counts->rows[from].flags;
 		table_add(threads, row, EXACT, table_get(counts, from, column));
 		table_add(threads, row, INTERRUPT_WORK, isnan(cost) ? COUNT_NA : (uint64_t)cost);
 		table_add(threads, row, THREADS, 1);
 	}
 	for (size_t from = 0; from < samples->nr_rows; from++) {
-		size_t row = thread_row(threads, &by_tid, &samples->rows[from]);
+		size_t row = thread_row(threads, by_tid, &samples->rows[from]);
 
 		table_add(threads, row, SAMPLED,
 			  table_get(samples, from, table_find_column(samples, SAMPLER_COLUMN)));
@@ -153,44 +148,40 @@ static struct table *join(const struct study *study, const struct table *counts,
 		table_set(threads, row, UNSEEN, seen ? 0 : table_get(threads, row, THREADS));
 		table_set(threads, row, UNSEEN_WORK, seen ? 0 : table_get(threads, row, EXACT));
 	}
-	map_free(&by_tid);
 	return threads;
 }
 
 /* Returns the command's status. */
-static int run_trial(struct trial *trial, char **command)
+static int count_and_sample(struct sampled_run *run, char **command)
 {
-	const struct study *study = trial->study;
-	struct output *document = study->document;
+	const struct study *study = run->study;
+	struct output *output = study->output;
 	struct count_options options = {
 		.events = study->event,
 		.command = command,
-		.stdout_to_stderr = output_takes_stdout(document),
-		.hook = &(struct count_hook){ .attach = attach, .context = trial },
+		.stdout_to_stderr = output_takes_stdout(output),
+		.hook = &(struct count_hook){ .attach = attach, .context = run },
 	};
-	struct table *counts = count_run(&options), *samples, *threads;
-	char *prefix = g_strdup_printf("period %" PRIu64 ": ", trial->period);
-	int status = counts->meta.exit_status;
+	g_autofree char *prefix = g_strdup_printf("period %" PRIu64 ": ", run->period);
+	g_autoptr(table_t) counts = count_run(&options);
+	g_autoptr(table_t) samples = NULL;
+	g_autoptr(table_t) threads = NULL;
 
 	if (!counts->nr_rows)
 		exit(diag_failure_status());
 	samples = sampler_finish();
 	threads = join(study, counts, samples);
-	document_notes_of(document, "", counts);
-	document_notes_of(document, prefix, samples);
-	trial->total = table_total(threads);
-	trial->rows = table_group(threads, document->by);
-	table_sort_down(trial->rows, EXACT, SAMPLED);
+	document_notes_of(output, "", counts);
+	document_notes_of(output, prefix, samples);
+	run->total = table_total(threads);
+	run->rows = table_group(threads, output->by);
+	table_sort_down(run->rows, EXACT, SAMPLED);
 	for (size_t row = 0; row < threads->nr_rows; row++)
-		trial->mean_error += fabsl(add_known(table_get_exact(threads, row, SAMPLED),
-						     -table_get_exact(threads, row, EXACT)));
-	trial->mean_error *= 100 / table_get_exact(trial->total, 0, EXACT);
-	document_flags(document, trial->total->rows[0].flags);
-	table_free(threads);
-	table_free(samples);
-	table_free(counts);
-	free(prefix);
-	return status;
+		run->mean_error += fabsl(add_known(table_get_exact(threads, row, SAMPLED),
+						   -table_get_exact(threads, row, EXACT)));
+	run->mean_error *= 100 / table_get_exact(run->total, 0, EXACT);
+	document_flags(output, table_flags(run->rows) | run->total->rows[0].flags);
+	return counts->meta.exit_status;
 }
 
 /* One standard deviation of a count of independent samples, in percent. */
@@ -199,22 +190,30 @@ static long double expected_error(const struct table *table, size_t row)
 	return 100 / sqrtl(table_get_exact(table, row, SAMPLES));
 }
 
-static bool is_total_outside(const struct trial *trial)
+static long double total_error(const struct sampled_run *run)
 {
-	return is_outside(table_get_exact(trial->total, 0, EXACT),
-			  table_get_exact(trial->total, 0, SAMPLED),
-			  rules_tolerance(trial->study->rules, trial->study->column));
+	return relative_error(table_get_exact(run->total, 0, EXACT),
+			      table_get_exact(run->total, 0, SAMPLED));
 }
 
-static void add_row(struct listing *sheet, const struct trial *trial, const struct table *table,
-		    size_t row)
+static bool is_total_outside(const struct sampled_run *run)
+{
+	return is_outside(table_get_exact(run->total, 0, EXACT),
+			  table_get_exact(run->total, 0, SAMPLED),
+			  rules_tolerance(run->study->rules, run->study->column));
+}
+
+static void add_row(struct listing *listing, const struct sampled_run *run,
+		    const struct table *table, size_t row)
 {
 	const struct row *own = &table->rows[row];
 	char flags[FLAGS_SIZE], *note = NULL;
 
-	if (table == trial->total && is_total_outside(trial))
+	if (!listing_row(listing))
+		return;
+	if (table == run->total && is_total_outside(run))
 		list_append(&note, "; ", "outside %g%%",
-			    rules_tolerance(trial->study->rules, trial->study->column));
+			    rules_tolerance(run->study->rules, run->study->column));
 	if (!table_get(table, row, SAMPLES))
 		list_append(&note, "; ", "never sampled");
 	if (table_is_na(table, row, THREADS))
@@ -224,80 +223,75 @@ static void add_row(struct listing *sheet, const struct trial *trial, const stru
 			    table_get(table, row, THREADS));
 	if (own->flags)
 		list_append(&note, "; ", "EXACT is %s", row_flags_text(flags, own->flags));
-	listing_row(sheet);
-	listing_take(sheet, row_label(own));
-	listing_text(sheet, trial->study->column);
-	listing_difference(sheet, table_get_exact(table, row, EXACT),
-			   table_get_exact(table, row, SAMPLED), true);
-	listing_text(sheet, note ? note : "");
-	listing_number(sheet, STYLE_COUNT, trial->period);
-	listing_number(sheet, STYLE_COUNT, table_get_exact(table, row, SAMPLES));
-	listing_number(sheet, STYLE_PERCENT, expected_error(table, row));
+	listing_take(listing, row_label(own));
+	listing_text(listing, run->study->column);
+	list_difference(listing, table_get_exact(table, row, EXACT),
+			table_get_exact(table, row, SAMPLED), true);
+	listing_text(listing, note ?: "");
+	listing_number(listing, STYLE_COUNT, run->period);
+	listing_number(listing, STYLE_COUNT, table_get_exact(table, row, SAMPLES));
+	listing_number(listing, STYLE_PERCENT, expected_error(table, row));
 	for (int column = INTERRUPT_WORK; column < END; column++)
-		listing_number(sheet, STYLE_COUNT, table_get_exact(table, row, column));
-	listing_id(sheet, own->pid);
-	listing_id(sheet, own->tid);
-	listing_text(sheet, own->name);
-	listing_take(sheet, note);
+		listing_number(listing, STYLE_COUNT, table_get_exact(table, row, column));
+	listing_id(listing, own->pid);
+	listing_id(listing, own->tid);
+	listing_text(listing, own->name);
+	listing_take(listing, note);
 }
 
-static void add_trial(struct listing *sheet, const struct trial *trial)
+static void add_run(struct listing *listing, const struct sampled_run *run)
 {
-	add_row(sheet, trial, trial->total, 0);
-	for (size_t row = 0; trial->study->document->by != BY_TOTAL && row < trial->rows->nr_rows;
-	     row++)
-		add_row(sheet, trial, trial->rows, row);
+	add_row(listing, run, run->total, 0);
+	for (size_t row = 0; run->study->output->by != BY_TOTAL && row < run->rows->nr_rows; row++)
+		add_row(listing, run, run->rows, row);
 }
 
-static void show_trial(const struct trial *trial)
+static void show_run(const struct sampled_run *run)
 {
-	struct output *document = trial->study->document;
-	struct listing *sheet = listing_for_people(document, thread_columns,
-						   ARRAY_SIZE(thread_columns), ROWS_SHOWN);
-	const struct table *total = trial->total;
+	struct output *output = run->study->output;
+	struct listing *listing;
 	char period[NUMBER_SIZE];
 
-	if (fabsl(relative_error(table_get_exact(total, 0, EXACT),
-				 table_get_exact(total, 0, SAMPLED))) >
-	    CHANCE * expected_error(total, 0))
+	if (fabsl(total_error(run)) > CHANCE * expected_error(run->total, 0))
 		document_note(
-			document,
+			output,
 			"period %" PRIu64
 			": the total's error is more than chance; threads shorter than a period, interrupt work and late overflow interrupts (as under QEMU) cause that",
-			trial->period);
-	add_trial(sheet, trial);
-	document_heading(document, "One sample for every %s",
-			 number_grouped(period, trial->period));
-	listing_end(sheet);
+			run->period);
+	document_heading(output, "One sample for every %s", number_grouped(period, run->period));
+	listing = listing_for_people(output, thread_columns, ARRAY_SIZE(thread_columns),
+				     ROWS_SHOWN);
+	add_run(listing, run);
+	listing_end(listing);
 }
 
 static void show_periods(const struct study *study)
 {
-	struct listing *sheet = listing_for_people(study->document, period_columns,
-						   ARRAY_SIZE(period_columns), SIZE_MAX);
+	struct listing *listing;
 
-	for (const struct trial *trial = study->trials; trial < study->trials + study->nr_trials;
-	     trial++) {
-		const struct table *total = trial->total;
+	document_heading(study->output, "Error against period");
+	listing = listing_for_people(study->output, period_columns, ARRAY_SIZE(period_columns),
+				     SIZE_MAX);
+	for (size_t i = 0; i < study->nr_runs; i++) {
+		const struct sampled_run *run = &study->runs[i];
+		const struct table *total = run->total;
 		long double exact = table_get_exact(total, 0, EXACT);
 
-		listing_row(sheet);
-		listing_number(sheet, STYLE_COUNT, trial->period);
-		listing_number(sheet, STYLE_COUNT, table_get_exact(total, 0, SAMPLES));
-		listing_number(sheet, STYLE_PERCENT, expected_error(total, 0));
-		listing_number(sheet, STYLE_PERCENT_CHANGE,
-			       relative_error(exact, table_get_exact(total, 0, SAMPLED)));
-		listing_number(sheet, STYLE_PERCENT, trial->mean_error);
-		listing_take(sheet,
-			     g_strdup_printf("%" PRIu64 " of %" PRIu64, table_get(total, 0, UNSEEN),
-					     table_get(total, 0, THREADS)));
-		listing_number(sheet, STYLE_PERCENT,
+		if (!listing_row(listing))
+			continue;
+		listing_number(listing, STYLE_COUNT, run->period);
+		listing_number(listing, STYLE_COUNT, table_get_exact(total, 0, SAMPLES));
+		listing_number(listing, STYLE_PERCENT, expected_error(total, 0));
+		listing_number(listing, STYLE_PERCENT_CHANGE, total_error(run));
+		listing_number(listing, STYLE_PERCENT, run->mean_error);
+		listing_printf(listing, "%" PRIu64 " of %" PRIu64, table_get(total, 0, UNSEEN),
+			       table_get(total, 0, THREADS));
+		listing_number(listing, STYLE_PERCENT,
 			       100 * table_get_exact(total, 0, UNSEEN_WORK) / exact);
-		listing_number(sheet, STYLE_PERCENT,
+		listing_number(listing, STYLE_PERCENT,
 			       100 * table_get_exact(total, 0, INTERRUPT_WORK) / exact);
 	}
-	document_heading(study->document, "Error against period");
-	listing_end(sheet);
+	listing_end(listing);
 }
 
 static void plot_periods(const struct study *study)
@@ -307,20 +301,16 @@ static void plot_periods(const struct study *study)
 			       "error in percent",
 			       { "mean over threads", "of the total", "expected of the total" } };
 
-	for (const struct trial *trial = study->trials; trial < study->trials + study->nr_trials;
-	     trial++) {
-		const long double errors[] = {
-			trial->mean_error,
-			fabsl(relative_error(table_get_exact(trial->total, 0, EXACT),
-					     table_get_exact(trial->total, 0, SAMPLED))),
-			expected_error(trial->total, 0),
-		};
+	for (size_t i = 0; i < study->nr_runs; i++) {
+		const struct sampled_run *run = &study->runs[i];
+		const long double errors[] = { run->mean_error, fabsl(total_error(run)),
+					       expected_error(run->total, 0) };
 
 		for (size_t series = 0; series < ARRAY_SIZE(errors); series++)
 			chart_point(&chart, g_strdup_printf("%.3Lg%%", errors[series]), series,
-				    (double)trial->period, (double)errors[series]);
+				    (double)run->period, (double)errors[series]);
 	}
-	chart_points(study->nr_trials > 1 ? study->document->html : NULL, &chart, false);
+	chart_points(study->nr_runs > 1 ? study->output->html : NULL, &chart, false);
 }
 
 static void plot_threads(const struct study *study)
@@ -328,94 +318,96 @@ static void plot_threads(const struct study *study)
 	struct chart chart = { "Exact against sampled, by period", "exact", "sampled" };
 	char names[CHART_SERIES][NUMBER_SIZE];
 
-	for (size_t series = 0; series < MIN(study->nr_trials, CHART_SERIES); series++) {
-		const struct table *rows = study->trials[series].rows;
+	for (size_t series = 0; series < MIN(study->nr_runs, CHART_SERIES); series++) {
+		const struct table *rows = study->runs[series].rows;
 
-		chart.series[series] = number_grouped(names[series], study->trials[series].period);
-		for (size_t row = 0; row < MIN(rows->nr_rows, CHART_POINTS / study->nr_trials);
-		     row++)
+		chart.series[series] = number_grouped(names[series], study->runs[series].period);
+		for (size_t row = 0; row < MIN(rows->nr_rows, CHART_POINTS / study->nr_runs); row++)
 			chart_point(&chart, row_label(&rows->rows[row]), series,
 				    table_get_ratio(rows, row, EXACT),
 				    table_get_ratio(rows, row, SAMPLED));
 	}
-	chart_points(study->document->html, &chart, true);
+	chart_points(study->output->html, &chart, true);
 }
 
 static void show(const struct study *study)
 {
-	struct output *document = study->document;
+	struct output *output = study->output;
 	struct listing *data;
 
-	document_title(document, "Sampled against exact %s: %s",
-		       study->event ? study->event : CLOCK, study->trials[0].total->meta.command);
-	for (size_t i = 0; i < study->nr_trials; i++)
-		show_trial(&study->trials[i]);
+	document_title(output, "Sampled against exact %s: %s", study->event ?: CLOCK,
+		       study->runs[0].total->meta.command);
+	for (size_t i = 0; i < study->nr_runs; i++)
+		show_run(&study->runs[i]);
 	show_periods(study);
 	plot_periods(study);
 	plot_threads(study);
-	if (document_is_read(document))
+	if (document_is_read(output))
 		document_note(
-			document,
+			output,
 			"EXPECTED is 1/sqrt(samples). INTERRUPT WORK is what interrupts did while they hit the task: sampling charges it to the task, and EXACT leaves it out");
-	data = listing_for_programs(document, thread_columns, ARRAY_SIZE(thread_columns), "sample");
-	for (size_t i = 0; i < study->nr_trials; i++)
-		add_trial(data, &study->trials[i]);
+	data = listing_for_programs(output, thread_columns, ARRAY_SIZE(thread_columns), "sample");
+	for (size_t i = 0; i < study->nr_runs; i++)
+		add_run(data, &study->runs[i]);
 	listing_end(data);
 }
 
 static int by_period(const void *left, const void *right)
 {
-	return COMPARE(((const struct trial *)left)->period, ((const struct trial *)right)->period);
+	return COMPARE(((const struct sampled_run *)left)->period,
+		       ((const struct sampled_run *)right)->period);
 }
 
-static void plan_trials(struct study *study, const char *periods)
+static void plan_runs(struct study *study, const char *periods)
 {
-	char **words = split_list(periods, ',', &study->nr_trials);
+	g_auto(GStrv) words = g_strsplit(periods, ",", 0);
 
-	study->trials = xcalloc(study->nr_trials, sizeof(*study->trials));
-	for (size_t i = 0; i < study->nr_trials; i++)
-		study->trials[i] =
-			(struct trial){ study, option_count("--sample", words[i], 1, INT64_MAX) };
-	qsort(study->trials, study->nr_trials, sizeof(*study->trials), by_period);
-	free(words);
+	study->nr_runs = g_strv_length(words);
+	if (!study->nr_runs)
+		die_usage("--sample needs a period, such as 1e6");
+	study->runs = g_new(struct sampled_run, study->nr_runs);
+	for (size_t i = 0; i < study->nr_runs; i++)
+		study->runs[i] = (struct sampled_run){ study, option_count("--sample", words[i], 1,
+									   INT64_MAX) };
+	qsort(study->runs, study->nr_runs, sizeof(*study->runs), by_period);
 }
 
-int compare_samples(struct output *document, const struct rules *rules, const char *periods,
+int compare_samples(struct output *output, const struct rules *rules, const char *periods,
 		    const char *event, char **command)
 {
-	struct study study = { document, rules };
+	struct study study = { output, rules };
 	int failure = 0, status = EXIT_SUCCESS;
 	size_t done = 0;
 
-	plan_trials(&study, periods);
+	plan_runs(&study, periods);
 	choose_event(&study, event);
-	for (size_t i = 0; i < rules->nr_tolerances; i++) {
-		if (rules->tolerances[i].metric &&
-		    !rules_word_means(rules->tolerances[i].metric, study.column))
-			die_usage("--tolerance names %s, but %s is sampled",
-				  rules->tolerances[i].metric, study.column);
+	for (const GSList *each = rules->tolerances; each; each = each->next) {
+		const char *metric = ((struct tolerance *)each->data)->metric;
+
+		if (metric && !rules_word_means(metric, study.column))
+			die_usage("--tolerance names %s, but %s is sampled", metric, study.column);
 	}
-	output_open(document);
+	output_open(output);
 	do {
-		failure = run_trial(&study.trials[done], command);
-		if (is_total_outside(&study.trials[done]))
+		failure = count_and_sample(&study.runs[done], command);
+		if (is_total_outside(&study.runs[done]))
 			status = EXIT_OUTSIDE;
-	} while (++done < study.nr_trials && !failure && !count_interrupted());
-	study.nr_trials = done;
+	} while (++done < study.nr_runs && !failure && !count_interrupted());
+	study.nr_runs = done;
 	show(&study);
-	if (output_close(document))
+	if (output_close(output))
 		status = EXIT_USAGE;
 	if (failure) {
 		diag_error("the command ended with status %d", failure);
 		status = EXIT_USAGE;
 	}
 	while (done--) {
-		table_free(study.trials[done].rows);
-		table_free(study.trials[done].total);
+		table_free(study.runs[done].rows);
+		table_free(study.runs[done].total);
 	}
-	free(study.trials);
-	free(study.event);
-	free(study.column);
-	free(study.perf_event);
+	g_free(study.runs);
+	g_free(study.event);
+	g_free(study.column);
+	g_free(study.perf_event);
 	return status;
 }

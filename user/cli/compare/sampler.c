@@ -14,7 +14,6 @@
 #include "compare/sampler.h"
 #include "events/selection.h"
 #include "import/import.h"
-#include "import/scan.h"
 
 #define LOG_LINES 12
 /* perf reads commands from its standard input, and answers on the same socket. */
@@ -61,18 +60,16 @@ char *sampler_spell(const struct taskpmu_event *event)
 
 	for (size_t i = 0; (core = taskpmu_machine_core(machine, i)); i++) {
 		const struct taskpmu_event_encoding *encoding = taskpmu_core_encoding(core, event);
-		char *start;
+		g_autofree char *start = NULL;
 
 		if (!encoding)
 			continue;
 		start = spell_on(core, encoding, taskpmu_machine_core(machine, 1));
 		list_append(&list, ",",
 			    "%sconfig1=0x%" PRIx64 ",config2=0x%" PRIx64 ",name=" SAMPLER_EVENT
-			    "/%s%s",
+			    "/%s",
 			    start, encoding->config1, encoding->config2,
-			    event->modes & TASKPMU_COUNT_USER ? "u" : "",
-			    event->modes & TASKPMU_COUNT_KERNEL ? "k" : "");
-		free(start);
+			    mode_modifier(event->modes));
 	}
 	taskpmu_machine_close(machine);
 	if (!list)
@@ -110,8 +107,7 @@ static void clean_up(void)
 static void make_folder(void)
 {
 	static const char *const names[NR_FILES] = { "perf.data", "text", "log" };
-	const char *parent = getenv("TMPDIR");
-	char *folder = g_strdup_printf("%s/taskpmu-XXXXXX", parent && *parent ? parent : "/tmp");
+	char *folder = g_build_filename(g_get_tmp_dir(), "taskpmu-XXXXXX", NULL);
 
 	if (!mkdtemp(folder))
 		die("set TMPDIR to a folder with room for the samples", "cannot create '%s': %s",
@@ -124,35 +120,19 @@ static void make_folder(void)
 	sampler.folder = folder;
 }
 
-/* Without the user's locale and perf configuration, the output has one form. To be freed. */
-static char **perf_environment(void)
-{
-	size_t count = 0;
-	char **list;
-
-	while (environ[count])
-		count++;
-	list = xcalloc(count + 3, sizeof(*list));
-	count = 0;
-	for (char **each = environ; *each; each++) {
-		if (!after(*each, "LC_ALL=") && !after(*each, "PERF_CONFIG="))
-			list[count++] = *each;
-	}
-	list[count++] = "LC_ALL=C";
-	list[count] = "PERF_CONFIG=/dev/null";
-	return list;
-}
-
 /* Starts perf with @argv, whose first word is filled in here. Its output goes to our files. */
 static void spawn_perf(const char **argv, int input)
 {
 	const char *program = getenv("PERF");
-	char **environment = perf_environment();
+	g_auto(GStrv) environment = g_get_environ();
 	posix_spawn_file_actions_t actions;
 	posix_spawnattr_t attributes;
 	sigset_t none;
 	int error;
 
+	/* Without the user's locale and perf configuration, the output has one form. */
+	environment = g_environ_setenv(environment, "LC_ALL", "C", true);
+	environment = g_environ_setenv(environment, "PERF_CONFIG", "/dev/null", true);
 	argv[0] = program && *program ? program : "perf";
 	posix_spawn_file_actions_init(&actions);
 	if (input >= 0)
@@ -171,21 +151,27 @@ static void spawn_perf(const char **argv, int input)
 			     environment);
 	posix_spawnattr_destroy(&attributes);
 	posix_spawn_file_actions_destroy(&actions);
-	free(environment);
 	if (error)
 		die("install perf 5.10 or later (Debian: linux-perf), or name it in $PERF",
 		    "cannot run '%s': %s", argv[0], strerror(error));
 }
 
+/* Nothing, if perf did not write @file. To be freed. */
+static char *read_file(enum file file)
+{
+	char *text;
+
+	return g_file_get_contents(sampler.files[file], &text, NULL, NULL) ? text : g_strdup("");
+}
+
 static __noreturn void die_with_log(const char *subcommand)
 {
-	FILE *log = fopen(sampler.files[FILE_LOG], "re");
-	char line[256];
+	g_autofree char *log = read_file(FILE_LOG);
+	g_auto(GStrv) lines = g_strsplit(log, "\n", 0);
 
-	for (int i = 0; log && i < LOG_LINES && fgets(line, sizeof(line), log); i++) {
-		line[strcspn(line, "\n")] = '\0';
-		if (*line)
-			diag_error("perf: %s", line);
+	for (int i = 0; i < LOG_LINES && lines[i]; i++) {
+		if (*lines[i])
+			diag_error("perf: %s", lines[i]);
 	}
 	die("check that 'perf record' can sample this event here, and that TMPDIR has room",
 	    "perf %s failed", subcommand);
@@ -226,24 +212,19 @@ static void run_perf(const char **argv)
 /* Only perf's statistics tell of throttling. */
 static void note_losses(struct table *samples)
 {
-	char line[256];
-	FILE *text;
+	g_autofree char *text = NULL;
 
 	run_perf((const char *[]){ NULL, "report", "--stats", "-i", sampler.files[FILE_DATA],
 				   NULL });
-	text = xcheck(fopen(sampler.files[FILE_TEXT], "re"));
-	while (fgets(line, sizeof(line), text)) {
-		const char *throttled = after(skip_blanks(line), "THROTTLE events:");
-		const char *lost = after(skip_blanks(line), "LOST events:");
-
-		if (throttled && *skip_blanks(throttled) != '0')
-			table_note(
-				samples,
-				"the kernel throttled sampling, which stops the counter; see kernel.perf_event_max_sample_rate");
-		if (lost && *skip_blanks(lost) != '0')
-			table_note(samples, "perf could not keep up, and lost samples");
-	}
-	fclose(text);
+	text = read_file(FILE_TEXT);
+	if (g_regex_match_simple("^ *THROTTLE events: *[1-9]", text,
+				 G_REGEX_MULTILINE | G_REGEX_RAW, 0))
+		table_note(
+			samples,
+			"the kernel throttled sampling, which stops the counter; see kernel.perf_event_max_sample_rate");
+	if (g_regex_match_simple("^ *LOST events: *[1-9]", text, G_REGEX_MULTILINE | G_REGEX_RAW,
+				 0))
+		table_note(samples, "perf could not keep up, and lost samples");
 }
 
 struct table *sampler_finish(void)

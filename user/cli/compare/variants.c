@@ -1,10 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The runs of one workload, told apart and matched by their tags. */
-#include <stdlib.h>
 #include <string.h>
 
 #include "compare/runs.h"
-#include "import/scan.h"
+
+size_t runs_name_end(const struct runs *runs, size_t first)
+{
+	size_t end = first + 1;
+
+	while (end < runs->count && !strcmp(runs->list[first].workload, runs->list[end].workload) &&
+	       !strcmp(runs->list[first].name, runs->list[end].name))
+		end++;
+	return end;
+}
 
 struct variants runs_variants(const struct runs *runs, size_t first)
 {
@@ -22,97 +30,76 @@ static const char *tag_of(const struct variants *variants, size_t run, const cha
 	return table->nr_rows ? table_get_text(table, 0, table_find_column(table, column)) : NULL;
 }
 
-static bool same_value(const char *a, const char *b)
+/* The columns of all the runs' tags, sorted. */
+static GList *tag_columns(const struct variants *variants)
 {
-	return a && b ? !strcmp(a, b) : a == b;
-}
-
-static int by_text(const void *a, const void *b)
-{
-	return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
-/* The columns of all the runs' tags, sorted and ending with NULL; to be freed. */
-static const char **tag_columns(const struct variants *variants)
-{
-	size_t count = 0, capacity = 0;
-	const char **columns = NULL;
-	struct map seen = {};
+	g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
 
 	for (size_t run = variants->first; run < variants->end; run++) {
 		const struct table *table = variants->runs->list[run].table;
 
-		for (int i = 0; i < table->nr_columns; i++) {
-			const char *name = table->columns[i].name;
-
-			if (!after(name, TAG_PREFIX) ||
-			    map_get(&seen, hash_text(0, name)) != MAP_NONE)
-				continue;
-			map_put(&seen, hash_text(0, name), count);
-			columns = xgrow(columns, &capacity, count, sizeof(*columns));
-			columns[count++] = name;
+		for (int i = NR_SCHEMA_COLUMNS; i < table->nr_columns; i++) {
+			if (!g_ascii_strncasecmp(table->columns[i].name, TAG_PREFIX,
+						 strlen(TAG_PREFIX)))
+				g_hash_table_add(names, (char *)table->columns[i].name);
 		}
 	}
-	columns = xgrow(columns, &capacity, count, sizeof(*columns));
-	columns[count] = NULL;
-	qsort(columns, count, sizeof(*columns), by_text);
-	map_free(&seen);
-	return columns;
+	return g_list_sort(g_hash_table_get_keys(names), (GCompareFunc)strcmp);
 }
 
 void variants_name(const struct variants *variants)
 {
-	const char **columns = tag_columns(variants);
+	g_autoptr(GList) columns = tag_columns(variants);
 
-	for (const char **column = columns; *column; column++) {
-		const char *first = tag_of(variants, variants->first, *column);
+	for (const GList *each = columns; each; each = each->next) {
+		const char *column = each->data, *first = tag_of(variants, variants->first, column);
 		bool varies = false;
 
 		for (size_t run = variants->first; run < variants->end; run++)
-			varies |= !same_value(tag_of(variants, run, *column), first);
+			varies |= g_strcmp0(tag_of(variants, run, column), first) != 0;
 		for (size_t run = variants->first; varies && run < variants->end; run++) {
-			if (tag_of(variants, run, *column))
+			if (tag_of(variants, run, column))
 				list_append(&variants->runs->list[run].name, " ", "%s=%s",
-					    after(*column, TAG_PREFIX),
-					    tag_of(variants, run, *column));
+					    column + strlen(TAG_PREFIX),
+					    tag_of(variants, run, column));
 		}
 	}
-	free(columns);
 }
 
 /* A tag with no value on both sides, such as the commit, only labels the sides. */
 static bool labels_sides(const struct variants *a, const struct variants *b, const char *column)
 {
-	struct map values = {};
-	bool shared = false;
+	g_autoptr(GHashTable) values = g_hash_table_new(g_str_hash, g_str_equal);
 
 	for (size_t run = a->first; run < a->end; run++) {
 		if (tag_of(a, run, column))
-			map_put(&values, hash_text(0, tag_of(a, run, column)), run);
+			g_hash_table_add(values, (char *)tag_of(a, run, column));
 	}
-	for (size_t run = b->first; run < b->end; run++)
-		shared |= map_get(&values, hash_text(0, tag_of(b, run, column))) != MAP_NONE;
-	map_free(&values);
-	return !shared;
+	for (size_t run = b->first; run < b->end; run++) {
+		if (tag_of(b, run, column) && g_hash_table_contains(values, tag_of(b, run, column)))
+			return false;
+	}
+	return true;
 }
 
 size_t variants_match(const struct variants *ours, const struct variants *theirs, size_t run,
 		      size_t *best)
 {
-	const char **columns = tag_columns(ours);
-	int *fits = xcalloc(ours->end - ours->first, sizeof(*fits)), most = 0;
+	g_autofree int *fits = g_new0(int, ours->end - ours->first);
+	g_autoptr(GList) columns = tag_columns(ours);
 	size_t count = 0;
+	int most = 0;
 
 	/* A fit is the number of tags that agree, or -1 after one that does not. */
-	for (const char **column = columns; *column; column++) {
-		const char *wanted = tag_of(theirs, run, *column);
-		bool binds = !labels_sides(ours, theirs, *column);
+	for (const GList *column = columns; column; column = column->next) {
+		const char *wanted = tag_of(theirs, run, column->data);
+		bool binds = !labels_sides(ours, theirs, column->data);
 
 		for (size_t i = ours->first; i < ours->end; i++) {
-			const char *value = tag_of(ours, i, *column);
+			const char *value = tag_of(ours, i, column->data);
 			int *fit = &fits[i - ours->first];
 
-			if (*fit >= 0 && same_value(value, wanted))
+			if (*fit >= 0 && !g_strcmp0(value, wanted))
 				(*fit)++;
 			else if (binds && value && wanted)
 				*fit = -1;
@@ -125,7 +112,5 @@ size_t variants_match(const struct variants *ours, const struct variants *theirs
 		most = fits[i - ours->first];
 		*best = i;
 	}
-	free(fits);
-	free(columns);
 	return count;
 }

@@ -3,7 +3,8 @@
 #include <sys/param.h>
 
 #include "output/chart.h"
-#include "report/report.h"
+#include "report/print.h"
+#include "table/index.h"
 
 #define MAX_COLUMNS 240
 
@@ -17,20 +18,20 @@ static struct chart cause_chart(const char *title)
 	return chart;
 }
 
-static void add_cycles(struct chart_item *bar, const struct table *ledger, size_t row)
+static void add_cycles(struct chart_item *bar, const struct table *losses, size_t row)
 {
 	for (int i = 0; i < NR_CAUSES; i++)
-		bar->parts[i] += fmax(table_get_ratio(ledger, row, LEDGER_CAUSES + i), 0);
-	bar->parts[NR_CAUSES] += fmax(fmax(table_get_ratio(ledger, row, COL_CYCLES), 0) -
-					      fmax(table_get_ratio(ledger, row, LEDGER_LOST), 0),
+		bar->parts[i] += fmax(table_get_ratio(losses, row, LOSS_CAUSES + i), 0);
+	bar->parts[NR_CAUSES] += fmax(fmax(table_get_ratio(losses, row, COL_CYCLES), 0) -
+					      fmax(table_get_ratio(losses, row, LOSS_LOST), 0),
 				      0);
 }
 
 /* Without cycles, the bars are the losses alone; without those too, they are the sizes. */
-static void chart_ledger(FILE *page, const char *title, const struct table *ledger,
+static void chart_losses(FILE *page, const char *title, const struct table *losses,
 			 const char *measure, size_t bars)
 {
-	bool by_size = measure && !ledger_has_losses(ledger);
+	bool by_size = measure && !losses_are_known(losses);
 	struct chart chart = by_size ? (struct chart){ title, .series = { measure } } :
 				       cause_chart(title);
 
@@ -38,16 +39,16 @@ static void chart_ledger(FILE *page, const char *title, const struct table *ledg
 		chart.series[NR_CAUSES] = NULL;
 		chart.grey_last = false;
 	}
-	for (size_t row = 0; row < ledger->nr_rows; row++) {
+	for (size_t row = 0; row < losses->nr_rows; row++) {
 		if (row < bars)
-			chart_add(&chart, row_label(&ledger->rows[row]));
+			chart_add(&chart, row_label(&losses->rows[row]));
 		else if (row == bars)
-			chart_add(&chart, g_strdup_printf("%zu more", ledger->nr_rows - row));
+			chart_add(&chart, g_strdup_printf("%zu more", losses->nr_rows - row));
 		if (by_size)
 			chart.items[chart.count - 1].parts[0] +=
-				fmax(table_get_ratio(ledger, row, LEDGER_SIZE), 0);
+				fmax(table_get_ratio(losses, row, LOSS_SIZE), 0);
 		else
-			add_cycles(&chart.items[chart.count - 1], ledger, row);
+			add_cycles(&chart.items[chart.count - 1], losses, row);
 	}
 	chart_bars(page, &chart);
 }
@@ -63,7 +64,7 @@ static size_t find_intervals(const struct table *history, uint64_t *ends)
 	size_t count = 0;
 
 	for (size_t row = 0; row < history->nr_rows; row++)
-		ends[row] = table_get(history, row, LEDGER_TIME);
+		ends[row] = table_get(history, row, LOSS_TIME);
 	qsort(ends, history->nr_rows, sizeof(*ends), by_time);
 	for (size_t row = 0; row < history->nr_rows && ends[row] != COUNT_NA; row++) {
 		if (ends[row] != (count ? ends[count - 1] : 0))
@@ -75,11 +76,11 @@ static size_t find_intervals(const struct table *history, uint64_t *ends)
 static void chart_history(FILE *page, const struct ranking *ranking)
 {
 	const struct table *history = ranking->history;
-	uint64_t *ends = xcalloc(history->nr_rows, sizeof(*ends));
+	g_autoptr(GHashTable) ranks = table_index(ranking->rows, ranking_key);
+	g_autofree uint64_t *ends = g_new(uint64_t, history->nr_rows);
 	size_t count = find_intervals(history, ends), merged = howmany(count, MAX_COLUMNS);
 	size_t named = MIN(ranking->rows->nr_rows, CHART_SERIES - 1);
-	char *rate = g_strdup_printf("%s per second",
-				     ranking->measure ? ranking->measure : "cycles");
+	g_autofree char *rate = g_strdup_printf("%s per second", ranking->measure ?: "cycles");
 	struct chart chart = { "Timeline", "seconds", rate, .grey_last = true };
 	char *labels[CHART_SERIES] = {};
 
@@ -94,27 +95,26 @@ static void chart_history(FILE *page, const struct ranking *ranking)
 		column->y = end;
 	}
 	for (size_t row = 0; chart.count && row < history->nr_rows; row++) {
-		uint64_t end = table_get(history, row, LEDGER_TIME);
+		uint64_t end = table_get(history, row, LOSS_TIME);
+		size_t rank = index_get(ranks, ranking_key(&history->rows[row]));
 		const uint64_t *found = bsearch(&end, ends, count, sizeof(end), by_time);
 		struct chart_item *column = found ? &chart.items[(found - ends) / merged] : NULL;
 
 		if (column && column->y > column->x)
-			column->parts[MIN(ranking->ranks[row], named)] +=
-				fmax(table_get_ratio(history, row, LEDGER_SIZE), 0) /
+			column->parts[MIN(rank, named)] +=
+				fmax(table_get_ratio(history, row, LOSS_SIZE), 0) /
 				(column->y - column->x);
 	}
 	chart_timeline(page, &chart);
 	for (size_t i = 0; i < named; i++)
-		free(labels[i]);
-	free(rate);
-	free(ends);
+		g_free(labels[i]);
 }
 
 void report_chart_rows(FILE *page, const struct ranking *ranking, size_t bars)
 {
 	if (!page)
 		return;
-	chart_ledger(page,
+	chart_losses(page,
 		     !ranking->measure ? "Where the cycles went" :
 		     ranking->by_loss  ? "Estimated cycles lost" :
 					 "The largest rows",
@@ -124,15 +124,17 @@ void report_chart_rows(FILE *page, const struct ranking *ranking, size_t bars)
 
 void report_chart_sources(FILE *page, const struct ranking *ranking, size_t bars)
 {
-	chart_ledger(page, ranking->measure ? "The largest sources" : "Cycles in each source",
+	chart_losses(page, ranking->measure ? "The largest sources" : "Cycles in each source",
 		     ranking->sources, ranking->measure, bars);
 }
 
-void report_chart_runs(FILE *page, const struct ranking *rankings, char *const *names, size_t count)
+void report_chart_runs(FILE *page, const GPtrArray *rankings, size_t count)
 {
+	struct ranking *const *runs = (struct ranking **)rankings->pdata;
+
 	/* Runs without cycles have no whole to set their losses against. */
 	for (size_t i = 0; i < count; i++) {
-		if (rankings[i].measure)
+		if (runs[i]->measure)
 			return;
 	}
 	for (int shares = 0; shares < 2; shares++) {
@@ -141,7 +143,7 @@ void report_chart_runs(FILE *page, const struct ranking *rankings, char *const *
 
 		chart.as_shares = shares;
 		for (size_t i = 0; i < count; i++)
-			add_cycles(chart_add(&chart, g_strdup(names[i])), rankings[i].total, 0);
+			add_cycles(chart_add(&chart, g_strdup(runs[i]->name)), runs[i]->total, 0);
 		chart_bars(page, &chart);
 	}
 }

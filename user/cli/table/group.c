@@ -121,8 +121,7 @@ static bool same_group(const struct grouper *grouper, const struct identity *ide
 
 	identify(grouper, other_row, &other);
 	return identity->kind == other.kind && identity->id == other.id &&
-	       identity->number == other.number &&
-	       !g_strcmp0(identity->name, other.name) &&
+	       identity->number == other.number && !g_strcmp0(identity->name, other.name) &&
 	       (!grouper->keep_keys || table_same_keys(grouper->from, row, other_row));
 }
 

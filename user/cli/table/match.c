@@ -50,8 +50,7 @@ static void find_places(const struct table *table, bool by_name, uint64_t *place
 		if (earlier != NO_ROW)
 			places[own] = places[earlier];
 		else
-			places[own] = next_of(children,
-						   by_name ? hash_text(key, row->name) : key);
+			places[own] = next_of(children, by_name ? hash_text(key, row->name) : key);
 		index_put(by_serial, row->id, own);
 	}
 }

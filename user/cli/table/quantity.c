@@ -25,7 +25,9 @@ char *quantity_title(const char *base)
 
 char *quantity_name(const char *base, enum event_mode mode)
 {
-	return g_strconcat(base, g_str_has_suffix(base, ":") ? mode_modifier(mode) : mode_suffix(mode), NULL);
+	return g_strconcat(base,
+			   g_str_has_suffix(base, ":") ? mode_modifier(mode) : mode_suffix(mode),
+			   NULL);
 }
 
 struct quantity quantity_find(const struct table *table, const char *base)

@@ -339,6 +339,15 @@ void table_flag_rows(struct table *table, unsigned int flags)
 		table->rows[row].flags |= flags;
 }
 
+unsigned int table_flags(const struct table *table)
+{
+	unsigned int flags = 0;
+
+	for (size_t row = 0; row < table->nr_rows; row++)
+		flags |= table->rows[row].flags;
+	return flags;
+}
+
 static void select_from(GArray **array, const size_t *order, size_t count)
 {
 	g_autoptr(GArray) from = *array;

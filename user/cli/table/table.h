@@ -82,6 +82,8 @@ size_t table_copy_row(struct table *table, const struct table *from, size_t row)
 void table_copy_cell(struct table *table, size_t row, int column, const struct table *from,
 		     size_t from_row, int from_column);
 void table_flag_rows(struct table *table, unsigned int flags);
+/* Those that any row has. */
+unsigned int table_flags(const struct table *table);
 /* Keeps just the @count rows listed in @order, in that order. */
 void table_select(struct table *table, const size_t *order, size_t count);
 

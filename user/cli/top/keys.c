@@ -2,9 +2,7 @@
 #include <curses.h>
 #include <limits.h>
 #include <string.h>
-#include <sys/param.h>
 
-#include "table/group.h"
 #include "top/top.h"
 
 #define ESCAPE	     0x1b

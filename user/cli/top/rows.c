@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From counted intervals to the rows on show. */
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "table/group.h"
+#include "table/index.h"
 #include "table/quantity.h"
 #include "top/top.h"
 
@@ -23,7 +21,7 @@ static bool is_extra(const struct table *table, int index)
 
 static void choose_columns(struct top *top, const struct table *table)
 {
-	top->columns = xcalloc(table->nr_columns + 2, sizeof(*top->columns));
+	top->columns = g_new(int, table->nr_columns + 2);
 	top->columns[top->nr_columns++] = TOP_COLUMN_ID;
 	top->columns[top->nr_columns++] = TOP_COLUMN_NAME;
 	top->sort = top->nr_columns;
@@ -62,36 +60,36 @@ static bool has_exited(const struct row *row)
 	return (row->kind == ROW_TASK || row->kind == ROW_OVERFLOW) && row->state == STATE_EXITED;
 }
 
+static bool outlives_fold(const struct table *sum, size_t row, const void *folded)
+{
+	return !has_exited(&sum->rows[row]) || row == *(const size_t *)folded;
+}
+
 static void fold_exited(struct table *sum)
 {
-	size_t *kept = xcalloc(sum->nr_rows, sizeof(*kept));
-	size_t nr_kept = 0, exited = 0, folded = NO_ROW;
+	size_t exited = 0, folded = NO_ROW;
+	struct row *all;
 
-	for (size_t row = 0; row < sum->nr_rows; row++)
-		exited += has_exited(&sum->rows[row]);
-	for (size_t row = 0; exited > MAX_EXITED && row < sum->nr_rows; row++) {
-		if (has_exited(&sum->rows[row]) && folded != NO_ROW) {
-			table_merge_row(sum, folded, sum, row);
-			continue;
-		}
-		if (has_exited(&sum->rows[row]))
+	for (size_t row = 0; row < sum->nr_rows; row++) {
+		if (has_exited(&sum->rows[row]) && !exited++)
 			folded = row;
-		kept[nr_kept++] = row;
 	}
-	if (folded != NO_ROW) {
-		struct row *row = &sum->rows[folded];
-
-		/* So that the processes and names that it took them from are flagged. */
-		row->kind = ROW_OVERFLOW;
-		row->flags |= FLAG_OVERFLOW;
-		row->name = table_intern(sum, FOLDED_NAME);
-		row->id = COUNT_NA;
-		row->process = COUNT_NA;
-		row->pid = ID_NA;
-		row->tid = ID_NA;
-		table_select(sum, kept, nr_kept);
+	if (exited <= MAX_EXITED)
+		return;
+	for (size_t row = folded + 1; row < sum->nr_rows; row++) {
+		if (has_exited(&sum->rows[row]))
+			table_merge_row(sum, folded, sum, row);
 	}
-	free(kept);
+	all = &sum->rows[folded];
+	/* So that the processes and names that it took them from are flagged. */
+	all->kind = ROW_OVERFLOW;
+	all->flags |= FLAG_OVERFLOW;
+	all->name = table_intern(sum, FOLDED_NAME);
+	all->id = COUNT_NA;
+	all->process = COUNT_NA;
+	all->pid = ID_NA;
+	all->tid = ID_NA;
+	table_filter(sum, outlives_fold, &folded);
 }
 
 static uint64_t key_of(const struct row *row)
@@ -104,31 +102,26 @@ static uint64_t key_of(const struct row *row)
 /* Each interval lists every live task. One that left no final row was dropped or withheld. */
 static void flag_vanished(struct table *sum, const struct table *interval)
 {
-	struct map listed = {};
+	g_autoptr(GHashTable) listed = table_index(interval, key_of);
 
-	for (size_t row = 0; row < interval->nr_rows; row++)
-		map_put(&listed, key_of(&interval->rows[row]), row);
 	for (struct row *row = sum->rows; row < sum->rows + sum->nr_rows; row++) {
-		if (row->state == STATE_LIVE && map_get(&listed, key_of(row)) == MAP_NONE) {
+		if (row->state == STATE_LIVE && index_get(listed, key_of(row)) == NO_ROW) {
 			row->flags |= FLAG_PARTIAL;
 			row->state = STATE_EXITED;
 		}
 	}
-	map_free(&listed);
 }
 
 static void accumulate(struct table *sum, const struct table *interval)
 {
-	struct map known = {};
+	g_autoptr(GHashTable) known = table_index(sum, key_of);
 
-	for (size_t row = 0; row < sum->nr_rows; row++)
-		map_put(&known, key_of(&sum->rows[row]), row);
 	for (size_t row = 0; row < interval->nr_rows; row++) {
 		const struct row *now = &interval->rows[row];
-		size_t own = map_get(&known, key_of(now));
+		size_t own = index_get(known, key_of(now));
 		struct row *known_row;
 
-		if (own == MAP_NONE) {
+		if (own == NO_ROW) {
 			table_copy_row(sum, interval, row);
 			continue;
 		}
@@ -139,7 +132,6 @@ static void accumulate(struct table *sum, const struct table *interval)
 		known_row->tid = now->tid;
 		known_row->state = now->state;
 	}
-	map_free(&known);
 	flag_vanished(sum, interval);
 	table_absorb(sum, interval);
 	sum->meta.wall_ns += interval->meta.wall_ns;
@@ -166,8 +158,10 @@ void top_add_interval(struct top *top, struct table *interval)
 }
 
 /* Part of the name or of the kind, in any letter case, or a whole pid. */
-static bool passes(const struct top *top, const struct row *row)
+static bool passes(const struct table *table, size_t index, const void *context)
 {
+	const struct row *row = &table->rows[index];
+	const struct top *top = context;
 	uint64_t id;
 
 	if (top->hide_interrupts && (row_kind_is_interrupt(row->kind) || row->kind == ROW_IDLE))
@@ -181,8 +175,7 @@ static bool passes(const struct top *top, const struct row *row)
 
 static int compare_names(const struct row *a, const struct row *b)
 {
-	return strcasecmp(a->name ? a->name : row_kind_names[a->kind],
-			  b->name ? b->name : row_kind_names[b->kind]);
+	return strcasecmp(a->name ?: row_kind_names[a->kind], b->name ?: row_kind_names[b->kind]);
 }
 
 /* Tasks by pid, then the other buckets. */
@@ -196,11 +189,10 @@ static int compare_ids(const struct row *a, const struct row *b)
 	return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->id, b->id);
 }
 
-static int compare_rows(const void *left, const void *right, void *context)
+static int compare_rows(const struct table *table, size_t i, size_t j, const void *context)
 {
-	size_t i = *(const size_t *)left, j = *(const size_t *)right;
+	const struct row *a = &table->rows[i], *b = &table->rows[j];
 	const struct top *top = context;
-	const struct row *a = &top->rows->rows[i], *b = &top->rows->rows[j];
 	int column = top->columns[top->sort], order;
 
 	if (column == TOP_COLUMN_ID) {
@@ -208,16 +200,14 @@ static int compare_rows(const void *left, const void *right, void *context)
 	} else if (column == TOP_COLUMN_NAME) {
 		order = compare_names(a, b);
 	} else {
-		double x = table_get_ratio(top->rows, i, column);
-		double y = table_get_ratio(top->rows, j, column);
+		double x = table_get_ratio(table, i, column);
+		double y = table_get_ratio(table, j, column);
 
 		/* NA comes last in either direction. */
 		if (!isnan(x) != !isnan(y))
 			return isnan(x) ? 1 : -1;
 		order = COMPARE(y, x);
 	}
-	if (!order)
-		return COMPARE(i, j);
 	return top->reverse ? -order : order;
 }
 
@@ -244,28 +234,15 @@ static struct table *group(const struct top *top, const struct table *source)
 
 void top_arrange(struct top *top)
 {
-	size_t *order, count = 0;
-
 	table_free(top->rows);
 	table_free(top->total);
-	if (!top->paused) {
-		table_free(top->held_sum);
-		top->held_sum = NULL;
-	}
-	if (top->cumulative)
-		top->source = top->held_sum ? top->held_sum : top->sum;
-	else
-		top->source = top->latest;
+	if (!top->paused)
+		g_clear_pointer(&top->held_sum, table_free);
+	top->source = top->cumulative ? top->held_sum ?: top->sum : top->latest;
 	top->rows = group(top, top->source);
 	top->total = table_total(top->source);
-	order = xcalloc(top->rows->nr_rows, sizeof(*order));
-	for (size_t row = 0; row < top->rows->nr_rows; row++) {
-		if (passes(top, &top->rows->rows[row]))
-			order[count++] = row;
-	}
-	qsort_r(order, count, sizeof(*order), compare_rows, top);
-	table_select(top->rows, order, count);
-	free(order);
+	table_filter(top->rows, passes, top);
+	table_sort_by(top->rows, compare_rows, top);
 }
 
 void top_free(struct top *top)
@@ -275,5 +252,5 @@ void top_free(struct top *top)
 	table_free(top->held_sum);
 	table_free(top->rows);
 	table_free(top->total);
-	free(top->columns);
+	g_free(top->columns);
 }

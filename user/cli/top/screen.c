@@ -1,11 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <curses.h>
 #include <inttypes.h>
-#include <stdlib.h>
-#include <string.h>
-#include <sys/param.h>
 
-#include "table/group.h"
 #include "table/quantity.h"
 #include "top/top.h"
 
@@ -24,19 +20,18 @@ struct layout {
 	int name_width;
 };
 
-/* Writes @text in @width cells from @x, cut at the screen's edge. Frees @text. */
+/* Writes @text in @width cells from @x, ending at the screen's edge. Frees @text. */
 static void put(int y, int x, int width, bool right, char *text)
 {
 	int room = MIN(width, COLS - x);
 
 	if (room > 0 && y < LINES) {
-		char *shown = text_display(text, room);
+		g_autofree char *shown = text_display(text, room);
 
 		mvhline(y, x, ' ' | getattrs(stdscr), room);
 		mvaddstr(y, right ? x + room - (int)text_width(shown) : x, shown);
-		free(shown);
 	}
-	free(text);
+	g_free(text);
 }
 
 static void put_line(int y, char *text)
@@ -64,15 +59,14 @@ static char *title_of(const struct top *top, int index)
 /* With the space before it, and room for the mark of the sorted column. */
 static int width_of(const struct top *top, int index)
 {
-	char *title = title_of(top, index);
+	g_autofree char *title = title_of(top, index);
 	int width = (int)text_width(title) + (index != top->sort);
 
-	free(title);
 	return 1 +
 	       MAX(MIN(width, TITLE_WIDTH), NUMBER_WIDTH + (top->columns[index] == COL_TIME_NS));
 }
 
-/* The sorted column is always in view. */
+/* The sorted column is always on screen. */
 static struct layout lay_out(const struct top *top)
 {
 	struct layout layout = { FIRST_NUMBER, FIRST_NUMBER };
@@ -87,7 +81,7 @@ static struct layout lay_out(const struct top *top)
 			break;
 		room -= width;
 	}
-	/* On a narrow screen names give way: a number is never cut. */
+	/* On a narrow screen names give way: a number is never shortened. */
 	layout.name_width = MIN(MIN_NAME_WIDTH + room, MAX_NAME_WIDTH);
 	if (layout.name_width < 1)
 		layout = (struct layout){ .name_width = MIN_NAME_WIDTH };
@@ -142,7 +136,7 @@ static void draw_row(const struct top *top, const struct layout *layout, int y,
 	put(y, 0, ID_WIDTH, true, id_of(row));
 	put(y, ID_WIDTH, 1, false, g_strdup(row->flags ? "!" : ""));
 	put(y, ID_WIDTH + 2, layout->name_width, false,
-	    g_strdup(row->name ? row->name : row_kind_names[row->kind]));
+	    g_strdup(row->name ?: row_kind_names[row->kind]));
 	for (int i = layout->first; i < layout->end; x += width_of(top, i++))
 		put(y, x, width_of(top, i), true, value_of(top, table, index, top->columns[i]));
 }
@@ -165,8 +159,7 @@ static char *subject_of(const struct top *top)
 	char span[NUMBER_SIZE], delay[NUMBER_SIZE];
 
 	return g_strdup_printf("%s%s by %s, %s %s, every %s%s", top->paused ? "HELD: " : "",
-			       meta->target ? meta->target : "The whole machine",
-			       grouping_names[top->by],
+			       meta->target ?: "The whole machine", grouping_names[top->by],
 			       top->cumulative ? "counts over" : "rates over",
 			       number_duration(span, meta->wall_ns),
 			       number_duration(delay, top->delay_ns),
@@ -205,33 +198,29 @@ static char *shares_of(const struct top *top)
 /* A group can be partial while the total is whole. */
 static unsigned int flags_of(const struct top *top)
 {
-	unsigned int flags = top->total->rows[0].flags;
-
-	for (size_t row = 0; row < top->rows->nr_rows; row++)
-		flags |= top->rows->rows[row].flags;
-	return flags;
+	return table_flags(top->total) | table_flags(top->rows);
 }
 
 static char *footer_of(const struct top *top, const struct layout *layout, size_t shown)
 {
 	int hidden = top->nr_columns - FIRST_NUMBER - (layout->end - layout->first);
-	char flags[FLAGS_SIZE], *text;
-	FILE *stream = xcheck(open_memstream(&text, &(size_t){ 0 }));
+	GString *text = g_string_new(NULL);
+	char flags[FLAGS_SIZE];
 
-	fprintf(stream, "Rows %zu-%zu of %zu", top->first_row + !!shown, top->first_row + shown,
-		top->rows->nr_rows);
+	g_string_append_printf(text, "Rows %zu-%zu of %zu", top->first_row + !!shown,
+			       top->first_row + shown, top->rows->nr_rows);
 	if (*top->filter)
-		fprintf(stream, " with '%s'", top->filter);
+		g_string_append_printf(text, " with '%s'", top->filter);
 	if (hidden)
-		fprintf(stream, " | %d more column%s: < >", hidden, hidden > 1 ? "s" : "");
+		g_string_append_printf(text, " | %d more column%s: < >", hidden,
+				       hidden > 1 ? "s" : "");
 	if (flags_of(top))
-		fprintf(stream, " | ! %s", row_flags_text(flags, flags_of(top)));
-	fputs(" | ? keys", stream);
+		g_string_append_printf(text, " | ! %s", row_flags_text(flags, flags_of(top)));
+	g_string_append(text, " | ? keys");
 	if (top->sum->nr_notes)
-		fprintf(stream, " and %zu note%s", top->sum->nr_notes,
-			top->sum->nr_notes > 1 ? "s" : "");
-	fputs(" | q quit", stream);
-	return xcheck(fclose(stream) ? NULL : text);
+		g_string_append_printf(text, " and %zu note%s", top->sum->nr_notes,
+				       top->sum->nr_notes > 1 ? "s" : "");
+	return g_string_free(g_string_append(text, " | q quit"), false);
 }
 
 static void draw_table(struct top *top)
@@ -255,7 +244,7 @@ static void draw_table(struct top *top)
 
 static void draw_help(const struct top *top)
 {
-	char **keys = split_list(top_keys_help, '\n', &(size_t){ 0 });
+	g_auto(GStrv) keys = g_strsplit(top_keys_help, "\n", 0);
 	int y = 0;
 
 	put_line(y++, g_strdup("Keys (any key returns):"));
@@ -267,13 +256,11 @@ static void draw_help(const struct top *top)
 						      row_flags[bit].meaning));
 	}
 	for (size_t i = 0; i < top->sum->nr_notes && y < LINES; i++) {
-		char *note = text_display(top->sum->notes[i], 0);
+		g_autofree char *note = text_display(top->sum->notes[i], 0);
 
 		mvaddstr(y, 0, note);
 		y = getcury(stdscr) + 1;
-		free(note);
 	}
-	free(keys);
 }
 
 void top_draw(struct top *top)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The live view: what was counted, how the user wants to see it, and the screen. */
+/* The live screen: what was counted, how the user wants to see it, and the drawing. */
 #ifndef CLI_TOP_H
 #define CLI_TOP_H
 
@@ -39,6 +39,11 @@ struct top {
 	struct table *total;
 	size_t page_rows; /* from top_draw() */
 };
+
+struct count_options;
+
+/* top.c: shows what @counting counts, until the user quits. Returns the exit status. */
+int top_run(struct top *top, const struct count_options *counting, const char *sort);
 
 /* rows.c */
 
