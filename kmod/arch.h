@@ -59,8 +59,8 @@ struct taskpmu_arch_hooks {
 	/* The line that is being handled turns out to be an IPI. */
 	void (*ipi)(void *data, const char *name);
 	/* An NMI may be left several times: each charges it up to then. */
-	void (*nmi_entry)(void *data);
-	void (*nmi_exit)(void *data);
+	void (*nmi_begin)(void *data);
+	void (*nmi_end)(void *data);
 };
 
 /* Add the architecture's own probes, and hook what has no tracepoint. Fails with probes->err. */

@@ -212,12 +212,12 @@ static void on_ipi(void *data, const char *name)
 		taskpmu_bucket_make_ipi(bucket, name);
 }
 
-static void on_nmi_entry(void *data)
+static void on_nmi_begin(void *data)
 {
 	taskpmu_nmi_enter(cpu_of(data));
 }
 
-static void on_nmi_exit(void *data)
+static void on_nmi_end(void *data)
 {
 	taskpmu_nmi_leave(cpu_of(data));
 }
@@ -226,8 +226,8 @@ static const struct taskpmu_arch_hooks arch_hooks = {
 	.vector_entry	= on_vector_entry,
 	.vector_exit	= on_vector_exit,
 	.ipi		= on_ipi,
-	.nmi_entry	= on_nmi_entry,
-	.nmi_exit	= on_nmi_exit,
+	.nmi_begin	= on_nmi_begin,
+	.nmi_end	= on_nmi_end,
 };
 
 int taskpmu_hooks_attach(struct taskpmu_set *set)

@@ -19,7 +19,7 @@ static DEFINE_PER_CPU(unsigned int, open_nmi);
 static int nmi_open(unsigned int type, struct pt_regs *regs)
 {
 	this_cpu_write(open_nmi, taskpmu_compat_nmi_count());
-	nmi_hooks->nmi_entry(nmi_data);
+	nmi_hooks->nmi_begin(nmi_data);
 	return NMI_DONE;
 }
 
@@ -27,7 +27,7 @@ static int nmi_open(unsigned int type, struct pt_regs *regs)
 static void nmi_close(void *data, void *handler, s64 delta_ns, int handled)
 {
 	if (this_cpu_read(open_nmi) == taskpmu_compat_nmi_count())
-		nmi_hooks->nmi_exit(data);
+		nmi_hooks->nmi_end(data);
 }
 
 #define attach_vector(probes, name, hooks)						\
