@@ -2,9 +2,7 @@
 
 FUZZ_SECONDS ?= 60
 
-$(O)/import_fuzz: $(O)/obj/tests/fuzz/import_fuzz.o \
-		$(filter $(addprefix $(O)/obj/user/cli/,import/% table/% util/% compare/quantity.o \
-			report/ledger.o report/ranking.o),$(CLI_OBJS)) \
+$(O)/import_fuzz: $(O)/obj/tests/fuzz/import_fuzz.o $(filter-out %/main.o,$(CLI_OBJS)) \
 		$(O)/libtaskpmu.a
 	$(call link,-fsanitize=fuzzer $(CLI_LIBS))
 

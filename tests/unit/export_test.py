@@ -142,6 +142,19 @@ class Export(unittest.TestCase):
             path.write_bytes(b"\xef\xbb\xbf" + path.read_bytes().replace(b"\n", b"\r\n"))
         self.assertEqual(self.text("a"), before)
 
+    def test_saved_as_utf16(self):
+        before = self.text("a")
+        for path in self.first.iterdir():
+            path.write_bytes(path.read_text().encode("utf-16"))
+        self.assertEqual(self.text("a"), before)
+
+    def test_readable_table_has_a_block_for_each_run(self):
+        text = self.text("a", "b", "-f", "table")
+        totals = self.text("a", "b", "--by", "total").splitlines()[1:]
+        self.assertEqual(text.count("\nWORKLOAD "), len(totals))
+        self.assertIn(f"RUN {self.first.name}:", text)
+        self.assertNotIn("CPU_MODEL", text)
+
     def test_damage_is_refused_by_name(self):
         (self.top / "out.csv").write_text("earlier")
         for name, content, pattern in [
@@ -176,4 +189,4 @@ class Export(unittest.TestCase):
         self.refused("No such file", "missing")
         self.refused("cannot read", "")
         self.refused("not a folder", self.first / "counts.csv")
-        self.refused("csv, json or runs", "a", "-f", "shell")
+        self.refused("csv, json, runs or table", "a", "-f", "shell")

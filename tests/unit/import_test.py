@@ -572,6 +572,14 @@ class AnyFile(ImportCase):
         for size in range(65533, 65538):
             self.refused("x" * size + "\r\ninsns: 1.5\r\n", "line 2: ")
 
+    def test_utf16_across_reads(self):
+        text = "KIND,NAME,INSTR\n" + "task,\U0001f600\u00e9,1\n" * 9000
+        for order in ("utf-16-le", "utf-16-be"):
+            data = ("\ufeff" + text).encode(order)
+            (row,) = self.rows(data, "--by", "name")
+            self.check(row, NAME="\U0001f600\u00e9", INSTR=9000)
+            self.refused(data[:-1], "UTF-16 text is damaged")
+
     def test_other_files(self):
         self.refused("", "empty")
         self.refused("hello, world\n1,2,3\n", "no known format")

@@ -34,7 +34,7 @@ static const struct argp argp = {
 int cmd_export(int argc, char **argv)
 {
 	static const struct format *const formats[] = { &csv_format, &json_format, &runs_format,
-							NULL };
+							&table_format, NULL };
 	struct output output = { .formats = formats, .format = &csv_format };
 	const char *workload = NULL;
 	struct tags tags = {};

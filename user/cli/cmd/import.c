@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <stdlib.h>
-
 #include "commands.h"
 #include "import/import.h"
 #include "output/output.h"
@@ -49,21 +47,8 @@ int cmd_import(int argc, char **argv)
 					       { &output_columns_argp, &output },
 					       {} };
 	char **files = option_parse(argc, argv, 0, groups);
-	struct table *table;
 
 	if (g_strv_length(files) != 1)
 		die_usage("name one file to import, or '-' for standard input");
-
-	/* As for compare, a file that cannot be read is bad input. */
-	diag_set_failure_status(EXIT_USAGE);
-	output_open(&output);
-	import.by = output.by;
-	table = import_file(*files, &import);
-	if (!table) {
-		output_discard(&output);
-		return diag_failure_status();
-	}
-	output_write(&output, table);
-	table_free(table);
-	return output_close(&output) ? diag_failure_status() : EXIT_SUCCESS;
+	return import_convert(*files, &import, &output);
 }

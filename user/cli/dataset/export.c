@@ -34,6 +34,8 @@ static struct table *labels_of(const struct dataset_run *run, const struct table
 	struct table *labels = table_new();
 
 	table_add_row(labels, ROW_TOTAL, NULL);
+	table_add_column(labels, WORKLOAD_COLUMN, COLUMN_TEXT, MERGE_KEY);
+	table_add_column(labels, RUN_COLUMN, COLUMN_TEXT, MERGE_KEY);
 	label_text(labels, WORKLOAD_COLUMN, meta->workload);
 	label_text(labels, RUN_COLUMN, meta->run_id);
 	label_text(labels, "STARTED", date);
@@ -125,8 +127,15 @@ static void export_all(struct joined *joined, const struct dataset *dataset)
 			  joined->nr_failed, joined->nr_failed == 1 ? " is" : "s are");
 	if (joined->output->format == &runs_format)
 		return;
-	for (int column = NR_SCHEMA_COLUMNS; column < joined->labels->nr_columns; column++)
+	for (int column = NR_SCHEMA_COLUMNS; column < joined->labels->nr_columns; column++) {
+		struct column *label = &joined->labels->columns[column];
+
+		/* The readable table has a block for each run, which needs only its tags. */
+		label->detail = joined->output->format == &table_format &&
+				label->merge != MERGE_KEY &&
+				!g_str_has_prefix(label->name, TAG_PREFIX);
 		copy_column(joined->counts, 0, joined->labels, column);
+	}
 	output_write(joined->output, joined->counts);
 }
 

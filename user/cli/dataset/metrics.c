@@ -108,16 +108,14 @@ const char *dataset_restore_metrics(struct table *table, struct json_object *met
 	if (!json_object_is_type(metrics, json_type_object))
 		return NULL;
 	/* A metric that was NA in every row has been read as a count. */
-	json_object_object_foreachC(metrics, metric)
-	{
+	json_object_object_foreachC(metrics, metric) {
 		int column = table_add_column(table, metric.key, COLUMN_RATIO, MERGE_SAME);
 
 		if (column < NR_SCHEMA_COLUMNS || table->columns[column].event)
 			return metric.key;
 		table_reset_column(table, column, COLUMN_RATIO);
 	}
-	json_object_object_foreachC(metrics, metric)
-	{
+	json_object_object_foreachC(metrics, metric) {
 		const struct formula *formula = read_formula(metric.val, table);
 
 		if (!formula)

@@ -69,49 +69,35 @@ void champsim_start(struct importer *importer)
 static void add_labelled(struct importer *importer, const char *line, const char *label, int cpu,
 			 int column)
 {
-	const char *text = strcasestr(line, label);
-	char word[NUMBER_SIZE];
+	const char *found = strcasestr(line, label);
+	g_autofree char *copy = found ? g_strdup(found + strlen(label)) : NULL;
+	char *rest = copy;
 
-	if (!text) {
+	if (found)
+		champsim_add(importer, cpu, column,
+			     import_count(importer, next_word(&rest) ?: "", label));
+	else
 		import_fail(importer, NULL, "'%s' is missing; the line is damaged", label);
-		return;
-	}
-	text = skip_blanks(text + strlen(label));
-	snprintf(word, sizeof(word), "%.*s", (int)strcspn(text, BLANKS), text);
-	champsim_add(importer, cpu, column, import_count(importer, word, label));
 }
 
-/* The text has no count of mispredictions, only this rounded rate. */
-static void read_mpki(struct importer *importer, const char *line, int cpu)
+static void read_cpu(struct importer *importer, struct region *region, int cpu, const char *line)
 {
-	g_autofree char *text = capture(line, "MPKI:\\s*(\\S+)");
+	/* The text has no count of mispredictions, only this rounded rate. */
+	g_auto(GStrv) mpki = captures(line, "^Branch Prediction Accuracy.*?MPKI:\\s*(\\S+)");
 	double rate;
 
-	if (text && numeral_decimal(text, &rate))
+	if (mpki && numeral_decimal(mpki[1], &rate))
 		champsim_set_mpki(importer, cpu, rate);
-}
-
-static bool read_cpu(struct importer *importer, struct region *region, const char *line)
-{
-	const char *rest = after(line, "CPU ");
-	int cpu;
-
-	if (!rest || !scan_id(&rest, &cpu))
-		return false;
-	rest = skip_blanks(rest);
-	if (after(rest, "Branch Prediction Accuracy"))
-		read_mpki(importer, rest, cpu);
 	/* The first releases misspell it. */
-	if (!after(rest, "cumulative IPC") && !after(rest, "cumm"))
-		return false;
+	if (!after(line, "cumulative IPC") && !after(line, "cumm"))
+		return;
 	if (region->cpu != ID_NA && !region->after_cache)
 		region->cpus_first = true;
 	region->cpu = cpu;
 	region->nr_cpus++;
 	region->after_cache = false;
-	add_labelled(importer, rest, "instructions:", cpu, COL_INSTR);
-	add_labelled(importer, rest, "cycles:", cpu, COL_CYCLES);
-	return true;
+	add_labelled(importer, line, "instructions:", cpu, COL_INSTR);
+	add_labelled(importer, line, "cycles:", cpu, COL_CYCLES);
 }
 
 static void read_cache(struct importer *importer, struct region *region, char *line)
@@ -153,12 +139,12 @@ static void champsim_read(struct importer *importer)
 
 	champsim_start(importer);
 	while ((line = import_line(importer))) {
-		const char *number;
+		const char *rest = after(skip_blanks(line), "CPU ");
+		int cpu;
 
 		line = skip_blanks(line);
-		number = after(line, "Number of CPUs: ");
-		if (number) {
-			scan_id(&number, &nr_cpus);
+		if (after(line, "Number of CPUs: ")) {
+			nr_cpus = leading_id(after(line, "Number of CPUs: "));
 		} else if (after(line, REGION_TITLE)) {
 			wanted = import_next_run(importer);
 			region = (struct region){ .cpu = ID_NA };
@@ -168,7 +154,9 @@ static void champsim_read(struct importer *importer)
 			wanted = false;
 		} else if (after(line, "DRAM Statistics")) {
 			importer->is_whole = true;
-		} else if (wanted && !read_cpu(importer, &region, line)) {
+		} else if (wanted && rest && scan_id(&rest, &cpu)) {
+			read_cpu(importer, &region, cpu, skip_blanks(rest));
+		} else if (wanted) {
 			read_cache(importer, &region, line);
 		}
 	}

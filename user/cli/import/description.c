@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reads back what output/describe.c says about a run. */
 #include "import/format.h"
-#include "lib/keys.h"
 
 char *import_json_text(struct json_object *value)
 {

@@ -86,8 +86,6 @@ static inline size_t array_length(struct json_object *array)
 
 /* rows.c: the table and its limits */
 
-/* A row with every field NA. */
-struct row import_fields(enum row_kind kind, const char *name);
 /* Clears the fields that the caller's grouping ignores. False if it merges no such rows. */
 bool import_reduce(const struct importer *importer, struct row *fields);
 /* The row with these fields and this @key, such as an interval's time. Made on first use. */

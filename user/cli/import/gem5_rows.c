@@ -8,15 +8,9 @@
 /* 3 for "system.cpu3.dcache" or "board.l1dcaches3"; the 1 in "l1d" is no such number. */
 static int number_in(const char *path)
 {
-	int number = 0, found;
+	g_auto(GStrv) match = captures(path, "^.*(?<!\\d)(\\d+)(?:\\.|$)");
 
-	while (*path) {
-		if (!scan_id(&path, &found))
-			path++;
-		else if (!*path || *path == '.')
-			number = found;
-	}
-	return number;
+	return match ? MAX(leading_id(match[1]), 0) : 0;
 }
 
 static bool is_active(const struct object *object)
@@ -24,9 +18,9 @@ static bool is_active(const struct object *object)
 	return object && object->values[CYCLES] && object->values[CYCLES] != COUNT_NA;
 }
 
-static size_t cpu_row(struct importer *importer, const struct object *cpu)
+static size_t object_row(struct importer *importer, const struct object *cpu)
 {
-	struct row fields = import_fields(ROW_CPU, cpu->path);
+	struct row fields = row_of(ROW_CPU, cpu->path);
 
 	if (cpu->values[CYCLES] != COUNT_NA)
 		fields.cpu = number_in(cpu->path);
@@ -173,7 +167,7 @@ static uint64_t add_cpus(struct importer *importer, struct dump *dump)
 		if (values[INSTR] == COUNT_NA && values[MINOR_MARK] != COUNT_NA)
 			values[INSTR] = values[MINOR_INSTR];
 		sum = import_sum(importer, sum, values[INSTR], "INSTR");
-		row = cpu_row(importer, cpu);
+		row = object_row(importer, cpu);
 		import_add(importer, row, COL_CYCLES, values[CYCLES]);
 		import_add(importer, row, COL_INSTR, values[INSTR]);
 		if (values[IDLE_CYCLES])
@@ -208,8 +202,8 @@ static void add_sim_insts(struct importer *importer, const struct dump *dump, ui
 			"INSTR is what the CPUs committed; simInsts differs, as it may skip no-ops and ignore resets");
 		return;
 	}
-	row = dump->nr_active == 1 ? cpu_row(importer, dump->active) :
-				     import_row(importer, import_fields(ROW_CPU, "all"), 0);
+	row = dump->nr_active == 1 ? object_row(importer, dump->active) :
+				     import_row(importer, row_of(ROW_CPU, "all"), 0);
 	import_add(importer, row, COL_INSTR, count);
 	if (gem5_first_tick(dump)) {
 		importer->table->rows[row].flags |= FLAG_ESTIMATE;
@@ -232,7 +226,7 @@ static const struct level {
 static void add_cache(struct importer *importer, struct dump *dump, const struct object *cache,
 		      const struct level *level)
 {
-	size_t row = cpu_row(importer, cache_owner(dump, cache));
+	size_t row = object_row(importer, cache_owner(dump, cache));
 
 	add_pair(importer, row, level->loads, cache->values[ACCESSES], cache->values[MISSES]);
 	import_add_named(importer, row, level->fills, cache->values[FILLS]);

@@ -188,13 +188,3 @@ void import_complain(const char *path, struct import_error *error)
 		diag_fix("%s", error->fix);
 	g_clear_pointer(&error->message, g_free);
 }
-
-struct table *import_file(const char *path, const struct import_options *options)
-{
-	struct import_error error;
-	struct table *table = import_path(path, options, &error);
-
-	if (!table)
-		import_complain(path, &error);
-	return table;
-}

@@ -52,9 +52,10 @@ struct import_error {
 	bool empty;
 };
 
-/* Returns NULL after saying why. "-" is standard input, and @options may be NULL. */
-struct table *import_file(const char *path, const struct import_options *options);
-/* These print nothing: they return NULL and fill in @error. */
+/*
+ * These print nothing: they return NULL and fill in @error. "-" is standard input, and
+ * @options may be NULL.
+ */
 struct table *import_path(const char *path, const struct import_options *options,
 			  struct import_error *error);
 struct table *import_stream(FILE *stream, const struct import_options *options,
@@ -64,6 +65,10 @@ void import_complain(const char *path, struct import_error *error);
 
 /* The value that a JSON file starts with, to be put. Fails as import_path() does. */
 struct json_object *import_json_path(const char *path, struct import_error *error);
+
+/* convert.c: writes a file's counts to @output, and returns the exit status. */
+struct output;
+int import_convert(const char *path, struct import_options *options, struct output *output);
 
 /* description.c: sets the metadata, events or notes that one member of our JSON describes. */
 void import_description(struct table *table, const char *key, struct json_object *value);

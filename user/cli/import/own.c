@@ -6,7 +6,7 @@ static void start_row(struct own_reader *reader)
 {
 	table_clear(reader->cells);
 	table_add_row(reader->cells, ROW_TASK, NULL);
-	reader->fields = import_fields(ROW_TASK, NULL);
+	reader->fields = row_of(ROW_TASK, NULL);
 }
 
 void own_start(struct own_reader *reader, struct importer *importer)
@@ -128,7 +128,8 @@ void own_set(struct own_reader *reader, struct own_target target, const char *va
 		set_field(reader, target.index, value);
 	if (target.kind < OWN_FIXED)
 		return;
-	adopt_columns(reader);
+	if (target.index >= reader->cells->nr_columns)
+		adopt_columns(reader);
 	column = &reader->cells->columns[target.index];
 	if (target.kind == OWN_OPEN && !column->event) {
 		enum column_type type = is_text ? COLUMN_TEXT : type_of(importer, value);
@@ -156,7 +157,7 @@ static bool repeats_others(struct own_reader *reader)
 		table_note(reader->importer->table, "a total below the other rows was left out");
 		return true;
 	}
-	reader->has_parts |= kind != ROW_TOTAL && kind != ROW_REGION && kind != ROW_FUNCTION;
+	reader->has_parts |= kind != ROW_TOTAL && !row_kind_is_code(kind);
 	return false;
 }
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a column of our own CSV and JSON holds, to judge by its name. */
 #include "import/own.h"
-#include "lib/keys.h"
 
 #define MAX_COLUMN_NAME 1024
 
@@ -150,8 +149,8 @@ void own_name_events(struct table *table)
 		    !table_column_has_values(table, column))
 			continue;
 		if (key != NO_COLUMN)
-			event = g_strconcat(schema_columns[key].event ?: schema_columns[key].name,
-					    ":", mode_modifier(mode), NULL);
+			event = g_strconcat(schema_columns[key].event, ":", mode_modifier(mode),
+					    NULL);
 		table_add_event(table, name, event ?: name, mode);
 	}
 }

@@ -53,7 +53,7 @@ static void take_field(void *field, size_t length, void *context)
 {
 	struct csv_reader *reader = context;
 
-	g_string_append_c(g_string_append_len(reader->text, field, (gssize)length), '\0');
+	g_string_append_len(reader->text, field, (gssize)length + 1);
 	reader->nr_fields++;
 }
 
@@ -166,7 +166,7 @@ static void csv_read(struct importer *importer)
 	importer->any_decimals = true;
 	importer->source.keep_spaces = true;
 	own_start(&reader.own, importer);
-	csv_init(&parser, 0);
+	csv_init(&parser, CSV_APPEND_NULL);
 	csv_set_delim(&parser, separator);
 	csv_set_space_func(&parser, separator == ' ' ? is_never : is_padding);
 	csv_set_blk_size(&parser, 16 << 10);

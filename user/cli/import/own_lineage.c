@@ -50,8 +50,7 @@ void own_find_lineage(struct table *table)
 	for (size_t i = 0; i < table->nr_rows; i++) {
 		struct row *row = &table->rows[i];
 
-		if ((row->kind == ROW_TASK || row->kind == ROW_PROCESS) && row->id != COUNT_NA &&
-		    row->pid != ID_NA)
+		if (row_kind_is_task(row->kind) && row->id != COUNT_NA && row->pid != ID_NA)
 			g_ptr_array_add(tasks, row);
 	}
 	g_ptr_array_sort_with_data(tasks, by_birth, &lineage);

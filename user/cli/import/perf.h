@@ -4,6 +4,7 @@
 #define CLI_IMPORT_PERF_H
 
 #include "import/format.h"
+#include "table/index.h"
 
 #define FIX_METRIC_ONLY "run perf stat again without --metric-only, which --topdown implies"
 
@@ -24,7 +25,7 @@ bool perf_parse_time(const char *text, uint64_t *ns);
 
 struct perf_event {
 	int column;
-	const char *pmu; /* tells the core types of a hybrid CPU apart */
+	uint64_t pmu; /* a hash, which tells the core types of a hybrid CPU apart */
 	bool is_clock;
 	bool spans_run; /* enabled for as long as the other such events of its PMU */
 };
@@ -61,9 +62,8 @@ struct perf_stat {
 
 	/* Private. */
 	GHashTable *events;
-	GPtrArray *cells; /* the present interval */
-	GHashTable *cell_index;
-	GStringChunk *names; /* the cells' places and cgroups */
+	GArray *cells;		/* the present interval */
+	GHashTable *cell_index; /* by perf_cell_key() */
 	uint64_t time_ns, clock_ns;
 	bool started, failed;
 	size_t nr_lines, last_nr_lines; /* in the present interval, and in the one before */
@@ -99,17 +99,20 @@ struct perf_part {
 };
 
 struct perf_cell {
-	/* The key in the index. Equal texts are one pointer. */
-	const char *place;
+	uint64_t place;	    /* a hash */
 	const char *cgroup; /* its path without outer slashes: "" for the root, NULL for none */
 	int column;
-
 	size_t row;
 	enum perf_target target;
 	struct perf_part parts[MAX_CORE_TYPES];
 	int nr_parts;
 	uint64_t value, nested; /* its count, and that of the listed cgroups inside it */
 };
+
+static inline uint64_t perf_cell_key(uint64_t place, int column, const char *cgroup)
+{
+	return hash_text(hash_u64(place, column), cgroup);
+}
 
 void perf_cell_add(struct importer *importer, struct perf_cell *cell, const struct perf_part *part);
 /* Adds the present interval's cells to the table. */

@@ -129,21 +129,23 @@ static void join_parts(struct perf_stat *stat, struct perf_cell *cell)
 }
 
 /* The counted cell of the nearest cgroup around @cell's, or else that of the whole machine. */
-static struct perf_cell *outer_cell(struct perf_stat *stat, const struct perf_cell *cell)
+static size_t outer_cell(const struct perf_stat *stat, const struct perf_cell *cells,
+			 const struct perf_cell *cell)
 {
-	g_autofree char *path = g_strdup(cell->cgroup);
-	struct perf_cell key = *cell, *outer;
+	g_autofree char *copy = g_strdup(cell->cgroup);
 
-	while (key.cgroup) {
-		bool is_root = !*path;
+	for (char *path = copy; path;) {
+		size_t i;
 
-		*(strrchr(path, '/') ?: path) = '\0';
-		key.cgroup = is_root ? NULL : g_string_chunk_insert_const(stat->names, path);
-		outer = g_hash_table_lookup(stat->cell_index, &key);
-		if (outer && outer->value != COUNT_NA)
-			return outer;
+		if (*path)
+			*(strrchr(path, '/') ?: path) = '\0';
+		else
+			path = NULL;
+		i = index_get(stat->cell_index, perf_cell_key(cell->place, cell->column, path));
+		if (i != NO_ROW && cells[i].value != COUNT_NA)
+			return i;
 	}
-	return NULL;
+	return NO_ROW;
 }
 
 /* perf's count for a cgroup holds those of the cgroups inside it, and our rows never overlap. */
@@ -160,21 +162,21 @@ static void store_cell(struct importer *importer, const struct perf_cell *cell)
 }
 
 /* Runs that were appended with no line between them show only in their lengths. */
-static void check_window(struct perf_stat *stat, const struct perf_cell *cell, GHashTable *firsts)
+static void check_window(struct perf_stat *stat, const struct perf_cell *cell, GHashTable *windows)
 {
 	for (const struct perf_part *part = cell->parts; part < cell->parts + cell->nr_parts;
 	     part++) {
-		g_autofree char *key = g_strdup_printf("%p %p %s", cell->place, cell->cgroup,
-						       part->event->pmu);
-		const struct perf_part *first = g_hash_table_lookup(firsts, key);
+		uint64_t key = hash_u64(perf_cell_key(cell->place, 0, cell->cgroup),
+					part->event->pmu);
+		size_t known = index_get(windows, key);
 
 		if (!part->event->spans_run || part->state != PART_COUNTED || part->percent < 100 ||
 		    !part->running_ns || part->running_ns == COUNT_NA)
 			continue;
-		if (!first) {
-			g_hash_table_insert(firsts, g_steal_pointer(&key), (void *)part);
-		} else if (MAX(first->running_ns, part->running_ns) >
-			   WINDOW_SLACK * (double)MIN(first->running_ns, part->running_ns)) {
+		if (known == NO_ROW) {
+			index_put(windows, key, part->running_ns);
+		} else if (MAX(known, part->running_ns) >
+			   WINDOW_SLACK * (double)MIN(known, part->running_ns)) {
 			stat->importer->table->rows[cell->row].flags |= FLAG_WINDOW;
 			table_note(
 				stat->importer->table,
@@ -188,7 +190,7 @@ void perf_cell_add(struct importer *importer, struct perf_cell *cell, const stru
 	for (int i = 0; i < cell->nr_parts; i++) {
 		struct perf_part *known = &cell->parts[i];
 
-		if (strcmp(known->event->pmu, part->event->pmu))
+		if (known->event->pmu != part->event->pmu)
 			continue;
 		table_note(
 			importer->table,
@@ -207,22 +209,23 @@ void perf_cell_add(struct importer *importer, struct perf_cell *cell, const stru
 
 void perf_cells_store(struct perf_stat *stat)
 {
-	g_autoptr(GHashTable) firsts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-	struct perf_cell **cells = (struct perf_cell **)stat->cells->pdata;
+	g_autoptr(GHashTable) windows = index_new();
+	struct perf_cell *cells = (struct perf_cell *)stat->cells->data;
 	struct importer *importer = stat->importer;
 
 	for (guint i = 0; i < stat->cells->len; i++) {
-		join_parts(stat, cells[i]);
+		join_parts(stat, &cells[i]);
 		if (stat->time_ns == COUNT_NA)
-			check_window(stat, cells[i], firsts);
+			check_window(stat, &cells[i], windows);
 	}
 	for (guint i = 0; i < stat->cells->len; i++) {
-		struct perf_cell *outer = outer_cell(stat, cells[i]);
+		size_t outer = outer_cell(stat, cells, &cells[i]);
 
-		if (outer)
-			outer->nested = import_sum(importer, outer->nested, cells[i]->value,
-						   name_of(importer, outer));
+		if (outer != NO_ROW)
+			cells[outer].nested = import_sum(importer, cells[outer].nested,
+							 cells[i].value,
+							 name_of(importer, &cells[i]));
 	}
 	for (guint i = 0; i < stat->cells->len; i++)
-		store_cell(importer, cells[i]);
+		store_cell(importer, &cells[i]);
 }

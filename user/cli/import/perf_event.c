@@ -3,7 +3,6 @@
 #include <taskpmu/events.h>
 
 #include "import/perf.h"
-#include "lib/keys.h"
 
 #define MAX_NAME      512
 #define MAX_SPELLINGS (4 * IMPORT_MAX_COLUMNS)
@@ -175,8 +174,8 @@ GHashTable *perf_events_new(void)
 const struct perf_event *perf_event_get(struct importer *importer, GHashTable *events,
 					const char *name, const char *unit)
 {
-	g_autofree char *key = g_strconcat(name, "\n", unit, NULL);
-	struct perf_event *event = g_hash_table_lookup(events, key);
+	g_autofree char *key = *unit ? g_strconcat(name, "\n", unit, NULL) : NULL;
+	struct perf_event *event = g_hash_table_lookup(events, key ?: name);
 	struct spelling spelling;
 
 	if (event)
@@ -184,14 +183,14 @@ const struct perf_event *perf_event_get(struct importer *importer, GHashTable *e
 	if (g_hash_table_size(events) >= MAX_SPELLINGS)
 		import_fail(importer, NULL, "the limit is %d event names", MAX_SPELLINGS);
 	event = g_memdup2(&(struct perf_event){ NO_COLUMN }, sizeof(*event));
-	g_hash_table_insert(events, g_steal_pointer(&key), event);
+	g_hash_table_insert(events, g_strdup(key ?: name), event);
 	if (strlen(unit) >= MAX_NAME || !take_apart(name, &spelling)) {
 		import_fail(importer, NULL, "'%.60s' is no event name of 1 to %d bytes", name,
 			    MAX_NAME - 1);
 		return event;
 	}
 	event->column = add_column(importer, &spelling, name, unit);
-	event->pmu = table_intern(importer->table, spelling.pmu);
+	event->pmu = hash_text(0, spelling.pmu);
 	event->is_clock = find_software(spelling.name) && find_software(spelling.name)->is_clock;
 	event->spans_run = perf_event_known(name) && strcasecmp(spelling.name, "duration_time");
 	if (after(spelling.pmu, "armv"))

@@ -55,7 +55,7 @@ static bool perf_report_probe(const char *line)
 /* What a limit on the percentage, or the end of a file that is cut short, has left out. */
 static void add_unlisted(struct report *report, uint64_t count)
 {
-	struct row rest = import_fields(ROW_OVERFLOW, "not listed");
+	struct row rest = row_of(ROW_OVERFLOW, "not listed");
 
 	rest.flags = FLAG_SAMPLED;
 	import_add(report->importer, import_row(report->importer, rest, 0), report->columns[0],
@@ -110,28 +110,17 @@ static void end_section(struct report *report)
 }
 
 /* 'cycles:u', 'a, b' or 'anon group { a, b }' */
-static void start_section(struct report *report, char *line)
+static void start_section(struct report *report, const char *line)
 {
-	char *names = strchr(line, '\''), *end = strrchr(line, '\'');
+	g_auto(GStrv) match = captures(line, "'(?|[^{]*\\{(.*)\\}|(.+))'[^']*$");
+	g_auto(GStrv) names = match ? g_strsplit(match[1], ", ", 0) : NULL;
 
 	end_section(report);
-	if (names == end) {
+	if (!names)
 		import_fail(report->importer, NULL, "the event's name is missing");
-		return;
-	}
-	*end = '\0';
-	names++;
-	if (strchr(names, '{') && ends_with(names, "}")) {
-		names = strchr(names, '{') + 1;
-		end[-1] = '\0';
-	}
-	for (; names && report->nr_events < MAX_GROUP; names = end) {
-		end = strstr(names, ", ");
-		if (end)
-			*end++ = '\0';
+	for (char **name = names; name && *name && report->nr_events < MAX_GROUP; name++)
 		report->columns[report->nr_events++] =
-			perf_event_get(report->importer, report->events, trim(names), "")->column;
-	}
+			perf_event_get(report->importer, report->events, trim(*name), "")->column;
 }
 
 static void add_role(struct report *report, char *title, size_t start)
@@ -164,18 +153,15 @@ static void read_dots(struct report *report, const char *dots)
 
 static void read_header(struct report *report, char *line)
 {
-	char *first = skip_blanks(line + 1), *rest = first;
+	g_auto(GStrv) match = captures(line, "^#[ \t]*[a-z]++ *+([^a-z])");
 
-	while (is_letter(*rest))
-		rest++;
-	rest += strspn(rest, " ");
-	if (!*rest || is_letter(*rest)) {
+	if (!match) {
 		report->header = g_strdup(line);
 		return;
 	}
-	report->separator = *rest;
-	for (rest = first; rest;)
-		add_role(report, strsep(&rest, (char[]){ report->separator, '\0' }), 0);
+	report->separator = *match[1];
+	for (char *rest = skip_blanks(line + 1); rest;)
+		add_role(report, strsep(&rest, match[1]), 0);
 }
 
 static void read_comment(struct report *report, char *line)
@@ -222,14 +208,14 @@ static void split_row(const struct report *report, char *line, char **cells)
 
 static struct row row_fields(const struct importer *importer, char **cells)
 {
-	struct row fields = import_fields(ROW_TOTAL, NULL);
+	struct row fields = row_of(ROW_TOTAL, NULL);
 	const char *text = cells[THREAD];
 
 	if (cells[SYMBOL] && (!text || importer->options.by == BY_FUNCTION)) {
 		text = cells[SYMBOL];
 		if (*text == '[' && strlen(text) > strlen("[.] "))
 			text += strlen("[.] ");
-		fields = import_fields(ROW_FUNCTION, text);
+		fields = row_of(ROW_FUNCTION, text);
 	} else if (text) {
 		char *colon = strrchr(cells[THREAD], ':');
 
@@ -239,17 +225,14 @@ static struct row row_fields(const struct importer *importer, char **cells)
 		} else if (colon) {
 			*colon = '\0';
 			fields.name = cells[THREAD];
-			text = skip_blanks(colon + 1);
-			fields.tid = scan_id(&text, &fields.tid) ? fields.tid : ID_NA;
+			fields.tid = leading_id(skip_blanks(colon + 1));
 		}
 	} else if (cells[COMMAND]) {
-		fields = import_fields(ROW_NAME, cells[COMMAND]);
+		fields = row_of(ROW_NAME, cells[COMMAND]);
 	} else if (cells[CPU]) {
 		fields.kind = ROW_CPU;
 	}
-	text = cells[CPU];
-	if (text)
-		scan_id(&text, &fields.cpu);
+	fields.cpu = leading_id(cells[CPU] ?: "");
 	fields.flags = FLAG_SAMPLED;
 	return fields;
 }
@@ -257,8 +240,8 @@ static struct row row_fields(const struct importer *importer, char **cells)
 static void add_periods(struct report *report, size_t row, char *periods)
 {
 	for (int i = 0; i < report->nr_events; i++) {
-		const char *word = next_word(&periods);
-		uint64_t period = import_count(report->importer, word ? word : "", "Period");
+		uint64_t period = import_count(report->importer, next_word(&periods) ?: "",
+					       "Period");
 
 		import_add(report->importer, row, report->columns[i], period);
 		report->listed += period;

@@ -82,7 +82,7 @@ static bool parse_sample(const char *line, struct sample *sample)
 		if (!i || length < 2 || words[i][length - 1] != ':' || !is_letter(*words[i]) ||
 		    !strpbrk(words[i - 1], DIGITS))
 			continue;
-		sample->fields = import_fields(ROW_TASK, NULL);
+		sample->fields = row_of(ROW_TASK, NULL);
 		sample->period = NULL;
 		if (!all_digits(words[i - 1]) && !is_time(words[i - 1]) && *words[i - 1] != '[' &&
 		    !parse_task(words[i - 1], &sample->fields))
@@ -154,7 +154,7 @@ static char *parse_symbol(const char *text)
 /* With call chains, the sampled function is on the next line. */
 static size_t function_row(struct importer *importer, const struct sample *sample)
 {
-	struct row fields = import_fields(ROW_FUNCTION, NULL);
+	struct row fields = row_of(ROW_FUNCTION, NULL);
 	const char *text = *skip_blanks(sample->tail) ? sample->tail : import_line(importer);
 	g_autofree char *name = text && (text == sample->tail || *text == '\t') ?
 					parse_symbol(text) :

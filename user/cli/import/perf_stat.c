@@ -6,6 +6,11 @@
  */
 #include "import/perf.h"
 
+static struct perf_cell *cell_at(const struct perf_stat *stat, size_t index)
+{
+	return &g_array_index(stat->cells, struct perf_cell, index);
+}
+
 static void flush(struct perf_stat *stat)
 {
 	if (!import_failed(stat->importer))
@@ -14,8 +19,7 @@ static void flush(struct perf_stat *stat)
 	stat->nr_lines = 0;
 	stat->clock_ns = 0;
 	g_hash_table_remove_all(stat->cell_index);
-	g_ptr_array_set_size(stat->cells, 0);
-	g_string_chunk_clear(stat->names);
+	g_array_set_size(stat->cells, 0);
 }
 
 /* Every interval has the same lines, so a last one with fewer was cut off. */
@@ -23,27 +27,9 @@ static void check_last_interval(struct perf_stat *stat)
 {
 	if (stat->time_ns == COUNT_NA || !stat->nr_lines || stat->nr_lines >= stat->last_nr_lines)
 		return;
-	for (guint i = 0; i < stat->cells->len; i++) {
-		const struct perf_cell *cell = stat->cells->pdata[i];
-
-		stat->importer->table->rows[cell->row].flags |= FLAG_PARTIAL;
-	}
+	for (guint i = 0; i < stat->cells->len; i++)
+		stat->importer->table->rows[cell_at(stat, i)->row].flags |= FLAG_PARTIAL;
 	import_doubt_end(stat->importer, "its last interval has fewer lines than the one before");
-}
-
-static guint hash_cell(const void *key)
-{
-	const struct perf_cell *cell = key;
-
-	return (g_direct_hash(cell->place) * 8191 + g_direct_hash(cell->cgroup)) * 8191 +
-	       cell->column;
-}
-
-static gboolean same_cell(const void *left, const void *right)
-{
-	const struct perf_cell *a = left, *b = right;
-
-	return a->place == b->place && a->cgroup == b->cgroup && a->column == b->column;
 }
 
 void perf_stat_init(struct perf_stat *stat, struct importer *importer)
@@ -51,9 +37,8 @@ void perf_stat_init(struct perf_stat *stat, struct importer *importer)
 	*stat = (struct perf_stat){
 		.importer = importer,
 		.events = perf_events_new(),
-		.cells = g_ptr_array_new_with_free_func(g_free),
-		.cell_index = g_hash_table_new(hash_cell, same_cell),
-		.names = g_string_chunk_new(4096),
+		.cells = g_array_new(false, false, sizeof(struct perf_cell)),
+		.cell_index = index_new(),
 		.time_ns = COUNT_NA,
 	};
 	importer->table->meta.source = "perf stat";
@@ -120,24 +105,22 @@ static struct perf_part parse_part(struct importer *importer, const struct perf_
 static size_t find_row(struct perf_stat *stat, const struct perf_count *count)
 {
 	struct importer *importer = stat->importer;
-	struct row fields = import_fields(count->cgroup ? ROW_NAME : ROW_TOTAL, count->cgroup);
+	struct row fields = row_of(count->cgroup ? ROW_NAME : ROW_TOTAL, count->cgroup);
 	bool timed = importer->options.intervals && count->time_ns != COUNT_NA;
-	const char *place = count->place, *id;
+	const char *place = count->place;
 	g_autofree char *name = NULL;
 	size_t row;
 
 	if (place && perf_is_cpu(place)) {
-		id = place + strlen("CPU");
 		fields.kind = ROW_CPU;
-		scan_id(&id, &fields.cpu);
+		fields.cpu = leading_id(place + strlen("CPU"));
 	} else if (place && perf_is_thread(place)) {
-		id = strrchr(place, '-') + 1;
-		name = g_strndup(place, id - 1 - place);
-		fields = import_fields(ROW_TASK, name);
-		scan_id(&id, &fields.tid);
+		name = g_strndup(place, strrchr(place, '-') - place);
+		fields = row_of(ROW_TASK, name);
+		fields.tid = leading_id(place + strlen(name) + 1);
 	} else if (place) {
 		name = g_strjoin(" ", place, count->cgroup, NULL);
-		fields = import_fields(ROW_CPU, name);
+		fields = row_of(ROW_CPU, name);
 	}
 	row = import_row(importer, fields, timed ? count->time_ns : 0);
 	if (timed)
@@ -152,33 +135,32 @@ static const char *cgroup_path(struct perf_stat *stat, const char *name)
 
 	while (ends_with(path, "/"))
 		path[strlen(path) - 1] = '\0';
-	return g_string_chunk_insert_const(stat->names, path);
+	return table_intern(stat->importer->table, path);
 }
 
 static struct perf_cell *find_cell(struct perf_stat *stat, const struct perf_count *count,
 				   int column)
 {
-	struct perf_cell key = {
-		.place = g_string_chunk_insert_const(stat->names, count->place ?: ""),
+	struct perf_cell cell = {
+		.place = hash_text(0, count->place),
 		.cgroup = count->cgroup ? cgroup_path(stat, count->cgroup) : NULL,
 		.column = column,
 		.target = stat->target,
 		.value = COUNT_NA,
 	};
-	struct perf_cell *cell = g_hash_table_lookup(stat->cell_index, &key);
+	uint64_t key = perf_cell_key(cell.place, column, cell.cgroup);
+	size_t index = index_get(stat->cell_index, key);
 
-	if (cell)
-		return cell;
+	if (index != NO_ROW)
+		return cell_at(stat, index);
 	if (stat->cells->len >= IMPORT_MAX_ROWS)
 		import_fail(stat->importer, NULL, "the limit is %d counts in one interval",
 			    IMPORT_MAX_ROWS);
 	if (count->place)
-		key.target = perf_is_thread(count->place) ? TARGET_TASKS : TARGET_CPUS;
-	key.row = find_row(stat, count);
-	cell = g_memdup2(&key, sizeof(key));
-	g_ptr_array_add(stat->cells, cell);
-	g_hash_table_add(stat->cell_index, cell);
-	return cell;
+		cell.target = perf_is_thread(count->place) ? TARGET_TASKS : TARGET_CPUS;
+	cell.row = find_row(stat, count);
+	index_put(stat->cell_index, key, stat->cells->len);
+	return cell_at(stat, g_array_append_val(stat->cells, cell)->len - 1);
 }
 
 void perf_stat_add(struct perf_stat *stat, const struct perf_count *count)
@@ -222,7 +204,6 @@ void perf_stat_finish(struct perf_stat *stat)
 {
 	end_run(stat);
 	g_hash_table_unref(stat->cell_index);
-	g_ptr_array_unref(stat->cells);
-	g_string_chunk_free(stat->names);
+	g_array_unref(stat->cells);
 	perf_events_finish(stat->importer, stat->events);
 }

@@ -2,27 +2,11 @@
 /* QEMU's insn plugin: "cpu N insns: X" lines and "total insns: X", or only "insns: X". */
 #include "import/format.h"
 
-/* Returns the count's text, or NULL if @line is something else. */
-static char *parse_line(const char *line, int *cpu)
-{
-	const char *rest;
-
-	*cpu = ID_NA;
-	line = skip_blanks(line);
-	rest = after(line, "cpu ");
-	if (rest && scan_id(&rest, cpu))
-		line = skip_blanks(rest);
-	else if (after(line, "total "))
-		line = after(line, "total ");
-	rest = after(line, "insns:");
-	return rest && is_digit(*skip_blanks(rest)) ? skip_blanks(rest) : NULL;
-}
+#define LINE "^[ \t]*(?:cpu (\\d+)[ \t]*|total )?insns:[ \t]*(\\d.*)"
 
 static bool qemu_probe(const char *line)
 {
-	int cpu;
-
-	return parse_line(line, &cpu);
+	return matches(line, LINE);
 }
 
 static void qemu_read(struct importer *importer)
@@ -33,13 +17,14 @@ static void qemu_read(struct importer *importer)
 
 	importer->table->meta.source = "qemu";
 	while ((line = import_line(importer))) {
-		struct row fields = import_fields(ROW_CPU, NULL);
-		char *text = parse_line(line, &fields.cpu);
+		g_auto(GStrv) match = captures(line, LINE);
+		struct row fields = row_of(ROW_CPU, NULL);
 		uint64_t count;
 
-		if (!text)
+		if (!match)
 			continue;
-		count = import_count(importer, trim(text), "insns");
+		fields.cpu = leading_id(match[1]);
+		count = import_count(importer, trim(match[2]), "insns");
 		if (!in_run) {
 			wanted = import_next_run(importer);
 			sum = 0;

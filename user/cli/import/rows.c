@@ -12,25 +12,10 @@ struct row_key {
 	unsigned char kind, state;
 };
 
-struct row import_fields(enum row_kind kind, const char *name)
-{
-	return (struct row){
-		.id = COUNT_NA,
-		.parent = COUNT_NA,
-		.process = COUNT_NA,
-		.name = name,
-		.pid = ID_NA,
-		.tid = ID_NA,
-		.ppid = ID_NA,
-		.cpu = ID_NA,
-		.kind = kind,
-	};
-}
-
 bool import_reduce(const struct importer *importer, struct row *fields)
 {
 	enum grouping by = importer->options.by;
-	struct row reduced = import_fields(fields->kind, NULL);
+	struct row reduced = row_of(fields->kind, NULL);
 
 	if (by == BY_THREAD)
 		return false;
@@ -115,7 +100,7 @@ size_t import_row(struct importer *importer, struct row fields, uint64_t key)
 
 size_t import_cpu_row(struct importer *importer, int cpu)
 {
-	struct row fields = import_fields(ROW_CPU, cpu == ID_NA ? "shared" : NULL);
+	struct row fields = row_of(ROW_CPU, cpu == ID_NA ? "shared" : NULL);
 
 	fields.cpu = cpu;
 	return import_row(importer, fields, 0);

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "import/scan.h"
+#include "table/row.h"
 
 char *skip_blanks(const char *text)
 {
@@ -41,11 +42,7 @@ bool ends_with(const char *text, const char *suffix)
 
 bool all_digits(const char *text)
 {
-	const char *end = text;
-
-	while (is_digit(*end))
-		end++;
-	return end > text && !*end;
+	return is_digit(*text) && !text[strspn(text, DIGITS)];
 }
 
 char *next_word(char **text)
@@ -98,6 +95,14 @@ bool scan_id(const char **text, int *id)
 	return true;
 }
 
+int leading_id(const char *text)
+{
+	int id = ID_NA;
+
+	scan_id(&text, &id);
+	return id;
+}
+
 static GRegex *compiled(const char *pattern)
 {
 	static GHashTable *known;
@@ -115,11 +120,11 @@ bool matches(const char *text, const char *pattern)
 	return g_regex_match(compiled(pattern), text, 0, NULL);
 }
 
-char *capture(const char *text, const char *pattern)
+char **captures(const char *text, const char *pattern)
 {
 	g_autoptr(GMatchInfo) match = NULL;
 
-	return g_regex_match(compiled(pattern), text, 0, &match) ? g_match_info_fetch(match, 1) :
+	return g_regex_match(compiled(pattern), text, 0, &match) ? g_match_info_fetch_all(match) :
 								   NULL;
 }
 

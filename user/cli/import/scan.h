@@ -35,14 +35,16 @@ char *join_words(char **words, int first, int last);
 char *next_cell(char **text, char separator);
 /* Reads a pid or CPU number and moves *@text past it. */
 bool scan_id(const char **text, int *id);
+/* The one that @text starts with, or ID_NA. */
+int leading_id(const char *text);
 
 /*
  * Perl's regular expressions, on bytes. @pattern is a string constant, and is compiled once.
  * They are several times slower than the calls above, which matters on a file's usual lines.
  */
 bool matches(const char *text, const char *pattern);
-/* The first group, to be freed, or NULL without a match. */
-char *capture(const char *text, const char *pattern);
+/* The whole match and its groups, for g_strfreev(), or NULL. The last must not be optional. */
+char **captures(const char *text, const char *pattern);
 /* Replaces every match in place. No match may be shorter than @replacement. */
 void replace_all(char *text, const char *pattern, const char *replacement);
 

@@ -33,9 +33,9 @@ static const struct {
 /* What stands before "Core 0" in a title line: '|', or a spreadsheet's separator. Else 0. */
 static char find_separator(const char *line)
 {
-	g_autofree char *mark = capture(line, "^[ \"]*([|;,\t])[ \"]*Core 0[ \"]*(\\1|$)");
+	g_auto(GStrv) match = captures(line, "^[ \"]*([|;,\t])[ \"]*Core 0[ \"]*(\\1|$)");
 
-	return (char)(mark ? *mark : 0);
+	return (char)(match ? *match[1] : 0);
 }
 
 static bool sniper_probe(const char *line)
@@ -51,7 +51,7 @@ static size_t split_cells(char *line, char separator, GPtrArray *cells)
 	for (g_ptr_array_set_size(cells, 0); line;) {
 		char *cell = next_cell(&line, separator);
 
-		g_ptr_array_add(cells, cell);
+		g_ptr_array_add(cells, skip_blanks(cell + (*cell == '"')));
 		if (*cell)
 			filled = cells->len;
 	}

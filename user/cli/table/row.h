@@ -85,6 +85,22 @@ char *row_flags_text(char buffer[FLAGS_SIZE], unsigned int flags);
 /* What people call a row: "gzip-42", "irq 27 timer", "CPU 3". To be freed. */
 char *row_label(const struct row *row);
 
+/* A row with every other field NA. */
+static inline struct row row_of(enum row_kind kind, const char *name)
+{
+	return (struct row){
+		.id = COUNT_NA,
+		.parent = COUNT_NA,
+		.process = COUNT_NA,
+		.name = name,
+		.pid = ID_NA,
+		.tid = ID_NA,
+		.ppid = ID_NA,
+		.cpu = ID_NA,
+		.kind = kind,
+	};
+}
+
 static inline bool row_kind_is_interrupt(enum row_kind kind)
 {
 	return kind == ROW_IRQ || kind == ROW_SOFTIRQ || kind == ROW_NMI;

@@ -264,17 +264,7 @@ size_t table_add_row_like(struct table *table, const struct row *model)
 
 size_t table_add_row(struct table *table, enum row_kind kind, const char *name)
 {
-	struct row row = {
-		.id = COUNT_NA,
-		.parent = COUNT_NA,
-		.process = COUNT_NA,
-		.name = name,
-		.pid = ID_NA,
-		.tid = ID_NA,
-		.ppid = ID_NA,
-		.cpu = ID_NA,
-		.kind = kind,
-	};
+	struct row row = row_of(kind, name);
 
 	return table_add_row_like(table, &row);
 }
