@@ -10,7 +10,7 @@
 #include "table/group.h"
 
 static struct taskpmu_info set = { .set_id = UINT64_MAX };
-static const struct count_hook *hook;
+static struct regions *regions;
 
 /* demo::work(int) */
 static void _ZN4demo4workEi(void)
@@ -28,9 +28,8 @@ static int attach(enum grouping by)
 
 	set.nr_events = 1;
 	taskpmu_event_set_name(&set.events[0], "instructions");
-	hook = regions_hook(by);
-	hook->prepare(hook->context, &set);
-	hook->in_child(hook->context);
+	regions = regions_open(by, &set);
+	regions_export(regions);
 	if (sscanf(getenv(ARENA_VARIABLE), "%d:%d", &version, &fd) != 2)
 		return -1;
 	return taskpmu_marker_attach(fd);
@@ -40,7 +39,8 @@ static struct table *finish(void)
 {
 	struct table *table = table_new();
 
-	hook->finish(hook->context, table, &set);
+	regions_add_rows(regions, table);
+	regions_close(regions);
 	return table;
 }
 
@@ -71,9 +71,9 @@ static void visit_many(int count)
 	}
 }
 
-TEST(other_groupings_have_no_hook)
+TEST(other_groupings_collect_nothing)
 {
-	EXPECT_EQ(NULL, regions_hook(BY_THREAD));
+	EXPECT_EQ(NULL, regions_open(BY_THREAD, &set));
 }
 
 TEST(names_are_copied_and_kept_in_order)

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "client.h"
+#include "ranges.h"
 #include "sysfile.h"
 
 #define EVENT_NEST_SIZE 512
@@ -74,16 +75,10 @@ static void add_events(struct taskpmu *handle, const struct taskpmu_info *set)
 
 static void add_cpus(struct taskpmu *handle, const struct taskpmu_info *set)
 {
-	add_to_error(handle, set->nr_cpus ? " on CPU " : " on all CPUs");
-	for (uint32_t first = 0, last; first < set->nr_cpus; first = last + 1) {
-		for (last = first; last + 1 < set->nr_cpus; last++) {
-			if (set->cpus[last + 1] != set->cpus[last] + 1)
-				break;
-		}
-		add_to_error(handle, "%s%u", first ? "," : "", set->cpus[first]);
-		if (last > first)
-			add_to_error(handle, "-%u", set->cpus[last]);
-	}
+	char *cpus = ranges_text(set->cpus, set->nr_cpus);
+
+	add_to_error(handle, " on %s%s", set->nr_cpus ? "CPU " : "all CPUs", cpus ? cpus : "");
+	free(cpus);
 }
 
 static void add_holders(struct taskpmu *handle, const struct taskpmu_info *set)

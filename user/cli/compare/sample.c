@@ -160,7 +160,8 @@ static int count_and_sample(struct sampled_run *run, char **command)
 		.events = study->event,
 		.command = command,
 		.stdout_to_stderr = output_takes_stdout(output),
-		.hook = &(struct count_hook){ .attach = attach, .context = run },
+		.attach = attach,
+		.context = run,
 	};
 	g_autofree char *prefix = g_strdup_printf("period %" PRIu64 ": ", run->period);
 	g_autoptr(table_t) counts = count_run(&options);

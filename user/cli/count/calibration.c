@@ -30,7 +30,6 @@ static const struct field {
 };
 
 struct store {
-	struct taskpmu *handle; /* has every event of the set that we may see */
 	const struct taskpmu_info *set;
 	char *key;  /* all that the figures depend on */
 	char *path; /* NULL if there is nowhere to store */
@@ -99,30 +98,10 @@ static char *make_path(const char *key)
 			       hash_text(0, key));
 }
 
-static void open_store(struct store *store)
-{
-	const struct taskpmu_info *whole;
-
-	store->handle = count_connect();
-	if (taskpmu_start(store->handle, NULL, 0, NULL, 0, TASKPMU_START_JOIN) ||
-	    taskpmu_status(store->handle, &whole))
-		count_die(store->handle);
-	store->set = taskpmu_joined(store->handle);
-	store->key = make_key(whole);
-	store->path = make_path(store->key);
-}
-
-static void close_store(struct store *store)
-{
-	taskpmu_free(store->handle);
-	g_free(store->key);
-	g_free(store->path);
-}
-
 static bool read_leak(struct json_object *object, struct leak *leak)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
-		double *value = (double *)((char *)leak + fields[i].offset);
+		double *value = G_STRUCT_MEMBER_P(leak, fields[i].offset);
 		struct json_object *member = NULL;
 
 		if (!json_object_object_get_ex(object, fields[i].name, &member) &&
@@ -172,18 +151,15 @@ static bool load(const struct store *store, struct calibration *calibration)
 	return valid;
 }
 
-static struct json_object *describe_leak(const char *name, const struct leak *leak)
+static void write_leak(struct json_object *object, const char *name, const struct leak *leak)
 {
-	struct json_object *object = xcheck(json_object_new_object());
-
-	json_object_object_add(object, "name", json_text(name));
+	json_add_text(object, "name", name);
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
-		double value = *(const double *)((const char *)leak + fields[i].offset);
+		double value = G_STRUCT_MEMBER(const double, leak, fields[i].offset);
 
 		json_object_object_add(object, fields[i].name,
 				       isnan(value) ? NULL : xcheck(json_object_new_double(value)));
 	}
-	return object;
 }
 
 static bool save(const struct store *store, const struct calibration *calibration)
@@ -204,43 +180,41 @@ static bool save(const struct store *store, const struct calibration *calibratio
 		diag_warn("the calibration is not stored; XDG_CACHE_HOME chooses another folder");
 		return false;
 	}
-	root = xcheck(json_object_new_object());
-	events = xcheck(json_object_new_array());
-	for (uint32_t i = 0; i < store->set->nr_events; i++)
-		json_object_array_add(events,
-				      describe_leak(store->set->events[i].name,
-						    &calibration->events[store->set->index[i]]));
-	json_object_object_add(root, "version", xcheck(json_object_new_int(FORMAT_VERSION)));
+	root = json_new_object();
+	json_add_int(root, "version", FORMAT_VERSION);
 	json_object_object_add(root, "key", xcheck(json_object_new_string(store->key)));
-	json_object_object_add(root, "time", describe_leak("time", &calibration->time));
-	json_object_object_add(root, "events", events);
+	write_leak(json_add_object(root, "time"), "time", &calibration->time);
+	events = json_add_array(root, "events");
+	for (uint32_t i = 0; i < store->set->nr_events; i++)
+		write_leak(json_append_object(events), store->set->events[i].name,
+			   &calibration->events[store->set->index[i]]);
 	json_print(sink_stream(sink), root);
 	json_object_put(root);
 	return !sink_close(sink);
 }
 
-void calibration_obtain(struct calibration *calibration)
+char *calibration_obtain(struct calibration *calibration, bool renew)
 {
+	struct taskpmu *handle = count_connect();
+	const struct taskpmu_info *whole;
 	struct store store;
 
-	open_store(&store);
-	if (!load(&store, calibration)) {
-		diag_error(
-			"calibrating first: nothing is stored for this CPU, kernel and event set");
-		leak_measure(store.handle, calibration);
-		save(&store, calibration);
+	/* This gives the handle every event of the set that we may see. */
+	if (taskpmu_start(handle, NULL, 0, NULL, 0, TASKPMU_START_JOIN) ||
+	    taskpmu_status(handle, &whole))
+		count_die(handle);
+	store.set = taskpmu_joined(handle);
+	store.key = make_key(whole);
+	store.path = make_path(store.key);
+	if (renew || !load(&store, calibration)) {
+		if (!renew)
+			diag_note(
+				"calibrating first: nothing is stored for this CPU, kernel and event set");
+		leak_measure(handle, calibration);
+		if (!save(&store, calibration))
+			g_clear_pointer(&store.path, g_free);
 	}
-	close_store(&store);
-}
-
-char *calibration_renew(struct calibration *calibration)
-{
-	struct store store;
-	char *path;
-
-	open_store(&store);
-	leak_measure(store.handle, calibration);
-	path = save(&store, calibration) ? g_strdup(store.path) : NULL;
-	close_store(&store);
-	return path;
+	taskpmu_free(handle);
+	g_free(store.key);
+	return store.path;
 }

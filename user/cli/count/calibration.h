@@ -30,12 +30,12 @@ void leak_measure(struct taskpmu *handle, struct calibration *calibration);
 /* What a whole timer interrupt costs according to perf, or NAN. It needs a free counter. */
 double leak_measure_bare(const struct taskpmu_event *event);
 
-/* calibration.c: the caller keeps a set running. */
-
-/* The stored calibration of this CPU, kernel and set; without one, it is measured and stored. */
-void calibration_obtain(struct calibration *calibration);
-/* Measures anew. Returns where it is stored, to be freed, or NULL after saying why it is not. */
-char *calibration_renew(struct calibration *calibration);
+/*
+ * calibration.c: the stored calibration of this CPU, kernel and set, which the caller keeps
+ * running. Without one, or to @renew it, it is measured and stored. Returns where it is stored,
+ * to be freed, or NULL after saying why it is not.
+ */
+char *calibration_obtain(struct calibration *calibration, bool renew);
 
 /* correct.c: moves the leak from the tasks of @table, which counted @set, to its interrupts. */
 void calibration_apply(const struct calibration *calibration, const struct taskpmu_info *set,

@@ -18,7 +18,7 @@
 /* The command that was released and is not closed. */
 static struct child *running;
 
-static __noreturn void run_child(const struct count_options *options, const struct count_hook *hook,
+static __noreturn void run_child(const struct count_options *options, const struct regions *regions,
 				 int channel)
 {
 	int error;
@@ -27,8 +27,8 @@ static __noreturn void run_child(const struct count_options *options, const stru
 	inputs_install();
 	if (options->stdout_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
-	if (hook && hook->in_child)
-		hook->in_child(hook->context);
+	if (regions)
+		regions_export(regions);
 	if (read(channel, &go, 1) != 1)
 		_exit(EXIT_FAILURE);
 	execvp(options->command[0], options->command);
@@ -38,7 +38,7 @@ static __noreturn void run_child(const struct count_options *options, const stru
 }
 
 void child_fork(struct child *child, const struct count_options *options,
-		const struct count_hook *hook)
+		const struct regions *regions)
 {
 	int ends[2];
 	sigset_t mask;
@@ -60,7 +60,7 @@ void child_fork(struct child *child, const struct count_options *options,
 	sigprocmask(SIG_SETMASK, &mask, NULL);
 	close(ends[!!child->pid]);
 	if (!child->pid)
-		run_child(options, hook, ends[1]);
+		run_child(options, regions, ends[1]);
 }
 
 /* If counting fails, the command's work is neither lost nor left to go on unseen. */

@@ -3,7 +3,7 @@
 #ifndef CLI_COUNT_CHILD_H
 #define CLI_COUNT_CHILD_H
 
-#include "count/count.h"
+#include "count/regions.h"
 
 struct child {
 	const char *name;
@@ -13,9 +13,9 @@ struct child {
 	bool ended, never_ran;
 };
 
-/* If the parent ends before child_release(), so does the child. */
+/* If the parent ends before child_release(), so does the child. @regions may be NULL. */
 void child_fork(struct child *child, const struct count_options *options,
-		const struct count_hook *hook);
+		const struct regions *regions);
 void child_release(struct child *child);
 /* Reaps the child if it has ended, and says so if it could not be executed. */
 bool child_has_ended(struct child *child);

@@ -26,19 +26,6 @@ extern const struct argp count_cpus_argp;    /* -C */
 extern const struct argp count_reading_argp; /* --no-ipi, --correct */
 extern const struct argp count_series_argp;  /* --passes, --window, -I, -r */
 
-/* Lets another part of the tool take part in each run of the command. Any may be NULL. */
-struct count_hook {
-	/* Before the fork. @set has the counted events, in the order of their columns. */
-	void (*prepare)(void *context, const struct taskpmu_info *set);
-	/* In the child, before its exec: the place for setenv() and descriptors. */
-	void (*in_child)(void *context);
-	/* In the parent, while the child waits to exec. The child ends if we die here. */
-	void (*attach)(void *context, pid_t child);
-	/* The command has ended and @table holds its rows. */
-	void (*finish)(void *context, struct table *table, const struct taskpmu_info *set);
-	void *context;
-};
-
 struct count_options {
 	/* From the flags. With no events: those of a running set, or else the default set. */
 	char *events;  /* comma-separated */
@@ -61,7 +48,9 @@ struct count_options {
 	bool keep_idle;	       /* with @all, also list tasks that did not run */
 	bool or_own; /* with @all, an ordinary user gets their own tasks rather than a refusal */
 	bool keep_signals; /* without a command: the caller handles SIGINT and SIGTERM itself */
-	const struct count_hook *hook; /* NULL for the one that @by needs, if any */
+	/* May be NULL. Sees the command's process, which waits to exec, and ends if we die here. */
+	void (*attach)(void *context, pid_t child);
+	void *context;
 };
 
 /* Dies if the options contradict each other. count_run() and count_begin() call it too. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A counter set and a run, in words. */
 #include "count/session.h"
+#include "lib/ranges.h"
 #include "table/machine.h"
 
 char *set_events_text(const struct taskpmu_info *set)
@@ -14,19 +15,12 @@ char *set_events_text(const struct taskpmu_info *set)
 
 char *set_cpus_text(const struct taskpmu_info *set)
 {
-	GString *text = g_string_new(!set->nr_cpus     ? "all CPUs" :
-				     set->nr_cpus == 1 ? "CPU " :
-							 "CPUs ");
+	g_autofree char *cpus = xcheck(ranges_text(set->cpus, set->nr_cpus));
 
-	for (uint32_t first = 0, last; first < set->nr_cpus; first = last + 1) {
-		last = first;
-		while (last + 1 < set->nr_cpus && set->cpus[last + 1] == set->cpus[last] + 1)
-			last++;
-		g_string_append_printf(text, "%s%u", first ? "," : "", set->cpus[first]);
-		if (last > first)
-			g_string_append_printf(text, "-%u", set->cpus[last]);
-	}
-	return g_string_free(text, false);
+	return g_strconcat(!set->nr_cpus     ? "all CPUs" :
+			   set->nr_cpus == 1 ? "CPU " :
+					       "CPUs ",
+			   cpus, NULL);
 }
 
 static char *target_text(const struct rows_source *source)

@@ -12,21 +12,19 @@
 /* A count that its error may change by more than a tenth is NA. */
 #define ERROR_RATIO 10
 
-struct source {
-	const char *noun;
-	unsigned int flags;
-	struct taskpmu_regions *regions; /* of the present run */
-};
-
 /* The columns of time and of each event. */
 struct columns {
 	int time;
 	int events[TASKPMU_MAX_EVENTS];
 };
 
-struct collector {
-	struct table *table;
+struct regions {
+	enum grouping by;
 	const struct taskpmu_info *set;
+	struct taskpmu_regions *markers;
+
+	/* While the rows are added. */
+	struct table *table;
 	struct symbols *symbols; /* NULL for regions */
 	struct columns exclusive, inclusive;
 	int calls;
@@ -51,26 +49,36 @@ static const char *const fault_notes[] = {
 				   "which were counted until an outer function returned",
 };
 
-static void prepare(void *context, const struct taskpmu_info *set)
+struct regions *regions_open(enum grouping by, const struct taskpmu_info *set)
 {
-	struct source *source = context;
-	int error = taskpmu_regions_open(&source->regions, set, source->flags);
+	struct regions regions = { by, set };
+	int error;
 
+	if (by != BY_REGION && by != BY_FUNCTION)
+		return NULL;
+	error = taskpmu_regions_open(&regions.markers, set,
+				     by == BY_FUNCTION ? TASKPMU_REGIONS_FUNCTIONS : 0);
 	if (error)
 		die("raise the limits on file size, memory and open files; see ulimit -a",
-		    "cannot make the memory for --by %s: %s", source->noun, strerror(-error));
+		    "cannot make the memory for --by %s: %s", grouping_names[by], strerror(-error));
+	return g_memdup2(&regions, sizeof(regions));
 }
 
-static void in_child(void *context)
+void regions_close(struct regions *regions)
 {
-	struct source *source = context;
-	int error = taskpmu_regions_export(source->regions);
+	taskpmu_regions_close(regions->markers);
+	g_free(regions);
+}
+
+void regions_export(const struct regions *regions)
+{
+	int error = taskpmu_regions_export(regions->markers);
 
 	/* Otherwise the dynamic linker would find the exit hook inside the first function. */
-	if (!error && (source->flags & TASKPMU_REGIONS_FUNCTIONS) && setenv("LD_BIND_NOW", "1", 0))
+	if (!error && regions->by == BY_FUNCTION && setenv("LD_BIND_NOW", "1", 0))
 		error = -errno;
 	if (error)
-		diag_warn("cannot pass --by %s on to the command: %s", source->noun,
+		diag_warn("cannot pass --by %s on to the command: %s", grouping_names[regions->by],
 			  strerror(-error));
 }
 
@@ -81,26 +89,26 @@ static int add_inclusive_column(struct table *table, const char *name)
 	return table_add_column(table, inclusive, COLUMN_COUNT, MERGE_SUM);
 }
 
-static void add_columns(struct collector *collector)
+static void add_columns(struct regions *regions)
 {
-	struct table *table = collector->table;
+	struct table *table = regions->table;
 
-	collector->calls = table_add_column(table, "CALLS", COLUMN_COUNT, MERGE_SUM);
-	collector->exclusive.time = COL_TIME_NS;
-	collector->inclusive.time = add_inclusive_column(table, schema_columns[COL_TIME_NS].name);
-	for (uint32_t i = 0; i < collector->set->nr_events; i++) {
-		const char *name = collector->set->events[i].column;
+	regions->calls = table_add_column(table, "CALLS", COLUMN_COUNT, MERGE_SUM);
+	regions->exclusive.time = COL_TIME_NS;
+	regions->inclusive.time = add_inclusive_column(table, schema_columns[COL_TIME_NS].name);
+	for (uint32_t i = 0; i < regions->set->nr_events; i++) {
+		const char *name = regions->set->events[i].column;
 
-		collector->exclusive.events[i] = table_find_column(table, name);
-		collector->inclusive.events[i] = add_inclusive_column(table, name);
+		regions->exclusive.events[i] = table_find_column(table, name);
+		regions->inclusive.events[i] = add_inclusive_column(table, name);
 	}
 }
 
-static void set_sample(const struct collector *collector, struct table *table, size_t row,
+static void set_sample(const struct regions *regions, struct table *table, size_t row,
 		       const struct columns *columns, const struct taskpmu_sample *sample)
 {
 	table_set(table, row, columns->time, sample->time_ns);
-	for (uint32_t i = 0; i < collector->set->nr_events; i++) {
+	for (uint32_t i = 0; i < regions->set->nr_events; i++) {
 		if (sample->count[i] == TASKPMU_NONE)
 			table->rows[row].flags |= FLAG_PARTIAL;
 		else if (columns->events[i] != NO_COLUMN)
@@ -108,59 +116,51 @@ static void set_sample(const struct collector *collector, struct table *table, s
 	}
 }
 
-static void add_errors(const struct collector *collector, const struct row *of,
-		       const struct taskpmu_region *region)
-{
-	struct table *errors = collector->errors;
-	size_t row = table_add_row(errors, of->kind, of->name);
-
-	set_sample(collector, errors, row, &collector->exclusive, &region->exclusive_error);
-	set_sample(collector, errors, row, &collector->inclusive, &region->inclusive_error);
-}
-
 static int add_row(const struct taskpmu_region *region, void *arg)
 {
 	const struct taskpmu_sample *own = &region->exclusive;
-	struct collector *collector = arg;
-	struct table *table = collector->table;
+	struct regions *regions = arg;
+	struct table *table = regions->table;
 	size_t row;
 
-	if (collector->symbols)
-		row = table_add_row(table, ROW_FUNCTION, symbols_name(collector->symbols, region));
+	if (regions->symbols)
+		row = table_add_row(table, ROW_FUNCTION, symbols_name(regions->symbols, region));
 	else
 		row = table_add_row(table, ROW_REGION, region->name);
 	table->rows[row].pid = region->pid;
 	table->rows[row].tid = region->tid;
 	if (own->gap || region->open_calls)
 		table->rows[row].flags |= FLAG_GAP;
-	if ((own->partial & collector->partial_events) || collector->set->nr_cpus)
+	if ((own->partial & regions->partial_events) || regions->set->nr_cpus)
 		table->rows[row].flags |= FLAG_PARTIAL;
 	if (region->left_out || region->had_company) {
 		table->rows[row].flags |= FLAG_PARTIAL;
-		if (!collector->incomplete)
-			collector->incomplete = table->rows[row].name;
+		if (!regions->incomplete)
+			regions->incomplete = table->rows[row].name;
 	}
 	table_set(table, row, COL_SWITCHES, own->switches);
 	table_set(table, row, COL_INTERRUPTS, own->interrupts);
-	if (!collector->set->nr_cpus)
+	if (!regions->set->nr_cpus)
 		table_set(table, row, COL_FAULTS, own->faults);
-	table_set(table, row, collector->calls, region->calls);
-	set_sample(collector, table, row, &collector->exclusive, own);
-	set_sample(collector, table, row, &collector->inclusive, &region->inclusive);
-	add_errors(collector, &table->rows[row], region);
-	collector->open_calls += region->open_calls;
+	table_set(table, row, regions->calls, region->calls);
+	set_sample(regions, table, row, &regions->exclusive, own);
+	set_sample(regions, table, row, &regions->inclusive, &region->inclusive);
+	row = table_add_row_like(regions->errors, &table->rows[row]);
+	set_sample(regions, regions->errors, row, &regions->exclusive, &region->exclusive_error);
+	set_sample(regions, regions->errors, row, &regions->inclusive, &region->inclusive_error);
+	regions->open_calls += region->open_calls;
 	return 0;
 }
 
 /* Threads' rows are judged by their sum, which is what is shown. */
-static void drop_if_noise(const struct collector *collector, int column)
+static void drop_if_noise(const struct regions *regions, int column)
 {
-	struct table *table = collector->table;
-	size_t count = column == NO_COLUMN ? 0 : collector->errors->nr_rows;
+	struct table *table = regions->table;
+	size_t count = column == NO_COLUMN ? 0 : regions->errors->nr_rows;
 	g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
 	g_autofree double *margins = g_new0(double, count);
 
-	for (size_t i = 0, row = collector->first_row; i < count; i++, row++) {
+	for (size_t i = 0, row = regions->first_row; i < count; i++, row++) {
 		double *margin = g_hash_table_lookup(by_name, table->rows[row].name);
 
 		if (!margin) {
@@ -168,9 +168,9 @@ static void drop_if_noise(const struct collector *collector, int column)
 			g_hash_table_insert(by_name, (char *)table->rows[row].name, margin);
 		}
 		*margin += table_get_ratio(table, row, column) -
-			   ERROR_RATIO * table_get_ratio(collector->errors, i, column);
+			   ERROR_RATIO * table_get_ratio(regions->errors, i, column);
 	}
-	for (size_t row = collector->first_row; row < collector->first_row + count; row++) {
+	for (size_t row = regions->first_row; row < regions->first_row + count; row++) {
 		if (*(double *)g_hash_table_lookup(by_name, table->rows[row].name) < 0) {
 			table_set(table, row, column, COUNT_NA);
 			table_note(table, "times and kernel-mode counts are NA where they are too "
@@ -180,27 +180,27 @@ static void drop_if_noise(const struct collector *collector, int column)
 }
 
 /* A marker's system calls take far longer than a small function, and not always as long. */
-static void drop_noise(const struct collector *collector, const struct columns *columns)
+static void drop_noise(const struct regions *regions, const struct columns *columns)
 {
-	drop_if_noise(collector, columns->time);
-	for (uint32_t i = 0; i < collector->set->nr_events; i++)
-		if (collector->set->events[i].modes & TASKPMU_COUNT_KERNEL)
-			drop_if_noise(collector, columns->events[i]);
+	drop_if_noise(regions, columns->time);
+	for (uint32_t i = 0; i < regions->set->nr_events; i++)
+		if (regions->set->events[i].modes & TASKPMU_COUNT_KERNEL)
+			drop_if_noise(regions, columns->events[i]);
 }
 
 /* Markers cannot see all workers, such as processes that were forked beforehand. */
-static void note_unmarked(const struct collector *collector)
+static void note_unmarked(const struct regions *regions)
 {
-	struct table *table = collector->table;
+	struct table *table = regions->table;
 	g_autoptr(GHashTable) marked = index_new();
 	g_autoptr(GHashTable) below = index_new();
 	uint64_t time_ns = 0;
 	size_t count = 0, i;
 
-	for (i = collector->first_row; i < table->nr_rows; i++)
+	for (i = regions->first_row; i < table->nr_rows; i++)
 		index_put(marked, table->rows[i].tid, i);
 	/* A task's row comes after that of the task that started it. */
-	for (i = 0; i < collector->first_row; i++) {
+	for (i = 0; i < regions->first_row; i++) {
 		const struct row *row = &table->rows[i];
 
 		if (row->kind != ROW_TASK)
@@ -220,74 +220,59 @@ static void note_unmarked(const struct collector *collector)
 			   (double)time_ns / NS_PER_MS, count);
 }
 
-static void add_notes(const struct collector *collector, const struct taskpmu_regions *regions)
+static void add_notes(const struct regions *regions)
 {
-	struct table *table = collector->table;
+	struct table *table = regions->table;
 
 	for (size_t i = 0; i < ARRAY_SIZE(fault_notes); i++) {
-		uint64_t count = taskpmu_regions_faults(regions, i);
+		uint64_t count = taskpmu_regions_faults(regions->markers, i);
 
 		if (count)
 			table_note(table, "%s: %" PRIu64, fault_notes[i], count);
 	}
-	if (collector->open_calls)
+	if (regions->open_calls)
 		table_note(table,
 			   "calls cut short by a signal, _exit(), exec or the run's end: %" PRIu64,
-			   collector->open_calls);
-	if (collector->incomplete)
+			   regions->open_calls);
+	if (regions->incomplete)
 		table_note(
 			table,
 			"a row counts only its own thread: those that started threads or "
 			"processes, or ran beside their threads, are flagged partial, as '%s' is",
-			collector->incomplete);
-	note_unmarked(collector);
-	if (table->nr_rows > collector->first_row)
+			regions->incomplete);
+	note_unmarked(regions);
+	if (table->nr_rows > regions->first_row)
 		return;
-	if (collector->symbols)
+	if (regions->symbols)
 		table_note(table, "no function was counted: compile with -finstrument-functions "
 				  "and link with -ltaskpmu");
 	else
 		table_note(table, "no region was counted: see taskpmu-region(3)");
 }
 
-static void finish(void *context, struct table *table, const struct taskpmu_info *set)
+void regions_add_rows(struct regions *regions, struct table *table)
 {
-	struct collector collector = { .table = table, .set = set, .first_row = table->nr_rows };
 	struct selection *selection = selection_new(NULL, NULL, NULL);
-	struct source *source = context;
+	const char *noun = grouping_names[regions->by];
 	int error;
 
-	collector.partial_events = selection_partial_events(selection, set);
+	regions->table = table;
+	regions->first_row = table->nr_rows;
+	regions->partial_events = selection_partial_events(selection, regions->set);
 	selection_free(selection);
-	if (source->flags & TASKPMU_REGIONS_FUNCTIONS)
-		collector.symbols = symbols_new(table);
-	add_columns(&collector);
-	collector.errors = table_new_like(table);
-	error = taskpmu_regions_read(source->regions, add_row, &collector);
+	if (regions->by == BY_FUNCTION)
+		regions->symbols = symbols_new(table);
+	add_columns(regions);
+	regions->errors = table_new_like(table);
+	error = taskpmu_regions_read(regions->markers, add_row, regions);
 	if (error == -EBADMSG)
 		die("look for a stray write in it, for example with -fsanitize=address",
-		    "the command wrote over the counts of its %ss", source->noun);
+		    "the command wrote over the counts of its %ss", noun);
 	if (error)
-		die(NULL, "cannot read the %ss: %s", source->noun, strerror(-error));
-	drop_noise(&collector, &collector.exclusive);
-	drop_noise(&collector, &collector.inclusive);
-	table_free(collector.errors);
-	add_notes(&collector, source->regions);
-	g_clear_pointer(&collector.symbols, symbols_free);
-	taskpmu_regions_close(source->regions);
-	source->regions = NULL;
-}
-
-const struct count_hook *regions_hook(enum grouping by)
-{
-	static struct source sources[] = { { "region" },
-					   { "function", TASKPMU_REGIONS_FUNCTIONS } };
-	static const struct count_hook hooks[] = {
-		{ prepare, in_child, .finish = finish, .context = &sources[0] },
-		{ prepare, in_child, .finish = finish, .context = &sources[1] },
-	};
-
-	if (by != BY_REGION && by != BY_FUNCTION)
-		return NULL;
-	return &hooks[by == BY_FUNCTION];
+		die(NULL, "cannot read the %ss: %s", noun, strerror(-error));
+	drop_noise(regions, &regions->exclusive);
+	drop_noise(regions, &regions->inclusive);
+	add_notes(regions);
+	table_free(regions->errors);
+	g_clear_pointer(&regions->symbols, symbols_free);
 }

@@ -5,7 +5,14 @@
 
 #include "count/count.h"
 
-/* The hook that adds these rows to each run, or NULL if @by does not ask for them. */
-const struct count_hook *regions_hook(enum grouping by);
+struct regions;
+
+/* For one run, before its fork. NULL if @by does not ask for such rows. @set must outlive it. */
+struct regions *regions_open(enum grouping by, const struct taskpmu_info *set);
+/* In the child, before its exec. */
+void regions_export(const struct regions *regions);
+/* Once the command has ended, and @table holds its tasks. */
+void regions_add_rows(struct regions *regions, struct table *table);
+void regions_close(struct regions *regions);
 
 #endif

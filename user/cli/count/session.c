@@ -8,7 +8,6 @@
 #include "count/calibration.h"
 #include "count/child.h"
 #include "count/input.h"
-#include "count/regions.h"
 #include "count/session.h"
 #include "count/signals.h"
 #include "count/targets.h"
@@ -27,7 +26,8 @@ struct count {
 	struct table *description; /* holds the metadata */
 	struct taskpmu_snapshot *last;
 	uint64_t read_ns, ended_ns;
-	struct child child; /* its pid is 0 without a command */
+	struct child child;	 /* its pid is 0 without a command */
+	struct regions *regions; /* or NULL */
 	struct targets targets;
 	struct probe_state probe;
 };
@@ -40,11 +40,6 @@ static struct taskpmu_snapshot *dump(struct taskpmu *handle, const struct count_
 	if (taskpmu_dump(handle, flags | (options->no_ipi ? TASKPMU_DUMP_NO_IPI : 0), &snapshot))
 		count_die(handle);
 	return snapshot;
-}
-
-static const struct count_hook *hook_of(const struct count_options *options)
-{
-	return options->hook ? options->hook : regions_hook(options->by);
 }
 
 static void watch(struct count *count, enum taskpmu_scope scope, pid_t pid)
@@ -91,7 +86,7 @@ static struct count *new_count(const struct count_options *options,
 	count->source.partial_events = selection_partial_events(selection, set);
 	count->source.scope = permitted_scope(options, set);
 	if (options->correct) {
-		calibration_obtain(&count->calibration);
+		g_free(calibration_obtain(&count->calibration, false));
 		count->source.calibration = &count->calibration;
 	}
 	count->description = describe_run(&count->source);
@@ -102,7 +97,6 @@ struct count *session_begin(const struct count_options *options, const struct se
 			    struct taskpmu *handle)
 {
 	struct count *count = new_count(options, selection, handle);
-	const struct count_hook *hook = hook_of(options);
 	bool has_command = options_have_command(options);
 
 	if (has_command || !options->keep_signals)
@@ -113,13 +107,12 @@ struct count *session_begin(const struct count_options *options, const struct se
 		watch(count, TASKPMU_SCOPE_ALL, 0);
 	count->source.lacks_children = count->targets.nr_refused;
 	if (has_command) {
-		if (hook && hook->prepare)
-			hook->prepare(hook->context, count->source.set);
-		child_fork(&count->child, options, hook);
+		count->regions = regions_open(options->by, count->source.set);
+		child_fork(&count->child, options, count->regions);
 		if (count->source.scope == SCOPE_COMMAND)
 			watch(count, TASKPMU_SCOPE_COMMAND, count->child.pid);
-		if (hook && hook->attach)
-			hook->attach(hook->context, count->child.pid);
+		if (options->attach)
+			options->attach(options->context, count->child.pid);
 	}
 	count->last = dump(handle, options, 0);
 	targets_find_omitted(&count->targets, count->last);
@@ -224,8 +217,6 @@ static void note_survivors(struct table *table)
 
 static void finish_command(struct count *count, struct table *table)
 {
-	const struct count_hook *hook = hook_of(count->source.options);
-
 	if (count->child.never_ran) {
 		table_clear(table);
 		return;
@@ -234,8 +225,8 @@ static void finish_command(struct count *count, struct table *table)
 		note_survivors(table);
 	if (table->meta.exit_status > 0 && table->meta.exit_status < STATUS_SIGNAL)
 		inputs_explain_failure(table);
-	if (hook && hook->finish)
-		hook->finish(hook->context, table, count->source.set);
+	if (count->regions)
+		regions_add_rows(count->regions, table);
 }
 
 static struct table *table_of(struct count *count, const struct taskpmu_snapshot *snapshot)
@@ -302,6 +293,7 @@ int count_end(struct count *count)
 		status = child_status(&count->child);
 		child_close(&count->child);
 	}
+	g_clear_pointer(&count->regions, regions_close);
 	targets_close(&count->targets);
 	taskpmu_snapshot_free(count->last);
 	taskpmu_free(count->handle);

@@ -10,12 +10,6 @@
 #include "events/formula.h"
 #include "output/describe.h"
 
-static const char *const step_names[] = {
-	[STEP_SECONDS] = "seconds", [STEP_ADD] = "+",	 [STEP_SUBTRACT] = "-",
-	[STEP_MULTIPLY] = "*",	    [STEP_DIVIDE] = "/", [STEP_MAX] = "max",
-	[STEP_MIN] = "min",
-};
-
 /* Tables point at these. Runs share them, so the list stays short. */
 static struct formula *known_formulas;
 

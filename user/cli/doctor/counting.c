@@ -22,19 +22,12 @@
 struct tester {
 	struct doctor *doctor;
 	struct taskpmu *handle;
-	bool joined; /* to another's set */
-	unsigned int *cpus;
-	size_t nr_cpus;
-	int instructions; /* the place of INSTR in the set, or -1 */
-	int64_t per_hit;  /* its overcount */
+	bool joined;		/* to another's set */
+	struct cpu_choice cpus; /* those that we may use */
+	int instructions;	/* the place of INSTR in the set, or -1 */
+	int64_t per_hit;	/* its overcount */
 	struct loop_result result;
 };
-
-/* The first of our CPUs that is of one type of core, or -1. */
-static int cpu_of(const struct tester *tester, const struct taskpmu_core *core)
-{
-	return core_cpu(core, &(struct cpu_choice){ tester->cpus, tester->nr_cpus });
-}
 
 static bool counts_as(const struct tester *tester, const struct taskpmu_core *core,
 		      const struct taskpmu_event *event, const char *name)
@@ -85,11 +78,14 @@ static int start_default(struct tester *tester)
 	return start(tester, events, &count, count > 0);
 }
 
+/* On all of our CPUs, unless @request names some. */
 static bool run_loop(struct tester *tester, const char *name, struct loop_request request)
 {
 	int err;
 
 	request.handle = tester->handle;
+	if (!request.cpus.count)
+		request.cpus = tester->cpus;
 	err = loop_run(&request, &tester->result);
 	if (err)
 		doctor_add(
@@ -97,15 +93,6 @@ static bool run_loop(struct tester *tester, const char *name, struct loop_reques
 			"run doctor again, with no CPU going offline and no other profiler starting",
 			"the loop could not be counted: %s", strerror(-err));
 	return !err;
-}
-
-static bool run_on_all(struct tester *tester, const char *name, enum loop_kind kind)
-{
-	return run_loop(tester, name,
-			(struct loop_request){ .kind = kind,
-					       .cpus = tester->cpus,
-					       .nr_cpus = tester->nr_cpus,
-					       .perf_counter = -1 });
 }
 
 static bool is_unusable(const struct grade *grade)
@@ -150,7 +137,8 @@ static void check_loop(struct tester *tester, bool past_32_bits)
 	g_autofree char *text = NULL;
 
 	if (!has_instructions(tester, "loop") ||
-	    !run_on_all(tester, "loop", past_32_bits ? LOOP_LONG : LOOP_QUIET))
+	    !run_loop(tester, "loop",
+		      (struct loop_request){ past_32_bits ? LOOP_LONG : LOOP_QUIET }))
 		return;
 	grade = &tester->result.events[tester->instructions];
 	grade->expected = LOOP_INSTRUCTIONS;
@@ -167,7 +155,7 @@ static void check_moves(struct tester *tester, const char *name, enum loop_kind 
 	struct loop_result *result = &tester->result;
 	g_autofree char *text = NULL;
 
-	if (!run_on_all(tester, name, kind))
+	if (!run_loop(tester, name, (struct loop_request){ kind }))
 		return;
 	if (result->switches_counted < result->switches_caused ||
 	    result->switches_counted > result->switches_at_most) {
@@ -179,7 +167,7 @@ static void check_moves(struct tester *tester, const char *name, enum loop_kind 
 	}
 	if (kind == LOOP_MIGRATING)
 		text = g_strdup_printf("over %" PRIu64 " moves among %zu CPUs",
-				       result->switches_caused, tester->nr_cpus);
+				       result->switches_caused, tester->cpus.count);
 	else
 		text = g_strdup_printf("over %" PRIu64 " switches", result->switches_counted);
 
@@ -201,9 +189,9 @@ static int open_perf(const struct tester *tester)
 
 	for_each_core(core, tester->doctor->machine) {
 		const struct taskpmu_event_encoding *encoding = taskpmu_core_encoding(core, event);
-		int cpu = cpu_of(tester, core), fd;
+		int cpu = core_cpu(core, &tester->cpus), fd;
 
-		if (!encoding || cpu != (int)tester->cpus[0])
+		if (!encoding || cpu != (int)tester->cpus.cpus[0])
 			continue;
 		fd = trial_open(encoding, event->modes, 0, cpu, true);
 		if (fd < 0 || trial_is_running(fd))
@@ -216,10 +204,7 @@ static int open_perf(const struct tester *tester)
 static void compare_with_perf(struct tester *tester, int counter)
 {
 	struct grade *grade = &tester->result.events[LOOP_PERF_EXCESS];
-	struct loop_request request = { .kind = LOOP_SWITCHING,
-					.cpus = tester->cpus,
-					.nr_cpus = 1,
-					.perf_counter = counter,
+	struct loop_request request = { LOOP_SWITCHING, .perf_counter = &counter,
 					.perf_event = tester->instructions };
 	struct check *check;
 
@@ -268,9 +253,10 @@ static char *find_residual(const struct tester *tester, const struct taskpmu_sna
 {
 	const struct taskpmu_info *set = taskpmu_joined(tester->handle);
 
-	for (size_t i = 0; i < (tester->nr_cpus + 1) * set->nr_events; i++) {
+	for (size_t i = 0; i < (tester->cpus.count + 1) * set->nr_events; i++) {
 		size_t place = i / set->nr_events, event = i % set->nr_events;
-		int cpu = place < tester->nr_cpus ? (int)tester->cpus[place] : TASKPMU_ALL_CPUS;
+		int cpu = place < tester->cpus.count ? (int)tester->cpus.cpus[place] :
+						       TASKPMU_ALL_CPUS;
 		uint64_t counter, buckets;
 
 		if (taskpmu_balance(window, cpu, event, &counter, &buckets))
@@ -337,10 +323,10 @@ static bool begin(struct tester *tester)
 		tester->handle = count_connect();
 		err = taskpmu_start(tester->handle, NULL, 0, NULL, 0, TASKPMU_START_JOIN);
 	} else {
-		loop_time_switch(tester->cpus[0], &doctor->bare_switch_ns);
+		loop_time_switch(tester->cpus.cpus[0], &doctor->bare_switch_ns);
 		err = start_default(tester);
 		if (!err)
-			loop_time_switch(tester->cpus[0], &with_set);
+			loop_time_switch(tester->cpus.cpus[0], &with_set);
 		doctor->added_switch_ns = with_set - doctor->bare_switch_ns;
 	}
 	if (err)
@@ -357,7 +343,7 @@ static void check_mechanism(struct tester *tester, bool past_32_bits)
 		taskpmu_dump(tester->handle, 0, &before);
 	check_loop(tester, past_32_bits);
 	check_moves(tester, "switching", LOOP_SWITCHING);
-	if (tester->nr_cpus > 1)
+	if (tester->cpus.count > 1)
 		check_moves(tester, "migration", LOOP_MIGRATING);
 	else
 		doctor_add(tester->doctor, "migration", STATUS_SKIP, NULL, "it needs two CPUs");
@@ -391,9 +377,9 @@ static void grade_set(struct tester *tester)
 	const struct taskpmu_info *set = taskpmu_joined(tester->handle);
 
 	for_each_core(core, tester->doctor->machine) {
-		int found = cpu_of(tester, core);
+		int found = core_cpu(core, &tester->cpus);
 		unsigned int cpu = found;
-		struct loop_request request = { .cpus = &cpu, .nr_cpus = 1, .perf_counter = -1 };
+		struct loop_request request = { .cpus = { &cpu, 1 } };
 		uint32_t dead;
 
 		if (found < 0 || !run_loop(tester, "events", request))
@@ -460,6 +446,7 @@ static struct selection *select_events(const char *events)
 
 void doctor_check_counting(struct doctor *doctor, const char *events, bool past_32_bits)
 {
+	g_autofree unsigned int *cpus = NULL;
 	struct selection *selection;
 	g_autofree struct tester *tester = g_new0(struct tester, 1);
 
@@ -472,11 +459,11 @@ void doctor_check_counting(struct doctor *doctor, const char *events, bool past_
 	selection = select_events(events);
 	tester->doctor = doctor;
 	tester->joined = doctor->module->set_id;
-	tester->nr_cpus =
-		affinity_cpus(&(struct cpu_choice){ doctor->module->cpus, doctor->module->nr_cpus },
-			      &tester->cpus);
+	tester->cpus.count = affinity_cpus(
+		&(struct cpu_choice){ doctor->module->cpus, doctor->module->nr_cpus }, &cpus);
+	tester->cpus.cpus = cpus;
 
-	if (!tester->nr_cpus) {
+	if (!tester->cpus.count) {
 		doctor_add(doctor, "loop", STATUS_SKIP, FIX_STOP,
 			   "the running set counts on none of the CPUs that we may use");
 	} else if (begin(tester)) {
@@ -491,6 +478,5 @@ void doctor_check_counting(struct doctor *doctor, const char *events, bool past_
 		report_grades(doctor);
 	}
 	taskpmu_free(tester->handle);
-	g_free(tester->cpus);
 	selection_free(selection);
 }

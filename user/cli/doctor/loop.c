@@ -132,7 +132,7 @@ struct run {
 static __attribute__((noinline)) int steps(const struct bench *bench, const struct call *calls,
 					   uint64_t iterations, struct run *run)
 {
-	int perf = bench->request->perf_counter;
+	int perf = bench->request->perf_counter ? *bench->request->perf_counter : -1;
 	ssize_t size = read(perf, &run->perf[0], sizeof(run->perf[0]));
 	long status = ioctl(bench->device, TASKPMU_IOC_READ, &run->self[0]);
 
@@ -265,7 +265,7 @@ static void plan_step(struct bench *bench, size_t step)
 	const struct rival *rival = &bench->rival;
 
 	if (bench->request->kind == LOOP_MIGRATING) {
-		*call = move_call(bench, (step + 1) % bench->request->nr_cpus);
+		*call = move_call(bench, (step + 1) % bench->request->cpus.count);
 		*idle = move_call(bench, 0);
 	} else if (bench->request->kind != LOOP_SWITCHING) {
 		*call = *idle = (struct call){ SYS_getppid };
@@ -280,7 +280,7 @@ static void plan_step(struct bench *bench, size_t step)
 int loop_run(const struct loop_request *request, struct loop_result *result)
 {
 	struct bench bench = { .request = request, .nr_steps = 1 };
-	int err = affinity_move_to(request->cpus[0]);
+	int err = affinity_move_to(request->cpus.cpus[0]);
 
 	*result = (struct loop_result){};
 	if (err)
@@ -293,11 +293,11 @@ int loop_run(const struct loop_request *request, struct loop_result *result)
 		bench.nr_steps = BUSY_STEPS;
 		rival_start(&bench.rival, RIVAL_ITERATIONS);
 	} else if (request->kind == LOOP_MIGRATING) {
-		bench.nr_steps = roundup(BUSY_STEPS, request->nr_cpus);
+		bench.nr_steps = roundup(BUSY_STEPS, request->cpus.count);
 	}
-	bench.affinities = g_new(struct affinity, request->nr_cpus);
-	for (size_t i = 0; i < request->nr_cpus; i++)
-		bench.affinities[i] = affinity_of(request->cpus[i]);
+	bench.affinities = g_new(struct affinity, request->cpus.count);
+	for (size_t i = 0; i < request->cpus.count; i++)
+		bench.affinities[i] = affinity_of(request->cpus.cpus[i]);
 	bench.calls = g_new0(struct call, 2 * bench.nr_steps);
 	bench.idle_calls = bench.calls + bench.nr_steps;
 	for (size_t step = 0; step < bench.nr_steps; step++)

@@ -4,6 +4,7 @@
 #define CLI_DOCTOR_LOOP_H
 
 #include "doctor/grade.h"
+#include "events/cores.h"
 
 /* In each iteration. */
 #define LOOP_INSTRUCTIONS 3
@@ -21,10 +22,9 @@ enum loop_kind {
 
 struct loop_request {
 	enum loop_kind kind;
-	struct taskpmu *handle;	  /* a user of the set */
-	const unsigned int *cpus; /* only a migrating loop uses more than the first */
-	size_t nr_cpus;
-	int perf_counter; /* a descriptor, or -1 */
+	struct taskpmu *handle;	 /* a user of the set */
+	struct cpu_choice cpus;	 /* only a migrating loop uses more than the first */
+	const int *perf_counter; /* a descriptor, or NULL */
 	unsigned int perf_event;
 };
 

@@ -21,6 +21,12 @@ struct compiler {
 	unsigned int depth;
 };
 
+const char *const step_names[NR_STEP_KINDS] = {
+	[STEP_SECONDS] = "seconds", [STEP_ADD] = "+",	 [STEP_SUBTRACT] = "-",
+	[STEP_MULTIPLY] = "*",	    [STEP_DIVIDE] = "/", [STEP_MAX] = "max",
+	[STEP_MIN] = "min",
+};
+
 static struct formula *all_formulas;
 
 static void __noreturn fail(const struct compiler *compiler, const char *problem)
@@ -138,30 +144,29 @@ static void factor(struct compiler *compiler)
 	compiler->depth--;
 }
 
+/* Operands, joined from the left by operators of two kinds. */
+static void chain(struct compiler *compiler, void (*operand)(struct compiler *compiler),
+		  enum step_kind one, enum step_kind other)
+{
+	operand(compiler);
+	for (;;) {
+		enum step_kind kind = accept(compiler, *step_names[one]) ? one : other;
+
+		if (kind == other && !accept(compiler, *step_names[other]))
+			return;
+		operand(compiler);
+		emit(compiler, (struct step){ kind });
+	}
+}
+
 static void product(struct compiler *compiler)
 {
-	factor(compiler);
-	for (;;) {
-		bool multiply = accept(compiler, '*');
-
-		if (!multiply && !accept(compiler, '/'))
-			return;
-		factor(compiler);
-		emit(compiler, (struct step){ multiply ? STEP_MULTIPLY : STEP_DIVIDE });
-	}
+	chain(compiler, factor, STEP_MULTIPLY, STEP_DIVIDE);
 }
 
 static void sum(struct compiler *compiler)
 {
-	product(compiler);
-	for (;;) {
-		bool add = accept(compiler, '+');
-
-		if (!add && !accept(compiler, '-'))
-			return;
-		product(compiler);
-		emit(compiler, (struct step){ add ? STEP_ADD : STEP_SUBTRACT });
-	}
+	chain(compiler, product, STEP_ADD, STEP_SUBTRACT);
 }
 
 struct formula *formula_compile(const struct taskpmu_core *core, const char *name)
@@ -196,10 +201,6 @@ enum binding { BINDS_SUM, BINDS_PRODUCT, BINDS_FACTOR };
 /* The text of the expression that ends before step *@end, which moves to its first step. */
 static char *expression_text(const struct formula *formula, size_t *end, enum binding needed)
 {
-	static const char *const symbols[] = {
-		[STEP_ADD] = "+",    [STEP_SUBTRACT] = "-", [STEP_MULTIPLY] = "*",
-		[STEP_DIVIDE] = "/", [STEP_MAX] = "max",    [STEP_MIN] = "min",
-	};
 	const struct step *step = &formula->steps[--*end];
 	bool call = step->kind == STEP_MAX || step->kind == STEP_MIN;
 	enum binding own = step->kind == STEP_MULTIPLY || step->kind == STEP_DIVIDE ?
@@ -213,14 +214,14 @@ static char *expression_text(const struct formula *formula, size_t *end, enum bi
 	if (step->kind == STEP_EVENT)
 		return g_strdup_printf("{%s}", step->event);
 	if (step->kind == STEP_SECONDS)
-		return g_strdup("seconds");
+		return g_strdup(step_names[STEP_SECONDS]);
 
 	right = expression_text(formula, end, call ? own : own + 1);
 	left = expression_text(formula, end, own);
 	if (call)
-		return g_strdup_printf("%s(%s, %s)", symbols[step->kind], left, right);
-	return g_strdup_printf(own < needed ? "(%s %s %s)" : "%s %s %s", left, symbols[step->kind],
-			       right);
+		return g_strdup_printf("%s(%s, %s)", step_names[step->kind], left, right);
+	return g_strdup_printf(own < needed ? "(%s %s %s)" : "%s %s %s", left,
+			       step_names[step->kind], right);
 }
 
 char *formula_text(const struct formula *formula)

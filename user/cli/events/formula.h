@@ -19,7 +19,11 @@ enum step_kind {
 	STEP_DIVIDE,
 	STEP_MAX,
 	STEP_MIN,
+	NR_STEP_KINDS
 };
+
+/* As formulas and stored runs spell them; NULL for a number or an event. */
+extern const char *const step_names[NR_STEP_KINDS];
 
 struct step {
 	enum step_kind kind;

@@ -4,6 +4,7 @@
 
 #include "events/plan.h"
 #include "events/trial.h"
+#include "lib/ranges.h"
 #include "output/document.h"
 
 /* A row for each event of each pass, on each PMU that counts it. */
@@ -28,7 +29,8 @@ static void add_counters(GString *text, uint64_t counters)
 {
 	uint64_t general = counters & GENERAL_COUNTERS;
 	unsigned int fixed = count_bits(counters & ~GENERAL_COUNTERS);
-	const char *separator = "";
+	uint32_t numbers[FIRST_FIXED_COUNTER], count = 0;
+	g_autofree char *ranges = NULL;
 
 	if (fixed > 1)
 		g_string_append_printf(text, "%u ", fixed);
@@ -37,17 +39,10 @@ static void add_counters(GString *text, uint64_t counters)
 				       general ? " or " : "");
 	else
 		g_string_append_printf(text, "counter%s ", plural(count_bits(general)));
-	while (general) {
-		size_t first = first_bit(general), last = first;
-
-		while (general & bit_of(last + 1))
-			last++;
-		g_string_append_printf(text, "%s%zu", separator, first);
-		if (last > first)
-			g_string_append_printf(text, "-%zu", last);
-		general &= ~(bit_of(last + 1) - 1);
-		separator = ",";
-	}
+	for (; general; general &= general - 1)
+		numbers[count++] = first_bit(general);
+	ranges = xcheck(ranges_text(numbers, count));
+	g_string_append(text, ranges);
 }
 
 static char *names_of(const struct plan *plan, uint64_t events)
