@@ -10,8 +10,9 @@ from unittest import mock
 import cli_case
 
 PLAN = ["plan", "--cpu", "skylake", "-m", "standard"]
-ON_ANY_MACHINE = [["list", "--cpu", "skylake", "l2"], ["list", "--cpus"], ["list", "--names", "--cpus"],
-                  ["list", "--sets", "--cpu", "zen4"], PLAN, PLAN + ["--lists"]]
+ON_ANY_MACHINE = [["list", "--cpu", "skylake", "l2"], ["list", "--cpus"],
+                  ["list", "--names", "--cpus"], ["list", "--sets", "--cpu", "zen4"],
+                  PLAN, PLAN + ["--lists"]]
 DESCRIPTIONS = ["=cmd()", "+1", "@sum", "a,b", "a;b", "NA", "null", "%s%n", "größe€", "\\x41",
                 "\u202eevil", "<b>", "back\\slash"]
 

@@ -14,25 +14,19 @@ static const struct argp_option flags[] = {
 	{},
 };
 
-struct options {
-	char *events, *sets, *held;
-	const char *model;
-	bool lists;
-};
-
 static error_t parse(int key, char *value, struct argp_state *state)
 {
-	struct options *options = state->input;
+	struct plan_request *request = state->input;
 
 	switch (key) {
 	case OPTION_CPU:
-		options->model = value;
+		request->model = value;
 		return 0;
 	case OPTION_HELD:
-		option_append(&options->held, value);
+		option_append(&request->held, value);
 		return 0;
 	case OPTION_LISTS:
-		options->lists = true;
+		request->lists = true;
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -50,42 +44,25 @@ static const struct argp argp = {
 	       "  taskpmu plan -e '{L2_LOADS,L2_MISSES},branches,branch-misses'",
 };
 
-static void run(struct output *output, const struct options *options)
-{
-	struct selection *selection = selection_new(options->events, options->sets, options->model);
-	char why[TASKPMU_EVENT_ERROR_SIZE];
-	struct plan *plan;
-
-	if (!taskpmu_machine_has_pmu(selection->machine, why, sizeof(why)))
-		die("--cpu MODEL plans for another machine", "%s", why);
-	plan = plan_new(selection, options->held);
-	if (options->lists)
-		plan_print_lists(output, plan);
-	else
-		plan_print(output, plan);
-	plan_free(plan);
-	selection_free(selection);
-}
-
 int cmd_plan(int argc, char **argv)
 {
-	struct options options = {};
+	struct plan_request request = {};
 	struct output output = {};
-	const struct option_group groups[] = { { &argp, &options },
-					       { &events_argp, &options.events },
-					       { &metrics_argp, &options.sets },
+	const struct option_group groups[] = { { &argp, &request },
+					       { &events_argp, &request.events },
+					       { &metrics_argp, &request.sets },
 					       { &format_argp, &output },
 					       {} };
 	char **operands = option_parse(argc, argv, 0, groups);
 
 	if (*operands)
 		die_usage("unexpected '%s'; events go after -e, metric sets after -m", *operands);
-	if (!options.events && !options.sets)
+	if (!request.events && !request.sets)
 		die_usage("give events with -e or metric sets with -m");
 	output_open(&output);
-	run(&output, &options);
-	g_free(options.events);
-	g_free(options.sets);
-	g_free(options.held);
+	plan_show(&output, &request);
+	g_free(request.events);
+	g_free(request.sets);
+	g_free(request.held);
 	return output_close(&output) ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -2,7 +2,8 @@
 #include <stdlib.h>
 
 #include "commands.h"
-#include "count/session.h"
+#include "count/kept.h"
+#include "events/selection.h"
 
 static const struct argp_option flags[] = {
 	{ "share", OPTION_LONG_ONLY, NULL, 0,
@@ -29,28 +30,6 @@ static const struct argp argp = {
 	       "  taskpmu start --share -e cycles,instructions,cache-misses",
 };
 
-static void run(const struct count_options *options, bool share)
-{
-	const struct taskpmu_info *set;
-	g_autofree char *events = NULL, *cpus = NULL;
-	uint64_t asked_ns = count_now();
-	struct setup setup;
-
-	setup_open(&setup, options, TASKPMU_START_KEEP | (share ? TASKPMU_START_SHARE : 0));
-	if (taskpmu_status(setup.handle, &set))
-		count_die(setup.handle);
-	events = set_events_text(set);
-	cpus = set_cpus_text(set);
-	diag_error("counting %s on %s until 'taskpmu stop'%s", events, cpus,
-		   set->shared ? ", shared with all users" : "");
-	if (set->keep_ns && set->keep_ns < asked_ns)
-		diag_error(
-			"the totals go on from an earlier 'taskpmu start'; to count from zero, run 'taskpmu stop' first");
-	for (size_t i = 0; i < setup.selection->nr_notes; i++)
-		diag_error("%s", setup.selection->notes[i]);
-	setup_close(&setup);
-}
-
 int cmd_start(int argc, char **argv)
 {
 	struct count_options options = {};
@@ -64,7 +43,7 @@ int cmd_start(int argc, char **argv)
 
 	if (*operands)
 		die_usage("unexpected '%s'; 'taskpmu stat' counts a command", *operands);
-	run(&options, share);
+	kept_start(&options, share);
 	count_options_free(&options);
 	return EXIT_SUCCESS;
 }

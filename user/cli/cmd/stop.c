@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "commands.h"
-#include "count/count.h"
+#include "count/kept.h"
 
 static const struct argp argp = {
 	.doc = "End what 'taskpmu start' began, and discard its totals.\v"
@@ -14,17 +14,9 @@ int cmd_stop(int argc, char **argv)
 {
 	const struct option_group groups[] = { { &argp }, {} };
 	char **operands = option_parse(argc, argv, 0, groups);
-	const struct taskpmu_info *set;
-	struct taskpmu *handle;
 
 	if (*operands)
 		die_usage("unexpected '%s'", *operands);
-	handle = count_connect();
-	if (taskpmu_stop(handle))
-		count_die(handle);
-	if (!taskpmu_status(handle, &set) && set->set_id)
-		diag_error(
-			"the counters stay in use until the set's last user ends; 'taskpmu status' names them");
-	taskpmu_free(handle);
+	kept_stop();
 	return EXIT_SUCCESS;
 }

@@ -30,38 +30,47 @@ static void print_users(struct output *output, const struct taskpmu_info *set)
 	}
 }
 
-/* As trial_left(), and -1 if the set does not count on @core. */
-static int left_by(const struct taskpmu_info *set, const struct taskpmu_machine *machine,
-		   const struct taskpmu_core *core)
+/* Appends the general counters that are left on each type of core on which @set counts. */
+static void find_counters(struct json_object *cores, const struct taskpmu_info *set)
 {
 	struct cpu_choice counted = { set->cpus, set->nr_cpus };
+	struct taskpmu_machine *machine;
 
-	if (core_cpu(core, &counted) < 0)
-		return -1;
-	return trial_left(machine, core, set->events, set->nr_events);
+	if (taskpmu_machine_open(&machine, NULL, NULL, 0))
+		return;
+	for_each_core(core, machine) {
+		int left = core_cpu(core, &counted) < 0 ?
+				   -1 :
+				   trial_left(machine, core, set->events, set->nr_events);
+		struct json_object *object;
+
+		if (left < 0)
+			continue;
+		object = json_append_object(cores);
+		json_add_text(object, "pmu", core->pmu);
+		json_add_count(object, "left", left);
+	}
+	taskpmu_machine_close(machine);
 }
 
 static void print_counters(struct output *output, const struct taskpmu_info *set)
 {
+	struct json_object *cores = xcheck(json_object_new_array());
 	const char *label = "Counters:";
-	struct taskpmu_machine *machine;
-	const struct taskpmu_core *core;
 
-	if (!set->nr_events || taskpmu_machine_open(&machine, NULL, NULL, 0))
-		return;
-	for (size_t i = 0; (core = taskpmu_machine_core(machine, i)); i++) {
-		int left = left_by(set, machine, core);
+	find_counters(cores, set);
+	for (size_t i = 0; i < json_object_array_length(cores); i++) {
+		struct json_object *core = json_object_array_get_idx(cores, i);
+		int left = json_object_get_int(json_object_object_get(core, "left"));
 
-		if (left < 0)
-			continue;
 		line(output, label, "%s has %d general counter%s left for perf and KVM guests%s",
-		     core->pmu, left, left == 1 ? "" : "s",
-		     nmi_watchdog_on() ? ", beside the NMI watchdog" : "");
+		     json_object_get_string(json_object_object_get(core, "pmu")), left,
+		     left == 1 ? "" : "s", nmi_watchdog_on() ? ", beside the NMI watchdog" : "");
 		label = "";
 	}
 	if (set->kept && set->nr_events > 2)
 		line(output, label, "to leave more, " FIX_SMALL_SERVICE);
-	taskpmu_machine_close(machine);
+	json_object_put(cores);
 }
 
 static void print_set(struct output *output, const struct taskpmu_info *set)
@@ -78,10 +87,11 @@ static void print_set(struct output *output, const struct taskpmu_info *set)
 			     set->nr_missing[i]);
 	}
 	line(output, "Counted on:", "%s", cpus);
-	print_counters(output, set);
-	if (set->nr_events)
+	if (set->nr_events) {
+		print_counters(output, set);
 		line(output, "Reads:", "%s",
 		     set->direct ? "direct" : "through perf, which is slower");
+	}
 	line(output, "Shared:", "%s",
 	     set->shared ? "yes: users may count their own tasks in user mode" : "no");
 	print_users(output, set);
@@ -118,27 +128,6 @@ static void print_text(struct output *output, const struct taskpmu_info *set)
 		print_set(output, set);
 	else
 		line(output, "Counter set:", "none");
-}
-
-static void put_counters(struct json_object *root, const struct taskpmu_info *set)
-{
-	struct json_object *cores = json_add_array(root, "counters");
-	struct taskpmu_machine *machine;
-	const struct taskpmu_core *core;
-
-	if (taskpmu_machine_open(&machine, NULL, NULL, 0))
-		return;
-	for (size_t i = 0; (core = taskpmu_machine_core(machine, i)); i++) {
-		int left = left_by(set, machine, core);
-		struct json_object *object;
-
-		if (left < 0)
-			continue;
-		object = json_append_object(cores);
-		json_add_text(object, "pmu", core->pmu);
-		json_add_count(object, "left", left);
-	}
-	taskpmu_machine_close(machine);
 }
 
 static void put_set(struct json_object *root, const struct taskpmu_info *set)
@@ -183,7 +172,7 @@ static struct json_object *describe(const struct taskpmu_info *set)
 	json_add_bool(root, "running", set->set_id);
 	if (set->set_id) {
 		put_set(root, set);
-		put_counters(root, set);
+		find_counters(json_add_array(root, "counters"), set);
 	}
 	return root;
 }
@@ -194,8 +183,7 @@ static void add_rows(struct listing *data, const char *key, struct json_object *
 	struct json_object_iter member;
 
 	if (json_object_is_type(value, json_type_object)) {
-		json_object_object_foreachC(value, member)
-		{
+		json_object_object_foreachC(value, member) {
 			g_autofree char *inner = key ? g_strjoin(".", key, member.key, NULL) :
 						       g_strdup(member.key);
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "doctor/doctor.h"
+#include "events/cores.h"
 #include "output/document.h"
 #include "output/json.h"
 
@@ -96,10 +97,9 @@ static void print_findings(struct output *output, const struct doctor *doctor)
 {
 	struct listing *data = listing_for_programs(output, columns, ARRAY_SIZE(columns), "doctor");
 	g_autofree char *conclusion = conclusion_of(doctor);
-	const struct taskpmu_core *core;
 
 	print_checks(output, data, doctor);
-	for (size_t i = 0; (core = taskpmu_machine_core(doctor->machine, i)); i++)
+	for_each_core(core, doctor->machine)
 		print_grades(output, data, doctor, core);
 	document_heading(output, "%s", conclusion);
 	add_row(data,
@@ -130,7 +130,6 @@ static void put_grade(struct json_object *object, const struct grade *grade)
 static void put_machine(struct json_object *root, const struct doctor *doctor)
 {
 	const struct table_meta *meta = &doctor->description->meta;
-	const struct taskpmu_core *core;
 	struct json_object *cores;
 
 	json_add_text(root, "taskpmu_version", TASKPMU_VERSION);
@@ -142,7 +141,7 @@ static void put_machine(struct json_object *root, const struct doctor *doctor)
 	json_add_text(root, "governor", meta->governor);
 	json_add_text(root, "smt", meta->smt);
 	cores = json_add_array(root, "cores");
-	for (size_t i = 0; (core = taskpmu_machine_core(doctor->machine, i)); i++) {
+	for_each_core(core, doctor->machine) {
 		struct json_object *object = json_append_object(cores);
 
 		json_add_text(object, "pmu", core->pmu);

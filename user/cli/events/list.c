@@ -101,7 +101,6 @@ static void print_event(struct lister *lister, const struct taskpmu_list_item *i
 {
 	bool hybrid = taskpmu_machine_core(lister->machine, 1);
 	g_autoptr(GString) encodings = g_string_new(NULL);
-	const struct taskpmu_core *core;
 	g_autofree char *start = NULL;
 
 	for (size_t i = 0; i < ARRAY_SIZE(headings); i++) {
@@ -111,7 +110,7 @@ static void print_event(struct lister *lister, const struct taskpmu_list_item *i
 			document_heading(lister->output, "%s", lister->heading);
 		}
 	}
-	for (size_t i = 0; (core = taskpmu_machine_core(lister->machine, i)); i++) {
+	for_each_core(core, lister->machine) {
 		if (!trial_has(core, event))
 			continue;
 		g_string_append(encodings, encodings->len ? " " : "");

@@ -18,7 +18,7 @@ struct plan {
 	size_t nr_groups;
 	const char *instructions; /* that event's column; NULL with one group */
 
-	/* The reasoning, for plan_print(). */
+	/* The reasoning, for plan_print.c. */
 	const struct selection *selection;
 	struct taskpmu_event events[PACKING_MAX]; /* the selection's, INSTR, then held ones */
 	struct packing packing;
@@ -35,11 +35,17 @@ struct plan {
  */
 struct plan *plan_new(const struct selection *selection, const char *held);
 void plan_free(struct plan *plan);
-void plan_print(struct output *output, const struct plan *plan);
-/* The same in words on stderr, as part of a refusal. */
+
+struct plan_request {
+	char *events, *sets, *held; /* lists, or NULL */
+	const char *model;
+	bool lists; /* only the groups, each as a list for -e */
+};
+
+/* plan_print.c: makes a plan and prints it, or dies. */
+void plan_show(struct output *output, const struct plan_request *request);
+/* @plan in words on stderr, as part of a refusal. */
 void plan_explain(const struct plan *plan);
-/* Only the groups, each as a list for -e. */
-void plan_print_lists(struct output *output, const struct plan *plan);
 /* Notes the ratios whose events are in different groups. */
 void plan_annotate(const struct plan *plan, struct table *table);
 

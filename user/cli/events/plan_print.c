@@ -252,7 +252,7 @@ static const char *confirmation_of(const struct plan *plan)
 	return "Not confirmed: this plan is for another machine.";
 }
 
-void plan_print(struct output *output, const struct plan *plan)
+static void print_plan(struct output *output, const struct plan *plan)
 {
 	const struct selection *selection = plan->selection;
 	g_autofree char *broken = describe_broken_ties(plan);
@@ -284,11 +284,11 @@ void plan_explain(const struct plan *plan)
 	struct output output = { .is_document = true, .has_command = true };
 
 	output_open(&output);
-	plan_print(&output, plan);
+	print_plan(&output, plan);
 	output_close(&output);
 }
 
-void plan_print_lists(struct output *output, const struct plan *plan)
+static void print_lists(struct output *output, const struct plan *plan)
 {
 	struct listing *data = listing_for_programs(output, list_columns, ARRAY_SIZE(list_columns),
 						    "plan");
@@ -306,4 +306,21 @@ void plan_print_lists(struct output *output, const struct plan *plan)
 		listing_text(data, events);
 	}
 	listing_end(data);
+}
+
+void plan_show(struct output *output, const struct plan_request *request)
+{
+	struct selection *selection = selection_new(request->events, request->sets, request->model);
+	char why[TASKPMU_EVENT_ERROR_SIZE];
+	struct plan *plan;
+
+	if (!taskpmu_machine_has_pmu(selection->machine, why, sizeof(why)))
+		die("--cpu MODEL plans for another machine", "%s", why);
+	plan = plan_new(selection, request->held);
+	if (request->lists)
+		print_lists(output, plan);
+	else
+		print_plan(output, plan);
+	plan_free(plan);
+	selection_free(selection);
 }

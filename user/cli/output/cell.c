@@ -22,6 +22,9 @@ const char *cell_number(char buffer[NUMBER_SIZE], const struct table *table, siz
 
 	if (count != COUNT_NA)
 		return digits(buffer, count);
+	/* Most of a row is keys that were not counted. */
+	if (!table->columns[column].formula && table->columns[column].type != COLUMN_RATIO)
+		return "NA";
 	ratio = table_get_ratio(table, row, column);
 	return isnan(ratio) ? "NA" : number_ratio(buffer, ratio);
 }

@@ -61,8 +61,9 @@ static void emit(struct output *output, const struct counts *counts)
 
 void output_write(struct output *output, const struct table *table)
 {
-	struct table *extended = table_has_mode_ipcs(table) ? table_copy(table) : NULL;
-	struct table source, *grouped, *total;
+	g_autoptr(table_t) extended = table_has_mode_ipcs(table) ? table_copy(table) : NULL;
+	g_autoptr(table_t) grouped = NULL, total = NULL;
+	struct table source;
 
 	/* Added last, so that they move no other column. */
 	if (extended)
@@ -74,9 +75,6 @@ void output_write(struct output *output, const struct table *table)
 	grouped = output->by == BY_THREAD ? NULL : table_group(&source, output->by);
 	total = table_total(&source);
 	emit(output, &(struct counts){ &source, grouped ? grouped : &source, total });
-	table_free(total);
-	table_free(grouped);
-	table_free(extended);
 }
 
 static struct table *summarize(const struct output *output, struct table *const *runs, size_t count,
@@ -93,22 +91,21 @@ static struct table *summarize(const struct output *output, struct table *const 
 /* Names the events whose total was the same in every run, or those where it was not. */
 static void note_steadiness(struct table *total, bool identical)
 {
-	g_autoptr(GString) names = g_string_new(NULL);
+	g_autofree char *names = NULL;
 
 	for (int column = 0; column < total->nr_columns; column++) {
 		if (total->columns[column].event && !table_is_na(total, 0, column) &&
 		    table_is_steady(total, 0, column) == identical)
-			g_string_append_printf(names, "%s%s", names->len ? ", " : "",
-					       total->columns[column].name);
+			list_append(&names, ", ", "%s", total->columns[column].name);
 	}
-	if (names->len)
+	if (names)
 		table_note(total, "%s %u runs: %s", identical ? "identical in all" : "varied over",
-			   total->meta.repeats, names->str);
+			   total->meta.repeats, names);
 }
 
 void output_write_repeats(struct output *output, struct table *const *runs, size_t count)
 {
-	struct table *rows, *total;
+	g_autoptr(table_t) rows = NULL, total = NULL;
 
 	if (output->format == &runs_format || count < 2) {
 		for (size_t i = 0; i < count; i++)
@@ -123,6 +120,4 @@ void output_write_repeats(struct output *output, struct table *const *runs, size
 		note_steadiness(total, false);
 	}
 	emit(output, &(struct counts){ rows, rows, total });
-	table_free(rows);
-	table_free(total);
 }

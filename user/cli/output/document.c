@@ -1,28 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "output/document.h"
 #include "output/html.h"
 
 #define NOTES_SHOWN 20
-
-/* Declares @text, which holds the formatted arguments until the function returns. */
-#define FORMATTED(text, fmt)                        \
-	g_autofree char *text = ({                  \
-		va_list args;                       \
-		char *made;                         \
-                                                    \
-		va_start(args, fmt);                \
-		made = g_strdup_vprintf(fmt, args); \
-		va_end(args);                       \
-		made;                               \
-	})
 
 bool document_is_read(const struct output *output)
 {
 	return is_for_people(output->format) || output->html;
 }
 
-static void say(struct output *output, enum line_role role, const char *text)
+void document_say(struct output *output, enum line_role role, const char *fmt, ...)
 {
+	g_autofree char *text = NULL;
+	va_list args;
+
+	va_start(args, fmt);
+	text = g_strdup_vprintf(fmt, args);
+	va_end(args);
 	/* A heading that starts a document is its title. */
 	if (role == LINE_HEADING && !output->has_lines)
 		role = LINE_TITLE;
@@ -31,27 +24,6 @@ static void say(struct output *output, enum line_role role, const char *text)
 		output->format->say(output->stream, role, text);
 	if (output->html)
 		html_say(output->html, role, text);
-}
-
-void document_title(struct output *output, const char *fmt, ...)
-{
-	FORMATTED(text, fmt);
-
-	say(output, LINE_TITLE, text);
-}
-
-void document_heading(struct output *output, const char *fmt, ...)
-{
-	FORMATTED(text, fmt);
-
-	say(output, LINE_HEADING, text);
-}
-
-void document_line(struct output *output, const char *fmt, ...)
-{
-	FORMATTED(text, fmt);
-
-	say(output, LINE_TEXT, text);
 }
 
 void document_blank_line(struct output *output)
@@ -65,58 +37,34 @@ size_t document_limit(const struct output *output, size_t rows)
 	return output->max_rows ? output->max_rows : rows;
 }
 
-static void add_note(struct output *output, enum note_kind kind, const char *prefix,
-		     const char *text)
+void document_add_note(struct output *output, enum note_kind kind, const char *fmt, ...)
 {
-	struct note *note = g_malloc(sizeof(*note) + strlen(prefix) + strlen(text) + 1);
+	g_autofree char *text = NULL;
+	va_list args;
 
-	note->kind = kind;
-	stpcpy(stpcpy(note->text, prefix), text);
-	if (g_hash_table_contains(output->noted, note->text)) {
-		g_free(note);
-		return;
+	va_start(args, fmt);
+	text = g_strdup_vprintf(fmt, args);
+	va_end(args);
+	if (kind == NOTE_FACT && is_for_people(output->format)) {
+		document_line(output, "%s", text);
+	} else if (!g_hash_table_contains(output->kinds, text)) {
+		g_hash_table_insert(output->kinds, text, GINT_TO_POINTER(kind));
+		g_ptr_array_add(output->notes, g_steal_pointer(&text));
 	}
-	g_hash_table_add(output->noted, note->text);
-	g_ptr_array_add(output->notes, note);
-}
-
-void document_note(struct output *output, const char *fmt, ...)
-{
-	FORMATTED(text, fmt);
-
-	add_note(output, NOTE_PLAIN, "", text);
-}
-
-void document_fact(struct output *output, const char *fmt, ...)
-{
-	FORMATTED(text, fmt);
-
-	if (is_for_people(output->format))
-		say(output, LINE_TEXT, text);
-	else
-		add_note(output, NOTE_VITAL, "", text);
-}
-
-void document_warn(struct output *output, const char *text)
-{
-	add_note(output, NOTE_WARNING, "warning: ", text);
 }
 
 void document_notes_of(struct output *output, const char *prefix, const struct table *table)
 {
 	for (size_t i = 0; i < table->nr_notes; i++)
-		add_note(output, NOTE_PLAIN, prefix, table->notes[i]);
+		document_note(output, "%s%s", prefix, table->notes[i]);
 }
 
 void document_flags(struct output *output, unsigned int flags)
 {
 	for (int bit = 0; bit < NR_ROW_FLAGS; bit++) {
-		g_autofree char *name = NULL;
-
-		if (!(flags & 1U << bit))
-			continue;
-		name = g_strconcat(row_flags[bit].name, ": ", NULL);
-		add_note(output, NOTE_VITAL, name, row_flags[bit].meaning);
+		if (flags & 1U << bit)
+			document_add_note(output, NOTE_FLAG, "%s: %s", row_flags[bit].name,
+					  row_flags[bit].meaning);
 	}
 }
 
@@ -127,13 +75,14 @@ static char **shown_notes(const struct output *output, bool others, bool warning
 	size_t counts[NR_NOTE_KINDS] = {}, limit = MAX(output->max_rows, NOTES_SHOWN);
 
 	for (size_t i = 0; i < output->notes->len; i++) {
-		const struct note *note = output->notes->pdata[i];
+		const char *text = output->notes->pdata[i];
+		enum note_kind kind = GPOINTER_TO_INT(g_hash_table_lookup(output->kinds, text));
 
-		if ((note->kind == NOTE_WARNING ? warnings : others) &&
-		    (note->kind == NOTE_VITAL || ++counts[note->kind] <= limit))
-			g_strv_builder_add(shown, note->text);
+		if ((kind == NOTE_WARNING ? warnings : others) &&
+		    (++counts[kind] <= limit || kind > NOTE_WARNING))
+			g_strv_builder_add(shown, text);
 	}
-	for (int kind = 0; kind < NR_NOTE_KINDS; kind++) {
+	for (int kind = NOTE_PLAIN; kind <= NOTE_WARNING; kind++) {
 		g_autofree char *more =
 			g_strdup_printf("... and %zu more %s; --rows all shows them",
 					counts[kind] - limit,

@@ -5,15 +5,13 @@
 
 #include <string.h>
 
-#include "output/listing.h"
+#include "output/document.h"
 
 struct counts {
 	const struct table *source; /* before grouping */
 	const struct table *rows;   /* grouped as --by asks */
 	const struct table *total;  /* one row */
 };
-
-enum line_role { LINE_TITLE, LINE_HEADING, LINE_TEXT };
 
 /* A column of a listing for people, with its cells spelled out but not escaped. */
 struct shown_column {
@@ -31,12 +29,6 @@ static inline const char *next_cell(const char **cursor)
 	*cursor += strlen(cell) + 1;
 	return cell;
 }
-
-struct note {
-	/* People see only so many plain notes and warnings, but every vital note. */
-	enum note_kind { NOTE_PLAIN, NOTE_WARNING, NOTE_VITAL, NR_NOTE_KINDS } kind;
-	char text[];
-};
 
 /* A cell of a listing for programs. */
 struct data_cell {
@@ -72,6 +64,16 @@ struct format {
 static inline bool is_for_people(const struct format *format)
 {
 	return format->say;
+}
+
+/* The flags of all its rows. */
+static inline unsigned int flags_in(const struct table *table)
+{
+	unsigned int flags = 0;
+
+	for (size_t row = 0; row < table->nr_rows; row++)
+		flags |= table->rows[row].flags;
+	return flags;
 }
 
 /* cell.c: a count or ratio as every format for programs has it, or "NA". */

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "output/document.h"
 #include "output/html.h"
 
 struct listing {

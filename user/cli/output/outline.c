@@ -165,7 +165,7 @@ static void find_parents(const struct table *table, struct node *nodes)
 	for (size_t i = 0; i < table->nr_rows; i++) {
 		const struct row *row = &table->rows[i];
 
-		if (row->kind != ROW_TASK && row->kind != ROW_PROCESS)
+		if (!row_kind_is_task(row->kind))
 			continue;
 		if (row->id != COUNT_NA)
 			index_put(by_serial, row->id, i);
@@ -246,7 +246,7 @@ static const char *heading_of(enum row_kind kind)
 static void add_work(struct section *section)
 {
 	enum row_kind kind = section->from->rows[0].kind;
-	bool is_tree = kind == ROW_TASK || kind == ROW_PROCESS;
+	bool is_tree = row_kind_is_task(kind);
 
 	add_line(section->outline, NO_ROW, g_strdup(heading_of(kind)),
 		 is_tree ? g_strdup(kind == ROW_TASK ? "TID" : "PID") : NULL);
@@ -275,21 +275,19 @@ static void add_total(struct outline *outline, const struct table *total)
 /* Interrupts and idle, each summed over the CPUs. */
 static struct table *merge_cpus(const struct table *rows)
 {
-	struct table *buckets = table_new_like(rows), *merged;
+	g_autoptr(table_t) buckets = table_new_like(rows);
 
 	for (size_t row = 0; row < rows->nr_rows; row++) {
 		if (row_kind_is_interrupt(rows->rows[row].kind) || is_idle(rows->rows[row].kind))
 			table_copy_row(buckets, rows, row);
 	}
-	merged = table_group(buckets, BY_NAME);
-	table_free(buckets);
-	return merged;
+	return table_group(buckets, BY_NAME);
 }
 
 void outline_build(struct outline *outline, const struct table *rows, const struct table *total,
 		   size_t max_rows)
 {
-	struct table *buckets = merge_cpus(rows);
+	g_autoptr(table_t) buckets = merge_cpus(rows);
 	bool total_is_last = rows->meta.scope == SCOPE_SYSTEM && buckets->nr_rows;
 	size_t max_interrupts = MAX(max_rows / 2, INTERRUPT_ROWS);
 	struct section work = select_rows(outline, rows, is_work, max_rows);
@@ -322,7 +320,6 @@ void outline_build(struct outline *outline, const struct table *rows, const stru
 	g_free(idle.rows);
 	g_free(interrupts.rows);
 	g_free(work.rows);
-	table_free(buckets);
 }
 
 void outline_free(struct outline *outline)

@@ -62,7 +62,6 @@ static bool is_shown(const struct output *output, const struct table *table, int
 static int *choose_columns(const struct output *output, const struct table *table)
 {
 	int *chosen = g_new(int, table->nr_columns + 2), count = 0, events = 0;
-	unsigned int flags = 0;
 
 	if (is_shown(output, table, COL_TIME_NS))
 		chosen[count++] = COL_TIME_NS;
@@ -78,9 +77,7 @@ static int *choose_columns(const struct output *output, const struct table *tabl
 		if (is_shown(output, table, column))
 			chosen[count++] = column;
 	}
-	for (size_t row = 0; row < table->nr_rows; row++)
-		flags |= table->rows[row].flags;
-	if (flags)
+	if (flags_in(table))
 		chosen[count++] = FLAGS_COLUMN;
 	chosen[count] = NO_COLUMN;
 	return chosen;

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "output/document.h"
 #include "output/format.h"
 #include "output/sink.h"
 
@@ -50,7 +49,7 @@ void output_open(struct output *output)
 	output->stream = stream_of(output, output->sink);
 	if (output->is_document) {
 		output->notes = g_ptr_array_new_with_free_func(g_free);
-		output->noted = g_hash_table_new(g_str_hash, g_str_equal);
+		output->kinds = g_hash_table_new(g_str_hash, g_str_equal);
 	}
 	if (page) {
 		output->html_sink = sink_open(page);
@@ -104,7 +103,7 @@ void output_discard(struct output *output)
 	g_clear_pointer(&output->html_sink, sink_discard);
 	g_clear_pointer(&output->sum, table_free);
 	g_clear_pointer(&output->interrupts, table_free);
-	g_clear_pointer(&output->noted, g_hash_table_unref);
+	g_clear_pointer(&output->kinds, g_hash_table_unref);
 	g_clear_pointer(&output->notes, g_ptr_array_unref);
 	output->stream = NULL;
 	output->html = NULL;

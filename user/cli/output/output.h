@@ -60,8 +60,8 @@ struct output {
 	bool hid_rows;
 
 	/* Of a document. */
-	GPtrArray *notes;  /* of struct note */
-	GHashTable *noted; /* their texts */
+	GPtrArray *notes;  /* their texts, in order */
+	GHashTable *kinds; /* from each text to its enum note_kind */
 	bool has_lines;
 };
 

@@ -83,11 +83,7 @@ void remark_left_out(const struct output *output)
 
 void output_remarks(const struct table *table)
 {
-	unsigned int flags = 0;
-
-	for (size_t row = 0; row < table->nr_rows; row++)
-		flags |= table->rows[row].flags;
 	remark_notes(stderr, MESSAGE_PREFIX, table, 0);
-	remark_flags(stderr, FLAGGED_PREFIX, flags);
+	remark_flags(stderr, FLAGGED_PREFIX, flags_in(table));
 	remark_balance(stderr, MESSAGE_PREFIX, table);
 }

@@ -36,14 +36,14 @@ void csv_put_text(const struct output *output, const char *text, bool first)
 			  strpbrk(safe, ",;"));
 }
 
-/* Most fields are short numbers, and -x allows no separator that one could hold. */
-static void put_number(const struct output *output, const char *number)
+/* Most fields are short numbers or NA, and -x allows no separator that one could hold. */
+static void put_word(const struct output *output, const char *word)
 {
 	FILE *stream = output->stream;
 
 	putc_unlocked(*output->separator, stream);
-	while (*number)
-		putc_unlocked(*number++, stream);
+	while (*word)
+		putc_unlocked(*word++, stream);
 }
 
 static bool is_written(const struct output *output, const struct column *column)
@@ -67,10 +67,14 @@ static void write_row(const struct output *output, const struct table *table, si
 	char buffer[FLAGS_SIZE];
 
 	for (int field = 0; field < NR_ROW_FIELDS; field++) {
+		const char *text = cell_field(buffer, &table->rows[row], field);
+
 		if (field == FIELD_NAME)
-			csv_put_text(output, table->rows[row].name, false);
+			csv_put_text(output, text, false);
+		else if (field == FIELD_KIND || field == FIELD_FLAGS)
+			csv_put_plain(output, text, !field);
 		else
-			csv_put_plain(output, cell_field(buffer, &table->rows[row], field), !field);
+			put_word(output, text ? text : "NA");
 	}
 	for (int column = 0; column < table->nr_columns; column++) {
 		if (!is_written(output, &table->columns[column]))
@@ -78,7 +82,7 @@ static void write_row(const struct output *output, const struct table *table, si
 		if (table->columns[column].type == COLUMN_TEXT)
 			csv_put_text(output, table_get_text(table, row, column), false);
 		else
-			put_number(output, cell_number(buffer, table, row, column));
+			put_word(output, cell_number(buffer, table, row, column));
 	}
 	fputc_unlocked('\n', output->stream);
 }

@@ -100,10 +100,8 @@ static void begin_data(const struct output *output, const struct listing_column 
 		"{\n  \"result\": \"%s\",\n  \"schema_version\": %d,\n  \"notes\": [", result,
 		SCHEMA_VERSION);
 	for (size_t i = 0; i < output->notes->len; i++) {
-		const struct note *note = output->notes->pdata[i];
-
 		fputs(i ? ",\n    " : "\n    ", output->stream);
-		json_put_text(output->stream, note->text);
+		json_put_text(output->stream, output->notes->pdata[i]);
 	}
 	fputs("\n  ],\n  \"rows\": [", output->stream);
 }

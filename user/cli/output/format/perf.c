@@ -85,7 +85,7 @@ static void put_line(const struct output *output, const struct table *table, siz
 static void write_perf(struct output *output, const struct counts *counts)
 {
 	const struct table *table = counts->rows;
-	char **names = g_new0(char *, table->nr_columns);
+	g_autofree char **names = g_new0(char *, table->nr_columns);
 	bool any = false;
 
 	for (int column = 0; column < table->nr_columns; column++) {
@@ -107,7 +107,6 @@ static void write_perf(struct output *output, const struct counts *counts)
 	}
 	for (int column = 0; column < table->nr_columns; column++)
 		g_free(names[column]);
-	g_free(names);
 }
 
 const struct format perf_format = {

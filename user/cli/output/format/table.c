@@ -13,12 +13,7 @@
 /* An event with no modifier counts less here than in perf. */
 static void put_modes(FILE *stream, const struct table *table)
 {
-	static const char *const names[] = {
-		[MODE_USER] = "user",
-		[MODE_KERNEL] = "kernel",
-		[MODE_BOTH] = "user and kernel",
-	};
-	bool any = false;
+	g_autofree char *modes = NULL;
 
 	if (table_counts_user_only(table)) {
 		fputs("Modes: user only; :uk after an event adds the kernel, as perf does by default\n",
@@ -26,22 +21,20 @@ static void put_modes(FILE *stream, const struct table *table)
 		return;
 	}
 	for (enum event_mode mode = MODE_USER; mode <= MODE_BOTH; mode++) {
-		bool first = true;
+		g_autofree char *names = NULL, *shown = NULL;
 
 		for (int column = 0; column < table->nr_columns; column++) {
-			g_autofree char *name = NULL;
-
-			if (!table->columns[column].event || table->columns[column].mode != mode)
-				continue;
-			if (first)
-				fprintf(stream, "%s%s in", any ? "; " : "Modes: ", names[mode]);
-			name = text_display(table->columns[column].name, 0);
-			fprintf(stream, "%s %s", first ? "" : ",", name);
-			first = false;
-			any = true;
+			if (table->columns[column].event && table->columns[column].mode == mode)
+				list_append(&names, ", ", "%s", table->columns[column].name);
 		}
+		if (!names)
+			continue;
+		shown = text_display(names, 0);
+		list_append(&modes, "; ", "%s in %s",
+			    mode == MODE_BOTH ? "user and kernel" : mode_word(mode), shown);
 	}
-	fputs(any ? "\n" : "", stream);
+	if (modes)
+		fprintf(stream, "Modes: %s\n", modes);
 }
 
 static void put_title(const struct output *output, const struct table *table)
@@ -121,14 +114,13 @@ static void put_rows(struct output *output, const struct table *rows, const stru
 static void put_keyed_rows(struct output *output, const struct table *rows)
 {
 	for (size_t row = 0; row < rows->nr_rows;) {
-		struct table *part = table_new_like(rows), *total;
+		g_autoptr(table_t) part = table_new_like(rows);
+		g_autoptr(table_t) total = NULL;
 
 		for (size_t end = table_key_run_end(rows, row); row < end; row++)
 			table_copy_row(part, rows, row);
 		total = table_total(part);
 		put_rows(output, part, total);
-		table_free(total);
-		table_free(part);
 	}
 }
 
@@ -158,8 +150,7 @@ static void write_table(struct output *output, const struct counts *counts)
 	else if (rows->nr_rows || !output->intervals)
 		put_rows(output, rows, counts->total);
 	tally_interrupts(output, counts->source);
-	for (size_t row = 0; row < rows->nr_rows; row++)
-		output->sum->rows[0].flags |= rows->rows[row].flags;
+	output->sum->rows[0].flags |= flags_in(rows);
 }
 
 /* Returns whether the column could tell. */

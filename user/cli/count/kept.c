@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "count/kept.h"
+#include "count/session.h"
+
+void kept_start(const struct count_options *options, bool share)
+{
+	const struct taskpmu_info *set;
+	g_autofree char *events = NULL, *cpus = NULL;
+	uint64_t asked_ns = count_now();
+	struct setup setup;
+
+	setup_open(&setup, options, TASKPMU_START_KEEP | (share ? TASKPMU_START_SHARE : 0));
+	if (taskpmu_status(setup.handle, &set))
+		count_die(setup.handle);
+	events = set_events_text(set);
+	cpus = set_cpus_text(set);
+	diag_error("counting %s on %s until 'taskpmu stop'%s", events, cpus,
+		   set->shared ? ", shared with all users" : "");
+	if (set->keep_ns && set->keep_ns < asked_ns)
+		diag_error(
+			"the totals go on from an earlier 'taskpmu start'; to count from zero, run 'taskpmu stop' first");
+	for (size_t i = 0; i < setup.selection->nr_notes; i++)
+		diag_error("%s", setup.selection->notes[i]);
+	setup_close(&setup);
+}
+
+void kept_stop(void)
+{
+	struct taskpmu *handle = count_connect();
+	const struct taskpmu_info *set;
+
+	if (taskpmu_stop(handle))
+		count_die(handle);
+	if (!taskpmu_status(handle, &set) && set->set_id)
+		diag_error(
+			"the counters stay in use until the set's last user ends; 'taskpmu status' names them");
+	taskpmu_free(handle);
+}
