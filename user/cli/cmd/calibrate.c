@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "commands.h"
-#include "count/calibrate.h"
+#include "count/driver.h"
 #include "events/selection.h"
 
 static const struct argp argp = {

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "commands.h"
-#include "count/status.h"
+#include "count/driver.h"
 
 static const struct argp argp = {
 	.doc = "Show what is being counted, and for whom.\v"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "commands.h"
-#include "count/kept.h"
+#include "count/driver.h"
 
 static const struct argp argp = {
 	.doc = "End what 'taskpmu start' began, and discard its totals.\v"

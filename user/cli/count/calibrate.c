@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "count/calibrate.h"
+#include "count/driver.h"
 #include "count/calibration.h"
 #include "count/session.h"
 #include "output/document.h"

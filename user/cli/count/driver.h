@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Whole counts, from the flags to the output. These return the program's exit status. */
+/* The work of the commands that use the module. An int is the program's exit status. */
 #ifndef CLI_COUNT_DRIVER_H
 #define CLI_COUNT_DRIVER_H
 
@@ -24,5 +24,15 @@ int count_stat(struct count_options *options, struct output *output,
 
 /* Writes the totals of the set that 'taskpmu start' began. Reads @no_ipi and @correct. */
 int count_dump(struct count_options *options, struct output *output);
+
+/* kept.c: "taskpmu start" and "taskpmu stop". */
+void kept_start(const struct count_options *options, bool share);
+void kept_stop(void);
+
+/* status.c: what the module is counting, and for whom. */
+void status_print(struct output *output);
+
+/* calibrate.c: measures, stores and prints the leaks. False after saying why none are stored. */
+bool calibrate(struct output *output, const struct count_options *options);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "count/kept.h"
+#include "count/driver.h"
 #include "count/session.h"
 
 void kept_start(const struct count_options *options, bool share)

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "count/session.h"
-#include "count/status.h"
+#include "count/driver.h"
 #include "output/document.h"
 #include "output/json.h"
 

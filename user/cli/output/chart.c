@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "output/chart.h"
-#include "output/html.h"
+#include "output/format.h"
 
 /* The picture, and the margins around its plot. */
 #define WIDTH  820
@@ -93,17 +93,14 @@ static bool has_series(const struct chart *chart, size_t series)
 
 static void open_figure(FILE *page, const struct chart *chart)
 {
-	fputs("<figure>\n", page);
-	html_element(page, "figcaption", chart->title);
-	fputs("<p class=\"legend\">", page);
+	html_text(page, "<figure>\n<figcaption>", chart->title,
+		  "</figcaption>\n<p class=\"legend\">");
 	for (size_t series = 0; series < count_series(chart); series++) {
 		if (!has_series(chart, series))
 			continue;
 		fputs("<span>", page);
 		open_tag(page, chart, "i", series);
-		fputs("></i>", page);
-		html_text(page, chart->series[series]);
-		fputs("</span>", page);
+		html_text(page, "></i>", chart->series[series], "</span>");
 	}
 	fputs("</p>\n", page);
 }
@@ -113,9 +110,8 @@ static void put_tip(FILE *page, const struct chart *chart, const struct chart_it
 {
 	char buffer[NUMBER_SIZE];
 
-	html_text(page, item->label);
-	fputs(", ", page);
-	html_text(page, chart->series[series]);
+	html_text(page, "", item->label, ", ");
+	html_text(page, "", chart->series[series], "");
 	fprintf(page, ": %s", number_short(buffer, item->parts[series]));
 }
 
@@ -124,9 +120,7 @@ static void put_bar(FILE *page, const struct chart *chart, const struct chart_it
 {
 	char buffer[NUMBER_SIZE];
 
-	fputs("<div class=\"label\">", page);
-	html_text(page, item->label);
-	fputs("</div><div class=\"bar\">", page);
+	html_text(page, "<div class=\"label\">", item->label, "</div><div class=\"bar\">");
 	for (size_t series = 0; series < count_series(chart); series++) {
 		if (!(item->parts[series] > 0))
 			continue;
@@ -221,12 +215,10 @@ static void open_plot(FILE *page, const struct chart *chart, const struct axis *
 	put_ticks(page, y, false);
 	fprintf(page, "<text x=\"%d\" y=\"%d\" text-anchor=\"middle\">", (LEFT + WIDTH - RIGHT) / 2,
 		HEIGHT - 8);
-	html_text(page, chart->x_title);
-	fprintf(page,
-		"</text><text transform=\"translate(12 %d) rotate(-90)\" text-anchor=\"middle\">",
+	html_text(page, "", chart->x_title, "</text>");
+	fprintf(page, "<text transform=\"translate(12 %d) rotate(-90)\" text-anchor=\"middle\">",
 		(TOP + HEIGHT - BOTTOM) / 2);
-	html_text(page, chart->y_title);
-	fputs("</text>\n", page);
+	html_text(page, "", chart->y_title, "</text>\n");
 }
 
 static void put_column(FILE *page, const struct chart *chart, const struct chart_item *item,
@@ -278,8 +270,7 @@ static void put_series(FILE *page, const struct chart *chart, size_t series, con
 			continue;
 		open_tag(page, chart, "circle", series);
 		fprintf(page, " cx=\"%.1f\" cy=\"%.1f\" r=\"4.5\">", left, top);
-		html_element(page, "title", item->label);
-		fputs("</circle>", page);
+		html_text(page, "<title>", item->label, "</title>\n</circle>");
 		if (joined)
 			g_string_append_printf(points, "%s%.1f,%.1f", points->len ? " " : "", left,
 					       top);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "output/html.h"
+#include "output/format.h"
 
 #define NOTES_SHOWN 20
 
@@ -107,20 +107,13 @@ void document_end(struct output *output)
 		html_end(output->html, with_warnings);
 }
 
-static void remark(const struct output *output, bool warnings)
-{
-	g_auto(GStrv) notes = shown_notes(output, !warnings, warnings);
-
-	for (char **note = notes; *note; note++) {
-		g_autofree char *text = text_display(*note, 0);
-
-		fprintf(stderr, MESSAGE_PREFIX "%s\n", text);
-	}
-}
-
 void document_remark_left_out(const struct output *output)
 {
-	if (!is_for_people(output->format))
-		remark(output, false);
-	remark(output, true);
+	g_auto(GStrv) notes = shown_notes(output, !is_for_people(output->format), false);
+	g_auto(GStrv) warnings = shown_notes(output, false, true);
+
+	for (char **note = notes; *note; note++)
+		remark(stderr, MESSAGE_PREFIX "%s", *note);
+	for (char **note = warnings; *note; note++)
+		remark(stderr, MESSAGE_PREFIX "%s", *note);
 }

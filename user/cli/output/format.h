@@ -87,9 +87,18 @@ void csv_put_plain(const struct output *output, const char *text, bool first);
 /* The same for users' text, which is escaped and kept from reading as a formula. */
 void csv_put_text(const struct output *output, const char *text, bool first);
 
-/* remarks.c: sentences about counts, each line starting with @prefix. */
+/* html.c: one page that needs no other file and runs no script. The title starts it. */
+void html_say(FILE *page, enum line_role role, const char *text);
+void html_show(FILE *page, const struct shown_column *columns, size_t count, size_t rows);
+void html_end(FILE *page, char *const *notes);
+/* Escapes @text, and puts it between two pieces of markup. */
+void html_text(FILE *page, const char *before, const char *text, const char *after);
+
+/* remarks.c: one line, escaped for the terminal. */
 #define MESSAGE_PREFIX "taskpmu: "
 
+void remark(FILE *stream, const char *fmt, ...) __printf(2, 3);
+/* Sentences about counts, each line starting with @prefix. */
 void remark_notes(FILE *stream, const char *prefix, const struct table *table, size_t first);
 void remark_flags(FILE *stream, const char *prefix, unsigned int flags);
 void remark_balance(FILE *stream, const char *prefix, const struct table *table);

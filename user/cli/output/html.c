@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
 
-#include "output/html.h"
+#include "output/format.h"
 
 #define LONG_TEXT 32
 
@@ -13,23 +13,18 @@ asm(".pushsection .rodata\n"
     ".byte 0\n"
     ".popsection\n");
 
-void html_text(FILE *page, const char *text)
+void html_text(FILE *page, const char *before, const char *text, const char *after)
 {
 	g_autofree char *valid = text_escape(text);
 
+	fputs(before, page);
 	for (const char *c = valid; *c; c++) {
 		if (strchr("<>&\"'", *c))
 			fprintf(page, "&#%d;", *c);
 		else
 			fputc(*c, page);
 	}
-}
-
-void html_element(FILE *page, const char *tag, const char *text)
-{
-	fprintf(page, "<%s>", tag);
-	html_text(page, text);
-	fprintf(page, "</%s>\n", tag);
+	fputs(after, page);
 }
 
 static void begin(FILE *page, const char *title)
@@ -38,28 +33,28 @@ static void begin(FILE *page, const char *title)
 	      "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
 	      "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'\">\n",
 	      page);
-	html_element(page, "title", title);
+	html_text(page, "<title>", title, "</title>\n");
 	fprintf(page, "<style>\n%s</style>\n</head>\n<body>\n", page_style);
+	html_text(page, "<h1>", title, "</h1>\n");
 }
 
 void html_say(FILE *page, enum line_role role, const char *text)
 {
-	static const char *const tags[] = {
-		[LINE_TITLE] = "h1", [LINE_HEADING] = "h2", [LINE_TEXT] = "p"
-	};
-
 	if (role == LINE_TITLE)
 		begin(page, text);
-	html_element(page, tags[role], text);
+	else if (role == LINE_HEADING)
+		html_text(page, "<h2>", text, "</h2>\n");
+	else
+		html_text(page, "<p>", text, "</p>\n");
 }
 
 static void put_cell(FILE *page, const char *tag, bool is_text, const char *text)
 {
 	const char *class = strlen(text) > LONG_TEXT ? " class=\"long\"" : "";
 
-	fprintf(page, "<%s%s>", tag, is_text ? class : " class=\"number\"");
-	html_text(page, text);
-	fprintf(page, "</%s>", tag);
+	fprintf(page, "<%s%s", tag, is_text ? class : " class=\"number\"");
+	html_text(page, ">", text, "</");
+	fprintf(page, "%s>", tag);
 }
 
 void html_show(FILE *page, const struct shown_column *columns, size_t count, size_t rows)
@@ -84,7 +79,7 @@ void html_end(FILE *page, char *const *notes)
 	if (*notes) {
 		fputs("<h2>Notes</h2>\n<ul>\n", page);
 		for (; *notes; notes++)
-			html_element(page, "li", *notes);
+			html_text(page, "<li>", *notes, "</li>\n");
 		fputs("</ul>\n", page);
 	}
 	fputs("</body>\n</html>\n", page);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "output/html.h"
+#include "output/format.h"
 
 struct listing {
 	struct output *output;

@@ -54,26 +54,18 @@ static const char *parse_separator(const char *text)
 	return text;
 }
 
-static const struct format *const *formats_of(const struct output *output)
-{
-	return output->formats ? output->formats : formats;
-}
-
-static bool can_hold(const struct format *format, const struct output *output)
-{
-	if (output->is_document)
-		return format->say || format->write_data;
-	return format->write_counts || format->end_counts;
-}
-
-/* Names each of formats_of() that can hold the result, and has NULL for the others. */
+/* Names the output's formats that can hold its result, and has NULL for the others. */
 static size_t name_formats(const struct output *output, const char *names[ARRAY_SIZE(formats)])
 {
-	const struct format *const *listed = formats_of(output);
 	size_t count;
 
-	for (count = 0; listed[count]; count++)
-		names[count] = can_hold(listed[count], output) ? listed[count]->name : NULL;
+	for (count = 0; output->formats[count]; count++) {
+		const struct format *format = output->formats[count];
+		bool holds = output->is_document ? format->say || format->write_data :
+						   format->write_counts || format->end_counts;
+
+		names[count] = holds ? format->name : NULL;
+	}
 	return count;
 }
 
@@ -86,23 +78,24 @@ static char *describe_formats(int key, const char *text, void *output)
 
 static const struct format *parse_format(const struct output *output, const char *text)
 {
-	const struct format *const *listed = formats_of(output);
 	const char *names[ARRAY_SIZE(formats)];
 	size_t count = name_formats(output, names);
 
 	for (size_t i = 0; output->is_document && i < count; i++) {
-		if (!names[i] && !g_ascii_strcasecmp(text, listed[i]->name))
+		if (!names[i] && !g_ascii_strcasecmp(text, output->formats[i]->name))
 			die_usage(
 				"-f %s is for tables of counts, and this is none; here -f takes %s",
 				text, option_choices_text(names, count));
 	}
-	return listed[option_choice("-f", text, names, count)];
+	return output->formats[option_choice("-f", text, names, count)];
 }
 
 static error_t parse_output(int key, char *value, struct argp_state *state)
 {
 	struct output *output = state->input;
 
+	if (!output->formats)
+		output->formats = formats;
 	switch (key) {
 	case 'f':
 		output->format = parse_format(output, value);

@@ -78,9 +78,11 @@ static struct section select_rows(struct outline *outline, const struct table *f
 	return section;
 }
 
-static struct outline_line *add_line(struct outline *outline, size_t row, char *label, char *id)
+static struct outline_line *add_line(struct outline *outline, size_t row, const char *label,
+				     const char *id)
 {
-	struct outline_line line = { row, NO_ROW, label, id,
+	struct outline_line line = { row, NO_ROW, table_intern(outline->table, label),
+				     table_intern(outline->table, id),
 				     row == NO_ROW ? GRID_HEADING : GRID_PLAIN };
 
 	g_array_append_val(outline->lines, line);
@@ -121,14 +123,15 @@ static void add_rows(const struct section *section)
 
 	for (size_t i = 0; i < section->shown; i++) {
 		const struct row *row = &section->from->rows[section->rows[i]];
+		g_autofree char *label = label_of(row), *id = id_of(row);
 
 		add_line(outline, table_copy_row(outline->table, section->from, section->rows[i]),
-			 label_of(row), id_of(row));
+			 label, id);
 	}
 }
 
 /* A line that sums the section's rows from @first on. */
-static struct outline_line *add_sum(const struct section *section, size_t first, char *label)
+static struct outline_line *add_sum(const struct section *section, size_t first, const char *label)
 {
 	struct table *table = section->outline->table;
 	size_t sum = table_copy_row(table, section->from, section->rows[first]);
@@ -140,13 +143,14 @@ static struct outline_line *add_sum(const struct section *section, size_t first,
 
 static void add_rest(const struct section *section)
 {
-	size_t rest = section->count - section->shown;
 	char number[NUMBER_SIZE];
+	g_autofree char *label = g_strdup_printf(
+		"(%s more)", number_grouped(number, section->count - section->shown));
 
-	if (rest)
-		add_sum(section, section->shown,
-			g_strdup_printf("(%s more)", number_grouped(number, rest)));
-	section->outline->nr_hidden += rest;
+	if (section->shown < section->count) {
+		add_sum(section, section->shown, label);
+		section->outline->hides_rows = true;
+	}
 }
 
 struct node {
@@ -248,8 +252,8 @@ static void add_work(struct section *section)
 	enum row_kind kind = section->from->rows[0].kind;
 	bool is_tree = row_kind_is_task(kind);
 
-	add_line(section->outline, NO_ROW, g_strdup(heading_of(kind)),
-		 is_tree ? g_strdup(kind == ROW_TASK ? "TID" : "PID") : NULL);
+	add_line(section->outline, NO_ROW, heading_of(kind),
+		 is_tree ? (kind == ROW_TASK ? "TID" : "PID") : NULL);
 	if (kind == ROW_CPU) {
 		section->shown = section->count;
 		qsort(section->rows, section->count, sizeof(*section->rows), first_born_first);
@@ -269,7 +273,7 @@ static void add_total(struct outline *outline, const struct table *total)
 	for (int column = 0; column < outline->table->nr_columns; column++)
 		table_copy_cell(outline->table, row, column, total, 0,
 				table_find_column(total, outline->table->columns[column].name));
-	add_line(outline, row, g_strdup("total"), NULL)->style = GRID_SUM;
+	add_line(outline, row, "total", NULL)->style = GRID_SUM;
 }
 
 /* Interrupts and idle, each summed over the CPUs. */
@@ -300,20 +304,20 @@ void outline_build(struct outline *outline, const struct table *rows, const stru
 	if (work.count)
 		add_work(&work);
 	else if (!interrupts.count)
-		add_line(outline, NO_ROW, g_strdup(""), NULL);
+		add_line(outline, NO_ROW, "", NULL);
 	if (!total_is_last && (work.count > 1 || !rows->nr_rows || rows->rows[0].kind != ROW_TASK))
 		add_total(outline, total);
 	else if (work.count > 1)
-		add_sum(&work, 0, g_strdup("all tasks"))->style = GRID_SUM;
+		add_sum(&work, 0, "all tasks")->style = GRID_SUM;
 	if (interrupts.count) {
-		add_line(outline, NO_ROW, g_strdup("INTERRUPT"), NULL);
+		add_line(outline, NO_ROW, "INTERRUPT", NULL);
 		add_rows(&interrupts);
 		add_rest(&interrupts);
 	}
 	if (interrupts.count > 1)
-		add_sum(&interrupts, 0, g_strdup("all interrupts"))->style = GRID_SUM;
+		add_sum(&interrupts, 0, "all interrupts")->style = GRID_SUM;
 	if (total_is_last && idle.count)
-		add_line(outline, NO_ROW, g_strdup("MACHINE"), NULL);
+		add_line(outline, NO_ROW, "MACHINE", NULL);
 	add_rows(&idle);
 	if (total_is_last)
 		add_total(outline, total);
@@ -324,10 +328,6 @@ void outline_build(struct outline *outline, const struct table *rows, const stru
 
 void outline_free(struct outline *outline)
 {
-	for (size_t i = 0; i < outline->lines->len; i++) {
-		g_free(outline_line(outline, i)->label);
-		g_free(outline_line(outline, i)->id);
-	}
 	g_array_unref(outline->lines);
 	table_free(outline->table);
 }

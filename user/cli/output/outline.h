@@ -6,17 +6,17 @@
 #include "output/grid.h"
 
 struct outline_line {
-	size_t row;    /* in the outline's table; NO_ROW for a heading */
-	size_t parent; /* the line that it hangs from, or NO_ROW */
-	char *label;   /* ready for the terminal */
-	char *id;
+	size_t row;	   /* in the outline's table; NO_ROW for a heading */
+	size_t parent;	   /* the line that it hangs from, or NO_ROW */
+	const char *label; /* ready for the terminal */
+	const char *id;
 	enum grid_style style;
 };
 
 struct outline {
 	struct table *table;
 	GArray *lines;
-	size_t nr_hidden; /* rows that appear only in a sum */
+	bool hides_rows; /* some appear only in a sum */
 };
 
 static inline struct outline_line *outline_line(const struct outline *outline, size_t line)

@@ -144,30 +144,25 @@ static size_t column_width(const struct outline *outline, int column)
 	return GAP_WIDTH + width;
 }
 
-static size_t label_width(const struct outline *outline)
+/* Of the tree of labels, and of the IDs with their gap: 0 if no line has one. */
+struct margin {
+	size_t labels, ids;
+};
+
+static struct margin margin_of(const struct outline *outline)
 {
-	size_t widest = 0;
+	struct margin margin = {};
 
 	for (size_t i = 0; i < outline->lines->len; i++) {
-		size_t width = text_width(outline_line(outline, i)->label);
+		const struct outline_line *line = outline_line(outline, i);
+		size_t width = text_width(line->label);
 
-		for (size_t up = outline_line(outline, i)->parent; up != NO_ROW;
-		     up = outline_line(outline, up)->parent)
+		for (size_t up = line->parent; up != NO_ROW; up = outline_line(outline, up)->parent)
 			width += BRANCH_WIDTH;
-		widest = MAX(widest, width);
+		margin.labels = MAX(margin.labels, width);
+		margin.ids = MAX(margin.ids, line->id ? GAP_WIDTH + strlen(line->id) : 0);
 	}
-	return widest;
-}
-
-static size_t id_width(const struct outline *outline)
-{
-	size_t width = 0;
-
-	for (size_t i = 0; i < outline->lines->len; i++) {
-		if (outline_line(outline, i)->id)
-			width = MAX(width, GAP_WIDTH + strlen(outline_line(outline, i)->id));
-	}
-	return width;
+	return margin;
 }
 
 static void print_block(const struct output *output, const struct outline *outline,
@@ -176,7 +171,7 @@ static void print_block(const struct output *output, const struct outline *outli
 	g_autofree struct libscols_line **lines = g_new(struct libscols_line *,
 							outline->lines->len);
 	struct libscols_table *grid = grid_new();
-	size_t first = id_width(outline) ? 2 : 1;
+	size_t first = margin_of(outline).ids ? 2 : 1;
 
 	grid_add_column(grid, SCOLS_FL_TREE, 0);
 	if (first > 1)
@@ -208,11 +203,12 @@ static void print_block(const struct output *output, const struct outline *outli
 
 void outline_print(const struct output *output, const struct outline *outline)
 {
-	size_t page = page_width(output), margin = label_width(outline) + id_width(outline);
+	struct margin margin = margin_of(outline);
+	size_t page = page_width(output);
 	g_autofree int *columns = choose_columns(output, outline->table);
 
 	for (size_t first = 0, end; columns[first] != NO_COLUMN; first = end) {
-		size_t width = margin + column_width(outline, columns[first]);
+		size_t width = margin.labels + margin.ids + column_width(outline, columns[first]);
 
 		for (end = first + 1; columns[end] != NO_COLUMN; end++) {
 			width += column_width(outline, columns[end]);

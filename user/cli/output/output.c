@@ -62,37 +62,22 @@ bool output_takes_stdout(const struct output *output)
 	return !is_for_people(output->format) && sink_fd(output->sink) == STDOUT_FILENO;
 }
 
-static int close_counts(struct output *output)
-{
-	int status;
-
-	if (output->format->end_counts)
-		output->format->end_counts(output);
-	status = sink_close(g_steal_pointer(&output->sink));
-	remark_left_out(output);
-	return status;
-}
-
-static int close_document(struct output *output)
-{
-	int status = 0;
-
-	document_end(output);
-	if (output->html)
-		status = sink_close(g_steal_pointer(&output->html_sink));
-	status |= sink_close(g_steal_pointer(&output->sink));
-	document_remark_left_out(output);
-	return status;
-}
-
 int output_close(struct output *output)
 {
 	int status = 0;
 
-	if (output->notes)
-		status = close_document(output);
-	else if (output->sum)
-		status = close_counts(output);
+	if (output->notes) {
+		document_end(output);
+		if (output->html)
+			status = sink_close(g_steal_pointer(&output->html_sink));
+		status |= sink_close(g_steal_pointer(&output->sink));
+		document_remark_left_out(output);
+	} else if (output->sum) {
+		if (output->format->end_counts)
+			output->format->end_counts(output);
+		status = sink_close(g_steal_pointer(&output->sink));
+		remark_left_out(output);
+	}
 	output_discard(output);
 	return status;
 }

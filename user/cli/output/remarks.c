@@ -4,13 +4,22 @@
 #define IMBALANCES_SHOWN 8
 #define FLAGGED_PREFIX	 MESSAGE_PREFIX "the result is flagged "
 
+void remark(FILE *stream, const char *fmt, ...)
+{
+	g_autofree char *text = NULL, *shown = NULL;
+	va_list args;
+
+	va_start(args, fmt);
+	text = g_strdup_vprintf(fmt, args);
+	va_end(args);
+	shown = text_display(text, 0);
+	fprintf(stream, "%s\n", shown);
+}
+
 void remark_notes(FILE *stream, const char *prefix, const struct table *table, size_t first)
 {
-	for (size_t i = first; i < table->nr_notes; i++) {
-		g_autofree char *note = text_display(table->notes[i], 0);
-
-		fprintf(stream, "%s%s\n", prefix, note);
-	}
+	for (size_t i = first; i < table->nr_notes; i++)
+		remark(stream, "%s%s", prefix, table->notes[i]);
 }
 
 void remark_flags(FILE *stream, const char *prefix, unsigned int flags)
@@ -26,17 +35,16 @@ static void remark_imbalance(FILE *stream, const char *prefix, const struct tabl
 			     const struct balance *balance)
 {
 	char residual[NUMBER_SIZE], counter[NUMBER_SIZE], buckets[NUMBER_SIZE];
-	g_autofree char *name = text_display(table->columns[balance->column].name, 0);
-	bool negative = balance->counter < balance->buckets;
+	g_autofree char *where = g_strdup(table->columns[balance->column].name);
+	uint64_t low = MIN(balance->counter, balance->buckets);
 
-	number_grouped(residual, negative ? balance->buckets - balance->counter :
-					    balance->counter - balance->buckets);
-	fprintf(stream, "%sresidual %s%s for %s", prefix, negative ? "-" : "", residual, name);
 	if (balance->cpu != ID_NA)
-		fprintf(stream, " on CPU %d", balance->cpu);
-	fprintf(stream, ": the counter counted %s, the buckets hold %s\n",
-		number_grouped(counter, balance->counter),
-		number_grouped(buckets, balance->buckets));
+		list_append(&where, " ", "on CPU %d", balance->cpu);
+	remark(stream, "%sresidual %s%s for %s: the counter counted %s, the buckets hold %s",
+	       prefix, low == balance->counter ? "-" : "",
+	       number_grouped(residual, MAX(balance->counter, balance->buckets) - low), where,
+	       number_grouped(counter, balance->counter),
+	       number_grouped(buckets, balance->buckets));
 }
 
 void remark_balance(FILE *stream, const char *prefix, const struct table *table)

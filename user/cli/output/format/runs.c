@@ -5,35 +5,18 @@
 
 #include "output/format.h"
 
-static const char *const leading_titles[] = {
-	"Timestamp",	"BatchID", "Method",	    "Trials",	      "Cycles",
-	"Instructions", "IPC",	   "Wall Time (s)", "Wall Time (ns)",
-};
-
-static const struct {
-	const char *titles[3];
-	int loads, misses;
-} miss_rates[] = {
-	{ { "Cache Loads", "Cache Misses", "Cache Miss %" }, COL_CACHE_LOADS, COL_CACHE_MISS },
-	{ { "L1 Loads", "L1 Misses", "L1 Miss %" }, COL_L1_LOADS, COL_L1_MISSES },
-	{ { "L2 Loads", "L2 Misses", "L2 Miss %" }, COL_L2_LOADS, COL_L2_MISSES },
-	{ { "L3 Loads", "L3 Misses", "L3 Miss %" }, COL_L3_LOADS, COL_L3_MISSES },
-	{ { "TLB Loads", "TLB Misses", "TLB Miss %" }, COL_TLB_LOADS, COL_TLB_MISSES },
-	{ { "Branch Instructions", "Branch Misses", "Branch Miss %" },
-	  COL_BRANCH_INSTR,
-	  COL_BRANCH_MISSES },
-};
+static const char header[] =
+	"Timestamp,BatchID,Method,Trials,Cycles,Instructions,IPC,Wall Time (s),Wall Time (ns),"
+	"Cache Loads,Cache Misses,Cache Miss %,L1 Loads,L1 Misses,L1 Miss %,"
+	"L2 Loads,L2 Misses,L2 Miss %,L3 Loads,L3 Misses,L3 Miss %,TLB Loads,TLB Misses,TLB Miss %,"
+	"Branch Instructions,Branch Misses,Branch Miss %,Misses/Trial,Cycles/Trial";
 
 static void put_header(const struct output *output)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(leading_titles); i++)
-		csv_put_plain(output, leading_titles[i], !i);
-	for (size_t i = 0; i < ARRAY_SIZE(miss_rates); i++) {
-		for (size_t j = 0; j < ARRAY_SIZE(miss_rates[i].titles); j++)
-			csv_put_plain(output, miss_rates[i].titles[j], false);
-	}
-	csv_put_plain(output, "Misses/Trial", false);
-	csv_put_plain(output, "Cycles/Trial", false);
+	g_auto(GStrv) titles = g_strsplit(header, ",", 0);
+
+	for (size_t i = 0; titles[i]; i++)
+		csv_put_plain(output, titles[i], !i);
 	fputc('\n', output->stream);
 }
 
@@ -84,12 +67,13 @@ static void put_run(struct output *output, const struct table *total)
 		 meta->wall_ns % NS_PER_SECOND);
 	csv_put_plain(output, meta->wall_ns ? buffer : NULL, false);
 	put_known(output, meta->wall_ns);
-	for (size_t i = 0; i < ARRAY_SIZE(miss_rates); i++) {
-		double rate = ratio_of(100 * table_get_ratio(total, 0, miss_rates[i].misses),
-				       table_get_ratio(total, 0, miss_rates[i].loads));
+	/* In the schema, each key of loads is followed by its misses. */
+	for (int loads = COL_CACHE_LOADS; loads <= COL_BRANCH_INSTR; loads += 2) {
+		double rate = ratio_of(100 * table_get_ratio(total, 0, loads + 1),
+				       table_get_ratio(total, 0, loads));
 
-		put_cell(output, total, miss_rates[i].loads);
-		put_cell(output, total, miss_rates[i].misses);
+		put_cell(output, total, loads);
+		put_cell(output, total, loads + 1);
 		csv_put_plain(output, number_ratio(buffer, rate), false);
 	}
 	put_cell(output, total, COL_MISS_PER_TRIAL);

@@ -21,20 +21,18 @@ static void put_modes(FILE *stream, const struct table *table)
 		return;
 	}
 	for (enum event_mode mode = MODE_USER; mode <= MODE_BOTH; mode++) {
-		g_autofree char *names = NULL, *shown = NULL;
+		g_autofree char *names = NULL;
 
 		for (int column = 0; column < table->nr_columns; column++) {
 			if (table->columns[column].event && table->columns[column].mode == mode)
 				list_append(&names, ", ", "%s", table->columns[column].name);
 		}
-		if (!names)
-			continue;
-		shown = text_display(names, 0);
-		list_append(&modes, "; ", "%s in %s",
-			    mode == MODE_BOTH ? "user and kernel" : mode_word(mode), shown);
+		if (names)
+			list_append(&modes, "; ", "%s in %s",
+				    mode == MODE_BOTH ? "user and kernel" : mode_word(mode), names);
 	}
 	if (modes)
-		fprintf(stream, "Modes: %s\n", modes);
+		remark(stream, "Modes: %s", modes);
 }
 
 static void put_title(const struct output *output, const struct table *table)
@@ -64,46 +62,43 @@ static void put_title(const struct output *output, const struct table *table)
 		put_modes(output->stream, table);
 }
 
-/* Says which interval, or other key, the rows from @row on belong to. False if there is none. */
-static bool put_keys(FILE *stream, const struct table *table, size_t row)
+/* Says which interval, or other key, the rows of @table belong to. False if there is none. */
+static bool put_keys(FILE *stream, const struct table *table)
 {
+	g_autofree char *keys = NULL;
 	char buffer[NUMBER_SIZE];
-	bool any = false;
 
-	for (int column = 0; row < table->nr_rows && column < table->nr_columns; column++) {
-		const char *text = table_get_text(table, row, column);
-		g_autofree char *name = NULL, *value = NULL;
+	for (int column = 0; table->nr_rows && column < table->nr_columns; column++) {
+		const char *name = table->columns[column].name;
+		const char *text = table_get_text(table, 0, column);
 
-		if (table->columns[column].merge != MERGE_KEY || table_is_na(table, row, column))
+		if (table->columns[column].merge != MERGE_KEY || table_is_na(table, 0, column))
 			continue;
-		name = text_display(table->columns[column].name, 0);
-		value = text_display(text ? text : cell_number(buffer, table, row, column), 0);
-		fputs(any ? ", " : "", stream);
 		if (!strcmp(name, INTERVAL_COLUMN))
-			fprintf(stream, "At %.3f s",
-				table_get_ratio(table, row, column) / NS_PER_SECOND);
+			list_append(&keys, ", ", "At %.3f s",
+				    table_get_ratio(table, 0, column) / NS_PER_SECOND);
 		else
-			fprintf(stream, "%s %s", name, value);
-		any = true;
+			list_append(&keys, ", ", "%s %s", name,
+				    text ? text : cell_number(buffer, table, 0, column));
 	}
-	fputs(any ? ":\n" : "", stream);
-	return any;
+	if (keys)
+		remark(stream, "%s:", keys);
+	return keys;
 }
 
 static void put_rows(struct output *output, const struct table *rows, const struct table *total)
 {
 	struct outline outline;
-	bool keyed;
 
 	fputc('\n', output->stream);
-	keyed = put_keys(output->stream, rows, 0);
-	if (!keyed && rows->nr_rows == 1 && rows->rows[0].kind == ROW_TOTAL) {
+	if (!put_keys(output->stream, rows) && rows->nr_rows == 1 &&
+	    rows->rows[0].kind == ROW_TOTAL) {
 		outline_print_total(output, total);
 		return;
 	}
 	outline_build(&outline, rows, total, output->max_rows ? output->max_rows : DEFAULT_ROWS);
 	outline_print(output, &outline);
-	output->hid_rows |= !!outline.nr_hidden;
+	output->hid_rows |= outline.hides_rows;
 	outline_free(&outline);
 	if (total->meta.repeats > 1) {
 		fputc('\n', output->stream);
@@ -153,46 +148,42 @@ static void write_table(struct output *output, const struct counts *counts)
 	output->sum->rows[0].flags |= flags_in(rows);
 }
 
-/* Returns whether the column could tell. */
-static bool put_share(const struct output *output, int column, const char *before)
+/* Adds the interrupts' share of @column to *@shares. Returns whether the column could tell. */
+static bool add_share(char **shares, const struct output *output, int column)
 {
 	const char *name = output->sum->columns[column].name;
-	double own = table_get_ratio(output->sum, 0, column);
 	double foreign = table_get_ratio(output->interrupts, 0,
 					 table_find_column(output->interrupts, name));
-	g_autofree char *share = NULL, *shown = NULL;
+	double share = ratio_of(foreign, table_get_ratio(output->sum, 0, column) + foreign);
+	g_autofree char *percent = number_percent(share);
 
-	if (isnan(ratio_of(foreign, own + foreign)))
-		return false;
-	share = number_percent(foreign / (own + foreign));
-	shown = text_display(column == COL_TIME_NS ? "the time" : name, 0);
-	fprintf(output->stream, "%s%s of %s", before, share, shown);
-	return true;
+	if (!isnan(share))
+		list_append(shares, ", ", "%s of %s", percent,
+			    column == COL_TIME_NS ? "the time" : name);
+	return !isnan(share);
 }
 
 /* perf leaves a task's counters running while interrupts hit it. */
 static void put_foreign_share(const struct output *output)
 {
-	char calls[NUMBER_SIZE];
-	uint64_t count = table_get(output->interrupts, 0, COL_INTERRUPTS);
-	int shares;
+	uint64_t calls = table_get(output->interrupts, 0, COL_INTERRUPTS);
+	g_autofree char *shares = NULL;
+	int count = add_share(&shares, output, COL_TIME_NS);
+	char number[NUMBER_SIZE];
 
-	if (count == COUNT_NA)
+	if (calls == COUNT_NA)
 		return;
-	fprintf(output->stream,
-		"Counted apart: %s interrupt%s, which your program may have caused.\n"
-		"perf would charge %s to it",
-		number_grouped(calls, count), count == 1 ? " or softirq" : "s and softirqs",
-		count == 1 ? "that" : "them");
-	shares = put_share(output, COL_TIME_NS, " as ");
-	for (int column = 0; column < output->sum->nr_columns && shares <= SHARES_SHOWN; column++) {
+	for (int column = 0; column < output->sum->nr_columns && count <= SHARES_SHOWN; column++) {
 		enum event_mode mode = output->sum->columns[column].mode;
 
 		schema_key_of(output->sum->columns[column].name, &mode);
 		if (mode & MODE_KERNEL)
-			shares += put_share(output, column, shares ? ", " : " as ");
+			count += add_share(&shares, output, column);
 	}
-	fputs(".\n", output->stream);
+	remark(output->stream, "Counted apart: %s interrupt%s, which your program may have caused.",
+	       number_grouped(number, calls), calls == 1 ? " or softirq" : "s and softirqs");
+	remark(output->stream, "perf would charge %s to it%s%s.", calls == 1 ? "that" : "them",
+	       shares ? " as " : "", shares ? shares : "");
 }
 
 static void end_table(struct output *output)
@@ -218,9 +209,9 @@ static void end_table(struct output *output)
 
 static void say(FILE *stream, enum line_role role, const char *text)
 {
-	g_autofree char *shown = text_display(text, 0);
-
-	fprintf(stream, "%s%s\n", role == LINE_HEADING ? "\n" : "", shown);
+	if (role == LINE_HEADING)
+		fputc('\n', stream);
+	remark(stream, "%s", text);
 }
 
 const struct format table_format = {
