@@ -34,7 +34,7 @@ row is TASKPMU_ROW_STALE.
 
 The library never prints or exits. Functions return 0 or a negative errno, which
 *taskpmu_error*() and *taskpmu_error_fix*() explain. _<linux/taskpmu.h>_ lists
-the module's errors, and the library adds two:
+the module's errors, and the library also returns these:
 
 *ENODEV*
 	The module is not installed, or the kernel refused to load it.

@@ -8,12 +8,12 @@ taskpmu-calibrate - measure what an interrupt leaks into a task's counts
 
 # SYNOPSIS
 
-*taskpmu calibrate* [*-e* _list_] [*-m* _sets_]
+*taskpmu calibrate* [_option_]...
 
 # DESCRIPTION
 
 Measures the leak on the CPU where it runs, and stores these figures for
-*taskpmu stat --correct*. The options are those of *taskpmu-stat*(1).
+*taskpmu stat --correct*. It takes *-e* and *-m* of *taskpmu-stat*(1).
 
 *Interrupt*, *Softirq*, *Fault*
 	What each leaves in the task that it hits. NA means that none occurred,

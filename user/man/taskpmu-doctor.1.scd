@@ -24,8 +24,8 @@ check *cost*. Otherwise it runs sets of its own, and meanwhile others cannot.
 *--long*
 	Also count a loop of over 2^32 instructions, where a 32-bit counter wraps.
 
-*-f*, *--format* *table*|*json*
-	JSON has every run's count, and suits a bug report.
+*-f*, *-o*, *-x*
+	See *taskpmu*(1). JSON has every run's count, and suits a bug report.
 
 # EXIT STATUS
 

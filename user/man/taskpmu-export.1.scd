@@ -24,9 +24,10 @@ first. A run that is there twice counts once.
 	Only runs with this tag. Different keys must all match; a key that is
 	given twice matches either value.
 
-*-f*, *--format* *csv*|*json*|*runs*
+*-f*, *--format* *csv*|*json*|*runs*|*table*
 	The default is *csv*. *json* also describes each run. *runs* has no field
-	for flags or tags, so it leaves out failed runs, with a warning.
+	for flags or tags, so it leaves out failed runs, with a warning. *table*
+	shows the machine only with *--all-columns*.
 
 *--by*, *--trials*, *-o*, *-x*, *--all-columns*
 	See *taskpmu*(1). Rows are merged only within a run, and ratios use its own

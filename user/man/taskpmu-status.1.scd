@@ -20,11 +20,9 @@ may run it. Root also sees who uses the set, and how many task records are in us
 leave for perf and KVM guests. For root it comes from the PMU's driver, and for
 others from the CPU tables.
 
-# OPTIONS
-
-*-f*, *--format* *table*|*json*
-	In JSON, *running* tells whether there is a set, and an empty *cpus* means
-	all. *counters* has the *pmu* and the number *left* of each type of core.
+It takes *-f*, *-o* and *-x*. In JSON, *running* tells whether there is a set,
+and an empty *cpus* means all. *counters* has the *pmu* and the number *left* of
+each type of core.
 
 # EXIT STATUS
 

@@ -42,6 +42,8 @@ These need neither privilege nor the module, but for *compare --sample*:
 
 # OUTPUT OPTIONS
 
+Every command that prints a result takes the first three.
+
 *-f*, *--format* _format_
 	*table* is for reading, and its layout may change. *csv* and *json* hold
 	every row. For counts there are also *shell*, the total as assignments for
