@@ -271,7 +271,8 @@ int meanings_show(struct output *output)
 	     each++) {
 		const char *sources = strcmp(each->sources, MOST_CPUS) ? each->sources :
 									 "all others";
-		const char *cells[] = { each->column, sources, each->what, each->of, each->key };
+		const char *const cells[] = { each->column, sources, each->what, each->of,
+					      each->key };
 
 		if (each == meanings || strcmp(each->column, each[-1].column))
 			document_line(output, "%s%s%s", each->column,

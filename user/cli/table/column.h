@@ -17,7 +17,7 @@ enum column_merge {
 	MERGE_SUM,
 	MERGE_MIN,
 	MERGE_MAX,
-	MERGE_SAME, /* kept if all parts agree, otherwise NA */
+	MERGE_SAME, /* the value that all parts agree on, or NA */
 	MERGE_KEY,  /* rows that differ here stay apart, as with T_NS */
 };
 

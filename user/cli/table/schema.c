@@ -3,7 +3,10 @@
 
 #include "table/schema.h"
 
-#define COUNTED(key, event) [COL_##key] = { #key, event },
+/* clang-format off */
+#define COUNTED(key, event) \
+	[COL_##key] = { #key, event },
+/* clang-format on */
 
 /* Users' scripts depend on these names and their order, so columns are only ever appended. */
 const struct schema_key schema_columns[NR_SCHEMA_COLUMNS] = {

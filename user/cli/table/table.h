@@ -104,7 +104,7 @@ void table_add(struct table *table, size_t row, int column, uint64_t value);
 void table_set_ratio(struct table *table, size_t row, int column, double value);
 void table_set_text(struct table *table, size_t row, int column, const char *text);
 
-/* One line for the reader of the results. A repeated note is kept once. */
+/* One line for the reader of the results. A repeated note is said once. */
 void table_note(struct table *table, const char *fmt, ...) __printf(2, 3);
 void table_add_balance(struct table *table, int column, int cpu, uint64_t counter,
 		       uint64_t buckets);
