@@ -42,6 +42,17 @@ void comparison_init(struct comparison *comparison, const struct rules *rules,
 void comparison_each(const struct comparison *comparison, pair_visitor visit, void *context);
 void comparison_free(struct comparison *comparison);
 
+/* rows.c */
+
+struct row_match {
+	struct table *tables[NR_SIDES];
+	size_t *partners[NR_SIDES]; /* each row's in the other table, or NO_ROW; to be freed */
+	bool across_runs;	    /* tasks were matched by place and name, and not by tid */
+};
+
+/* Sums each of @match->tables over time, in place, and fills in the rest. */
+void match_rows(struct row_match *match, bool has_tasks);
+
 /* pairer.c: pairs the metrics of two tables' rows. */
 
 extern const char *const side_names[NR_SIDES];

@@ -154,20 +154,13 @@ const GPtrArray *pairer_metrics(const struct pairer *pairer)
 	return pairer->metrics;
 }
 
-static void tell_alone(const struct pairer *pairer, enum side side, const char *names)
-{
-	/* Only the module counts interrupts. Between two of its runs, no event should get lost. */
-	if (side == SIDE_EXACT &&
-	    table_column_has_values(pairer->tables[SIDE_EXACT], COL_INTERRUPTS) &&
-	    table_column_has_values(pairer->tables[SIDE_OTHER], COL_INTERRUPTS))
-		comparison_warn(pairer->comparison, "only in EXACT: %s", names);
-	else
-		document_note(pairer->comparison->output, "only in %s: %s", side_names[side],
-			      names);
-}
-
 void pairer_tell_unpaired(const struct pairer *pairer)
 {
+	/* Only the module counts interrupts. Between two of its runs, no event should get lost. */
+	bool both_counted = table_column_has_values(pairer->tables[SIDE_EXACT], COL_INTERRUPTS) &&
+			    table_column_has_values(pairer->tables[SIDE_OTHER], COL_INTERRUPTS);
+	struct comparison *comparison = pairer->comparison;
+
 	for (enum side side = 0; side < NR_SIDES; side++) {
 		g_autofree char *names = NULL;
 
@@ -179,8 +172,13 @@ void pairer_tell_unpaired(const struct pairer *pairer)
 			if (source->alone[side] && !source->paired)
 				list_append(&names, ", ", "%s", title);
 		}
-		if (names && !pairer->comparison->rules->only)
-			tell_alone(pairer, side, names);
+		if (!names || comparison->rules->only)
+			continue;
+		if (side == SIDE_EXACT && both_counted)
+			comparison_warn(comparison, "only in EXACT: %s", names);
+		else
+			document_note(comparison->output, "only in %s: %s", side_names[side],
+				      names);
 	}
 }
 

@@ -9,11 +9,11 @@
 #define ALL_SHOWN     200
 #define LARGEST_SHOWN 30
 
-static const struct listing_column suite_columns[] = {
+static const struct listing_column pair_columns[] = {
 	DIFFERENCE_COLUMNS("SCOPE", "METRIC", "OTHER", "NOTE"),
 };
 
-static const struct listing_column single_columns[] = {
+static const struct listing_column total_columns[] = {
 	DIFFERENCE_COLUMNS(NULL, "METRIC", "OTHER", "NOTE"),
 };
 
@@ -131,8 +131,8 @@ static void show_pairs(const struct comparison *comparison)
 	struct output *output = comparison->output;
 	size_t shown = document_limit(output,
 				      summary->nr_pairs > ALL_SHOWN ? LARGEST_SHOWN : ALL_SHOWN);
-	bool is_total = count_scopes(comparison) == 1 &&
-			!strcmp(g_array_index(comparison->scopes, struct scope, 0).label, "total");
+	const char *first = g_array_index(comparison->scopes, struct scope, 0).label;
+	bool is_total = count_scopes(comparison) == 1 && !strcmp(first, "total");
 	struct listing *listing;
 
 	if (shown < summary->nr_pairs) {
@@ -140,8 +140,8 @@ static void show_pairs(const struct comparison *comparison)
 				 summary->nr_outside ? ", those outside tolerance first" : "");
 		document_flags(output, summary->flags);
 	}
-	listing = listing_for_people(output, is_total ? single_columns : suite_columns,
-				     ARRAY_SIZE(suite_columns), shown);
+	listing = listing_for_people(output, is_total ? total_columns : pair_columns,
+				     ARRAY_SIZE(pair_columns), shown);
 	visit_largest(comparison, shown, list_pair, listing);
 	listing_omit(listing, summary->nr_pairs - MIN(shown, summary->nr_pairs));
 	listing_end(listing);
@@ -249,8 +249,8 @@ static void list_statistic(struct listing *listing, const struct statistic *own)
 
 static void write_data(const struct comparison *comparison)
 {
-	struct listing *listing = listing_for_programs(comparison->output, suite_columns,
-						       ARRAY_SIZE(suite_columns), "compare");
+	struct listing *listing = listing_for_programs(comparison->output, pair_columns,
+						       ARRAY_SIZE(pair_columns), "compare");
 	const struct summary *summary = &comparison->summary;
 
 	comparison_each(comparison, list_pair, listing);

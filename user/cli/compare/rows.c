@@ -1,7 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Which row of one file is which of the other. Two tools that watched the same run agree in
+ * the tids. In another run tids mean nothing, even where they happen to be equal.
+ */
 #include <string.h>
 
-#include "compare/rows.h"
+#include "compare/comparison.h"
 #include "table/group.h"
 #include "table/index.h"
 #include "table/match.h"

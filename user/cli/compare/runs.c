@@ -3,7 +3,6 @@
 #include <fts.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 #include "compare/runs.h"
 #include "import/scan.h"
@@ -14,16 +13,14 @@ static const char *const format_words[] = {
 	"csv",	    "tsv",	"json",	     "txt",	   "out",    "log",    "stat",
 	"stats",    "counts",	"perf",	     "script",	   "gem5",   "sim",    "sniper",
 	"champsim", "qemu",	"insn",	     "m5out",	   "stdout", "stderr", "exact",
-	"taskpmu",  "valgrind", "callgrind", "cachegrind",
+	"taskpmu",  "valgrind", "callgrind", "cachegrind", NULL,
 };
 
 static bool is_format_word(const char *word)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(format_words); i++) {
-		if (!strcasecmp(word, format_words[i]))
-			return true;
-	}
-	return false;
+	g_autofree char *lower = g_ascii_strdown(word, -1);
+
+	return g_strv_contains(format_words, lower);
 }
 
 /* "mcf" from "mcf.stats.txt" or "callgrind.out.mcf"; NULL from "callgrind.out.4242". */

@@ -81,8 +81,7 @@ static int wait_for_perf(void)
 {
 	int status = -1;
 
-	while (waitpid(sampler.perf, &status, 0) < 0 && errno == EINTR)
-		;
+	TEMP_FAILURE_RETRY(waitpid(sampler.perf, &status, 0));
 	sampler.perf = 0;
 	return status;
 }
@@ -100,8 +99,7 @@ static void clean_up(void)
 		free(sampler.files[file]);
 	}
 	rmdir(sampler.folder);
-	free(sampler.folder);
-	sampler.folder = NULL;
+	g_clear_pointer(&sampler.folder, g_free);
 }
 
 static void make_folder(void)
@@ -180,7 +178,6 @@ static __noreturn void die_with_log(const char *subcommand)
 void sampler_start(const char *events, uint64_t period, pid_t child)
 {
 	char count[NUMBER_SIZE], pid[NUMBER_SIZE], answer[8];
-	ssize_t length;
 	int ends[2];
 
 	make_folder();
@@ -195,8 +192,7 @@ void sampler_start(const char *events, uint64_t period, pid_t child)
 	close(ends[1]);
 	sampler.control = ends[0];
 	send(sampler.control, "enable\n", strlen("enable\n"), MSG_NOSIGNAL);
-	length = TEMP_FAILURE_RETRY(recv(sampler.control, answer, sizeof(answer), 0));
-	if (length <= 0) {
+	if (TEMP_FAILURE_RETRY(recv(sampler.control, answer, sizeof(answer), 0)) <= 0) {
 		wait_for_perf();
 		die_with_log("record");
 	}
@@ -247,8 +243,7 @@ struct table *sampler_finish(void)
 	if (!samples && !error.empty)
 		die(error.fix, "cannot read perf's samples: %s", error.message);
 	free(error.message);
-	if (!samples)
-		samples = table_new();
+	samples = samples ?: table_new();
 	note_losses(samples);
 	clean_up();
 	return samples;

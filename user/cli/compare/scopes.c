@@ -4,7 +4,6 @@
 #include <string.h>
 
 #include "compare/comparison.h"
-#include "compare/rows.h"
 #include "table/index.h"
 #include "table/repeat.h"
 

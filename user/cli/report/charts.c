@@ -3,7 +3,7 @@
 #include <sys/param.h>
 
 #include "output/chart.h"
-#include "report/print.h"
+#include "report/report.h"
 #include "table/index.h"
 
 #define MAX_COLUMNS 240

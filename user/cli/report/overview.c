@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a report says of its runs together. */
-#include "report/print.h"
+#include "report/report.h"
 
 #define NAMES_SHOWN 3
 

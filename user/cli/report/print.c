@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a report says of one run. */
-#include "report/print.h"
+#include "report/report.h"
 
 #define ROWS_OF_ONE_RUN 20
 #define ROWS_OF_EACH	5

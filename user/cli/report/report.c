@@ -2,7 +2,6 @@
 /* What a report says, and in which order. */
 #include <stdlib.h>
 
-#include "report/print.h"
 #include "report/report.h"
 
 /* People see up to ALL_SHOWN runs whole. Of more, they see a summary and those that lose most. */

@@ -73,18 +73,13 @@ static bool identify(const struct grouper *grouper, size_t index, struct identit
 static bool same_cell(const struct table *a, size_t a_row, const struct table *b, size_t b_row,
 		      int column)
 {
-	const char *a_text = table_get_text(a, a_row, column);
-	const char *b_text = table_get_text(b, b_row, column);
+	long double x = table_get_exact(a, a_row, column), y = table_get_exact(b, b_row, column);
 
-	if (table_is_na(a, a_row, column) || table_is_na(b, b_row, column))
-		return table_is_na(a, a_row, column) && table_is_na(b, b_row, column);
-	if (a_text)
-		return !strcmp(a_text, b_text);
-	return table_get(a, a_row, column) == table_get(b, b_row, column) &&
-	       table_get_ratio(a, a_row, column) == table_get_ratio(b, b_row, column);
+	return (x == y || (isnan(x) && isnan(y))) &&
+	       !g_strcmp0(table_get_text(a, a_row, column), table_get_text(b, b_row, column));
 }
 
-bool table_same_keys(const struct table *table, size_t a, size_t b)
+static bool same_keys(const struct table *table, size_t a, size_t b)
 {
 	for (int column = 0; column < table->nr_columns; column++) {
 		if (table->columns[column].merge == MERGE_KEY &&
@@ -98,7 +93,7 @@ size_t table_key_run_end(const struct table *table, size_t row)
 {
 	size_t end = row + 1;
 
-	while (end < table->nr_rows && table_same_keys(table, row, end))
+	while (end < table->nr_rows && same_keys(table, row, end))
 		end++;
 	return end;
 }
@@ -122,7 +117,7 @@ static bool same_group(const struct grouper *grouper, const struct identity *ide
 	identify(grouper, other_row, &other);
 	return identity->kind == other.kind && identity->id == other.id &&
 	       identity->number == other.number && !g_strcmp0(identity->name, other.name) &&
-	       (!grouper->keep_keys || table_same_keys(grouper->from, row, other_row));
+	       (!grouper->keep_keys || same_keys(grouper->from, row, other_row));
 }
 
 static void merge_cell(struct table *table, size_t row, const struct table *from, size_t from_row,

@@ -24,8 +24,7 @@ struct table *table_group(const struct table *table, enum grouping by);
 struct table *table_total(const struct table *table);
 /* Adds @from's row to @row, cell by cell. Columns are as for table_copy_row(). */
 void table_merge_row(struct table *table, size_t row, const struct table *from, size_t from_row);
-/* Key columns: whether two rows agree in them, and where the rows that agree with @row end. */
-bool table_same_keys(const struct table *table, size_t a, size_t b);
+/* Key columns: where the rows that agree with @row in them end, and their hash. */
 size_t table_key_run_end(const struct table *table, size_t row);
 uint64_t table_hash_keys(const struct table *table, size_t row, uint64_t hash);
 

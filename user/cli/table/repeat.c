@@ -201,15 +201,12 @@ struct table *table_summarize(struct table *const *runs, size_t count)
 
 struct table *table_summarize_by(struct table *const *runs, size_t count, enum grouping by)
 {
-	g_autofree struct table **grouped = g_new(struct table *, count);
-	struct table *summary;
+	g_autoptr(GPtrArray) grouped = g_ptr_array_new_with_free_func((GDestroyNotify)table_free);
 
 	for (size_t i = 0; i < count; i++)
-		grouped[i] = by == BY_TOTAL ? table_total(runs[i]) : table_group(runs[i], by);
-	summary = summarize(grouped, by == BY_PROCESS ? runs : NULL, count);
-	for (size_t i = 0; i < count; i++)
-		table_free(grouped[i]);
-	return summary;
+		g_ptr_array_add(grouped,
+				by == BY_TOTAL ? table_total(runs[i]) : table_group(runs[i], by));
+	return summarize((struct table **)grouped->pdata, by == BY_PROCESS ? runs : NULL, count);
 }
 
 bool table_is_steady(const struct table *summary, size_t row, int column)
