@@ -15,11 +15,17 @@
  * carry an extended ack; those of a dump arrive with its NLMSG_DONE. Any request
  * may fail with ENOMEM, and a malformed one with EINVAL or ERANGE.
  *
- * At most one *counter set* runs at a time. While it runs, every task and every
- * interrupt source has a *tally*: time, calls and one 64-bit count per event.
- * Tallies never overlap, and are totals: to measure a window, dump twice and
- * subtract. A socket becomes a *user* of the set with START and stays one until
- * it is closed. The set ends with its last user, unless it is *kept*.
+ * A *counter set* counts on one list of CPUs, and there is one for each list that
+ * is asked for. While it runs, every task and every interrupt source has a
+ * *tally* in it: time, calls and one 64-bit count per event. Tallies never
+ * overlap, and are totals: to measure a window, dump twice and subtract. A socket
+ * becomes a *user* of a set with START and stays one until it is closed. The set
+ * ends with its last user, unless it is *kept*, which one set at a time can be.
+ *
+ * A set counts the events of all its users. An event's counts begin at 0 when it
+ * is added, and its INDEX is valid until its last user leaves. Equal events share
+ * a counter, also between sets. The *main* set is the kept one, or else the one
+ * for all CPUs, or else the oldest.
  *
  * To count a command:
  *
@@ -40,7 +46,8 @@
  * it and use WATCH, GET, DUMP and the self-read on their own tasks: those with
  * their user and group ID that are dumpable, hold no capability in the initial
  * user namespace, and have equal real, effective and saved IDs. They get task
- * rows only, and COUNTS ends after the events that count user mode alone.
+ * rows only. COUNTS ends after the last event that counts user mode alone, and has
+ * 0 for any other before that.
  *
  * The task must also have the caller's security label, and be either in the
  * caller's user namespace with no capability that the caller lacks, or, for a
@@ -50,6 +57,17 @@
  * A task is counted for them from KEEP or from the exec that made it theirs.
  * What it did between an exec that hid it and one that gave it back is left out,
  * and in its rows all bits of PARTIAL are set. The self-read does not flag that.
+ *
+ * Cgroups and users
+ * =================
+ *
+ * For a socket that has asked to SPLIT, a task has one row for each *part* of its
+ * life: a new part begins when it moves to another cgroup of the v2 hierarchy, or
+ * changes its real user ID. Such rows have PART, UID and CGROUP. A part that has
+ * ended has the state MOVED, and is queued and retained like a final row. Its
+ * tallies are the task's totals at that end, so subtract those of the part before.
+ *
+ * A kept set also has totals by cgroup, user and name; see BY under DUMP.
  */
 #ifndef _UAPI_LINUX_TASKPMU_H
 #define _UAPI_LINUX_TASKPMU_H
@@ -62,9 +80,11 @@
 
 #define TASKPMU_MAX_EVENTS    16
 #define TASKPMU_MAX_ENCODINGS 4
+#define TASKPMU_MAX_ALLOWED   64
 /* Sizes of names, with their NUL. */
 #define TASKPMU_EVENT_NAME_SIZE 64
 #define TASKPMU_ROW_NAME_SIZE	64
+#define TASKPMU_PATH_SIZE	1024
 
 /*
  * TASKPMU_CMD_STATUS (do)
@@ -72,28 +92,39 @@
  *	Reply: VERSION, PRIVILEGED, MAX_TASKS, MAX_EXITED, UNTRACED. While a set
  *	runs, also SET_ID, START_NS, EVENT..., CPU..., KEEP, KEEP_NS, SHARE, DIRECT
  *	and NR_USERS; for those who may use it SHORTAGE; and for the privileged
- *	USER..., NR_TASKS, NR_EXITED, NR_UNTRACKED and TASK_BYTES.
+ *	USER..., NR_TASKS, NR_EXITED, NR_UNTRACKED and TASK_BYTES. Also MAX_GROUPS,
+ *	and for a set MAX_EVENTS and ALLOW.... The set is the one that the socket
+ *	uses, or else the main one.
  *
  * TASKPMU_CMD_START (do)
- *	Start a set, or join the one that runs.
- *	Request: EVENT..., CPU..., JOIN, KEEP, SHARE.
- *	Reply: as for STATUS, but if the request named events, then EVENT lists
- *	those, in the request's order.
+ *	Use the set for these CPUs, starting it or adding events to it as needed.
+ *	Request: EVENT..., CPU..., JOIN, KEEP, SHARE, ALLOW..., SPLIT, WAIT, RESERVE.
+ *	Reply: as for STATUS, but EVENT lists the request's events, in its order.
  *
- *	A set with no events counts time, switches, interrupts and faults. A
- *	running set is joined if it has every requested event (equal MODES and
- *	equal ENCODINGs in equal order; names do not matter) and the same CPUs.
- *	With JOIN, no set is started and the CPUs are not compared. A user may
- *	repeat START, for instance to add KEEP.
+ *	Events are equal if they have equal MODES and equal ENCODINGs in equal
+ *	order; names do not matter. A request without events gets those that are
+ *	kept, or else all that the set has and nobody has reserved. A set without
+ *	events counts time, switches, interrupts and faults. With JOIN, the set is
+ *	the one that STATUS tells of, whatever its CPUs. A user may repeat START,
+ *	for instance to add KEEP or further events. The first KEEP fixes the kept
+ *	events. The unprivileged may ask for those, and for the ones in ALLOW.
  *
- *	EBUSY		a set with other events or CPUs runs; STATUS tells whose
+ *	A request with WAIT that fails with ENOSPC gets a place in a queue, and
+ *	holds it by being repeated at least once a second. While a socket has
+ *	RESERVE, free counters on its CPUs, and those that only its process uses,
+ *	are for that process and the tasks that it watches. Neither binds a
+ *	privileged caller if an unprivileged one has asked for it.
+ *
+ *	EBUSY		the socket uses a set for other CPUs, KEEP does not match
+ *			what is kept, or the unprivileged may not add the event
  *	ESRCH		JOIN, but no set runs
  *	ENOENT		no CPU can count an event in these modes
- *	ENOSPC		no counter is free for an event
+ *	ENOSPC		no counter is free for an event, it is another's turn,
+ *			the set has MAX_EVENTS, or 16 sets run; HOLDERS tells more
  *	EOPNOTSUPP	an event is not a plain counter of a core PMU, its
  *			counter would wrap unseen, or SHARE is not possible on
  *			this kernel
- *	EUSERS		too many users: 64 in all, of which 48 unprivileged, and
+ *	EUSERS		too many users of the set: 64, of which 48 unprivileged, and
  *			8 with one user ID
  *	EAGAIN		the machine is suspending
  *	When one event is at fault, NLMSGERR_ATTR_OFFS points at its nest.
@@ -124,9 +155,9 @@
  *	Request: PID (a thread ID). Reply: ROW. Errors as for WATCH.
  *
  * TASKPMU_CMD_DUMP (dump, users)
- *	Request: NO_IPI, EXITED_ONLY, ORIGIN.
- *	Reply: one message with SET_ID, NOW_NS, NR_UNTRACKED, SHORTAGE, NR_WITHHELD
- *	and GAP, then one message per ROW, in no particular order.
+ *	Request: NO_IPI, EXITED_ONLY, ORIGIN, BY.
+ *	Reply: one message with SET_ID, NOW_NS, NR_UNTRACKED, SHORTAGE, NR_WITHHELD,
+ *	GAP and NR_UNSPLIT, then one message per ROW, in no particular order.
  *
  *	The rows are one consistent snapshot, taken when the request is sent, however
  *	slowly they are read. Every task appears once. For the unprivileged, tasks
@@ -148,16 +179,30 @@
  *
  *	A task that was in one full dump, and has neither a row in the next nor
  *	a final row before it, went into DROPPED with its whole totals, or is
- *	counted in NR_WITHHELD.
+ *	counted in NR_WITHHELD. A kept set retains the newest exited tasks, so
+ *	without a watch the same goes for one that was EXITED in the first dump.
  *
  *	ORIGIN gives the dump without a watch as it was at KEEP_NS, less the pids.
  *	Subtract it for the totals since KEEP. It has no rows if the totals begin
  *	there anyway, and fails with ESRCH if the set is not kept.
  *
+ *	With BY, rows of the kind GROUP take the place of the tasks. They have all
+ *	that tasks did since KEEP_NS, need no ORIGIN, and never go back, but for
+ *	TASKPMU_BY_NAME. The rows of the CPUs are as ever, and ORIGIN with BY gives
+ *	only those. BY needs a privileged socket without a watch (EPERM, EINVAL)
+ *	and a kept set (ESRCH).
+ *
  * TASKPMU_CMD_EXITED (notification)
  *	Sent to a watching socket, with sequence number 0 and no attributes,
  *	when its queue should be drained; then not again before its next dump.
  *	It may arrive between the messages of a reply.
+ *
+ * TASKPMU_CMD_HOLDERS (dump)
+ *	Who has counters, in all sets, and who waits for some. Anyone may ask.
+ *	Reply: one message for the kept events, one for each user, and one for each
+ *	place in the queue, in its order: SET_ID, CPU_LIST, EVENT... without
+ *	encodings, KEEP, WAIT, RESERVE, and USER. The unprivileged get USER only
+ *	for their own processes.
  */
 enum taskpmu_cmd {
 	TASKPMU_CMD_UNSPEC,
@@ -168,6 +213,7 @@ enum taskpmu_cmd {
 	TASKPMU_CMD_GET,
 	TASKPMU_CMD_DUMP,
 	TASKPMU_CMD_EXITED,
+	TASKPMU_CMD_HOLDERS,
 
 	__TASKPMU_CMD_MAX
 };
@@ -188,7 +234,7 @@ enum taskpmu_attr {
 	TASKPMU_A_START_NS,
 	/* u64: CLOCK_MONOTONIC at the dump's snapshot */
 	TASKPMU_A_NOW_NS,
-	/* nest...: enum taskpmu_event_attr, in the order given at the start */
+	/* nest...: enum taskpmu_event_attr, in the order in which they were asked for */
 	TASKPMU_A_EVENT,
 	/* u32...: count only on these CPUs; absent means on all */
 	TASKPMU_A_CPU,
@@ -244,6 +290,31 @@ enum taskpmu_attr {
 	TASKPMU_A_ORIGIN,
 	/* u32: enum taskpmu_shortage, for the latest task that found no record */
 	TASKPMU_A_SHORTAGE,
+	/*
+	 * nest...: like EVENT, up to TASKPMU_MAX_ALLOWED events of user mode that the
+	 * unprivileged may add; needs SHARE, and replaces an earlier list. Replies
+	 * have only the NAME.
+	 */
+	TASKPMU_A_ALLOW,
+	/* flag: give tasks in parts, by cgroup and user */
+	TASKPMU_A_SPLIT,
+	/* flag: queue for counters */
+	TASKPMU_A_WAIT,
+	/* flag: hold the free counters for this process, until the socket is closed */
+	TASKPMU_A_RESERVE,
+	/* u32: enum taskpmu_by */
+	TASKPMU_A_BY,
+	/*
+	 * u64, absent means 0: rises whenever the end of a part was missed or its
+	 * row is lost, so that work may be with the wrong cgroup, user or name
+	 */
+	TASKPMU_A_NR_UNSPLIT,
+	/* u32: the most events that the set can have */
+	TASKPMU_A_MAX_EVENTS,
+	/* u32: the most totals that a kept set has for each value of BY */
+	TASKPMU_A_MAX_GROUPS,
+	/* string: CPUs, as in "0-3,8"; absent means all */
+	TASKPMU_A_CPU_LIST,
 
 	__TASKPMU_A_MAX
 };
@@ -254,7 +325,7 @@ enum taskpmu_shortage {
 	TASKPMU_SHORTAGE_NONE,
 	/* MAX_TASKS records were in use. */
 	TASKPMU_SHORTAGE_LIMIT,
-	/* Three quarters were, and the rest is for the privileged. */
+	/* A user had their share of them. */
 	TASKPMU_SHORTAGE_QUOTA,
 	/* PREEMPT_RT: the spare records ran out before a worker could add more. */
 	TASKPMU_SHORTAGE_POOL,
@@ -276,6 +347,15 @@ enum taskpmu_scope {
 	TASKPMU_SCOPE_THREAD,
 };
 
+enum taskpmu_by {
+	TASKPMU_BY_CGROUP,
+	TASKPMU_BY_USER,
+	/* Each task as a whole, under its latest name. */
+	TASKPMU_BY_NAME,
+	/* Each stretch of work under the name that its task had at the time. */
+	TASKPMU_BY_PAST_NAME,
+};
+
 #define TASKPMU_MODE_USER   0x1
 #define TASKPMU_MODE_KERNEL 0x2
 
@@ -294,6 +374,8 @@ enum taskpmu_event_attr {
 	TASKPMU_A_EVENT_INDEX,
 	/* u32, replies only: counted CPUs that do not have the event */
 	TASKPMU_A_EVENT_NR_MISSING,
+	/* flag, replies only: the event is one of those that are kept */
+	TASKPMU_A_EVENT_KEPT,
 
 	__TASKPMU_A_EVENT_MAX
 };
@@ -320,6 +402,8 @@ enum taskpmu_user_attr {
 	TASKPMU_A_USER_PID,
 	/* string: the task's or module's name */
 	TASKPMU_A_USER_NAME,
+	/* u32: the effective user ID with which it joined; absent for a module */
+	TASKPMU_A_USER_UID,
 
 	__TASKPMU_A_USER_MAX
 };
@@ -372,6 +456,13 @@ enum taskpmu_kind {
 	 * only an ID. If it comes back, its totals go on from the earlier ones.
 	 */
 	TASKPMU_KIND_WITHHELD,
+	/*
+	 * The tasks with one CGROUP, UID or NAME. Each user has totals of their own,
+	 * so add up the rows that agree. Cgroups outside the caller's namespace are
+	 * left out. What found no room is in a DROPPED row, whose ID is 1; a row that
+	 * may lack some of that has all bits of PARTIAL set.
+	 */
+	TASKPMU_KIND_GROUP,
 };
 
 enum taskpmu_state {
@@ -379,6 +470,8 @@ enum taskpmu_state {
 	/* In exit(), perhaps already reaped, but its final row is yet to come. */
 	TASKPMU_STATE_EXITING,
 	TASKPMU_STATE_EXITED,
+	/* With SPLIT: this part has ended, and the task goes on in the next. */
+	TASKPMU_STATE_MOVED,
 };
 
 /* Read with NO_IPI from a running task or from a CPU: the row may lag. */
@@ -404,19 +497,19 @@ enum taskpmu_row_attr {
 	TASKPMU_A_ROW_PPID,
 	/* string: the latest name; any bytes but NUL */
 	TASKPMU_A_ROW_NAME,
-	/* u32: on all rows but TASK and DROPPED */
+	/* u32: on all rows but TASK, GROUP and DROPPED */
 	TASKPMU_A_ROW_CPU,
 	/* u32: enum taskpmu_state; tasks only */
 	TASKPMU_A_ROW_STATE,
 	/* u32: TASKPMU_ROW_*; absent means 0 */
 	TASKPMU_A_ROW_FLAGS,
-	/* u64: page faults; TASK and DROPPED only, and not if CPUs were chosen */
+	/* u64: page faults; TASK, GROUP and DROPPED only, and not if CPUs were chosen */
 	TASKPMU_A_ROW_FAULTS,
 	/* nest: enum taskpmu_tally_attr, what the row itself consumed */
 	TASKPMU_A_ROW_OWN,
 	/*
-	 * nests like OWN: the interrupts that hit a TASK, IDLE, UNTRACKED or
-	 * DROPPED row, by class; absent means none. They are no part of OWN,
+	 * nests like OWN: the interrupts that hit a TASK, GROUP, IDLE, UNTRACKED
+	 * or DROPPED row, by class; absent means none. They are no part of OWN,
 	 * and the interrupt rows hold them too.
 	 */
 	TASKPMU_A_ROW_HARDIRQ,
@@ -427,6 +520,16 @@ enum taskpmu_row_attr {
 	 * interrupt had hit it since its last switch or read; absent means 0
 	 */
 	TASKPMU_A_ROW_PREEMPTIONS,
+	/* u32, absent means 0: rises with each part of a task */
+	TASKPMU_A_ROW_PART,
+	/* u32: the real user ID, in the user namespace of the socket's START */
+	TASKPMU_A_ROW_UID,
+	/*
+	 * string: the path from the root of the cgroup namespace of the socket's
+	 * START; absent for a cgroup outside it, and on a kernel without cgroups. All
+	 * that is too deep for TASKPMU_PATH_SIZE ends in "/...".
+	 */
+	TASKPMU_A_ROW_CGROUP,
 
 	__TASKPMU_A_ROW_MAX
 };
@@ -456,6 +559,13 @@ enum taskpmu_tally_attr {
 	 * TASKPMU_GAP_TIME, a stretch of the task's run is left out altogether.
 	 */
 	TASKPMU_A_TALLY_PARTIAL,
+	/*
+	 * u32, absent means 0: these change whenever there is a new cause for GAP or
+	 * PARTIAL, and wrap. If one is equal in two dumps, its bits do not apply to
+	 * the window between them, except for those of TASKPMU_A_GAP.
+	 */
+	TASKPMU_A_TALLY_NR_GAPS,
+	TASKPMU_A_TALLY_NR_PARTIALS,
 
 	__TASKPMU_A_TALLY_MAX
 };
@@ -472,6 +582,10 @@ enum taskpmu_tally_attr {
  * STATUS reply, which also tells where each event is in count[]. Once the thread
  * has run on a CPU that the set excludes, all bits of partial are set.
  *
+ * Where several sets run, a descriptor reads the one that its opener's process
+ * joined last, or else one that watched its opener, or else the main one.
+ * TASKPMU_IOC_BIND names one by its SET_ID instead.
+ *
  * The descriptor is privileged if its opener was. Otherwise the set must be
  * shared or the thread be watched, and the limits under "Permission" apply.
  *
@@ -479,7 +593,7 @@ enum taskpmu_tally_attr {
  *	ENOBUFS		the thread has no record; see SHORTAGE
  *	EPERM		not allowed
  *	EFAULT		the argument is not writable
- *	ENOTTY		another request than TASKPMU_IOC_READ
+ *	ENOTTY		an unknown request
  */
 #define TASKPMU_DEVICE_NAME "taskpmu"
 
@@ -500,6 +614,15 @@ struct taskpmu_self {
 	__u64 count[TASKPMU_MAX_EVENTS];
 };
 
-#define TASKPMU_IOC_READ _IOR(0xb9, 0xe0, struct taskpmu_self)
+/* The same, with what tells whether the flags apply between two reads. */
+struct taskpmu_self_flags {
+	__u32 nr_gaps;		/* as TASKPMU_A_TALLY_NR_GAPS, but it covers TASKPMU_A_GAP */
+	__u32 nr_partials;
+	struct taskpmu_self self;
+};
+
+#define TASKPMU_IOC_READ	_IOR(0xb9, 0xe0, struct taskpmu_self)
+#define TASKPMU_IOC_READ_FLAGS	_IOR(0xb9, 0xe1, struct taskpmu_self_flags)
+#define TASKPMU_IOC_BIND	_IOW(0xb9, 0xe2, __u64)
 
 #endif /* _UAPI_LINUX_TASKPMU_H */
