@@ -28,12 +28,15 @@ struct taskpmu_sample {
 struct taskpmu_meter;
 
 /**
- * taskpmu_meter_open() - start a counter set, or join the one that runs
+ * taskpmu_meter_open() - use the main counter set, or start one
  * @meter: receives the meter
  * @events: a list as for taskpmu_events_parse(), in the order of every count[];
  *	NULL for those of the running set, or else the default ones
  * @err: receives the cause of a failure and its fix; may be NULL
  * @size: the size of @err
+ *
+ * Events that the set lacks are added to it. If it is for chosen CPUs only, a privileged
+ * caller gets them in the set for all CPUs instead.
  */
 int taskpmu_meter_open(struct taskpmu_meter **meter, const char *events, char *err, size_t size);
 void taskpmu_meter_close(struct taskpmu_meter *meter);
@@ -47,6 +50,20 @@ struct taskpmu *taskpmu_meter_handle(const struct taskpmu_meter *meter);
  * or -ESRCH if the set has ended.
  */
 int taskpmu_meter_read(const struct taskpmu_meter *meter, struct taskpmu_sample *sample);
+
+/* A sample, with what tells when its flags arose. Its size never changes either. */
+struct taskpmu_reading {
+	struct taskpmu_sample sample;
+	struct taskpmu_causes causes;
+};
+
+/* Like taskpmu_meter_read(), for taskpmu_meter_window(). */
+int taskpmu_meter_take(const struct taskpmu_meter *meter, struct taskpmu_reading *reading);
+/* What a thread did between two of its readings, with only the flags that arose then. */
+void taskpmu_meter_window(const struct taskpmu_reading *earlier,
+			  const struct taskpmu_reading *later, struct taskpmu_sample *window);
+/* The module's own form: every event of the set, at its index, and not only the meter's. */
+int taskpmu_meter_read_raw(const struct taskpmu_meter *meter, struct taskpmu_self_flags *raw);
 
 /*
  * The entry points behind taskpmu_region_begin() and _end(), for other languages.

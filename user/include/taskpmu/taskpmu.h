@@ -22,14 +22,15 @@ extern "C" {
 #endif
 
 /* An ID or count that a row does not have. Absent pids and CPUs are -1. */
-#define TASKPMU_NONE UINT64_MAX
+#define TASKPMU_NONE   UINT64_MAX
+#define TASKPMU_NO_UID UINT32_MAX
 
 /* A connection to the module. One thread at a time may use it. */
 struct taskpmu;
 
 /* Returns NULL without memory. The first request connects, and loads the module. */
 struct taskpmu *taskpmu_new(void);
-/* Leaves the counter set, which ends if it has no other user and is not kept. */
+/* Gives up its counters. The set ends if it has no other user and is not kept. */
 void taskpmu_free(struct taskpmu *handle);
 
 /* The cause of the latest failure, and what to do about it. Never NULL; may be empty. */
@@ -39,9 +40,10 @@ const char *taskpmu_error_fix(const struct taskpmu *handle);
 struct taskpmu_user {
 	int32_t pid; /* -1 for a kernel module, or outside our pid namespace */
 	char name[TASKPMU_ROW_NAME_SIZE];
+	uint32_t uid; /* TASKPMU_NO_UID for a kernel module */
 };
 
-/* The module and its counter set. Without a set, @set_id and all after it are 0. */
+/* The module and a counter set. Without a set, all from @set_id on is 0, but @max_groups. */
 struct taskpmu_info {
 	const char *version;
 	const char *untraced; /* interrupts that stay in tasks' counts, or "" */
@@ -74,23 +76,63 @@ struct taskpmu_info {
 	/* Why the latest untracked task found no record, and what to do; or NULL. */
 	const char *untracked_cause;
 	const char *untracked_fix;
+
+	/* An older module leaves these 0. */
+	uint32_t kept_events; /* bit n: events[n] is counted until taskpmu_stop() */
+	uint32_t max_events;  /* that the set can have, for all its users together */
+	uint32_t max_groups;  /* totals that a kept set has for each enum taskpmu_by */
+	uint32_t nr_allowed;
+	const char *const *allowed; /* names of the events that ordinary users may add */
 };
 
-/* Anyone may ask. *@info lasts until the next taskpmu_status() or taskpmu_free(). */
+/*
+ * Describes the handle's set, or else the main one, with the events of all its users.
+ * Anyone may ask. *@info lasts until the next taskpmu_status() or taskpmu_free().
+ */
 int taskpmu_status(struct taskpmu *handle, const struct taskpmu_info **info);
 
-#define TASKPMU_START_JOIN  0x1U /* join a running set, whatever its CPUs; never start one */
-#define TASKPMU_START_KEEP  0x2U /* the set runs until taskpmu_stop() */
+/* A user of a set, its kept events, or a place in the queue for counters. */
+struct taskpmu_holder {
+	uint64_t set_id;
+	const char *cpus; /* as in "0-3,8", or "" for all */
+	/* NULL for the kept events. The unprivileged get only their own processes. */
+	const struct taskpmu_user *user;
+	bool kept;
+	bool waiting;
+	bool reserved;
+	uint32_t nr_events;
+	struct taskpmu_event events[TASKPMU_MAX_EVENTS]; /* without encodings */
+};
+
+/*
+ * Who has counters, in all sets, and who waits for some, in the queue's order. Anyone may
+ * ask. *@holders lasts until the next taskpmu_holders() or taskpmu_free().
+ */
+int taskpmu_holders(struct taskpmu *handle, const struct taskpmu_holder *const **holders,
+		    size_t *count);
+
+#define TASKPMU_START_JOIN  0x1U /* join the main set, whatever its CPUs; never start one */
+#define TASKPMU_START_KEEP  0x2U /* the set and these events run until taskpmu_stop() */
 #define TASKPMU_START_SHARE 0x4U /* ordinary users may count their own tasks; needs KEEP */
+#define TASKPMU_START_SPLIT 0x8U /* a task has a row for each cgroup and user that it ran as */
+/* Until taskpmu_free(), free counters are for this process and the tasks that it watches. */
+#define TASKPMU_START_RESERVE 0x10U
+/* On -ENOSPC, take a place in the queue. Keep it by calling again every TASKPMU_RETRY_MS. */
+#define TASKPMU_START_WAIT 0x20U
+
+#define TASKPMU_RETRY_MS 50
 
 /**
- * taskpmu_start() - start a counter set, or join the one that runs
+ * taskpmu_start() - use the counter set for some CPUs, starting it or adding events to it
  * @handle: becomes a user of the set
  * @events: what to count
- * @nr_events: with 0, all events of a running set that the caller may see
+ * @nr_events: with 0, the kept events, or else all that nobody has reserved; of
+ *	either, those that the caller may see
  * @cpus: the CPUs to count on
  * @nr_cpus: with 0, all
  * @flags: TASKPMU_START_*
+ *
+ * It never sleeps. After -ENOSPC, taskpmu_error() says who holds the counters.
  *
  * Return: 0, -ENODEV without the module, -EPROTO if it is too old for the request, or an
  * error of TASKPMU_CMD_START.
@@ -99,8 +141,23 @@ int taskpmu_start(struct taskpmu *handle, const struct taskpmu_event *events, si
 		  const unsigned int *cpus, size_t nr_cpus, unsigned int flags);
 
 /*
- * The set as of the latest successful taskpmu_start(), or NULL. Its events are the
- * ones asked for, in that order, and that is the order of every tally's counts.
+ * Repeats taskpmu_start() with TASKPMU_START_WAIT while it gives -ENOSPC, which is returned
+ * after @timeout_ms; if that is negative, never. Returns -EINTR once a signal handler has
+ * run. The place in the queue then lasts for a second, so a prompt call goes on from it.
+ */
+int taskpmu_start_wait(struct taskpmu *handle, const struct taskpmu_event *events, size_t nr_events,
+		       const unsigned int *cpus, size_t nr_cpus, unsigned int flags,
+		       int64_t timeout_ms);
+
+/*
+ * Names up to TASKPMU_MAX_ALLOWED events of user mode that ordinary users may add. They are
+ * copied, and replace the set's list at each later taskpmu_start() with TASKPMU_START_SHARE.
+ */
+int taskpmu_allow(struct taskpmu *handle, const struct taskpmu_event *events, size_t nr_events);
+
+/*
+ * The set as of the latest successful taskpmu_start(), or NULL. Its events are the ones
+ * asked for, in that order, or else those granted. That is the order of every tally's counts.
  */
 const struct taskpmu_info *taskpmu_joined(const struct taskpmu *handle);
 
@@ -124,6 +181,15 @@ struct taskpmu_tally {
 	uint64_t *count;  /* one for each event of taskpmu_joined() */
 };
 
+/*
+ * These rise, and wrap, with each new cause for a tally's @gap and @partial. A window has
+ * their rise, and no flags from earlier causes. With an older module they are 0, and flags stay.
+ */
+struct taskpmu_causes {
+	uint32_t gaps;
+	uint32_t partials;
+};
+
 enum taskpmu_class { TASKPMU_CLASS_HARDIRQ, TASKPMU_CLASS_SOFTIRQ, TASKPMU_CLASS_NMI };
 
 #define TASKPMU_NR_CLASSES 3
@@ -144,9 +210,21 @@ struct taskpmu_row {
 	struct taskpmu_tally own;
 	struct taskpmu_tally hit[TASKPMU_NR_CLASSES]; /* interrupts that hit it; not in @own */
 	uint64_t preemptions; /* of own.calls, the switches that an interrupt forced */
+
+	/*
+	 * With TASKPMU_START_SPLIT, a task has a row for each part, which holds only what it
+	 * did in that part. All but the last are TASKPMU_STATE_MOVED. A GROUP row has one of
+	 * @cgroup, @uid and @name.
+	 */
+	uint32_t part;
+	uint32_t uid;	    /* the real one, or TASKPMU_NO_UID */
+	const char *cgroup; /* its path; NULL if that is unknown, or outside our namespace */
+
+	struct taskpmu_causes own_causes;
+	struct taskpmu_causes hit_causes[TASKPMU_NR_CLASSES];
 };
 
-/* One thread's totals since the start of the set. Release *@row with taskpmu_row_free(). */
+/* A thread's totals since the set began, over all parts. Free *@row with taskpmu_row_free(). */
 int taskpmu_get(struct taskpmu *handle, pid_t tid, struct taskpmu_row **row);
 void taskpmu_row_free(struct taskpmu_row *row);
 
@@ -159,13 +237,21 @@ struct taskpmu_snapshot {
 	uint64_t nr_withheld;  /* watched tasks that the caller may not see */
 	uint32_t nr_events;
 	size_t nr_rows;
-	struct taskpmu_row **rows; /* tasks by ID, DROPPED, then by CPU, kind and ID */
+	/* Tasks by ID and part, DROPPED, groups, then by CPU, kind and ID. */
+	struct taskpmu_row **rows;
 	/* Why the latest untracked task found no record, and what to do; or NULL. */
 	const char *untracked_cause;
 	const char *untracked_fix;
 	/* For taskpmu_window(): the withheld tasks that may come back, as last seen. */
 	size_t nr_absent;
 	struct taskpmu_row **absent;
+
+	/* If not 0, work may be with the wrong cgroup, user or name. A window has its rise. */
+	uint64_t nr_unsplit;
+	uint32_t gap; /* bits that are in every tally's gap, whatever its causes */
+	uint32_t by;  /* enum taskpmu_by, if @grouped */
+	bool grouped; /* from taskpmu_dump_groups() */
+	bool retains; /* there was no watch: an exited task stays until it goes to DROPPED */
 };
 
 #define TASKPMU_DUMP_NO_IPI 0x1U /* disturb no CPU; rows may be TASKPMU_ROW_STALE */
@@ -174,17 +260,27 @@ struct taskpmu_snapshot {
 #define TASKPMU_DUMP_SINCE_KEEP 0x4U
 
 /*
- * One consistent snapshot of the totals. With a watch, an exited task is in one dump
- * only. After waitpid(), pass TASKPMU_DUMP_SETTLE to get the child's final row.
+ * One consistent snapshot of the totals. With a watch, an exited task or an ended part is
+ * in one dump only. After waitpid(), pass TASKPMU_DUMP_SETTLE to get the child's final row.
+ * DROPPED has its tasks' whole totals, also what earlier dumps gave; windows allow for that.
  */
 int taskpmu_dump(struct taskpmu *handle, unsigned int flags, struct taskpmu_snapshot **snapshot);
+
+/*
+ * The same with one GROUP row for each cgroup, user or name in place of the tasks, and
+ * always since the set was kept. It needs privilege, a kept set and a handle without a
+ * watch. A renamed task takes its past along under TASKPMU_BY_NAME, so for windows use
+ * TASKPMU_BY_PAST_NAME.
+ */
+int taskpmu_dump_groups(struct taskpmu *handle, enum taskpmu_by by, unsigned int flags,
+			struct taskpmu_snapshot **snapshot);
 void taskpmu_snapshot_free(struct taskpmu_snapshot *snapshot);
 
 /*
  * What happened between two consecutive dumps of one handle, as a new snapshot.
  * Consecutive windows add up exactly. A task that was withheld from @earlier has
  * a gap, and all that it did since it was last seen. Returns 0, -ENOMEM, or -EINVAL
- * if the two are of different sets or in the wrong order.
+ * if the two are of different sets or groupings, or in the wrong order.
  */
 int taskpmu_window(const struct taskpmu_snapshot *earlier, const struct taskpmu_snapshot *later,
 		   struct taskpmu_snapshot **window);
@@ -194,7 +290,7 @@ int taskpmu_window(const struct taskpmu_snapshot *earlier, const struct taskpmu_
 /**
  * taskpmu_balance() - compare a counter with the rows that share out its counts
  * @snapshot: a dump or window of the whole machine
- * @cpu: one CPU, or TASKPMU_ALL_CPUS, which also checks the task rows
+ * @cpu: one CPU, or TASKPMU_ALL_CPUS, which also checks the task or group rows
  * @event: an index into the counts
  * @counter: receives what the hardware counted, as perf reports it
  * @buckets: receives the sum of the rows
