@@ -25,9 +25,12 @@ enum { VALUE_TIME, VALUE_SWITCHES, VALUE_INTERRUPTS, VALUE_FAULTS, VALUE_EVENTS 
 
 #define MAX_VALUES (VALUE_EVENTS + TASKPMU_MAX_EVENTS)
 
+/* In @flags: event n counts kernel mode. Markers that do not know of it ignore it. */
+#define ARENA_KERNEL_EVENT(n) (0x10000U << (n))
+
 /* Offsets count bytes from the start of this header; 0 is none. */
 struct arena {
-	uint32_t flags; /* TASKPMU_REGIONS_* */
+	uint32_t flags; /* TASKPMU_REGIONS_* and ARENA_KERNEL_EVENT() */
 	uint32_t nr_events;
 	uint32_t index[TASKPMU_MAX_EVENTS];
 	uint64_t set_id;

@@ -11,8 +11,10 @@
 #define FIRST_PAUSE_NS 500000LL
 #define LAST_PAUSE_NS  (4096 * FIRST_PAUSE_NS)
 
-/* Beside TASKPMU_DUMP_*. */
+#define DUMP_FLAGS (TASKPMU_DUMP_NO_IPI | TASKPMU_DUMP_SETTLE | TASKPMU_DUMP_SINCE_KEEP)
+/* Beside those. */
 #define DUMP_EXITED_ONLY 0x80000000U
+#define DUMP_ORIGIN	 0x40000000U
 
 struct reader {
 	const struct taskpmu_info *set;
@@ -20,6 +22,12 @@ struct reader {
 	struct row_list *finals, *others;
 	uint32_t *gap; /* what is not exact in any row */
 };
+
+/* Rows are many, and mnl_attr_get_type() is a call into another library. */
+static unsigned int type_of(const struct nlattr *attr)
+{
+	return attr->nla_type & NLA_TYPE_MASK;
+}
 
 static uint32_t reorder_mask(const struct taskpmu_info *set, uint32_t mask)
 {
@@ -31,27 +39,30 @@ static uint32_t reorder_mask(const struct taskpmu_info *set, uint32_t mask)
 }
 
 static void parse_counts(const struct taskpmu_info *set, const struct nlattr *attr,
-			 struct taskpmu_tally *tally)
+			 struct taskpmu_row *row, struct taskpmu_tally *tally)
 {
 	size_t sent = mnl_attr_get_payload_len(attr) / sizeof(uint64_t);
 	const char *counts = mnl_attr_get_payload(attr);
 
 	for (uint32_t i = 0; i < set->nr_events; i++) {
-		if (set->index[i] < sent)
+		if (set->index[i] < sent) {
 			memcpy(&tally->count[i], counts + set->index[i] * sizeof(uint64_t),
 			       sizeof(uint64_t));
-		else
+		} else {
 			tally->gap |= 1U << i;
+			client_row(row)->sticky_gap |= 1U << i;
+		}
 	}
 }
 
 static void parse_tally(const struct taskpmu_info *set, const struct nlattr *nest,
-			struct taskpmu_tally *tally)
+			struct taskpmu_row *row, struct taskpmu_tally *tally,
+			struct taskpmu_causes *causes)
 {
 	const struct nlattr *attr;
 
 	mnl_attr_for_each_nested(attr, nest) {
-		switch (mnl_attr_get_type(attr)) {
+		switch (type_of(attr)) {
 		case TASKPMU_A_TALLY_TIME_NS:
 			tally->time_ns = client_u64(attr);
 			break;
@@ -59,7 +70,7 @@ static void parse_tally(const struct taskpmu_info *set, const struct nlattr *nes
 			tally->calls = client_u64(attr);
 			break;
 		case TASKPMU_A_TALLY_COUNTS:
-			parse_counts(set, attr, tally);
+			parse_counts(set, attr, row, tally);
 			break;
 		case TASKPMU_A_TALLY_GAP:
 			tally->gap |= reorder_mask(set, client_u32(attr));
@@ -67,14 +78,26 @@ static void parse_tally(const struct taskpmu_info *set, const struct nlattr *nes
 		case TASKPMU_A_TALLY_PARTIAL:
 			tally->partial = reorder_mask(set, client_u32(attr));
 			break;
+		case TASKPMU_A_TALLY_NR_GAPS:
+			causes->gaps = client_u32(attr);
+			break;
+		case TASKPMU_A_TALLY_NR_PARTIALS:
+			causes->partials = client_u32(attr);
+			break;
 		}
 	}
+}
+
+static void parse_hit(const struct taskpmu_info *set, const struct nlattr *nest,
+		      struct taskpmu_row *row, enum taskpmu_class which)
+{
+	parse_tally(set, nest, row, &row->hit[which], &row->hit_causes[which]);
 }
 
 static void parse_field(const struct taskpmu_info *set, const struct nlattr *attr,
 			struct taskpmu_row *row)
 {
-	switch (mnl_attr_get_type(attr)) {
+	switch (type_of(attr)) {
 	case TASKPMU_A_ROW_KIND:
 		row->kind = client_u32(attr);
 		break;
@@ -108,38 +131,45 @@ static void parse_field(const struct taskpmu_info *set, const struct nlattr *att
 	case TASKPMU_A_ROW_PREEMPTIONS:
 		row->preemptions = client_u64(attr);
 		break;
+	case TASKPMU_A_ROW_PART:
+		row->part = client_u32(attr);
+		break;
+	case TASKPMU_A_ROW_UID:
+		row->uid = client_u32(attr);
+		break;
 	case TASKPMU_A_ROW_OWN:
-		parse_tally(set, attr, &row->own);
+		parse_tally(set, attr, row, &row->own, &row->own_causes);
 		break;
 	case TASKPMU_A_ROW_HARDIRQ:
-		parse_tally(set, attr, &row->hit[TASKPMU_CLASS_HARDIRQ]);
+		parse_hit(set, attr, row, TASKPMU_CLASS_HARDIRQ);
 		break;
 	case TASKPMU_A_ROW_SOFTIRQ:
-		parse_tally(set, attr, &row->hit[TASKPMU_CLASS_SOFTIRQ]);
+		parse_hit(set, attr, row, TASKPMU_CLASS_SOFTIRQ);
 		break;
 	case TASKPMU_A_ROW_NMI:
-		parse_tally(set, attr, &row->hit[TASKPMU_CLASS_NMI]);
+		parse_hit(set, attr, row, TASKPMU_CLASS_NMI);
 		break;
 	}
 }
 
 static int parse_row(const struct reader *reader, const struct nlattr *nest)
 {
+	const char *name = "", *cgroup = NULL;
 	const struct nlattr *attr;
 	struct taskpmu_row *row;
-	const char *name = "";
 
 	mnl_attr_for_each_nested(attr, nest) {
-		if (mnl_attr_get_type(attr) == TASKPMU_A_ROW_NAME)
+		if (type_of(attr) == TASKPMU_A_ROW_NAME)
 			name = client_string(attr);
+		else if (type_of(attr) == TASKPMU_A_ROW_CGROUP)
+			cgroup = client_string(attr);
 	}
-	row = client_new_row(reader->set->nr_events, name);
+	row = client_new_row_in(reader->set->nr_events, name, cgroup);
 	if (!row)
 		return -ENOMEM;
 	mnl_attr_for_each_nested(attr, nest)
 		parse_field(reader->set, attr, row);
-	return client_add_row(row->state == TASKPMU_STATE_EXITED ? reader->finals : reader->others,
-			      row);
+	return client_add_row(client_has_ended(row) ? reader->finals : reader->others, row);
 }
 
 static int parse_message(const struct nlmsghdr *message, void *context)
@@ -165,7 +195,10 @@ static int parse_message(const struct nlmsghdr *message, void *context)
 					      &reader->header->untracked_fix);
 			break;
 		case TASKPMU_A_GAP:
-			*reader->gap |= client_u32(attr);
+			*reader->gap |= client_u32(attr) & client_held_bits(reader->set);
+			break;
+		case TASKPMU_A_NR_UNSPLIT:
+			reader->header->nr_unsplit = client_u64(attr);
 			break;
 		case TASKPMU_A_NR_WITHHELD:
 			reader->header->nr_withheld = client_u64(attr);
@@ -186,11 +219,8 @@ static int user_message(struct taskpmu *handle, enum taskpmu_cmd cmd, struct nlm
 static int explain_untracked(struct taskpmu *handle, pid_t pid)
 {
 	struct taskpmu_info *set = NULL;
-	struct nlmsghdr *request;
 
-	if (!client_message(handle, TASKPMU_CMD_STATUS, 0, &request) &&
-	    !client_exchange(handle, request, client_parse_info, &set) && set &&
-	    set->untracked_cause)
+	if (!client_read_status(handle, &set) && set->untracked_cause)
 		client_fail(handle, 0, set->untracked_fix, "task %d is not counted: %s", pid,
 			    set->untracked_cause);
 	else
@@ -234,15 +264,13 @@ int taskpmu_watch(struct taskpmu *handle, enum taskpmu_scope scope, pid_t pid)
 	return explain_task(handle, pid, err);
 }
 
-static void add_common_gap(const struct taskpmu *handle, struct row_list *list)
+static uint32_t add_common_gap(const struct taskpmu *handle, struct row_list *list)
 {
 	uint32_t gap = reorder_mask(handle->joined, handle->gap);
 
-	for (size_t i = 0; gap && i < list->count; i++) {
-		list->rows[i]->own.gap |= gap;
-		for (int which = 0; which < TASKPMU_NR_CLASSES; which++)
-			list->rows[i]->hit[which].gap |= gap;
-	}
+	for (size_t i = 0; gap && i < list->count; i++)
+		client_flag_row(list->rows[i], gap);
+	return gap;
 }
 
 int taskpmu_get(struct taskpmu *handle, pid_t tid, struct taskpmu_row **row)
@@ -267,26 +295,55 @@ int taskpmu_get(struct taskpmu *handle, pid_t tid, struct taskpmu_row **row)
 	return explain_task(handle, tid, err);
 }
 
-/* Final rows go to the handle, where they survive a failure; @others is replaced. */
-static int read_rows(struct taskpmu *handle, unsigned int flags, struct taskpmu_snapshot *header,
-		     struct row_list *others)
+static int explain_groups(struct taskpmu *handle, int err)
 {
-	struct reader reader = { handle->joined, header, &handle->finals, others, &handle->gap };
+	if (err == -EPERM)
+		return client_fail(handle, err, "run as root, or with CAP_PERFMON",
+				   "no permission to read the totals of all tasks");
+	if (err == -ESRCH)
+		return client_fail(handle, err, "keep one with 'taskpmu start'",
+				   "only a kept counter set has totals by cgroup, user and name");
+	return err;
+}
+
+/* The reader's header says whether the dump is by group. */
+static int request_rows(struct taskpmu *handle, unsigned int flags, struct reader *reader)
+{
 	struct nlmsghdr *request = NULL;
 	int err = user_message(handle, TASKPMU_CMD_DUMP, &request);
 
-	client_free_rows(others);
 	if (err)
 		return err;
 	if (flags & TASKPMU_DUMP_NO_IPI)
 		mnl_attr_put(request, TASKPMU_A_NO_IPI, 0, "");
 	if (flags & DUMP_EXITED_ONLY)
 		mnl_attr_put(request, TASKPMU_A_EXITED_ONLY, 0, "");
-	err = client_exchange(handle, request, parse_message, &reader);
+	if (flags & DUMP_ORIGIN)
+		mnl_attr_put(request, TASKPMU_A_ORIGIN, 0, "");
+	if (reader->header->grouped)
+		mnl_attr_put_u32(request, TASKPMU_A_BY, reader->header->by);
+	err = client_exchange(handle, request, parse_message, reader);
+	if (reader->header->grouped)
+		return explain_groups(handle, err);
 	if (err == -EPERM && !handle->joined->privileged)
 		return client_fail(handle, err, "have an administrator run 'taskpmu start --share'",
 				   "the shared counter set was stopped");
 	return err;
+}
+
+/*
+ * @others is replaced. A watch's final rows are sent once, so they go to the handle, where
+ * they survive a failure. Without one, each dump has all that are still retained.
+ */
+static int read_rows(struct taskpmu *handle, unsigned int flags, struct taskpmu_snapshot *header,
+		     struct row_list *others)
+{
+	struct reader reader = { handle->joined, header,
+				 handle->watching ? &handle->finals : others, others,
+				 &handle->gap };
+
+	client_free_rows(others);
+	return request_rows(handle, flags, &reader);
 }
 
 int taskpmu_drain(struct taskpmu *handle)
@@ -331,50 +388,52 @@ static int await_exits(struct taskpmu *handle, unsigned int flags, struct taskpm
 	return err;
 }
 
-/* Sorts @list. Without a watch, each dump repeats the rows that a kept set retains. */
-static void drop_repeats(struct row_list *list)
-{
-	size_t count = 0;
-
-	client_sort_rows(list);
-	for (size_t i = 0; i < list->count; i++) {
-		if (count && list->rows[count - 1]->id == list->rows[i]->id)
-			taskpmu_row_free(list->rows[i]);
-		else
-			list->rows[count++] = list->rows[i];
-	}
-	list->count = count;
-}
-
 static int take_finals(struct taskpmu *handle, struct row_list *list)
 {
 	struct row_list *finals = &handle->finals;
 	struct taskpmu_row **rows;
 
-	drop_repeats(finals);
 	rows = reallocarray(list->rows, list->count + finals->count + 1, sizeof(void *));
 	if (!rows)
 		return client_no_memory(handle);
 	list->rows = rows;
 	while (finals->count)
 		rows[list->count++] = finals->rows[--finals->count];
+	return 0;
+}
+
+/* Makes the rows in @list into those that callers get. */
+static int finish_rows(struct taskpmu *handle, struct taskpmu_snapshot *snapshot,
+		       struct row_list *list)
+{
+	if (take_finals(handle, list))
+		return -ENOMEM;
+	snapshot->gap = add_common_gap(handle, list);
+	if (snapshot->grouped) {
+		client_add_up_groups(list, snapshot->by);
+		return 0;
+	}
 	client_sort_rows(list);
+	client_drop_repeats(list);
+	if (handle->splits && client_separate_parts(list, &handle->ended, handle->watching))
+		return client_no_memory(handle);
 	return 0;
 }
 
 /* Replaces *@snapshot with its part since the set was kept. */
 static int subtract_origin(struct taskpmu *handle, struct taskpmu_snapshot **snapshot)
 {
-	struct taskpmu_snapshot origin = { .nr_events = handle->joined->nr_events }, *window;
+	struct taskpmu_snapshot *window, origin = {
+		.start_ns = (*snapshot)->start_ns,
+		.nr_events = (*snapshot)->nr_events,
+		.by = (*snapshot)->by,
+		.grouped = (*snapshot)->grouped,
+		.retains = true,
+	};
 	struct row_list list = {};
 	struct reader reader = { handle->joined, &origin, &list, &list, &handle->gap };
-	struct nlmsghdr *request = NULL;
-	int err = user_message(handle, TASKPMU_CMD_DUMP, &request);
+	int err = request_rows(handle, DUMP_ORIGIN, &reader);
 
-	if (err)
-		return err;
-	mnl_attr_put(request, TASKPMU_A_ORIGIN, 0, "");
-	err = client_exchange(handle, request, parse_message, &reader);
 	client_sort_rows(&list);
 	origin.rows = list.rows;
 	origin.nr_rows = list.count;
@@ -395,42 +454,60 @@ static int subtract_origin(struct taskpmu *handle, struct taskpmu_snapshot **sna
 	return 0;
 }
 
-int taskpmu_dump(struct taskpmu *handle, unsigned int flags, struct taskpmu_snapshot **result)
+static int dump(struct taskpmu *handle, unsigned int flags, const enum taskpmu_by *by,
+		struct taskpmu_snapshot **result)
 {
 	struct taskpmu_snapshot *snapshot;
 	struct row_list list = {};
 	int err;
 
 	*result = NULL;
-	if (flags & ~(TASKPMU_DUMP_NO_IPI | TASKPMU_DUMP_SETTLE | TASKPMU_DUMP_SINCE_KEEP))
+	if (flags & ~DUMP_FLAGS)
 		return client_fail(handle, -EINVAL, "use a newer libtaskpmu", "unknown flags %#x",
 				   flags);
 	snapshot = calloc(1, sizeof(*snapshot));
 	if (!snapshot)
 		return client_no_memory(handle);
+	snapshot->grouped = by;
+	snapshot->by = by ? *by : 0;
+	snapshot->retains = !handle->watching;
 	err = read_rows(handle, flags, snapshot, &list);
 	if (!err && flags & TASKPMU_DUMP_SETTLE)
 		err = await_exits(handle, flags, snapshot, &list);
 	if (!err)
-		err = take_finals(handle, &list);
+		err = finish_rows(handle, snapshot, &list);
 	if (err) {
 		client_free_rows(&list);
 		free(snapshot);
 		return err;
 	}
-	add_common_gap(handle, &list);
 	snapshot->start_ns = handle->joined->start_ns;
 	snapshot->nr_events = handle->joined->nr_events;
 	snapshot->rows = list.rows;
 	snapshot->nr_rows = list.count;
 	if (!handle->joined->privileged && client_track_absent(snapshot, &handle->seen))
 		err = client_no_memory(handle);
-	else if (flags & TASKPMU_DUMP_SINCE_KEEP && !handle->watching &&
-		 handle->joined->keep_ns > snapshot->start_ns)
+	else if (by || (flags & TASKPMU_DUMP_SINCE_KEEP && !handle->watching &&
+			handle->joined->keep_ns > snapshot->start_ns))
 		err = subtract_origin(handle, &snapshot);
 	if (err)
 		taskpmu_snapshot_free(snapshot);
 	else
 		*result = snapshot;
 	return err;
+}
+
+int taskpmu_dump(struct taskpmu *handle, unsigned int flags, struct taskpmu_snapshot **snapshot)
+{
+	return dump(handle, flags, NULL, snapshot);
+}
+
+int taskpmu_dump_groups(struct taskpmu *handle, enum taskpmu_by by, unsigned int flags,
+			struct taskpmu_snapshot **snapshot)
+{
+	*snapshot = NULL;
+	if (handle->watching)
+		return client_fail(handle, -EINVAL, "use a handle without a watch",
+				   "totals by group cover all tasks, but the handle watches some");
+	return dump(handle, flags, &by, snapshot);
 }

@@ -2,6 +2,7 @@
 /* The markers, and each thread's stack of open regions. */
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,13 +10,18 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "marker.h"
+#include "row.h"
 
 #define FIRST_FRAMES 64
 #define ALL_GAPS     (TASKPMU_GAP_TIME | ((1U << TASKPMU_MAX_EVENTS) - 1))
+
+/* The inode of the initial user namespace, which is fixed. */
+#define INITIAL_USER_NS 0xeffffffdU
 
 enum collecting { COLLECT_NOTHING, COLLECT_SOON, COLLECT_REGIONS, COLLECT_FUNCTIONS };
 
@@ -25,7 +31,14 @@ __thread struct marker_thread *taskpmu_marker_self __attribute__((tls_model("ini
 static enum collecting collecting;
 static unsigned int nr_values;
 static pthread_key_t exit_key;
-static int device;
+/* Each event's place in a read, or one past any if this process may not see it. */
+static unsigned int places[TASKPMU_MAX_EVENTS];
+
+static struct {
+	int fd;
+	unsigned long request;
+	size_t offset; /* an older module fills only @self, and the counts of causes stay 0 */
+} device;
 
 /* The kernel zeroes this page in a child, however it was forked. */
 static uint64_t *generation;
@@ -46,9 +59,14 @@ static struct arena_extra *extra_of(struct arena_record *record)
 	return (struct arena_extra *)(record->values + 2 * (size_t)nr_values);
 }
 
+static bool read_fails(struct taskpmu_self_flags *into)
+{
+	return ioctl(device.fd, device.request, (char *)into + device.offset);
+}
+
 uint32_t taskpmu_marker_advance(const struct marker_thread *thread, int64_t *values)
 {
-	const struct taskpmu_self *in = &thread->in, *out = &thread->out;
+	const struct taskpmu_self *in = &thread->in.self, *out = &thread->out.self;
 	const struct arena *arena = taskpmu_marker_arena;
 	unsigned int i, index;
 	uint32_t hidden = 0;
@@ -62,7 +80,7 @@ uint32_t taskpmu_marker_advance(const struct marker_thread *thread, int64_t *val
 	values[VALUE_INTERRUPTS] = in->interrupts - out->interrupts;
 	values[VALUE_FAULTS] = in->faults - out->faults;
 	for (i = 0; i < nr_values - VALUE_EVENTS; i++) {
-		index = arena->index[i];
+		index = places[i];
 		if (index < in->nr_counts && index < out->nr_counts) {
 			values[VALUE_EVENTS + i] = in->count[index] - out->count[index];
 		} else {
@@ -84,10 +102,32 @@ static uint32_t reorder(uint32_t mask)
 	return result;
 }
 
+static void flag_frame(struct marker_frame *frame, uint32_t gap, uint32_t partial)
+{
+	if (!frame->record)
+		return;
+	frame->gap |= gap;
+	frame->partial |= partial;
+	frame->record->gap |= gap;
+	frame->record->partial |= partial;
+}
+
+/* With those of the thread's flags that arose in the latest stretch. */
+static __attribute__((cold)) void flag_stretch(const struct marker_thread *thread,
+					       struct marker_frame *frame)
+{
+	const struct taskpmu_self_flags *in = &thread->in, *out = &thread->out;
+
+	if (client_flags_apply(out->nr_gaps, in->nr_gaps))
+		flag_frame(frame, reorder(in->self.gap), 0);
+	if (client_flags_apply(out->nr_partials, in->nr_partials))
+		flag_frame(frame, 0, reorder(in->self.partial));
+}
+
 /* Charges what ran since the previous marker to the innermost frame. */
 static void charge(struct marker_thread *thread, enum mark mark, const struct marker_cost *cost)
 {
-	const struct marker_frame *frame = &thread->frames[thread->depth - 1];
+	struct marker_frame *frame = &thread->frames[thread->depth - 1];
 	const int64_t *own = mark == MARK_BEGIN ? cost->between : cost->inside;
 	struct arena_record *record = frame->record;
 	int64_t values[MAX_VALUES];
@@ -98,8 +138,7 @@ static void charge(struct marker_thread *thread, enum mark mark, const struct ma
 		return;
 	if (unusable == ALL_GAPS) {
 		count_fault(TASKPMU_REGION_NO_READ);
-		if (record)
-			record->gap = ALL_GAPS;
+		flag_frame(frame, ALL_GAPS, 0);
 		return;
 	}
 	for (i = 0; i < nr_values; i++) {
@@ -113,9 +152,9 @@ static void charge(struct marker_thread *thread, enum mark mark, const struct ma
 	thread->stretches++;
 	if (record) {
 		extra_of(record)->stretches++;
-		record->gap |= reorder(thread->in.gap);
-		record->partial |= reorder(thread->in.partial);
 		record->hidden |= unusable;
+		if (thread->in.self.gap || thread->in.self.partial)
+			flag_stretch(thread, frame);
 	}
 }
 
@@ -170,7 +209,7 @@ static void close_frame(struct marker_thread *thread, const struct marker_frame 
 	for (i = 0; i < nr_values; i++)
 		frame->record->values[nr_values + i] += thread->clock[i] - frame->start[i];
 	extra->inclusive_stretches += thread->stretches - frame->stretches;
-	extra->forks += thread->in.forks - frame->forks;
+	extra->forks += thread->in.self.forks - frame->forks;
 	if (frame->others_ns != INT64_MAX && others_at_least() > frame->others_ns)
 		extra->had_company = true;
 }
@@ -204,26 +243,26 @@ static void push(struct marker_thread *thread, const void *what, const struct ma
 	frame->function = is_collecting(COLLECT_FUNCTIONS) ? what : NULL;
 	frame->cost = cost;
 	frame->record = NULL;
+	frame->gap = 0;
+	frame->partial = 0;
 	frame->uncounted = !frame->function && what && !strcmp(what, TASKPMU_REGION_UNCOUNTED);
 	if (!frame->uncounted)
-		open_frame(thread, frame, what, thread->in.forks);
+		open_frame(thread, frame, what, thread->in.self.forks);
 	if (frame->record)
 		frame->record->calls++;
 }
 
 static void pop(struct marker_thread *thread)
 {
-	const struct marker_frame *frame = &thread->frames[--thread->depth];
+	struct marker_frame *frame = &thread->frames[--thread->depth];
 	struct arena_record *record = frame->record;
 
 	if (!record)
 		return;
 	if (!--record->open_calls)
 		close_frame(thread, frame);
-	if (thread->depth && frame[-1].record) {
-		frame[-1].record->gap |= record->gap;
-		frame[-1].record->partial |= record->partial;
-	}
+	if ((frame->gap || frame->partial) && thread->depth)
+		flag_frame(frame - 1, frame->gap, frame->partial);
 }
 
 /* @function is NULL for a region. Those inside it were left without their exit hook. */
@@ -242,11 +281,8 @@ static void pop_to(struct marker_thread *thread, const void *function)
 		return;
 	}
 	while (thread->depth > depth) {
-		struct arena_record *record = thread->frames[thread->depth - 1].record;
-
 		count_fault(TASKPMU_REGION_SKIPPED);
-		if (record)
-			record->gap = ALL_GAPS;
+		flag_frame(&thread->frames[thread->depth - 1], ALL_GAPS, 0);
 		pop(thread);
 	}
 	pop(thread);
@@ -283,12 +319,14 @@ static void follow_fork(struct marker_thread *thread)
 
 	thread->generation = current_generation();
 	taskpmu_marker_forget(&thread->index);
-	thread->out = (struct taskpmu_self){
-		.set_id = thread->out.set_id,
-		.nr_counts = thread->out.nr_counts,
+	thread->out = (struct taskpmu_self_flags){
+		.self.set_id = thread->out.self.set_id,
+		.self.nr_counts = thread->out.self.nr_counts,
 	};
 	for (frame = thread->frames; frame < thread->frames + thread->depth; frame++) {
 		parents = frame->record;
+		frame->gap = 0;
+		frame->partial = 0;
 		if (!parents)
 			continue;
 		name = (void *)((char *)taskpmu_marker_arena + parents->name);
@@ -371,7 +409,7 @@ static void read_out(struct marker_thread *thread)
 			if (thread->laps[i] < fastest)
 				fastest = thread->laps[i];
 		start = ticks();
-		thread->out_failed = ioctl(device, TASKPMU_IOC_READ, &thread->out);
+		thread->out_failed = read_fails(&thread->out);
 		lap = ticks() - start;
 		thread->laps[thread->lap++ % NR_LAPS] = lap;
 	} while (lap > fastest + fastest / 8 + 1);
@@ -388,7 +426,7 @@ static __attribute__((noinline)) void place(const void *what, void (*probe)(void
 	if (thread && !thread->busy) {
 		thread->busy = true;
 		__atomic_signal_fence(__ATOMIC_SEQ_CST);
-		thread->in_failed = ioctl(device, TASKPMU_IOC_READ, &thread->in);
+		thread->in_failed = read_fails(&thread->in);
 		account(thread, mark, what, probe);
 		if (thread->depth)
 			read_out(thread);
@@ -449,7 +487,39 @@ static bool is_sound(const struct arena *arena, size_t size)
 	return true;
 }
 
-static int prepare_process(void)
+/* As the module judges whoever opens its device. */
+static bool is_privileged(void)
+{
+	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
+	struct __user_cap_data_struct caps[_LINUX_CAPABILITY_U32S_3] = {};
+	struct stat file;
+
+	if (!stat("/proc/self/ns/user", &file) && file.st_ino != INITIAL_USER_NS)
+		return false;
+	syscall(SYS_capget, &header, caps);
+	return (caps[CAP_TO_INDEX(CAP_PERFMON)].effective & CAP_TO_MASK(CAP_PERFMON)) ||
+	       (caps[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN));
+}
+
+/* Without the device each read fails, which the rows then show. */
+static void open_device(const struct arena *arena)
+{
+	bool hides = arena->flags >= ARENA_KERNEL_EVENT(0) && !is_privileged();
+	uint64_t set_id = arena->set_id;
+
+	device.fd = open("/dev/" TASKPMU_DEVICE_NAME, O_RDONLY | O_CLOEXEC);
+	device.request = TASKPMU_IOC_READ_FLAGS;
+	if (ioctl(device.fd, TASKPMU_IOC_BIND, &set_id) && errno == ENOTTY) {
+		device.request = TASKPMU_IOC_READ;
+		device.offset = offsetof(struct taskpmu_self_flags, self);
+	}
+	/* For the unprivileged, an event of kernel mode can read as 0. */
+	for (unsigned int i = 0; i < TASKPMU_MAX_EVENTS; i++)
+		places[i] = hides && (arena->flags & ARENA_KERNEL_EVENT(i)) ? TASKPMU_MAX_EVENTS :
+									      arena->index[i];
+}
+
+static int prepare_process(const struct arena *arena)
 {
 	size_t size = sizeof(*generation);
 	int error;
@@ -464,8 +534,7 @@ static int prepare_process(void)
 		munmap(generation, size);
 		return -error;
 	}
-	/* Without the device each read fails, which the rows then show. */
-	device = open("/dev/" TASKPMU_DEVICE_NAME, O_RDONLY | O_CLOEXEC);
+	open_device(arena);
 	return 0;
 }
 
@@ -480,7 +549,7 @@ static int map_arena(int fd)
 	arena = mmap(NULL, file.st_size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
 	if (arena == MAP_FAILED)
 		return -errno;
-	error = is_sound(arena, file.st_size) ? prepare_process() : -EBADMSG;
+	error = is_sound(arena, file.st_size) ? prepare_process(arena) : -EBADMSG;
 	if (error) {
 		munmap(arena, file.st_size);
 		return error;

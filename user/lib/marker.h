@@ -36,6 +36,7 @@ struct marker_frame {
 	const void *function;
 	const struct marker_cost *cost;
 	bool uncounted;
+	uint32_t gap, partial; /* of this call alone */
 
 	/* At its beginning. */
 	uint32_t forks;
@@ -56,7 +57,7 @@ struct marker_index {
 struct marker_thread {
 	bool busy;
 	bool in_failed, out_failed;
-	struct taskpmu_self in, out;
+	struct taskpmu_self_flags in, out;
 	uint64_t laps[NR_LAPS]; /* how long the latest reads of @out took */
 	unsigned int lap;
 

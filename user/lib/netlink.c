@@ -34,6 +34,9 @@ void taskpmu_free(struct taskpmu *handle)
 	client_free_info(handle->joined);
 	client_free_rows(&handle->finals);
 	client_free_rows(&handle->seen);
+	client_free_rows(&handle->ended);
+	client_free_holders(&handle->holders);
+	free(handle->allowed);
 	free(handle->buffer);
 	free(handle);
 }
@@ -156,7 +159,8 @@ static int explain(struct taskpmu *handle, const struct exchange *exchange, int 
 int client_exchange(struct taskpmu *handle, struct nlmsghdr *request, client_reply_fn reply,
 		    void *context)
 {
-	struct exchange exchange = { reply, context, request->nlmsg_flags & NLM_F_DUMP };
+	const struct genlmsghdr *header = mnl_nlmsg_get_payload(request);
+	struct exchange exchange = { reply, context, header->cmd == TASKPMU_CMD_DUMP };
 	int err;
 
 	/* Sequence number 0 belongs to notifications. */
@@ -248,7 +252,23 @@ int client_message(struct taskpmu *handle, enum taskpmu_cmd cmd, size_t extra,
 	*request = new_request(handle->family, cmd, extra);
 	if (!*request)
 		return client_no_memory(handle);
-	if (cmd == TASKPMU_CMD_DUMP)
+	if (cmd == TASKPMU_CMD_DUMP || cmd == TASKPMU_CMD_HOLDERS)
 		(*request)->nlmsg_flags = NLM_F_REQUEST | NLM_F_DUMP;
 	return 0;
+}
+
+int client_read_status(struct taskpmu *handle, struct taskpmu_info **set)
+{
+	struct taskpmu_info *fresh = NULL;
+	struct nlmsghdr *request;
+	int err = client_message(handle, TASKPMU_CMD_STATUS, 0, &request);
+
+	if (!err)
+		err = client_exchange(handle, request, client_parse_info, &fresh);
+	if (!err && !fresh)
+		err = client_no_memory(handle);
+	client_free_info(err ? fresh : *set);
+	if (!err)
+		*set = fresh;
+	return err;
 }

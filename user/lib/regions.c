@@ -67,6 +67,10 @@ static int create_arena(struct taskpmu_regions *regions, const struct taskpmu_in
 		.used = sizeof(struct arena),
 	};
 	memcpy(regions->arena->index, set->index, sizeof(set->index));
+	for (uint32_t i = 0; i < set->nr_events; i++) {
+		if (set->events[i].modes & TASKPMU_MODE_KERNEL)
+			regions->arena->flags |= ARENA_KERNEL_EVENT(i);
+	}
 	return 0;
 }
 

@@ -1,70 +1,9 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
-/* Rows and snapshots: their order, their differences and their balance. */
+/* Snapshots: their differences and their balance. */
 #include <errno.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "client.h"
-
-#define NR_TALLIES (1 + TASKPMU_NR_CLASSES)
-
-#define tally_of(row, i) ((i) ? &(row)->hit[(i)-1] : &(row)->own)
-
-struct taskpmu_row *client_new_row(uint32_t nr_counts, const char *name)
-{
-	size_t counts_size = sizeof(uint64_t) * NR_TALLIES * nr_counts;
-	size_t name_size = strlen(name) + 1;
-	struct taskpmu_row *row = calloc(1, sizeof(*row) + counts_size + name_size);
-
-	if (!row)
-		return NULL;
-	*row = (struct taskpmu_row){
-		.cpu = -1,
-		.pid = -1,
-		.tid = -1,
-		.ppid = -1,
-		.nr_counts = nr_counts,
-		.id = TASKPMU_NONE,
-		.parent = TASKPMU_NONE,
-		.faults = TASKPMU_NONE,
-		.name = memcpy((char *)(row + 1) + counts_size, name, name_size),
-	};
-	for (size_t i = 0; i < NR_TALLIES; i++)
-		tally_of(row, i)->count = (uint64_t *)(row + 1) + i * nr_counts;
-	return row;
-}
-
-void taskpmu_row_free(struct taskpmu_row *row)
-{
-	free(row);
-}
-
-int client_add_row(struct row_list *list, struct taskpmu_row *row)
-{
-	if (!row)
-		return -ENOMEM;
-	if (list->count == list->capacity) {
-		size_t capacity = list->capacity ? 2 * list->capacity : 64;
-		struct taskpmu_row **rows = reallocarray(list->rows, capacity, sizeof(void *));
-
-		if (!rows) {
-			taskpmu_row_free(row);
-			return -ENOMEM;
-		}
-		list->rows = rows;
-		list->capacity = capacity;
-	}
-	list->rows[list->count++] = row;
-	return 0;
-}
-
-void client_free_rows(struct row_list *list)
-{
-	for (size_t i = 0; i < list->count; i++)
-		taskpmu_row_free(list->rows[i]);
-	free(list->rows);
-	*list = (struct row_list){};
-}
 
 void taskpmu_snapshot_free(struct taskpmu_snapshot *snapshot)
 {
@@ -75,108 +14,32 @@ void taskpmu_snapshot_free(struct taskpmu_snapshot *snapshot)
 	free(snapshot);
 }
 
-/* Equal rows are one bucket at two times. The ID of DROPPED is a count, not an identity. */
-static int compare_rows(const struct taskpmu_row *a, const struct taskpmu_row *b)
-{
-	if (a->cpu != b->cpu)
-		return a->cpu < b->cpu ? -1 : 1;
-	if (a->kind != b->kind)
-		return a->kind < b->kind ? -1 : 1;
-	if (a->id == b->id || a->kind == TASKPMU_KIND_DROPPED)
-		return 0;
-	return a->id < b->id ? -1 : 1;
-}
-
-static int compare_pointers(const void *a, const void *b)
-{
-	return compare_rows(*(struct taskpmu_row *const *)a, *(struct taskpmu_row *const *)b);
-}
-
-void client_sort_rows(struct row_list *list)
-{
-	if (list->count)
-		qsort(list->rows, list->count, sizeof(void *), compare_pointers);
-}
-
-static struct taskpmu_row *copy_row(const struct taskpmu_row *from)
-{
-	struct taskpmu_row *row = client_new_row(from->nr_counts, from->name);
-	struct taskpmu_row empty;
-
-	if (!row)
-		return NULL;
-	empty = *row;
-	*row = *from;
-	row->name = empty.name;
-	for (size_t i = 0; i < NR_TALLIES; i++)
-		tally_of(row, i)->count = memcpy(tally_of(&empty, i)->count,
-						 tally_of(from, i)->count,
-						 from->nr_counts * sizeof(uint64_t));
-	return row;
-}
-
-/* A total that went backwards, as when a task is shown anew after an exec, gives a gap. */
-static void take(uint64_t *value, uint64_t amount, uint32_t *gap, uint32_t bit)
-{
-	if (*value >= amount)
-		*value -= amount;
-	else
-		*gap |= bit;
-}
-
-static void subtract_row(struct taskpmu_row *row, const struct taskpmu_row *earlier)
-{
-	for (size_t i = 0; i < NR_TALLIES; i++) {
-		const struct taskpmu_tally *old = tally_of(earlier, i);
-		struct taskpmu_tally *tally = tally_of(row, i);
-
-		take(&tally->time_ns, old->time_ns, &tally->gap, TASKPMU_GAP_TIME);
-		take(&tally->calls, old->calls, &tally->gap, TASKPMU_GAP_TIME);
-		for (uint32_t event = 0; event < row->nr_counts; event++)
-			take(&tally->count[event], old->count[event], &tally->gap, 1U << event);
-	}
-	if (row->faults != TASKPMU_NONE && earlier->faults != TASKPMU_NONE)
-		take(&row->faults, earlier->faults, &row->own.gap, TASKPMU_GAP_TIME);
-	take(&row->preemptions, earlier->preemptions, &row->own.gap, TASKPMU_GAP_TIME);
-	row->flags |= earlier->flags & TASKPMU_ROW_STALE;
-}
-
-static const struct taskpmu_row *search(struct taskpmu_row *const *rows, size_t count,
-					const struct taskpmu_row *like)
-{
-	struct taskpmu_row **found = NULL;
-
-	if (count)
-		found = bsearch(&like, rows, count, sizeof(void *), compare_pointers);
-	return found ? *found : NULL;
-}
-
 static const struct taskpmu_row *find_row(const struct taskpmu_snapshot *snapshot,
 					  const struct taskpmu_row *like)
 {
-	return search(snapshot->rows, snapshot->nr_rows, like);
+	return client_find_row(snapshot->rows, snapshot->nr_rows, like);
 }
 
 static const struct taskpmu_row *find_absent(const struct taskpmu_snapshot *snapshot,
 					     const struct taskpmu_row *like)
 {
-	return search(snapshot->absent, snapshot->nr_absent, like);
+	return client_find_row(snapshot->absent, snapshot->nr_absent, like);
 }
 
 /* An absent task that was never seen keeps the row that the module sent: it has no tid. */
-static int note_task(const struct taskpmu_row *row, const struct row_list *seen,
-		     struct row_list *absent, struct row_list *now)
+static int note_absent(const struct taskpmu_row *row, const struct row_list *tasks,
+		       const struct row_list *seen, struct row_list *absent, struct row_list *now)
 {
-	struct taskpmu_row like = *row;
-	const struct taskpmu_row *last;
+	struct client_row like = { *row };
+	const struct taskpmu_row *last, *ended;
 
-	if (row->kind == TASKPMU_KIND_TASK && row->state != TASKPMU_STATE_EXITED)
-		return client_add_row(now, copy_row(row));
-	if (row->kind != TASKPMU_KIND_WITHHELD)
-		return 0;
-	like.kind = TASKPMU_KIND_TASK;
-	last = search(seen->rows, seen->count, &like) ?: &like;
-	return client_add_row(absent, copy_row(last)) ?: client_add_row(now, copy_row(last));
+	like.row.kind = TASKPMU_KIND_TASK;
+	last = client_find_row(seen->rows, seen->count, &like.row) ?: &like.row;
+	ended = client_find_row(tasks->rows, tasks->count, &like.row);
+	if (ended && ended->part >= last->part)
+		last = client_totals(ended);
+	return client_add_row(absent, client_copy_row(last)) ?:
+		       client_add_row(now, client_copy_row(last));
 }
 
 int client_track_absent(struct taskpmu_snapshot *dump, struct row_list *seen)
@@ -188,7 +51,11 @@ int client_track_absent(struct taskpmu_snapshot *dump, struct row_list *seen)
 	for (size_t i = 0; i < dump->nr_rows; i++) {
 		struct taskpmu_row *row = dump->rows[i];
 
-		err = err ?: note_task(row, seen, &absent, &now);
+		if (!err && row->kind == TASKPMU_KIND_TASK && !client_has_ended(row))
+			err = client_add_row(&now, client_copy_row(client_totals(row)));
+		if (!err && row->kind == TASKPMU_KIND_WITHHELD)
+			err = note_absent(row, &(struct row_list){ dump->rows, count }, seen,
+					  &absent, &now);
 		if (row->kind == TASKPMU_KIND_WITHHELD)
 			taskpmu_row_free(row);
 		else
@@ -211,28 +78,73 @@ static uint32_t all_bits(const struct taskpmu_row *row)
 }
 
 /* Nothing tells how much of its work since @last belongs to this window. */
-static void subtract_absence(struct taskpmu_row *row, const struct taskpmu_row *last)
+static void flag_absence(struct taskpmu_row *row, const struct taskpmu_row *last)
 {
 	if (last->tid < 0) {
-		subtract_row(row, row);
+		client_take_row(row, row);
 		row->own.partial |= all_bits(row);
-	} else {
-		subtract_row(row, last);
 	}
 	row->own.gap |= all_bits(row);
 }
 
 /*
+ * The window's share of a part, given its task's earlier row, @old. The @first part in the
+ * window goes by the totals, since it also holds any parts whose rows were lost.
+ */
+static struct taskpmu_row *part_since(const struct taskpmu_row *part, const struct taskpmu_row *old,
+				      bool first)
+{
+	const struct taskpmu_row *totals = client_totals(part);
+	struct taskpmu_row *row = client_copy_row(old && first ? totals : part), *rise = row;
+
+	if (row && totals != part && !(old && first)) {
+		rise = client_copy_row(totals);
+		client_row(row)->totals = rise;
+	}
+	if (!rise) {
+		taskpmu_row_free(row);
+		return NULL;
+	}
+	if (old)
+		client_subtract_row(rise, client_totals(old));
+	return row;
+}
+
+static int add_task(struct row_list *list, const struct taskpmu_snapshot *earlier,
+		    const struct taskpmu_row *part)
+{
+	const struct taskpmu_row *absent = find_absent(earlier, part);
+	const struct taskpmu_row *old = absent ?: find_row(earlier, part);
+	bool first = !list->count || !client_same_task(list->rows[list->count - 1], part);
+	struct taskpmu_row *row;
+
+	if (old && (part->part < old->part || (part->part == old->part && client_has_ended(old))))
+		return 0;
+	row = part_since(part, old, first);
+	if (row && absent)
+		flag_absence(row, absent);
+	return client_add_row(list, row);
+}
+
+static bool has_vanished(const struct taskpmu_row *task, const struct taskpmu_snapshot *earlier,
+			 const struct taskpmu_snapshot *later)
+{
+	if (task->state == TASKPMU_STATE_EXITED && !(earlier->retains && later->retains))
+		return false;
+	return !find_row(later, task) && !find_absent(later, task);
+}
+
+/*
  * A task that vanished went into DROPPED with its whole totals, but earlier windows
- * have had part of those. If tasks were also withheld, we cannot tell which vanished how.
+ * have had part of those, or all if it had exited. If tasks were also withheld, we
+ * cannot tell which vanished how.
  */
 static void adjust_dropped(struct taskpmu_row *dropped, const struct taskpmu_snapshot *earlier,
 			   const struct taskpmu_snapshot *later)
 {
 	const struct taskpmu_row *old = find_row(earlier, dropped);
+	uint64_t evicted = 0;
 
-	if (dropped->id == TASKPMU_NONE)
-		return;
 	if (old && old->id <= dropped->id)
 		dropped->id -= old->id;
 	for (size_t i = 0; dropped->id && i < earlier->nr_rows + earlier->nr_absent; i++) {
@@ -240,41 +152,69 @@ static void adjust_dropped(struct taskpmu_row *dropped, const struct taskpmu_sna
 		const struct taskpmu_row *row = absent ? earlier->absent[i - earlier->nr_rows] :
 							 earlier->rows[i];
 
-		if (row->kind != TASKPMU_KIND_TASK || row->state == TASKPMU_STATE_EXITED ||
-		    find_row(later, row) || find_absent(later, row))
+		if (row->kind != TASKPMU_KIND_TASK || !has_vanished(row, earlier, later) ||
+		    row != (find_absent(earlier, row) ?: find_row(earlier, row)))
 			continue;
 		if (!absent || row->tid >= 0)
-			subtract_row(dropped, row);
+			client_take_row(dropped, client_totals(row));
 		if (absent || later->nr_withheld)
 			dropped->own.gap |= all_bits(dropped);
+		evicted += row->state == TASKPMU_STATE_EXITED;
 	}
+	dropped->id -= evicted < dropped->id ? evicted : dropped->id;
+}
+
+/* Time is no sign of work where tasks were taken out, since each of theirs was rounded. */
+static bool has_work(const struct taskpmu_row *row)
+{
+	for (uint32_t i = 0; i < row->nr_counts; i++) {
+		if (row->own.count[i])
+			return true;
+	}
+	return row->own.calls;
+}
+
+static int add_other(struct row_list *list, const struct taskpmu_snapshot *earlier,
+		     const struct taskpmu_snapshot *later, const struct taskpmu_row *totals)
+{
+	const struct taskpmu_row *old = find_row(earlier, totals);
+	struct taskpmu_row *row = client_copy_row(totals);
+
+	if (!row)
+		return -ENOMEM;
+	if (old)
+		client_subtract_row(row, old);
+	if (row->kind != TASKPMU_KIND_DROPPED || row->id == TASKPMU_NONE)
+		return client_add_row(list, row);
+	if (!later->grouped)
+		adjust_dropped(row, earlier, later);
+	if (has_work(row) || (later->grouped ? row->own.time_ns : row->id))
+		return client_add_row(list, row);
+	taskpmu_row_free(row);
+	return 0;
 }
 
 static int subtract_rows(const struct taskpmu_snapshot *earlier,
 			 const struct taskpmu_snapshot *later, struct row_list *list)
 {
 	for (size_t i = 0; i < later->nr_rows; i++) {
-		const struct taskpmu_row *old = find_row(earlier, later->rows[i]);
-		const struct taskpmu_row *absent = find_absent(earlier, later->rows[i]);
-		struct taskpmu_row *row;
+		const struct taskpmu_row *row = later->rows[i];
 
-		if (old && old->state == TASKPMU_STATE_EXITED)
-			continue;
-		row = copy_row(later->rows[i]);
-		if (!row)
-			return -ENOMEM;
-		if (old)
-			subtract_row(row, old);
-		else if (absent)
-			subtract_absence(row, absent);
-		if (row->kind == TASKPMU_KIND_DROPPED)
-			adjust_dropped(row, earlier, later);
-		if (row->kind == TASKPMU_KIND_DROPPED && !row->id)
-			taskpmu_row_free(row);
-		else if (client_add_row(list, row))
+		if (row->kind == TASKPMU_KIND_TASK ? add_task(list, earlier, row) :
+						     add_other(list, earlier, later, row))
 			return -ENOMEM;
 	}
 	return 0;
+}
+
+/* Groups begin anew when a set is kept again. */
+static bool follows(const struct taskpmu_snapshot *earlier, const struct taskpmu_snapshot *later)
+{
+	if (earlier->set_id != later->set_id || earlier->nr_events != later->nr_events ||
+	    earlier->end_ns > later->end_ns || earlier->grouped != later->grouped)
+		return false;
+	return !later->grouped ||
+	       (earlier->by == later->by && earlier->start_ns == later->start_ns);
 }
 
 int taskpmu_window(const struct taskpmu_snapshot *earlier, const struct taskpmu_snapshot *later,
@@ -284,8 +224,7 @@ int taskpmu_window(const struct taskpmu_snapshot *earlier, const struct taskpmu_
 	struct row_list list = {};
 
 	*result = NULL;
-	if (earlier->set_id != later->set_id || earlier->nr_events != later->nr_events ||
-	    earlier->end_ns > later->end_ns)
+	if (!follows(earlier, later))
 		return -EINVAL;
 	window = malloc(sizeof(*window));
 	if (!window || subtract_rows(earlier, later, &list)) {
@@ -298,6 +237,8 @@ int taskpmu_window(const struct taskpmu_snapshot *earlier, const struct taskpmu_
 	window->absent = NULL;
 	window->nr_absent = 0;
 	window->start_ns = earlier->end_ns;
+	if (later->nr_unsplit >= earlier->nr_unsplit)
+		window->nr_unsplit -= earlier->nr_unsplit;
 	window->rows = list.rows;
 	window->nr_rows = list.count;
 	*result = window;
@@ -336,7 +277,7 @@ int taskpmu_balance(const struct taskpmu_snapshot *snapshot, int cpu, unsigned i
 		if (row->kind == TASKPMU_KIND_CPU_TOTAL) {
 			*counter += row->own.count[event];
 			found = true;
-		} else if (row->kind <= TASKPMU_KIND_DROPPED ||
+		} else if (row->kind <= TASKPMU_KIND_DROPPED || row->kind == TASKPMU_KIND_GROUP ||
 			   (row->kind == TASKPMU_KIND_CPU_TASKS && !all)) {
 			*buckets += row->own.count[event];
 		}
