@@ -4,16 +4,11 @@
 
 #include "set.h"
 
-static u32 all_bits(const struct taskpmu_cpu *cpu)
-{
-	return taskpmu_tally_bits(cpu->set->layout.nr_events);
-}
-
 static void fold_all(struct taskpmu_cpu *cpu)
 {
 	/* In an interrupt, the events of user mode are not for the live tally. */
 	if (cpu->live == taskpmu_usage_own(&cpu->record->usage))
-		taskpmu_fold_from(cpu, 0);
+		taskpmu_fold_from(cpu, cpu->counter);
 	else
 		taskpmu_fold(cpu, false);
 }
@@ -30,12 +25,16 @@ void taskpmu_account_update(struct taskpmu_cpu *cpu)
 struct taskpmu_record *taskpmu_account_current(struct taskpmu_set *set)
 {
 	struct taskpmu_cpu *cpu = this_cpu_ptr(set->cpu);
+	struct taskpmu_record *record;
 
 	taskpmu_account_update(cpu);
 	/* Late in a switch, the CPU's record is already the next task's. */
 	if (likely(cpu->record->task == current))
 		return cpu->record;
-	return taskpmu_table_find(&cpu->table, current);
+	record = taskpmu_table_find(&cpu->table, current);
+	if (record && !cpu->counting)
+		taskpmu_account_missed(cpu, record);
+	return record;
 }
 
 void taskpmu_account_switch_out(struct taskpmu_cpu *cpu)
@@ -45,93 +44,138 @@ void taskpmu_account_switch_out(struct taskpmu_cpu *cpu)
 	cpu->live->calls++;
 }
 
-static bool can_read_directly(struct taskpmu_cpu *cpu)
+/* The first total of an event that this CPU is to count from now on. */
+static u64 begin_event(struct taskpmu_cpu *cpu, unsigned int slot)
 {
-	struct perf_event *event;
-	unsigned int i;
+	struct perf_event *event = cpu->event[slot];
 	u64 total;
 
-	for (i = 0; i < cpu->set->layout.nr_events; i++) {
-		event = cpu->slot[i].event;
-		if (event && (!taskpmu_arch_direct(event) || !taskpmu_counter_audit(event, &total)))
+	if (cpu->direct && !(taskpmu_arch_direct(event) && taskpmu_counter_audit(event, &total)))
+		cpu->direct = false;
+	total = taskpmu_counter_read(event, false);
+	cpu->tallies->origin.count[slot] += total;
+	return total;
+}
+
+static struct taskpmu_cpu_counter *list_slots(struct taskpmu_cpu *cpu, const u64 *last,
+					      struct taskpmu_cpu_counter *counter, u32 slots)
+{
+	unsigned int i;
+
+	taskpmu_for_each_bit(i, slots) {
+		*counter++ = (struct taskpmu_cpu_counter){
+			.last = last[i],
+			.event = cpu->event[i],
+			.offset = offsetof(struct taskpmu_tally, count) + i * sizeof(u64),
+			.slot = i,
+		};
+	}
+	return counter;
+}
+
+static bool can_fold_fast(struct taskpmu_cpu *cpu)
+{
+	const struct taskpmu_cpu_counter *counter;
+
+	taskpmu_for_each_counter(counter, cpu->counter) {
+		if (counter == cpu->counter)
+			cpu->mask = taskpmu_counter_mask(counter->event);
+		else if (cpu->mask != taskpmu_counter_mask(counter->event))
 			return false;
 	}
-	return true;
+	return cpu->direct && !cpu->missing && !taskpmu_arch_slow_fold();
+}
+
+/* Count @slots and no others. Those that stay go on from their last fold. */
+static void count_slots(struct taskpmu_cpu *cpu, u32 slots)
+{
+	struct taskpmu_cpu_counter *counter, *kernel;
+	u64 last[TASKPMU_MAX_EVENTS];
+	u32 present = 0;
+	unsigned int i;
+
+	taskpmu_for_each_bit(i, slots)
+		present |= cpu->event[i] ? BIT(i) : 0;
+	taskpmu_for_each_counter(counter, cpu->counter) {
+		last[counter->slot] = counter->last;
+		if (!(present & BIT(counter->slot)))
+			cpu->tallies->origin.count[counter->slot] -= counter->last;
+	}
+	taskpmu_for_each_bit(i, present & ~cpu->counted)
+		last[i] = begin_event(cpu, i);
+
+	cpu->user_only = cpu->set->slots.user_only;
+	kernel = list_slots(cpu, last, cpu->counter, present & cpu->user_only);
+	list_slots(cpu, last, kernel, present & ~cpu->user_only)->event = NULL;
+	cpu->kernel = kernel->event ? kernel : NULL;
+	cpu->counted = present;
+	WRITE_ONCE(cpu->missing, slots & ~present);
+	if (can_fold_fast(cpu))
+		cpu->state.slow_fold = false;
+	else
+		taskpmu_cpu_leave_fast_path(cpu);
+
+	/* An NMI may take its share of an event only once that has a first total. */
+	barrier();
+	WRITE_ONCE(cpu->nmi_slots, present & ~cpu->user_only);
+}
+
+void taskpmu_account_change(struct taskpmu_cpu *cpu)
+{
+	/* No flag of an old slot may stay pending. */
+	taskpmu_account_update(cpu);
+	count_slots(cpu, cpu->set->slots.used);
 }
 
 void taskpmu_account_begin(struct taskpmu_cpu *cpu, bool in_softirq)
 {
 	struct taskpmu_record *record = taskpmu_cpu_record_of(cpu, current);
 	struct taskpmu_cpu_tallies *tallies = cpu->tallies;
-	struct taskpmu_slot *slot;
-	unsigned int i;
-	bool slow;
 
 	lockdep_assert_irqs_disabled();
-	cpu->direct = can_read_directly(cpu);
-	slow = !cpu->direct || taskpmu_arch_slow_fold();
-	cpu->missing = 0;
-	cpu->mask = 0;
+	cpu->direct = true;
+	count_slots(cpu, cpu->set->slots.used);
 	cpu->clock = taskpmu_arch_clock_stable();
 	tallies->origin.time += cpu->clock;
 
-	for (i = 0; i < cpu->set->layout.nr_events; i++) {
-		slot = &cpu->slot[i];
-		if (!slot->event) {
-			cpu->missing |= BIT(i);
-			continue;
-		}
-		cpu->mask = cpu->mask ?: taskpmu_counter_mask(slot->event);
-		slow |= cpu->mask != taskpmu_counter_mask(slot->event);
-		slot->last = taskpmu_counter_read(slot->event, false);
-		tallies->origin.count[i] += slot->last;
-	}
-	tallies->lost.partial |= cpu->missing;
-
-	cpu->epoch = cpu->set->records.epoch;
-	tallies->idle.epoch = cpu->epoch;
-	tallies->untracked.epoch = cpu->epoch;
+	cpu->state.epoch = cpu->set->records.epoch;
+	tallies->idle.epoch = cpu->state.epoch;
+	tallies->untracked.epoch = cpu->state.epoch;
 	tallies->slice_valid = false;
 	/* A task on its way to its last switch may be with the reaper already. */
 	if (READ_ONCE(record->flags) & TASKPMU_RECORD_DEAD)
 		record = &tallies->untracked;
 	taskpmu_cpu_restore(cpu, record);
 	if (in_softirq)
-		taskpmu_cpu_flag_gap(cpu, cpu->live, all_bits(cpu));
-	cpu->slow.fold = slow || cpu->missing;
+		taskpmu_cpu_flag_gap(cpu, cpu->live, taskpmu_cpu_all_bits(cpu));
 	cpu->paused = false;
-	/* NMIs may read the slots from here on. */
+	/* NMIs may read the counters from here on. */
 	barrier();
 	WRITE_ONCE(cpu->counting, true);
 }
 
 void taskpmu_account_end(struct taskpmu_cpu *cpu)
 {
-	struct taskpmu_tally *origin = &cpu->tallies->origin;
-	unsigned int i;
-
 	WRITE_ONCE(cpu->counting, false);
 	taskpmu_fold(cpu, true);
 	taskpmu_interrupt_close_all(cpu);
 	taskpmu_interrupt_flush(cpu);
+	count_slots(cpu, 0);
 	taskpmu_cpu_leave_fast_path(cpu);
 	cpu->paused = true;
 	taskpmu_account_missed(cpu, cpu->record);
 	taskpmu_cpu_restore(cpu, &cpu->tallies->untracked);
 
-	origin->time -= cpu->clock;
+	cpu->tallies->origin.time -= cpu->clock;
 	cpu->clock = 0;
-	for (i = 0; i < cpu->set->layout.nr_events; i++) {
-		origin->count[i] -= cpu->slot[i].last;
-		cpu->slot[i].last = 0;
-	}
 }
 
 void taskpmu_account_missed(struct taskpmu_cpu *cpu, struct taskpmu_record *record)
 {
 	/* Nothing will see the end of a softirq in which it was preempted. */
-	if (IS_ENABLED(CONFIG_PREEMPT_RT))
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) && record->softirq)
 		record->softirq = 0;
 	if (READ_ONCE(cpu->paused) && record != &cpu->tallies->idle)
-		taskpmu_cpu_flag_gap(cpu, taskpmu_usage_own(&record->usage), all_bits(cpu));
+		taskpmu_cpu_flag_gap(cpu, taskpmu_usage_own(&record->usage),
+				     TASKPMU_GAP_TIME | READ_ONCE(cpu->set->slots.used));
 }

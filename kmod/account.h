@@ -8,8 +8,10 @@
 
 #include "interrupt.h"
 
-/* Start counting with the events that are in the slots. */
+/* Start counting the set's slots, with the events that are in cpu->event[]. */
 void taskpmu_account_begin(struct taskpmu_cpu *cpu, bool in_softirq);
+/* The set's slots have changed. The caller may then take the events of old ones away. */
+void taskpmu_account_change(struct taskpmu_cpu *cpu);
 /* Stop counting. The caller may then take the events away. */
 void taskpmu_account_end(struct taskpmu_cpu *cpu);
 /* @record runs on a CPU that is not counting. */
@@ -24,15 +26,13 @@ static __always_inline bool taskpmu_account_switch_fast(struct taskpmu_cpu *cpu,
 							const struct task_struct *task)
 {
 	struct taskpmu_tally *live = cpu->live;
-	struct taskpmu_record *next;
+	struct taskpmu_record *next = taskpmu_cpu_record_of(cpu, task);
+	union taskpmu_cpu_state plain = { .epoch = READ_ONCE(next->epoch) };
 
-	if (unlikely(READ_ONCE(cpu->slow.any)))
-		return false;
-	next = taskpmu_cpu_record_of(cpu, task);
-	if (unlikely(READ_ONCE(next->epoch) != cpu->epoch ||
+	if (unlikely(READ_ONCE(cpu->state.all) != plain.all ||
 		     (IS_ENABLED(CONFIG_PREEMPT_RT) && next->softirq)))
 		return false;
-	if (!taskpmu_fold_time(cpu, live) || !taskpmu_fold_events(cpu, live, 0))
+	if (!taskpmu_fold_time(cpu, live) || !taskpmu_fold_events(cpu, live, cpu->counter))
 		return false;
 
 	live->calls++;

@@ -34,6 +34,9 @@
 #include "counters.h"
 #include "probe.h"
 
+/* So many may be attached at once. */
+#define TASKPMU_MAX_SETS 16
+
 /* 0 if unknown. */
 u64 taskpmu_arch_clock_hz(void);
 
@@ -66,7 +69,7 @@ struct taskpmu_arch_hooks {
 /* Add the architecture's own probes, and hook what has no tracepoint. Fails with probes->err. */
 int taskpmu_arch_attach(struct taskpmu_probes *probes, const struct taskpmu_arch_hooks *hooks);
 /* After a successful attach. The caller then detaches the probes. */
-void taskpmu_arch_detach(void);
+void taskpmu_arch_detach(struct taskpmu_probes *probes);
 
 /* In words, the interrupts that nothing hooks, or "". */
 const char *taskpmu_arch_untraced(void);

@@ -6,7 +6,7 @@
 #include <linux/sched/task.h>
 #include <net/sock.h>
 
-#include "dump.h"
+#include "keep.h"
 
 #define MAX_PER_UID 8
 /* An unprivileged client's queue is this many times shorter. */
@@ -43,23 +43,32 @@ static bool opened_by_sender(const struct sk_buff *skb)
 	return file && uid_eq(file->f_cred->euid, current_euid());
 }
 
-static struct taskpmu_client *lookup(const struct taskpmu_set *set, const struct sk_buff *skb)
+static struct taskpmu_client *lookup(const struct sk_buff *skb)
 {
+	const struct taskpmu_set *set;
 	unsigned int i;
 
-	if (!set)
-		return NULL;
-	lockdep_assert_held(set->mutex);
-	for (i = 0; i < TASKPMU_MAX_CLIENTS; i++)
-		if (set->clients[i] && set->clients[i]->sk == NETLINK_CB(skb).sk)
-			return set->clients[i];
+	taskpmu_for_each_set(set) {
+		lockdep_assert_held(set->mutex);
+		for (i = 0; i < TASKPMU_MAX_CLIENTS; i++)
+			if (set->clients[i] && set->clients[i]->sk == NETLINK_CB(skb).sk)
+				return set->clients[i];
+	}
 	return NULL;
 }
 
-/* Why the sender may not speak for @client, which like @set may be NULL. */
-static const char *forbidden(const struct taskpmu_set *set, const struct sk_buff *skb,
-			     const struct taskpmu_client *client)
+struct taskpmu_set *taskpmu_client_set(const struct sk_buff *skb)
 {
+	const struct taskpmu_client *client = lookup(skb);
+
+	return client ? client->reader.set : taskpmu_set_main();
+}
+
+/* Why the sender may not speak for @client, which may be NULL. */
+static const char *forbidden(const struct sk_buff *skb, const struct taskpmu_client *client)
+{
+	const struct taskpmu_set *set = taskpmu_set_main();
+
 	if (taskpmu_client_privileged(skb))
 		return NULL;
 	if (!set || !set->share)
@@ -73,10 +82,9 @@ static const char *forbidden(const struct taskpmu_set *set, const struct sk_buff
 
 struct taskpmu_client *taskpmu_client_find(const struct sk_buff *skb, const char **error)
 {
-	struct taskpmu_set *set = taskpmu_set_running();
-	struct taskpmu_client *client = lookup(set, skb);
+	struct taskpmu_client *client = lookup(skb);
 
-	*error = forbidden(set, skb, client);
+	*error = forbidden(skb, client);
 	if (*error)
 		return ERR_PTR(-EPERM);
 	if (client)
@@ -85,14 +93,14 @@ struct taskpmu_client *taskpmu_client_find(const struct sk_buff *skb, const char
 	return ERR_PTR(-ENOTCONN);
 }
 
-static int free_slot(const struct taskpmu_set *set, bool privileged, const char **error)
+static int free_place(const struct taskpmu_set *set, bool privileged, const char **error)
 {
 	unsigned int i, unprivileged = 0, same_uid = 0;
-	int slot = -EUSERS;
+	int place = -EUSERS;
 
 	for (i = 0; i < TASKPMU_MAX_CLIENTS; i++) {
 		if (!set->clients[i]) {
-			slot = i;
+			place = i;
 		} else if (!set->clients[i]->reader.privileged) {
 			unprivileged++;
 			same_uid += uid_eq(set->clients[i]->reader.owner.uid, current_euid());
@@ -102,48 +110,47 @@ static int free_slot(const struct taskpmu_set *set, bool privileged, const char 
 		*error = "this user ID has its quota of 8 sockets on the counter set";
 	else if (!privileged && unprivileged >= taskpmu_user_share(TASKPMU_MAX_CLIENTS))
 		*error = "ordinary users together have their quota of 48 sockets on the counter set";
-	else if (slot < 0)
+	else if (place < 0)
 		*error = "the counter set has its limit of 64 sockets";
 	else
-		return slot;
+		return place;
 	return -EUSERS;
 }
 
-/* Returns the client's slot. */
+/* Returns the client's place. */
 static int admit(struct taskpmu_set *set, const struct sk_buff *skb,
 		 struct taskpmu_request *request)
 {
-	bool privileged = taskpmu_client_privileged(skb);
+	bool privileged = request->who.privileged;
 	struct taskpmu_client *client;
-	int slot = free_slot(set, privileged, &request->error);
+	int place = free_place(set, privileged, &request->error);
 
-	if (slot < 0)
-		return slot;
+	if (place < 0)
+		return place;
 	client = kzalloc(sizeof(*client), GFP_KERNEL);
 	if (!client)
 		return -ENOMEM;
 
 	taskpmu_reader_get(&client->reader, set, privileged);
-	client->user.pid = get_pid(task_tgid(current));
-	strscpy(client->user.name, current->comm, TASK_COMM_LEN);
-	client->portid = NETLINK_CB(skb).portid;
+	client->user = request->who;
+	get_pid(client->user.pid);
 	client->sk = NETLINK_CB(skb).sk;
 	sock_hold(client->sk);
 
-	set->clients[slot] = client;
-	WRITE_ONCE(set->portids[slot], client->portid);
+	set->clients[place] = client;
+	WRITE_ONCE(set->portids[place], client->user.portid);
 	taskpmu_set_join(set, &client->user);
-	return slot;
+	return place;
 }
 
-static void dismiss(struct taskpmu_set *set, unsigned int slot)
+static void dismiss(struct taskpmu_set *set, unsigned int place)
 {
-	struct taskpmu_client *client = set->clients[slot];
+	struct taskpmu_client *client = set->clients[place];
 
-	set->clients[slot] = NULL;
-	WRITE_ONCE(set->portids[slot], 0);
-	if (client->watch)
-		taskpmu_watch_destroy(client->watch);
+	set->clients[place] = NULL;
+	WRITE_ONCE(set->portids[place], 0);
+	if (client->user.watch)
+		taskpmu_watch_destroy(client->user.watch);
 	taskpmu_set_leave(set, &client->user);
 
 	sock_put(client->sk);
@@ -152,11 +159,11 @@ static void dismiss(struct taskpmu_set *set, unsigned int slot)
 	kfree(client);
 }
 
-static const char *beyond_sharing(struct taskpmu_request *request, bool keep)
+static const char *beyond_sharing(struct taskpmu_request *request)
 {
 	unsigned int i;
 
-	if (keep)
+	if (request->keep)
 		return "keeping or sharing a counter set needs CAP_PERFMON";
 	for (i = 0; i < request->nr_events; i++) {
 		if (request->events[i].modes != TASKPMU_MODE_USER) {
@@ -167,59 +174,69 @@ static const char *beyond_sharing(struct taskpmu_request *request, bool keep)
 	return NULL;
 }
 
-static void stop_keeping(struct taskpmu_set *set)
+static void describe_sender(const struct sk_buff *skb, struct taskpmu_user *who)
 {
-	taskpmu_set_keep(set, false, false);
-	taskpmu_dump_forget_origin(set);
+	who->pid = task_tgid(current);
+	who->uid = current_euid();
+	who->portid = NETLINK_CB(skb).portid;
+	who->privileged = taskpmu_client_privileged(skb);
+	taskpmu_copy_name(who->name, current->comm);
 }
 
-/* @fresh: this request has started the set. */
-static int start_keeping(struct taskpmu_set *set, bool share, bool fresh)
+static int grant(struct taskpmu_client *client, struct taskpmu_request *request)
 {
-	bool late = !set->keep && !fresh;
-	int err;
+	struct taskpmu_set *set = client->reader.set;
+	int err = 0;
 
-	taskpmu_set_keep(set, true, share || set->share);
-	err = late ? taskpmu_dump_mark_origin(set) : 0;
+	if (request->keep)
+		err = taskpmu_keep_start(set, request);
+	if (request->split && !err)
+		err = taskpmu_track_start(set);
 	if (err)
-		stop_keeping(set);
-	return err;
+		return err;
+	client->user.slots |= request->slots;
+	client->user.reserves |= request->who.reserves;
+	client->reader.split |= request->split;
+	return 0;
 }
 
-int taskpmu_client_start(const struct sk_buff *skb, struct taskpmu_request *request, bool keep,
-			 bool share)
+int taskpmu_client_start(const struct sk_buff *skb, struct taskpmu_request *request)
 {
-	struct taskpmu_set *set = taskpmu_set_running();
-	struct taskpmu_client *client = lookup(set, skb);
-	bool fresh = !set;
-	int err, slot = -1;
+	struct taskpmu_client *client = lookup(skb);
+	struct taskpmu_set *set;
+	int err, place;
 
-	request->error = forbidden(set, skb, client);
-	if (!request->error && !taskpmu_client_privileged(skb))
-		request->error = beyond_sharing(request, keep);
+	describe_sender(skb, &request->who);
+	request->error = forbidden(skb, client);
+	if (!request->error && !request->who.privileged)
+		request->error = beyond_sharing(request);
 	if (request->error)
 		return -EPERM;
-	if (share && !TASKPMU_CAN_SHARE) {
-		request->error = "this kernel cannot tell whether an exited task was dumpable, so sets cannot be shared";
-		return -EOPNOTSUPP;
-	}
+	if (request->share && !TASKPMU_CAN_SHARE)
+		return taskpmu_refuse(request, -EOPNOTSUPP,
+				      "this kernel cannot tell whether an exited task was dumpable, so sets cannot be shared");
+	/* The rows in its queue would have no parts. */
+	if (request->split && client && client->user.watch && !client->reader.split)
+		return taskpmu_refuse(request, -EALREADY, "SPLIT must come before WATCH");
 
-	set = taskpmu_set_request(request);
-	err = PTR_ERR_OR_ZERO(set);
-	if (!err && !client) {
-		slot = admit(set, skb, request);
-		err = min(slot, 0);
-	}
-	if (!err && keep)
-		err = start_keeping(set, share, fresh);
-	if (err && slot >= 0)
-		dismiss(set, slot);
+	set = taskpmu_request_grant(request, client ? client->reader.set : NULL);
+	if (IS_ERR(set))
+		return PTR_ERR(set);
+	if (client)
+		return grant(client, request);
+
+	place = admit(set, skb, request);
+	if (place < 0)
+		return place;
+	err = grant(set->clients[place], request);
+	if (err)
+		dismiss(set, place);
 	return err;
 }
 
 int taskpmu_client_stop(const struct sk_buff *skb, const char **error)
 {
-	struct taskpmu_set *set = taskpmu_set_running();
+	struct taskpmu_set *set = taskpmu_set_main();
 	unsigned int i;
 
 	if (!taskpmu_client_privileged(skb)) {
@@ -238,8 +255,8 @@ int taskpmu_client_stop(const struct sk_buff *skb, const char **error)
 	for (i = 0; i < TASKPMU_MAX_CLIENTS; i++)
 		if (set->clients[i] && !set->clients[i]->reader.privileged)
 			dismiss(set, i);
-	stop_keeping(set);
-	taskpmu_set_end_if_unused();
+	taskpmu_keep_stop(set);
+	taskpmu_set_release_unused();
 	return 0;
 }
 
@@ -277,7 +294,7 @@ static int add_to_watch(struct taskpmu_client *client, enum taskpmu_scope scope,
 			struct task_struct *task, bool (*notify)(void *client))
 {
 	unsigned int max = client->reader.set->max_exited;
-	struct taskpmu_watch *watch = client->watch;
+	struct taskpmu_watch *watch = client->user.watch;
 	int err;
 
 	if (watch)
@@ -295,7 +312,7 @@ static int add_to_watch(struct taskpmu_client *client, enum taskpmu_scope scope,
 	if (err)
 		taskpmu_watch_destroy(watch);
 	else
-		client->watch = watch;
+		client->user.watch = watch;
 	return err;
 }
 
@@ -306,7 +323,7 @@ int taskpmu_client_watch(struct taskpmu_client *client, enum taskpmu_scope scope
 	struct task_struct *task;
 	int err;
 
-	if (client->watch && (client->watch->scope != scope || !repeatable))
+	if (client->user.watch && (client->user.watch->scope != scope || !repeatable))
 		return -EALREADY;
 	/* Tasks that are gone by now are no part of a new watch. */
 	taskpmu_exit_reap_all(client->reader.set);
@@ -329,9 +346,9 @@ static bool port_may_be_client(u32 portid)
 	unsigned int i;
 
 	rcu_read_lock();
-	set = taskpmu_set_running();
-	for (i = 0; set && i < TASKPMU_MAX_CLIENTS; i++)
-		found |= READ_ONCE(set->portids[i]) == portid;
+	taskpmu_for_each_set(set)
+		for (i = 0; i < TASKPMU_MAX_CLIENTS; i++)
+			found |= READ_ONCE(set->portids[i]) == portid;
 	rcu_read_unlock();
 	return found;
 }
@@ -348,11 +365,11 @@ static int on_release(struct notifier_block *block, unsigned long action, void *
 		return NOTIFY_DONE;
 
 	taskpmu_set_lock();
-	set = taskpmu_set_running();
-	for (i = 0; set && i < TASKPMU_MAX_CLIENTS; i++)
-		if (set->portids[i] == closed->portid && set->clients[i] &&
-		    sock_flag(set->clients[i]->sk, SOCK_DEAD))
-			dismiss(set, i);
+	taskpmu_for_each_set(set)
+		for (i = 0; i < TASKPMU_MAX_CLIENTS; i++)
+			if (set->portids[i] == closed->portid && set->clients[i] &&
+			    sock_flag(set->clients[i]->sk, SOCK_DEAD))
+				dismiss(set, i);
 	taskpmu_set_unlock();
 	return NOTIFY_DONE;
 }

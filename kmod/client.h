@@ -11,16 +11,15 @@ struct taskpmu_client {
 	struct taskpmu_user user;
 	struct taskpmu_reader reader;
 	struct sock *sk; /* a reference */
-	u32 portid;
-	struct taskpmu_watch *watch;
 };
 
 bool taskpmu_client_privileged(const struct sk_buff *skb);
 
 /* In these, @skb is a request that current is sending. */
-int taskpmu_client_start(const struct sk_buff *skb, struct taskpmu_request *request, bool keep,
-			 bool share);
+int taskpmu_client_start(const struct sk_buff *skb, struct taskpmu_request *request);
 int taskpmu_client_stop(const struct sk_buff *skb, const char **error);
+/* The set that the socket uses, or else the main one, or NULL. */
+struct taskpmu_set *taskpmu_client_set(const struct sk_buff *skb);
 struct taskpmu_client *taskpmu_client_find(const struct sk_buff *skb, const char **error);
 
 /* A reference to a task that @client may ask about, or an ERR_PTR(). */

@@ -2,9 +2,21 @@
 /* Reserving counters through perf, and the reads that cannot fail. */
 #include "counter.h"
 
+#include <linux/slab.h>
+
 /* A storm of NMIs must not hold a CPU for ever. */
 #define MAX_TRIES	16
 #define AUDIT_TRIES	3
+
+struct counter {
+	struct hlist_node link;
+	struct perf_event *event;
+	struct taskpmu_encoding encoding;
+	u32 modes;
+	unsigned int nr_users;
+};
+
+static DEFINE_PER_CPU(struct hlist_head, counters);
 
 u64 taskpmu_counter_read(struct perf_event *event, bool direct)
 {
@@ -150,16 +162,55 @@ release:
 	return ERR_PTR(err);
 }
 
-/*
- * @cpu is online. Fails with ENOENT if this CPU lacks the event, or with ENOSPC,
- * EOPNOTSUPP or ENOMEM.
- */
+static struct perf_event *share_encoding(const struct taskpmu_encoding *encoding, u32 modes,
+					 unsigned int cpu)
+{
+	struct perf_event *event;
+	struct counter *counter;
+
+	hlist_for_each_entry(counter, per_cpu_ptr(&counters, cpu), link) {
+		if (counter->modes == modes && taskpmu_encoding_eq(&counter->encoding, encoding)) {
+			counter->nr_users++;
+			return counter->event;
+		}
+	}
+
+	counter = kmalloc(sizeof(*counter), GFP_KERNEL);
+	if (!counter)
+		return ERR_PTR(-ENOMEM);
+	event = open_encoding(encoding, modes, cpu);
+	if (IS_ERR(event)) {
+		kfree(counter);
+		return event;
+	}
+	counter->event = event;
+	counter->encoding = *encoding;
+	counter->modes = modes;
+	counter->nr_users = 1;
+	hlist_add_head(&counter->link, per_cpu_ptr(&counters, cpu));
+	return event;
+}
+
 struct perf_event *taskpmu_counter_open(const struct taskpmu_event *spec, unsigned int cpu)
 {
 	struct perf_event *event = ERR_PTR(-ENOENT);
 	unsigned int i;
 
 	for (i = 0; i < spec->nr_encodings && PTR_ERR(event) == -ENOENT; i++)
-		event = open_encoding(&spec->encoding[i], spec->modes, cpu);
+		event = share_encoding(&spec->encoding[i], spec->modes, cpu);
 	return event;
+}
+
+void taskpmu_counter_close(struct perf_event *event, unsigned int cpu)
+{
+	struct counter *counter;
+
+	hlist_for_each_entry(counter, per_cpu_ptr(&counters, cpu), link)
+		if (counter->event == event)
+			break;
+	if (WARN_ON_ONCE(!counter) || --counter->nr_users)
+		return;
+	hlist_del(&counter->link);
+	perf_event_release_kernel(event);
+	kfree(counter);
 }

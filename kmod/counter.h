@@ -62,11 +62,25 @@ static inline bool taskpmu_counter_overdue(const struct perf_event *event)
 	return local64_read(&event->hw.period_left) < -(s64)(taskpmu_counter_mask(event) / 8);
 }
 
+static inline bool taskpmu_encoding_eq(const struct taskpmu_encoding *a,
+				       const struct taskpmu_encoding *b)
+{
+	return a->type == b->type && a->config == b->config && a->config1 == b->config1 &&
+	       a->config2 == b->config2;
+}
+
 u64 taskpmu_counter_read(struct perf_event *event, bool direct);
 bool taskpmu_counter_audit(struct perf_event *event, u64 *total);
 
 /* Whether an encoding is for another PMU than a core's. */
 bool taskpmu_counter_foreign(const struct taskpmu_event *spec);
+
+/*
+ * Equal events get the same counter. These two need the sets' mutex and the
+ * hotplug lock, or run in a hotplug callback. Opening fails with ENOENT if this
+ * CPU lacks the event, or with ENOSPC, EOPNOTSUPP or ENOMEM.
+ */
 struct perf_event *taskpmu_counter_open(const struct taskpmu_event *spec, unsigned int cpu);
+void taskpmu_counter_close(struct perf_event *event, unsigned int cpu);
 
 #endif

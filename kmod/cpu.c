@@ -4,6 +4,15 @@
 
 #include <linux/slab.h>
 
+static struct taskpmu_cpu_tallies *alloc_tallies(struct taskpmu_set *set, int id)
+{
+	if (cpumask_test_cpu(id, &set->cpus))
+		return kvzalloc_node(sizeof(*set->no_tallies), GFP_KERNEL, cpu_to_node(id));
+	if (!set->no_tallies)
+		set->no_tallies = kvzalloc(sizeof(*set->no_tallies), GFP_KERNEL);
+	return set->no_tallies;
+}
+
 int taskpmu_cpu_alloc(struct taskpmu_set *set)
 {
 	struct taskpmu_cpu *cpu;
@@ -15,7 +24,7 @@ int taskpmu_cpu_alloc(struct taskpmu_set *set)
 
 	for_each_possible_cpu(id) {
 		cpu = per_cpu_ptr(set->cpu, id);
-		cpu->tallies = kvzalloc_node(sizeof(*cpu->tallies), GFP_KERNEL, cpu_to_node(id));
+		cpu->tallies = alloc_tallies(set, id);
 		if (!cpu->tallies) {
 			taskpmu_cpu_free(set);
 			return -ENOMEM;
@@ -23,10 +32,8 @@ int taskpmu_cpu_alloc(struct taskpmu_set *set)
 		cpu->set = set;
 		cpu->id = id;
 		cpu->top = &cpu->tallies->buckets.at[TASKPMU_BUCKET_NONE];
-		cpu->first_kernel = set->layout.nr_user_events;
-		cpu->kernel_events = cpu->first_kernel < set->layout.nr_events;
 		cpu->table = set->records.table;
-		cpu->slow.fold = true;
+		cpu->state.slow_fold = true;
 		seqcount_init(&cpu->flush_seq);
 		taskpmu_cpu_restore(cpu, &cpu->tallies->untracked);
 	}
@@ -37,8 +44,9 @@ void taskpmu_cpu_free(struct taskpmu_set *set)
 {
 	int id;
 
-	for_each_possible_cpu(id)
+	for_each_cpu(id, &set->cpus)
 		kvfree(per_cpu_ptr(set->cpu, id)->tallies);
+	kvfree(set->no_tallies);
 	free_percpu(set->cpu);
 }
 
@@ -47,7 +55,7 @@ void taskpmu_cpu_leave_fast_path(struct taskpmu_cpu *cpu)
 	struct taskpmu_bucket *bucket;
 
 	lockdep_assert_irqs_disabled();
-	cpu->slow.fold = true;
+	cpu->state.slow_fold = true;
 	for (bucket = cpu->dirty; bucket; bucket = bucket->next_dirty)
 		bucket->fast_key = 0;
 }
@@ -77,4 +85,27 @@ unsigned int taskpmu_cpu_nr_missing(const struct taskpmu_set *set, unsigned int 
 			nr++;
 	}
 	return nr;
+}
+
+void taskpmu_cpu_clear(struct taskpmu_set *set, u32 slots)
+{
+	struct taskpmu_cpu_tallies *tallies;
+	struct taskpmu_bucket *bucket;
+	int id;
+
+	for_each_cpu(id, &set->cpus) {
+		tallies = per_cpu_ptr(set->cpu, id)->tallies;
+		taskpmu_for_each_bucket(bucket, &tallies->buckets) {
+			taskpmu_tally_clear(&bucket->pending, slots);
+			taskpmu_tally_clear(&bucket->total, slots);
+		}
+		taskpmu_usage_clear(&set->layout, &tallies->idle.usage, slots);
+		taskpmu_usage_clear(&set->layout, &tallies->untracked.usage, slots);
+		taskpmu_tally_clear(&tallies->origin, slots);
+		taskpmu_tally_clear(&tallies->lost, slots);
+		taskpmu_tally_clear(&tallies->nmi_total, slots);
+		taskpmu_tally_clear(&tallies->nmi_folded, slots);
+		taskpmu_tally_clear(&tallies->slice_start, slots);
+		cond_resched();
+	}
 }

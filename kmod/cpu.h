@@ -12,13 +12,40 @@
 #define TASKPMU_CPU_H
 
 #include <linux/seqlock.h>
+#include <linux/smp.h>
 
 #include "bucket.h"
 #include "record.h"
 
-struct taskpmu_slot {
-	u64 last; /* the event's total at the last fold */
+/* An event that this CPU counts. */
+struct taskpmu_cpu_counter {
+	u64 last; /* its total at the last fold */
 	struct perf_event *event;
+	u32 offset; /* of its count in a tally */
+	u32 slot;
+};
+
+/* Up to the first without an event. */
+#define taskpmu_for_each_counter(counter, first) \
+	for (counter = (first); counter && counter->event; counter++)
+
+static __always_inline u64 *taskpmu_count_of(const struct taskpmu_tally *tally,
+					     const struct taskpmu_cpu_counter *counter)
+{
+	return (void *)tally + counter->offset;
+}
+
+/* A switch may take the fast path if this is just the epoch of the next task. */
+union taskpmu_cpu_state {
+	struct {
+		u32 epoch;	/* of the last snapshot that has copied this CPU */
+		/* Each has one writer. */
+		bool slow_fold;	/* the fast fold will not do on this CPU */
+		bool dirty;	/* there are buckets to flush */
+		bool nmi;	/* there is an NMI to fold */
+		bool listening;
+	};
+	u64 all;
 };
 
 /* A CPU's tallies. They are too large for per-CPU memory. */
@@ -31,7 +58,7 @@ struct taskpmu_cpu_tallies {
 	/* Advances that nobody was charged, and all flags given on this CPU. */
 	struct taskpmu_tally lost;
 
-	/* NMIs write the first two, and nothing else but cpu->slow.nmi. */
+	/* NMIs write the first two, and nothing else but cpu->state.nmi. */
 	struct taskpmu_tally nmi_total, nmi_mark, nmi_folded;
 
 	/* The running task's tally when it was switched in, for listeners. */
@@ -49,30 +76,29 @@ struct taskpmu_cpu {
 	struct taskpmu_tally *live;
 	struct taskpmu_record *record;
 	u64 clock;	/* at the last fold */
-	u64 mask;	/* of all events, unless slow.fold */
+	u64 mask;	/* of all events, unless state.slow_fold */
 	struct taskpmu_cpu_tallies *tallies;
-	/* Why a switch must take the general path. Each has one writer. */
-	union {
-		struct {
-			bool fold;	/* the fast fold will not do on this CPU */
-			bool flush;	/* there are dirty buckets */
-			bool nmi;	/* there is an NMI to fold */
-			bool listening;
-		};
-		u32 any;
-	} slow;
-	u16 epoch;	/* of the last snapshot that has copied this CPU */
-	bool kernel_events; /* the set has events that count kernel mode */
-	u8 first_kernel;    /* and this is the first */
+	union taskpmu_cpu_state state;
 	struct taskpmu_table table; /* a copy, to save a cache line */
-	/* Unless slow.fold, the events end at the first NULL. */
-	struct taskpmu_slot slot[TASKPMU_MAX_EVENTS + 1];
+	/* Those that count user mode alone come first. This is the first other, or NULL. */
+	struct taskpmu_cpu_counter *kernel;
+	struct taskpmu_cpu_counter counter[TASKPMU_MAX_EVENTS + 1];
 
 	struct taskpmu_set *set;
 	struct taskpmu_bucket *dirty;
 	seqcount_t flush_seq; /* for readers that may not interrupt this CPU */
 	unsigned int nmi_seq;
-	u32 missing;	/* events that this CPU lacks */
+	/* Masks of slots. */
+	u32 counted;
+	u32 missing;	/* this CPU lacks the event */
+	u32 user_only;
+	u32 nmi_slots;	/* those that NMIs read */
+	struct perf_event *event[TASKPMU_MAX_EVENTS]; /* by slot; set before it is counted */
+
+	/* Under the records' lock: a task that was running here when it changed its cgroup. */
+	const struct task_struct *moved;
+	call_single_data_t moved_csd;
+
 	unsigned int id;
 	bool counting;
 	bool paused;	/* by hotplug or suspend: it should be counting, but cannot */
@@ -83,9 +109,10 @@ struct taskpmu_cpu {
 int taskpmu_cpu_alloc(struct taskpmu_set *set);
 void taskpmu_cpu_free(struct taskpmu_set *set);
 
-/* These two read other CPUs, for STATUS. */
+/* These three reach into other CPUs. */
 bool taskpmu_cpu_all_direct(const struct taskpmu_set *set);
 unsigned int taskpmu_cpu_nr_missing(const struct taskpmu_set *set, unsigned int event);
+void taskpmu_cpu_clear(struct taskpmu_set *set, u32 slots);
 
 void taskpmu_cpu_leave_fast_path(struct taskpmu_cpu *cpu);
 
@@ -116,14 +143,20 @@ static inline void taskpmu_cpu_mark_dirty(struct taskpmu_cpu *cpu, struct taskpm
 	bucket->dirty = true;
 	bucket->next_dirty = cpu->dirty;
 	cpu->dirty = bucket;
-	cpu->slow.flush = true;
+	cpu->state.dirty = true;
 }
 
 static inline void taskpmu_cpu_flag_gap(struct taskpmu_cpu *cpu, struct taskpmu_tally *tally,
 					u32 bits)
 {
-	tally->gap |= bits;
-	cpu->tallies->lost.gap |= bits;
+	taskpmu_tally_flag_gap(tally, bits, 1);
+	taskpmu_tally_flag_gap(&cpu->tallies->lost, bits, 1);
+}
+
+/* For time, and every event that the CPU should count. */
+static inline u32 taskpmu_cpu_all_bits(const struct taskpmu_cpu *cpu)
+{
+	return TASKPMU_GAP_TIME | cpu->counted | cpu->missing;
 }
 
 #endif

@@ -4,7 +4,7 @@
 
 #include <linux/cred.h>
 
-#include "owner.h"
+#include "group.h"
 #include "set.h"
 #include "snapshot.h"
 
@@ -15,7 +15,8 @@ static void describe_set(struct taskpmu_dump *dump, const struct taskpmu_reader 
 	dump->set_id = set->id;
 	dump->layout = set->layout;
 	dump->unreliable = atomic_read(&set->unreliable);
-	dump->nr_counts = reader->privileged ? set->layout.nr_events : set->layout.nr_user_events;
+	dump->slots = reader->privileged ? set->slots.used : set->slots.user_only;
+	dump->split = reader->split;
 	dump->faults = set->all_cpus;
 }
 
@@ -89,6 +90,8 @@ static void add_tasks_share(struct cpu_rows *rows, const struct taskpmu_cpu_tall
 	taskpmu_for_each_bucket(bucket, &tallies->buckets)
 		taskpmu_tally_sub(rows->layout, &share, &bucket->snapshot);
 	share.calls = 0;
+	share.nr_gaps = tallies->snapshot.total.nr_gaps;
+	share.nr_partials = tallies->snapshot.total.nr_partials;
 
 	/* A stale total may lag behind its parts. */
 	if (rows->flags & TASKPMU_ROW_STALE) {
@@ -149,29 +152,38 @@ static bool knows_the_past(const struct taskpmu_reader *reader)
 static int add_history(struct taskpmu_dump *dump, const struct taskpmu_reader *reader)
 {
 	const struct taskpmu_set *set = reader->set;
-	bool missing = set->history.dropped.nr > (reader->privileged ? 0 : set->dropped_at_keep);
-	struct list_head *list = &dump->rows;
+	bool missing = !reader->privileged && set->quotas.at[reader->quota].evicted;
+	const struct taskpmu_quota *quota;
 	struct taskpmu_record *record;
 	struct taskpmu_row *row;
+	bool part, known;
 
-	list_for_each_entry(record, &set->history.records, link) {
+	taskpmu_for_each_retained(record, quota, set) {
 		cond_resched();
+		part = record->flags & TASKPMU_RECORD_END;
+		if (part && !reader->split)
+			continue;
 		if (!taskpmu_reader_sees(reader, record, false)) {
-			dump->nr_withheld += record->flags & TASKPMU_RECORD_HIDDEN &&
-					     taskpmu_reader_knows(reader, record);
+			known = taskpmu_reader_knows(reader, record);
+			dump->nr_unsplit += known && part;
+			dump->nr_withheld += known && !part && record->flags & TASKPMU_RECORD_HIDDEN;
 			continue;
 		}
 		if (!knows_the_past(reader)) {
 			missing = true;
 			continue;
 		}
-		row = taskpmu_row_add(&set->layout, list, TASKPMU_KIND_TASK, TASKPMU_GFP_CLIENT);
+		row = taskpmu_row_add(&set->layout, &dump->rows, TASKPMU_KIND_TASK,
+				      TASKPMU_GFP_CLIENT);
 		if (!row)
 			return -ENOMEM;
 		taskpmu_watch_read(NULL, reader, record, &row->usage);
 		taskpmu_row_identify(row, record, reader);
 	}
-	return missing ? add_dropped(set, list, &set->history.dropped, !reader->privileged) : 0;
+
+	if (reader->split && (reader->privileged || missing))
+		dump->nr_unsplit += set->history.nr_dropped_parts;
+	return missing ? add_dropped(set, &dump->rows, &set->history.dropped, true) : 0;
 }
 
 /* False if the task has turned secret, which is tested after all is read. */
@@ -181,7 +193,10 @@ static bool finish_task(struct taskpmu_row *row, const struct taskpmu_reader *re
 	const struct taskpmu_record *record = row->record;
 
 	row->record = NULL;
-	taskpmu_row_identify(row, record, reader);
+	row->id = record->serial;
+	/* One that was not read has no place either. */
+	if (row->kind == TASKPMU_KIND_TASK)
+		taskpmu_row_identify(row, record, reader);
 	if (!taskpmu_reader_sees(reader, record, !taskpmu_watch_is_all(watch)))
 		row->kind = TASKPMU_KIND_WITHHELD;
 	return row->kind == TASKPMU_KIND_TASK;
@@ -213,71 +228,118 @@ static void count_untracked(struct taskpmu_set *set, struct taskpmu_dump *dump,
 	raw_spin_unlock_irq(&set->records.lock);
 }
 
-static int add_snapshot(struct taskpmu_dump *dump, struct taskpmu_snapshot *snapshot, bool quiet)
+/* The rows of the live tasks, still to be finished. What is older has been reaped. */
+static int take(struct taskpmu_dump *dump, struct taskpmu_snapshot *snapshot, bool quiet)
 {
 	struct taskpmu_set *set = snapshot->set;
-	bool privileged = snapshot->reader->privileged;
 	struct taskpmu_chunk *chunk;
 	struct taskpmu_row *row;
-	u64 nr_withheld = 0;
 	int err;
 
-	if (privileged && !quiet)
+	INIT_LIST_HEAD(&dump->rows);
+	INIT_LIST_HEAD(&snapshot->rows);
+	taskpmu_track_catch_up(set);
+	raw_spin_lock_irq(&set->records.lock);
+	set->parts.stamp = set->parts.stamp + 1 ?: 1;
+	raw_spin_unlock_irq(&set->records.lock);
+
+	if (snapshot->reader->privileged && !quiet)
 		err = taskpmu_snapshot_take(snapshot);
 	else
 		err = taskpmu_snapshot_walk(snapshot, quiet);
-	taskpmu_exit_reap(set, snapshot->died_before);
+	taskpmu_exit_reap_before(set, snapshot->died_before, snapshot->serial);
+	dump->now_ns = snapshot->now_ns;
+
+	/* Around a suspend, a task that runs is not counted, and no switch may come to flag it. */
+	if (!set->hotplug.open)
+		list_for_each_entry(chunk, &snapshot->rows, link)
+			taskpmu_for_each_row(row, chunk)
+				taskpmu_tally_flag_gap(taskpmu_usage_own(&row->usage),
+						       TASKPMU_ALL_BITS, set->parts.stamp << 16);
+	return err;
+}
+
+int taskpmu_dump_snapshot(struct taskpmu_dump *dump, struct taskpmu_snapshot *snapshot,
+			  enum taskpmu_dump_mode mode)
+{
+	const struct taskpmu_watch *watch = snapshot->watch;
+	bool privileged = snapshot->reader->privileged;
+	bool quiet = mode == TASKPMU_DUMP_NO_IPI;
+	struct taskpmu_set *set = snapshot->set;
+	const struct taskpmu_dropped *dropped;
+	struct taskpmu_chunk *chunk;
+	struct taskpmu_row *row;
+	int err;
+
+	err = take(dump, snapshot, quiet);
 	list_for_each_entry(chunk, &snapshot->rows, link) {
 		taskpmu_for_each_row(row, chunk)
-			nr_withheld += !finish_task(row, snapshot->reader, snapshot->watch);
+			dump->nr_withheld += !finish_task(row, snapshot->reader, watch);
 		cond_resched();
 	}
 	list_splice(&snapshot->rows, &dump->rows);
-	dump->now_ns = snapshot->now_ns;
-	dump->nr_withheld = nr_withheld;
-	if (snapshot->watch && !privileged)
-		dump->nr_withheld += count_unknown(snapshot->watch);
+	if (watch && !privileged)
+		dump->nr_withheld += count_unknown(watch);
 
 	if (!err && privileged)
-		err = add_cpus(set, &dump->rows, taskpmu_watch_is_all(snapshot->watch),
+		err = add_cpus(set, &dump->rows, taskpmu_watch_is_all(watch),
 			       quiet ? TASKPMU_ROW_STALE : 0);
-	if (err)
-		return err;
-	if (!snapshot->watch)
-		return add_history(dump, snapshot->reader);
-	if (!snapshot->watch->dropped.nr)
-		return 0;
-	return add_dropped(set, &dump->rows, &snapshot->watch->dropped, false);
+	dropped = watch ? &watch->dropped : &set->history.dropped;
+	if (!err && dropped->nr && (watch || privileged))
+		err = add_dropped(set, &dump->rows, dropped, false);
+	return err;
 }
 
 int taskpmu_dump_all(struct taskpmu_dump *dump, const struct taskpmu_reader *reader,
 		     struct taskpmu_watch *watch, enum taskpmu_dump_mode mode)
 {
 	struct taskpmu_set *set = reader->set;
-	struct taskpmu_snapshot snapshot = {
-		.set = set,
-		.reader = reader,
-		.watch = watch,
-		.rows = LIST_HEAD_INIT(snapshot.rows),
-	};
+	struct taskpmu_snapshot snapshot = { .set = set, .reader = reader, .watch = watch };
 	int err = 0;
 
-	INIT_LIST_HEAD(&dump->rows);
 	if (mode == TASKPMU_DUMP_EXITED_ONLY) {
+		INIT_LIST_HEAD(&dump->rows);
 		taskpmu_exit_reap_all(set);
 		dump->now_ns = ktime_get_ns();
 		dump->nr_withheld = watch ? watch->nr_withheld : 0;
 	} else {
-		err = add_snapshot(dump, &snapshot, mode == TASKPMU_DUMP_NO_IPI);
+		err = taskpmu_dump_snapshot(dump, &snapshot, mode);
+		if (!err && !watch)
+			err = add_history(dump, reader);
 	}
 	count_untracked(set, dump, watch);
 	describe_set(dump, reader);
+	if (reader->split)
+		dump->nr_unsplit += READ_ONCE(set->parts.nr_late_moves) +
+				    (watch ? watch->nr_lost_parts : 0);
 
 	/* Final rows leave the queue only when nothing can fail any more. */
 	if (err)
 		taskpmu_row_free_all(&dump->rows);
 	else if (watch)
 		taskpmu_watch_drain(watch, &dump->rows);
+	taskpmu_exit_reap(set, snapshot.died_after);
+	return err;
+}
+
+int taskpmu_dump_groups(struct taskpmu_dump *dump, const struct taskpmu_reader *reader,
+			enum taskpmu_by by, enum taskpmu_dump_mode mode)
+{
+	struct taskpmu_set *set = reader->set;
+	struct taskpmu_snapshot snapshot = { .set = set, .reader = reader };
+	bool quiet = mode == TASKPMU_DUMP_NO_IPI;
+	int err;
+
+	err = take(dump, &snapshot, quiet) ?:
+	      taskpmu_group_rows(reader, by, &snapshot.rows, &dump->rows) ?:
+	      add_cpus(set, &dump->rows, true, quiet ? TASKPMU_ROW_STALE : 0);
+	taskpmu_row_free_all(&snapshot.rows);
+	count_untracked(set, dump, NULL);
+	describe_set(dump, reader);
+	dump->nr_unsplit = taskpmu_group_nr_unsplit(set, by);
+
+	if (err)
+		taskpmu_row_free_all(&dump->rows);
 	taskpmu_exit_reap(set, snapshot.died_after);
 	return err;
 }
@@ -297,51 +359,12 @@ int taskpmu_dump_task(struct taskpmu_dump *dump, const struct taskpmu_reader *re
 		return -ENOMEM;
 
 	row->record = record;
-	if (taskpmu_snapshot_task(reader, record, &row->usage) && finish_task(row, reader, NULL)) {
+	if (taskpmu_snapshot_task(reader, row) && finish_task(row, reader, NULL)) {
 		describe_set(dump, reader);
 		return 0;
 	}
 	taskpmu_row_free_all(&dump->rows);
 	return -EPERM;
-}
-
-/* The totals go on for those who use the set, so readers subtract these. */
-int taskpmu_dump_mark_origin(struct taskpmu_set *set)
-{
-	const struct taskpmu_reader all = {
-		.set = set,
-		.privileged = true,
-		.pids.pid_ns = &init_pid_ns,
-	};
-	struct taskpmu_dump origin = {};
-	struct taskpmu_record *record;
-	struct taskpmu_chunk *chunk;
-	struct taskpmu_row *row;
-	int err;
-
-	err = taskpmu_dump_all(&origin, &all, NULL, TASKPMU_DUMP_EXACT);
-	if (err)
-		return err;
-	set->keep_ns = origin.now_ns;
-	set->dropped_at_keep = set->history.dropped.nr;
-	/* Readers have pid namespaces of their own. */
-	list_for_each_entry(chunk, &origin.rows, link) {
-		taskpmu_for_each_row(row, chunk)
-			row->pid = row->tid = row->ppid = 0;
-		cond_resched();
-	}
-	list_splice(&origin.rows, &set->origin);
-
-	/* No unprivileged socket is a user yet, so their totals can simply begin here. */
-	list_for_each_entry(record, &set->history.records, link)
-		taskpmu_record_access(&set->layout, record)->owner.uid = INVALID_UID;
-	return taskpmu_owner_restart_all(set);
-}
-
-void taskpmu_dump_forget_origin(struct taskpmu_set *set)
-{
-	taskpmu_row_free_all(&set->origin);
-	set->dropped_at_keep = 0;
 }
 
 int taskpmu_dump_origin(struct taskpmu_dump *dump, const struct taskpmu_reader *reader)

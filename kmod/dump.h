@@ -3,15 +3,17 @@
 #ifndef TASKPMU_DUMP_H
 #define TASKPMU_DUMP_H
 
-#include "watch.h"
+#include "epoch.h"
 
 struct taskpmu_dump {
 	struct list_head rows;
-	u64 set_id, now_ns, nr_untracked, nr_withheld;
+	u64 set_id, now_ns, nr_untracked, nr_withheld, nr_unsplit;
 	enum taskpmu_shortage shortage;
 	struct taskpmu_layout layout;
 	u32 unreliable;		/* gap bits of every tally */
-	unsigned int nr_counts; /* that may be sent */
+	u32 slots;		/* that may be sent */
+	bool split;		/* tasks are in parts */
+	bool cpus_only;		/* other rows are not to be sent */
 	bool faults;		/* they are meaningful */
 };
 
@@ -26,10 +28,14 @@ int taskpmu_dump_all(struct taskpmu_dump *dump, const struct taskpmu_reader *rea
 		     struct taskpmu_watch *watch, enum taskpmu_dump_mode mode);
 int taskpmu_dump_task(struct taskpmu_dump *dump, const struct taskpmu_reader *reader,
 		      struct task_struct *task);
-
-/* Where the totals of a kept set begin. Mark it when a set that already runs is kept. */
+/* The groups of a kept set, for a privileged reader. */
+int taskpmu_dump_groups(struct taskpmu_dump *dump, const struct taskpmu_reader *reader,
+			enum taskpmu_by by, enum taskpmu_dump_mode mode);
+/* Where the totals of a kept set begin. */
 int taskpmu_dump_origin(struct taskpmu_dump *dump, const struct taskpmu_reader *reader);
-int taskpmu_dump_mark_origin(struct taskpmu_set *set);
-void taskpmu_dump_forget_origin(struct taskpmu_set *set);
+
+/* The live tasks and the CPUs. The caller frees the rows and reaps snapshot->died_after. */
+int taskpmu_dump_snapshot(struct taskpmu_dump *dump, struct taskpmu_snapshot *snapshot,
+			  enum taskpmu_dump_mode mode);
 
 #endif

@@ -31,6 +31,7 @@ void taskpmu_epoch_copy_record(struct taskpmu_set *set, struct taskpmu_record *r
 			row = taskpmu_row_take(&snapshot->rows, &snapshot->spare);
 		if (row) {
 			row->record = record;
+			taskpmu_row_place(set, row);
 			taskpmu_watch_read(snapshot->watch, snapshot->reader, record, &row->usage);
 		}
 		/* A switch that sees this charges the record, so copy first. */
@@ -47,7 +48,7 @@ static void copy_bucket(const struct taskpmu_watch *watch, const struct taskpmu_
 
 	if (watch && watch->interrupts) {
 		taskpmu_tally_copy(layout, &bucket->snapshot,
-				   taskpmu_watch_interrupt(watch, cpu->id, bucket->index));
+				   taskpmu_watch_interrupt(layout, watch, cpu->id, bucket->index));
 		return;
 	}
 	/* Only a CPU that is left undisturbed has anything pending, or flushes meanwhile. */
@@ -63,21 +64,23 @@ void taskpmu_epoch_copy_cpu(const struct taskpmu_snapshot *snapshot, struct task
 	const struct taskpmu_layout *layout = &cpu->set->layout;
 	struct taskpmu_cpu_tallies *tallies = cpu->tallies;
 	struct taskpmu_tally *total = &tallies->snapshot.total;
+	struct taskpmu_tally *lost = &tallies->snapshot.lost;
+	const struct taskpmu_cpu_counter *counter;
 	struct taskpmu_bucket *bucket;
-	unsigned int i;
 
 	taskpmu_for_each_bucket(bucket, &tallies->buckets)
 		copy_bucket(snapshot->watch, cpu, bucket);
 	taskpmu_usage_copy(layout, &tallies->snapshot.idle, &tallies->idle.usage);
 	taskpmu_usage_copy(layout, &tallies->snapshot.untracked, &tallies->untracked.usage);
-	taskpmu_tally_copy(layout, &tallies->snapshot.lost, &tallies->lost);
+	taskpmu_tally_copy(layout, lost, &tallies->lost);
 
+	memset(total, 0, layout->tally_size);
 	total->time = READ_ONCE(cpu->clock);
-	for (i = 0; i < layout->nr_events; i++)
-		total->count[i] = READ_ONCE(cpu->slot[i].last);
+	taskpmu_for_each_counter(counter, cpu->counter)
+		total->count[counter->slot] = READ_ONCE(counter->last);
 	taskpmu_tally_sub(layout, total, &tallies->origin);
-	total->gap = tallies->snapshot.lost.gap;
-	total->partial = tallies->snapshot.lost.partial;
+	taskpmu_tally_flag_gap(total, lost->gap, lost->nr_gaps);
+	taskpmu_tally_flag_partial(total, lost->partial, lost->nr_partials);
 }
 
 void taskpmu_epoch_catch_up(struct taskpmu_cpu *cpu)
@@ -86,7 +89,7 @@ void taskpmu_epoch_catch_up(struct taskpmu_cpu *cpu)
 	/* Pairs with taskpmu_epoch_begin(). */
 	u16 epoch = smp_load_acquire(&set->records.epoch);
 
-	if (cpu->epoch == epoch)
+	if (cpu->state.epoch == epoch)
 		return;
 	/* The audit makes the totals perf's own. */
 	taskpmu_fold(cpu, true);
@@ -95,7 +98,7 @@ void taskpmu_epoch_catch_up(struct taskpmu_cpu *cpu)
 	if (cpu->record->task)
 		taskpmu_epoch_copy_record(set, cpu->record);
 
-	cpu->epoch = epoch;
+	cpu->state.epoch = epoch;
 	cpu->tallies->idle.epoch = epoch;
 	cpu->tallies->untracked.epoch = epoch;
 }

@@ -6,6 +6,9 @@
 #include "set.h"
 
 #include <linux/cred.h>
+#include <linux/sched/task.h>
+
+#include "group.h"
 
 #define MAX_BATCH	256U
 #define MAX_DELAY	HZ
@@ -23,7 +26,7 @@ static void reap_later(struct irq_work *work)
 {
 	struct taskpmu_set *set = container_of(work, struct taskpmu_set, reaper.later);
 
-	if (!llist_empty(&set->reaper.dead))
+	if (!llist_empty(&set->reaper.dead) || READ_ONCE(set->parts.nr_queued))
 		queue_delayed_work(set->wq, &set->reaper.work, MAX_DELAY);
 }
 
@@ -34,14 +37,19 @@ static void reap_now(struct irq_work *work)
 	mod_delayed_work(set->wq, &set->reaper.work, 0);
 }
 
-void taskpmu_exit_queue(struct taskpmu_set *set, struct taskpmu_record *record)
+void taskpmu_exit_wake(struct taskpmu_set *set, bool first)
 {
 	struct taskpmu_reaper *reaper = &set->reaper;
 
-	if (llist_add(&record->dead, &reaper->dead))
+	if (first)
 		irq_work_queue(&reaper->later);
 	if (atomic_inc_return(&reaper->nr_dead) == reaper->batch)
 		irq_work_queue(&reaper->now);
+}
+
+void taskpmu_exit_queue(struct taskpmu_set *set, struct taskpmu_record *record)
+{
+	taskpmu_exit_wake(set, llist_add(&record->dead, &set->reaper.dead));
 }
 
 struct llist_node *taskpmu_exit_take(struct taskpmu_set *set)
@@ -53,70 +61,127 @@ struct llist_node *taskpmu_exit_take(struct taskpmu_set *set)
 	return llist_reverse_order(llist_del_all(&set->reaper.dead));
 }
 
-static void drop(struct taskpmu_set *set, struct taskpmu_record *record)
+/* From here on, who may see the record no longer depends on its task. */
+static void freeze_access(struct taskpmu_record *record, struct task_struct *task)
 {
-	taskpmu_usage_add(&set->layout, &set->history.dropped.usage, &record->usage);
-	set->history.dropped.nr++;
-	taskpmu_record_free(set, record);
+	if (!uid_valid(record->owner.uid))
+		return;
+	record->domain = taskpmu_access_domain(task);
+	if (!taskpmu_owner_eq(record->owner, taskpmu_access_owner(task)))
+		record->flags |= TASKPMU_RECORD_HIDDEN;
 }
 
-static void reap(struct taskpmu_set *set, struct taskpmu_record *record)
+/* A change of place that nothing has made up for. */
+static void check_place(struct taskpmu_set *set, const struct taskpmu_record *record, kuid_t uid)
 {
-	struct taskpmu_record_access *access = taskpmu_record_access(&set->layout, record);
-	struct taskpmu_history *history = &set->history;
-	kuid_t uid = task_uid(record->task);
-	unsigned int max = history->max;
+	if (!(record->flags & TASKPMU_RECORD_UNSPLIT) && uid_eq(uid, record->place.uid))
+		return;
+	raw_spin_lock_irq(&set->records.lock);
+	set->parts.nr_late_moves++;
+	raw_spin_unlock_irq(&set->records.lock);
+}
 
-	if (max && !taskpmu_access_reserve(record->task))
-		max = taskpmu_user_share(max);
-	if (uid_valid(access->owner.uid)) {
-		uid = access->owner.uid;
-		access->domain = taskpmu_access_domain(record->task);
-		if (!taskpmu_owner_eq(access->owner, taskpmu_access_owner(record->task)))
-			record->flags |= TASKPMU_RECORD_HIDDEN;
-	}
+static void reap_task(struct taskpmu_set *set, struct taskpmu_record *record)
+{
+	struct task_struct *task = record->task;
+	kuid_t uid = task_uid(task);
+	char name[TASK_COMM_LEN];
+
+	memcpy(name, task->comm, sizeof(name));
+	name[sizeof(name) - 1] = '\0';
+	freeze_access(record, task);
 	taskpmu_record_remove(set, record);
-	taskpmu_watch_deliver(set, record, uid);
 
-	/* The oldest stay, so that nobody can push out another's record. */
-	if (history->nr >= max || !taskpmu_ids_freeze(&record->ids)) {
-		drop(set, record);
+	if (record->flags & TASKPMU_RECORD_PLACED) {
+		check_place(set, record, uid);
+		taskpmu_record_name_cgroup(set, record);
+	}
+	if (set->groups) {
+		taskpmu_group_add_part(set, record);
+		taskpmu_copy_name(record->place.name, name);
+		taskpmu_group_add_task(set, record);
+	} else {
+		memcpy(record->place.name, name, sizeof(name));
+	}
+	taskpmu_watch_deliver(set, record, uid_valid(record->owner.uid) ? record->owner.uid : uid);
+	taskpmu_history_add(set, record);
+}
+
+static void reap_part(struct taskpmu_set *set, struct taskpmu_record *record)
+{
+	struct task_struct *task = record->task;
+
+	record->task = NULL;
+	taskpmu_record_name_cgroup(set, record);
+	if (set->groups)
+		taskpmu_group_add_part(set, record);
+	/* Only the end of a move is anybody's row. */
+	if (!task) {
+		taskpmu_record_free(set, record);
 		return;
 	}
-	list_add_tail(&record->link, &history->records);
-	history->nr++;
+	freeze_access(record, task);
+	put_task_struct(task);
+	taskpmu_watch_deliver_part(set, record);
+	taskpmu_history_add(set, record);
 }
 
-void taskpmu_exit_reap(struct taskpmu_set *set, struct llist_node *list)
+/* With a @serial, leave the parts that are no part of the latest snapshot. */
+static void reap_parts(struct taskpmu_set *set, const u64 *serial)
+{
+	struct taskpmu_parts *parts = &set->parts;
+	struct taskpmu_record *record, *next;
+	unsigned int nr = 0;
+	LIST_HEAD(list);
+
+	raw_spin_lock_irq(&set->records.lock);
+	list_splice_init(&parts->queue, &list);
+	raw_spin_unlock_irq(&set->records.lock);
+	if (list_empty(&list))
+		return;
+
+	list_for_each_entry_safe(record, next, &list, link) {
+		if (serial && (record->serial > *serial || record->stamp == parts->stamp))
+			continue;
+		list_del(&record->link);
+		reap_part(set, record);
+		nr++;
+		cond_resched();
+	}
+
+	raw_spin_lock_irq(&set->records.lock);
+	list_splice(&list, &parts->queue);
+	parts->nr_queued -= nr;
+	/* Those that came meanwhile did not find the queue empty. */
+	if (parts->nr_queued)
+		irq_work_queue(&set->reaper.later);
+	raw_spin_unlock_irq(&set->records.lock);
+}
+
+/* A task's parts have been queued before it, and must be reaped with it. */
+static void reap(struct taskpmu_set *set, struct llist_node *list, const u64 *serial)
 {
 	struct taskpmu_record *record, *next;
 	unsigned int nr = 0;
 
 	lockdep_assert_held(set->mutex);
+	reap_parts(set, serial);
 	llist_for_each_entry_safe(record, next, list, dead) {
-		reap(set, record);
+		reap_task(set, record);
 		if (!(++nr % 64))
 			cond_resched();
 	}
 	taskpmu_pool_recycle(&set->pool);
 }
 
-void taskpmu_exit_retain(struct taskpmu_set *set, unsigned int max)
+void taskpmu_exit_reap(struct taskpmu_set *set, struct llist_node *list)
 {
-	struct taskpmu_history *history = &set->history;
-	struct taskpmu_record *record, *next;
+	reap(set, list, NULL);
+}
 
-	lockdep_assert_held(set->mutex);
-	history->max = max;
-	if (max)
-		return;
-	list_for_each_entry_safe(record, next, &history->records, link) {
-		drop(set, record);
-		cond_resched();
-	}
-	INIT_LIST_HEAD(&history->records);
-	history->nr = 0;
-	taskpmu_pool_recycle(&set->pool);
+void taskpmu_exit_reap_before(struct taskpmu_set *set, struct llist_node *list, u64 serial)
+{
+	reap(set, list, &serial);
 }
 
 void taskpmu_exit_start(struct taskpmu_set *set, unsigned int max_tasks)
@@ -129,14 +194,15 @@ void taskpmu_exit_start(struct taskpmu_set *set, unsigned int max_tasks)
 	reaper->later = IRQ_WORK_INIT_LAZY(reap_later);
 	reaper->now = IRQ_WORK_INIT_HARD(reap_now);
 	INIT_DELAYED_WORK(&reaper->work, reap_work);
-	INIT_LIST_HEAD(&set->history.records);
+	INIT_LIST_HEAD(&set->history.quotas);
+	INIT_LIST_HEAD(&set->parts.queue);
 }
 
 void taskpmu_exit_stop(struct taskpmu_set *set)
 {
 	/* The dead are still in the list of records, and go with it. */
 	taskpmu_exit_take(set);
-	taskpmu_exit_retain(set, 0);
+	reap_parts(set, NULL);
 }
 
 void taskpmu_exit_sync(struct taskpmu_set *set)

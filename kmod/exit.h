@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Exited tasks: from their last switch to their final rows. */
+/* The reaper: from a task's last switch, or the end of a part, to rows and totals. */
 #ifndef TASKPMU_EXIT_H
 #define TASKPMU_EXIT_H
 
@@ -16,27 +16,23 @@ struct taskpmu_reaper {
 	struct delayed_work work;
 };
 
-/* Every task that has exited since the start of the set is in here. */
-struct taskpmu_history {
-	struct list_head records;
-	unsigned int nr, max;
-	struct taskpmu_dropped dropped;
-};
-
 /* From the last switch of the record's task, under the runqueue lock. */
 void taskpmu_exit_queue(struct taskpmu_set *set, struct taskpmu_record *record);
 
+/* Something has been queued, perhaps as the @first. Any context but NMI. */
+void taskpmu_exit_wake(struct taskpmu_set *set, bool first);
+
 /* Take the records that wait for the reaper, linked by ->dead, oldest first. */
 struct llist_node *taskpmu_exit_take(struct taskpmu_set *set);
+/* Reap those, and all parts. */
 void taskpmu_exit_reap(struct taskpmu_set *set, struct llist_node *list);
+/* Reap those, and the parts from before the latest snapshot, whose youngest task is @serial. */
+void taskpmu_exit_reap_before(struct taskpmu_set *set, struct llist_node *list, u64 serial);
 
 static inline void taskpmu_exit_reap_all(struct taskpmu_set *set)
 {
 	taskpmu_exit_reap(set, taskpmu_exit_take(set));
 }
-
-/* Retain up to @max exited tasks. With 0, those in the history are dropped. */
-void taskpmu_exit_retain(struct taskpmu_set *set, unsigned int max);
 
 void taskpmu_exit_start(struct taskpmu_set *set, unsigned int max_tasks);
 /* No hook runs any more. */

@@ -29,19 +29,22 @@ static int join(struct taskpmu_hold *hold, const struct taskpmu_event *events,
 
 	if (!request)
 		return -ENOMEM;
+	request->who = hold->user;
 	request->nr_events = nr_events;
 	memcpy(request->events, events, nr_events * sizeof(*events));
 
 	taskpmu_set_lock();
-	set = taskpmu_set_request(request);
-	if (!IS_ERR(set))
+	set = taskpmu_request_grant(request, NULL);
+	if (!IS_ERR(set)) {
+		hold->user.slots = request->slots;
 		taskpmu_set_join(set, &hold->user);
+	}
 	taskpmu_set_unlock();
 
 	hold->listener.set = set;
 	hold->listener.nr_events = nr_events;
 	memcpy(hold->listener.index, request->index, sizeof(request->index));
-	kfree(request);
+	taskpmu_request_free(request);
 	return PTR_ERR_OR_ZERO(set);
 }
 
@@ -62,6 +65,7 @@ struct taskpmu_hold *taskpmu_hold(const char *name, const struct taskpmu_event *
 	if (!hold)
 		return ERR_PTR(-ENOMEM);
 	strscpy(hold->user.name, name, sizeof(hold->user.name));
+	hold->user.privileged = true;
 	err = join(hold, events, nr_events);
 	if (!err)
 		return hold;
@@ -84,18 +88,17 @@ int taskpmu_read_task(struct taskpmu_hold *hold, struct task_struct *task,
 		      struct taskpmu_counts *counts)
 {
 	const struct taskpmu_reader everything = { .set = hold->listener.set, .privileged = true };
-	struct taskpmu_record *record;
-	struct taskpmu_usage usage;
+	struct taskpmu_row row;
 
 	taskpmu_set_lock();
-	record = taskpmu_record_find(everything.set, task);
-	if (record)
-		taskpmu_snapshot_task(&everything, record, &usage);
+	row.record = taskpmu_record_find(everything.set, task);
+	if (row.record)
+		taskpmu_snapshot_task(&everything, &row);
 	taskpmu_set_unlock();
-	if (!record)
+	if (!row.record)
 		return -ENOBUFS;
 
-	taskpmu_slice_counts(&hold->listener, taskpmu_usage_own(&usage), counts);
+	taskpmu_slice_counts(&hold->listener, taskpmu_usage_own(&row.usage), counts);
 	return 0;
 }
 EXPORT_SYMBOL_GPL(taskpmu_read_task);

@@ -5,19 +5,18 @@
 #include "set.h"
 
 /* An event's total, from perf itself if asked to or if it looks wrong. */
-static u64 read_event(struct taskpmu_cpu *cpu, unsigned int i, bool audit)
+static u64 read_event(struct taskpmu_cpu *cpu, struct taskpmu_cpu_counter *counter, bool audit)
 {
-	struct taskpmu_slot *slot = &cpu->slot[i];
 	u64 total;
 
 	if (!audit || !cpu->direct) {
-		total = taskpmu_counter_read(slot->event, cpu->direct);
-		if (!cpu->direct || total - slot->last <= TASKPMU_ARCH_MAX_STEP)
+		total = taskpmu_counter_read(counter->event, cpu->direct);
+		if (!cpu->direct || total - counter->last <= TASKPMU_ARCH_MAX_STEP)
 			return total;
 	}
-	if (!taskpmu_counter_audit(slot->event, &total)) {
+	if (!taskpmu_counter_audit(counter->event, &total)) {
 		/* There is no telling since when, or who was charged. */
-		atomic_or(BIT(i), &cpu->set->unreliable);
+		atomic_or(BIT(counter->slot), &cpu->set->unreliable);
 		cpu->direct = false;
 		taskpmu_cpu_leave_fast_path(cpu);
 	}
@@ -90,40 +89,35 @@ static u32 fold_time(struct taskpmu_cpu *cpu)
 	return TASKPMU_GAP_TIME;
 }
 
-static u32 fold_event(struct taskpmu_cpu *cpu, unsigned int i, bool audit)
+static u32 fold_event(struct taskpmu_cpu *cpu, struct taskpmu_cpu_counter *counter, bool audit)
 {
-	struct taskpmu_slot *slot = &cpu->slot[i];
 	struct taskpmu_tally *to = cpu->live;
-	unsigned int seq, tries = 64;
+	unsigned int i = counter->slot, seq, tries = 64;
 	u64 now, nmi;
 
 	/* The entry of an open interrupt may have left this one unread. */
-	if (i < cpu->first_kernel)
+	if (cpu->user_only & BIT(i))
 		to = taskpmu_usage_own(&cpu->record->usage);
-	if (!slot->event) {
-		to->partial |= BIT(i);
-		return 0;
-	}
 
 	do {
 		seq = nmi_begin(cpu);
-		now = read_event(cpu, i, audit);
+		now = read_event(cpu, counter, audit);
 		nmi = cpu->tallies->nmi_total.count[i];
 	} while (nmi_retry(cpu, seq) && --tries);
 
 	/* Where firmware names the wrong interrupt, any wrap may have been missed. */
-	if (audit && taskpmu_counter_overdue(slot->event))
+	if (audit && taskpmu_counter_overdue(counter->event))
 		atomic_or(BIT(i), &cpu->set->unreliable);
 
 	/* An earlier read was too high, and there is no telling who was charged. */
-	if ((s64)(now - slot->last) < 0)
+	if ((s64)(now - counter->last) < 0)
 		atomic_or(BIT(i), &cpu->set->unreliable);
 
-	if (fold_column(COLUMN(cpu, slot->last, to, count[i]), now, nmi) && tries &&
-	    !taskpmu_counter_stopped(slot->event))
+	if (fold_column(COLUMN(cpu, counter->last, to, count[i]), now, nmi) && tries &&
+	    !taskpmu_counter_stopped(counter->event))
 		return 0;
 	taskpmu_cpu_flag_gap(cpu, to, BIT(i));
-	return i < cpu->first_kernel ? 0 : BIT(i);
+	return cpu->user_only & BIT(i) ? 0 : BIT(i);
 }
 
 static void fold_nmi_calls(struct taskpmu_cpu *cpu, u32 gap)
@@ -134,30 +128,46 @@ static void fold_nmi_calls(struct taskpmu_cpu *cpu, u32 gap)
 
 	bucket->pending.calls += calls - tallies->nmi_folded.calls;
 	tallies->nmi_folded.calls = calls;
-	bucket->pending.gap |= gap;
-	bucket->pending.partial |= cpu->missing & ~(BIT(cpu->first_kernel) - 1);
+	if (gap)
+		taskpmu_tally_flag_gap(&bucket->pending, gap, 1);
+	if (cpu->missing & ~cpu->user_only)
+		taskpmu_tally_flag_partial(&bucket->pending, cpu->missing & ~cpu->user_only, 1);
 	taskpmu_cpu_mark_dirty(cpu, bucket);
+}
+
+static void flag_missing(struct taskpmu_cpu *cpu)
+{
+	u32 user = cpu->missing & cpu->user_only, kernel = cpu->missing & ~user;
+
+	if (user)
+		taskpmu_tally_flag_partial(taskpmu_usage_own(&cpu->record->usage), user, 1);
+	if (kernel)
+		taskpmu_tally_flag_partial(cpu->live, kernel, 1);
+	taskpmu_tally_flag_partial(&cpu->tallies->lost, cpu->missing, 1);
 }
 
 void taskpmu_fold(struct taskpmu_cpu *cpu, bool audit)
 {
-	unsigned int seq = nmi_begin(cpu), i;
-	bool nmi = READ_ONCE(cpu->slow.nmi);
+	unsigned int seq = nmi_begin(cpu);
+	struct taskpmu_cpu_counter *counter;
+	bool nmi = READ_ONCE(cpu->state.nmi);
 	u32 gap;
 
 	lockdep_assert_irqs_disabled();
 	/* Cleared before the reads, so that a later NMI is left for next time. */
-	WRITE_ONCE(cpu->slow.nmi, false);
+	WRITE_ONCE(cpu->state.nmi, false);
 	gap = fold_time(cpu);
-	for (i = 0; i < cpu->set->layout.nr_events; i++)
-		gap |= fold_event(cpu, i, audit);
+	taskpmu_for_each_counter(counter, cpu->counter)
+		gap |= fold_event(cpu, counter, audit);
+	if (cpu->missing)
+		flag_missing(cpu);
 	if (nmi || nmi_retry(cpu, seq))
 		fold_nmi_calls(cpu, gap);
 }
 
-void taskpmu_fold_from(struct taskpmu_cpu *cpu, unsigned int first)
+void taskpmu_fold_from(struct taskpmu_cpu *cpu, struct taskpmu_cpu_counter *first)
 {
-	if (cpu->slow.fold || !taskpmu_fold_time(cpu, cpu->live) ||
-	    !taskpmu_fold_events(cpu, cpu->live, first))
+	if (cpu->state.slow_fold || !taskpmu_fold_time(cpu, cpu->live) ||
+	    (first && !taskpmu_fold_events(cpu, cpu->live, first)))
 		taskpmu_fold(cpu, false);
 }

@@ -14,7 +14,7 @@ static __always_inline bool taskpmu_nmi_pending(const struct taskpmu_cpu *cpu)
 	/* Test after the read that an NMI would have spoilt. */
 	if (TASKPMU_ARCH_NMI)
 		barrier();
-	return TASKPMU_ARCH_NMI && READ_ONCE(cpu->slow.nmi);
+	return TASKPMU_ARCH_NMI && READ_ONCE(cpu->state.nmi);
 }
 
 /* The fast fold, in two parts. After a failure, the general one must follow. */
@@ -31,31 +31,29 @@ static __always_inline bool taskpmu_fold_time(struct taskpmu_cpu *cpu, struct ta
 }
 
 static __always_inline bool taskpmu_fold_events(struct taskpmu_cpu *cpu, struct taskpmu_tally *to,
-						unsigned int first)
+						struct taskpmu_cpu_counter *counter)
 {
-	struct taskpmu_slot *slot = &cpu->slot[first];
-	u64 *count = to->count + first;
-	u64 mask = cpu->mask, total, step;
-	struct taskpmu_slot was;
+	u64 mask = cpu->mask, total, step, last;
+	struct perf_event *event;
 
 	/* Or GCC works each address out again for every use: 3 instructions an event. */
-	OPTIMIZER_HIDE_VAR(slot);
-	for (was = *slot; was.event; was = *slot) {
-		if (unlikely(!taskpmu_counter_try(was.event, mask, TASKPMU_ARCH_NMI, &total)))
+	OPTIMIZER_HIDE_VAR(counter);
+	while (last = counter->last, (event = counter->event)) {
+		if (unlikely(!taskpmu_counter_try(event, mask, TASKPMU_ARCH_NMI, &total)))
 			return false;
-		step = total - was.last;
+		step = total - last;
 		if (unlikely(step > TASKPMU_ARCH_MAX_STEP || taskpmu_nmi_pending(cpu)))
 			return false;
-		slot++->last = total;
-		*count++ += step;
-		OPTIMIZER_HIDE_VAR(slot);
+		*taskpmu_count_of(to, counter) += step;
+		counter++->last = total;
+		OPTIMIZER_HIDE_VAR(counter);
 	}
 	return true;
 }
 
 /* The general fold. With @audit, the values are perf's own, and the direct read is checked. */
 void taskpmu_fold(struct taskpmu_cpu *cpu, bool audit);
-/* Fold time and the events from @first on, as cheaply as this CPU allows. */
-void taskpmu_fold_from(struct taskpmu_cpu *cpu, unsigned int first);
+/* Fold time and the events from @first on, if any, as cheaply as this CPU allows. */
+void taskpmu_fold_from(struct taskpmu_cpu *cpu, struct taskpmu_cpu_counter *first);
 
 #endif

@@ -35,8 +35,8 @@ static void switch_uncounted(struct taskpmu_cpu *cpu, struct task_struct *prev,
 	struct taskpmu_record *from = taskpmu_cpu_record_of(cpu, prev);
 	struct taskpmu_record *to = taskpmu_cpu_record_of(cpu, next);
 
-	if (READ_ONCE(cpu->excluded))
-		from->ran_excluded = true;
+	if (READ_ONCE(cpu->excluded) && from->task && !dead)
+		from->nr_excluded++;
 	taskpmu_account_missed(cpu, from);
 	taskpmu_account_missed(cpu, to);
 	/* taskpmu_task_adopt_all() may have found it dead first. */
@@ -55,14 +55,14 @@ static noinline void switch_general(struct taskpmu_cpu *cpu, struct task_struct 
 	}
 
 	/* An interrupt leaves something to flush, so no preemption takes the fast path. */
-	if (cpu->slow.flush && from->task && task_is_running(prev))
+	if (cpu->state.dirty && from->task && task_is_running(prev))
 		from->usage.preemptions++;
 	taskpmu_account_switch_out(cpu);
 	to = taskpmu_cpu_record_of(cpu, next);
-	if (READ_ONCE(to->epoch) != cpu->epoch)
+	if (READ_ONCE(to->epoch) != cpu->state.epoch)
 		taskpmu_epoch_switch(cpu, to);
 	taskpmu_account_switch_in(cpu, to);
-	if (cpu->slow.listening)
+	if (cpu->state.listening)
 		taskpmu_slice_switch(cpu, from, prev, next);
 	if (dead && from->task)
 		taskpmu_exit_queue(cpu->set, from);
@@ -252,6 +252,6 @@ int taskpmu_hooks_attach(struct taskpmu_set *set)
 
 void taskpmu_hooks_detach(struct taskpmu_set *set)
 {
-	taskpmu_arch_detach();
+	taskpmu_arch_detach(&set->probes);
 	taskpmu_probe_detach_all(&set->probes);
 }

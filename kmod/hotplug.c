@@ -13,6 +13,8 @@
 
 #define MAX_TRIES 200
 
+static int state;
+
 struct attempt {
 	struct taskpmu_cpu *cpu;
 	unsigned int tries_left;
@@ -33,30 +35,52 @@ static void end_here(void *cpu)
 	taskpmu_account_end(cpu);
 }
 
+static void change_here(void *cpu)
+{
+	taskpmu_account_change(cpu);
+}
+
+static void begin(struct taskpmu_cpu *cpu)
+{
+	struct attempt attempt = { cpu, MAX_TRIES };
+
+	while (!smp_call_function_single(cpu->id, begin_here, &attempt, true) && !cpu->counting)
+		usleep_range(50, 150);
+}
+
+static int open_slot(struct taskpmu_cpu *cpu, unsigned int slot)
+{
+	struct perf_event *event = taskpmu_counter_open(&cpu->set->slots.event[slot], cpu->id);
+
+	if (IS_ERR(event))
+		return PTR_ERR(event);
+	cpu->event[slot] = event;
+	return 0;
+}
+
+static void close_slots(struct taskpmu_cpu *cpu, u32 slots)
+{
+	unsigned int i;
+
+	taskpmu_for_each_bit(i, slots) {
+		if (cpu->event[i])
+			taskpmu_counter_close(cpu->event[i], cpu->id);
+		cpu->event[i] = NULL;
+	}
+}
+
 /* Never fails: a CPU that lacks an event counts the others, and says so. */
 static int cpu_came(unsigned int id, struct hlist_node *node)
 {
 	struct taskpmu_set *set = container_of(node, struct taskpmu_set, hotplug.node);
 	struct taskpmu_cpu *cpu = per_cpu_ptr(set->cpu, id);
-	struct attempt attempt = { cpu, MAX_TRIES };
-	struct perf_event *event;
 	unsigned int i;
 
 	if (!set->hotplug.open || !cpumask_test_cpu(id, &set->cpus))
 		return 0;
-
-	for (i = 0; i < set->layout.nr_events; i++) {
-		event = taskpmu_counter_open(&set->events[i], id);
-		if (!IS_ERR(event)) {
-			cpu->slot[i].event = event;
-			set->hotplug.opened |= BIT(i);
-		} else if (PTR_ERR(event) != -ENOENT) {
-			set->hotplug.errors[i] = PTR_ERR(event);
-		}
-	}
-
-	while (!smp_call_function_single(id, begin_here, &attempt, true) && !cpu->counting)
-		usleep_range(50, 150);
+	taskpmu_for_each_bit(i, set->slots.used)
+		open_slot(cpu, i);
+	begin(cpu);
 	return 0;
 }
 
@@ -64,99 +88,104 @@ static int cpu_goes(unsigned int id, struct hlist_node *node)
 {
 	struct taskpmu_set *set = container_of(node, struct taskpmu_set, hotplug.node);
 	struct taskpmu_cpu *cpu = per_cpu_ptr(set->cpu, id);
-	unsigned int i;
 
-	if (!cpu->counting)
-		return 0;
-
-	smp_call_function_single(id, end_here, cpu, true);
-
-	for (i = 0; i < set->layout.nr_events; i++) {
-		if (cpu->slot[i].event)
-			perf_event_release_kernel(cpu->slot[i].event);
-		cpu->slot[i].event = NULL;
-	}
+	if (cpu->counting)
+		smp_call_function_single(id, end_here, cpu, true);
+	close_slots(cpu, set->slots.used);
 	return 0;
 }
 
-static void open_all(struct taskpmu_set *set)
+#define for_each_online_cpu_of(id, set) for_each_cpu_and(id, &(set)->cpus, cpu_online_mask)
+
+/* Some CPU must have the event, and each that has must have a counter for it. */
+static int open_everywhere(struct taskpmu_set *set, unsigned int slot)
 {
-	int id;
+	int id, err, result = -ENOENT;
 
-	set->hotplug.open = true;
-	for_each_online_cpu(id)
-		cpu_came(id, &set->hotplug.node);
-}
-
-static int check_events(const struct taskpmu_set *set, int *bad)
-{
-	const struct taskpmu_hotplug *hotplug = &set->hotplug;
-	unsigned int i;
-
-	for (i = 0; i < set->layout.nr_events; i++) {
-		if (hotplug->errors[i] || !(hotplug->opened & BIT(i))) {
-			*bad = i;
-			return hotplug->errors[i] ?: -ENOENT;
-		}
+	for_each_online_cpu_of(id, set) {
+		err = open_slot(per_cpu_ptr(set->cpu, id), slot);
+		if (err && err != -ENOENT)
+			return err;
+		if (!err)
+			result = 0;
 	}
-	return 0;
+	return result;
 }
 
-static int open_first(struct taskpmu_set *set, int *bad)
+static void begin_everywhere(struct taskpmu_set *set)
 {
 	struct taskpmu_cpu *cpu;
 	int id;
 
-	if (!cpumask_intersects(&set->cpus, cpu_online_mask))
-		return -ENXIO;
-	open_all(set);
+	set->hotplug.open = true;
 	for_each_possible_cpu(id) {
 		cpu = per_cpu_ptr(set->cpu, id);
 		if (!cpumask_test_cpu(id, &set->cpus))
 			WRITE_ONCE(cpu->excluded, true);
+		else if (cpu_online(id))
+			begin(cpu);
 		/* A CPU runs tasks for a while before its hotplug state is reached. */
-		else if (!cpu_online(id))
+		else
 			cpu->paused = true;
 	}
-	return check_events(set, bad);
 }
 
-int taskpmu_hotplug_start(struct taskpmu_set *set, int *bad)
+static void set_slots(struct taskpmu_set *set, u32 used, u32 user_only)
 {
-	struct taskpmu_hotplug *hotplug = &set->hotplug;
-	int err, i;
+	struct taskpmu_cpu *cpu;
+	int id;
+
+	WRITE_ONCE(set->slots.user_only, user_only);
+	WRITE_ONCE(set->slots.used, used);
+	for_each_online_cpu_of(id, set) {
+		cpu = per_cpu_ptr(set->cpu, id);
+		if (cpu->counting)
+			smp_call_function_single(id, change_here, cpu, true);
+	}
+}
+
+static void close_everywhere(struct taskpmu_set *set, u32 slots)
+{
+	int id;
+
+	for_each_cpu(id, &set->cpus)
+		close_slots(per_cpu_ptr(set->cpu, id), slots);
+}
+
+int taskpmu_hotplug_add(struct taskpmu_set *set, u32 slots, u32 user_only, int *bad)
+{
+	int err = -ENXIO;
+	unsigned int i;
 
 	lockdep_assert_held(set->mutex);
-	for (i = 0; i < set->layout.nr_events; i++) {
-		if (taskpmu_counter_foreign(&set->events[i])) {
+	cpus_read_lock();
+	if (!cpumask_intersects(&set->cpus, cpu_online_mask))
+		goto unlock;
+	taskpmu_for_each_bit(i, slots) {
+		err = open_everywhere(set, i);
+		if (err) {
 			*bad = i;
-			return -EOPNOTSUPP;
+			close_everywhere(set, slots);
+			goto unlock;
 		}
 	}
 
-	hotplug->state = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "taskpmu:online",
-						 cpu_came, cpu_goes);
-	if (hotplug->state < 0)
-		return hotplug->state;
-	err = cpuhp_state_add_instance_nocalls(hotplug->state, &hotplug->node);
-	if (err) {
-		cpuhp_remove_multi_state(hotplug->state);
-		return err;
-	}
-
-	cpus_read_lock();
-	err = open_first(set, bad);
+	err = 0;
+	set_slots(set, set->slots.used | slots, set->slots.user_only | user_only);
+	if (!set->hotplug.open)
+		begin_everywhere(set);
+unlock:
 	cpus_read_unlock();
-	if (err)
-		taskpmu_hotplug_stop(set);
 	return err;
 }
 
-void taskpmu_hotplug_stop(struct taskpmu_set *set)
+void taskpmu_hotplug_remove(struct taskpmu_set *set, u32 slots)
 {
-	taskpmu_hotplug_pause(set);
-	cpuhp_state_remove_instance_nocalls(set->hotplug.state, &set->hotplug.node);
-	cpuhp_remove_multi_state(set->hotplug.state);
+	lockdep_assert_held(set->mutex);
+	cpus_read_lock();
+	set_slots(set, set->slots.used & ~slots, set->slots.user_only & ~slots);
+	close_everywhere(set, slots);
+	cpus_read_unlock();
 }
 
 void taskpmu_hotplug_pause(struct taskpmu_set *set)
@@ -173,9 +202,36 @@ void taskpmu_hotplug_pause(struct taskpmu_set *set)
 
 void taskpmu_hotplug_resume(struct taskpmu_set *set)
 {
+	int id;
+
 	lockdep_assert_held(set->mutex);
+	if (set->hotplug.open)
+		return;
 	cpus_read_lock();
-	if (!set->hotplug.open)
-		open_all(set);
+	set->hotplug.open = true;
+	for_each_online_cpu(id)
+		cpu_came(id, &set->hotplug.node);
 	cpus_read_unlock();
+}
+
+int taskpmu_hotplug_start(struct taskpmu_set *set)
+{
+	return cpuhp_state_add_instance_nocalls(state, &set->hotplug.node);
+}
+
+void taskpmu_hotplug_stop(struct taskpmu_set *set)
+{
+	taskpmu_hotplug_pause(set);
+	cpuhp_state_remove_instance_nocalls(state, &set->hotplug.node);
+}
+
+int __init taskpmu_hotplug_init(void)
+{
+	state = cpuhp_setup_state_multi(CPUHP_AP_ONLINE_DYN, "taskpmu:online", cpu_came, cpu_goes);
+	return min(state, 0);
+}
+
+void taskpmu_hotplug_exit(void)
+{
+	cpuhp_remove_multi_state(state);
 }

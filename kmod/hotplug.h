@@ -3,28 +3,29 @@
 #ifndef TASKPMU_HOTPLUG_H
 #define TASKPMU_HOTPLUG_H
 
+#include <linux/init.h>
 #include <linux/types.h>
-#include <uapi/linux/taskpmu.h>
 
 struct taskpmu_set;
 
-/* Changes under the set's mutex and the hotplug lock, or in a hotplug callback. */
+/* Changes under the set's mutex and the hotplug lock. */
 struct taskpmu_hotplug {
 	struct hlist_node node;
-	int state;
 	bool open; /* CPUs that are online count */
-
-	/* What opening found. */
-	u32 opened;
-	int errors[TASKPMU_MAX_EVENTS];
 };
 
-/*
- * Count the set's events on its CPUs, now and whenever one comes online. If an
- * event is at fault, *@bad receives its index.
- */
-int taskpmu_hotplug_start(struct taskpmu_set *set, int *bad);
+int taskpmu_hotplug_init(void);
+void taskpmu_hotplug_exit(void);
+
+int taskpmu_hotplug_start(struct taskpmu_set *set);
 void taskpmu_hotplug_stop(struct taskpmu_set *set);
+
+/*
+ * Count these slots too on the set's CPUs, now and whenever one comes online. The
+ * first call begins the counting. If a slot is at fault, *@bad receives it.
+ */
+int taskpmu_hotplug_add(struct taskpmu_set *set, u32 slots, u32 user_only, int *bad);
+void taskpmu_hotplug_remove(struct taskpmu_set *set, u32 slots);
 
 /* Tasks that run between these two get a gap. */
 void taskpmu_hotplug_pause(struct taskpmu_set *set);

@@ -63,6 +63,15 @@ void taskpmu_ids_get(union taskpmu_ids *ids, struct task_struct *task)
 	ids->nr[TASKPMU_PPID] = pid_nr(pids[TASKPMU_PPID]);
 }
 
+void taskpmu_ids_copy(union taskpmu_ids *to, const union taskpmu_ids *from)
+{
+	int id;
+
+	*to = *from;
+	for (id = 0; is_held(to) && id < TASKPMU_NR_IDS; id++)
+		get_pid(to->held[id]);
+}
+
 void taskpmu_ids_put(union taskpmu_ids *ids)
 {
 	int id;

@@ -30,6 +30,8 @@ void taskpmu_pid_ns_put(struct taskpmu_pid_ns *ns);
 
 /* Needs rcu_read_lock(). Any context. */
 void taskpmu_ids_get(union taskpmu_ids *ids, struct task_struct *task);
+/* @from is not frozen. Any context. */
+void taskpmu_ids_copy(union taskpmu_ids *to, const union taskpmu_ids *from);
 void taskpmu_ids_put(union taskpmu_ids *ids);
 /* Let go of the namespaces, whose number is limited. False without memory. */
 bool taskpmu_ids_freeze(union taskpmu_ids *ids);

@@ -19,7 +19,7 @@ void taskpmu_interrupt_close_all(struct taskpmu_cpu *cpu)
 /* An exit hook did not run, so a bucket was charged for what came after it. */
 static noinline void close_unended(struct taskpmu_cpu *cpu)
 {
-	u32 all = taskpmu_tally_bits(cpu->set->layout.nr_events);
+	u32 all = taskpmu_cpu_all_bits(cpu);
 	struct taskpmu_bucket *bucket;
 
 	for (bucket = cpu->dirty; bucket; bucket = bucket->next_dirty)
@@ -45,26 +45,44 @@ static void check_open(struct taskpmu_cpu *cpu)
 	}
 }
 
+/* Only the slots that this CPU counts, since others may be being cleared. */
+static void add_pending(struct taskpmu_cpu *cpu, struct taskpmu_tally *to,
+			const struct taskpmu_tally *pending)
+{
+	const struct taskpmu_cpu_counter *counter;
+
+	taskpmu_tally_add_head(to, pending);
+	taskpmu_for_each_counter(counter, cpu->kernel)
+		*taskpmu_count_of(to, counter) += *taskpmu_count_of(pending, counter);
+}
+
 static void flush_bucket(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucket)
 {
-	const struct taskpmu_layout *layout = &cpu->set->layout;
-	struct taskpmu_tally *pending = &bucket->pending;
-	struct taskpmu_record *record = cpu->record;
-	unsigned long watches = READ_ONCE(record->watches);
-	unsigned int i;
+	struct taskpmu_tally *pending = &bucket->pending, *hit;
+	unsigned long watches = READ_ONCE(cpu->record->watches);
+	const struct taskpmu_cpu_counter *counter;
+	struct taskpmu_set *set = cpu->set;
+	struct taskpmu_watch *watch;
+	u64 count;
 
-	if (watches)
-		taskpmu_watch_add_interrupt(cpu->set, watches, cpu->id, bucket->index, pending);
-	taskpmu_tally_add_kernel(layout, &bucket->total, pending);
-	taskpmu_tally_add_kernel(layout, taskpmu_usage_tally(layout, &record->usage, bucket->class),
-				 pending);
+	if (watches) {
+		/* The bit was set after the watch. Pairs with tag(). */
+		smp_rmb();
+		taskpmu_for_each_watch(watch, set, watches & READ_ONCE(set->watches.with_interrupts))
+			add_pending(cpu, taskpmu_watch_interrupt(&set->layout, watch, cpu->id,
+								 bucket->index), pending);
+	}
 
-	pending->time = 0;
-	pending->calls = 0;
-	pending->gap = 0;
-	pending->partial = 0;
-	for (i = cpu->first_kernel; i < layout->nr_events; i++)
-		WRITE_ONCE(pending->count[i], 0);
+	hit = taskpmu_usage_tally(&set->layout, &cpu->record->usage, bucket->class);
+	taskpmu_tally_add_head(&bucket->total, pending);
+	taskpmu_tally_add_head(hit, pending);
+	memset(pending, 0, offsetof(struct taskpmu_tally, count));
+	taskpmu_for_each_counter(counter, cpu->kernel) {
+		count = *taskpmu_count_of(pending, counter);
+		*taskpmu_count_of(&bucket->total, counter) += count;
+		*taskpmu_count_of(hit, counter) += count;
+		*taskpmu_count_of(pending, counter) = 0;
+	}
 	bucket->dirty = false;
 	bucket->fast_key = 0;
 }
@@ -82,7 +100,7 @@ void taskpmu_interrupt_flush(struct taskpmu_cpu *cpu)
 		flush_bucket(cpu, bucket);
 	raw_write_seqcount_end(&cpu->flush_seq);
 	cpu->dirty = NULL;
-	cpu->slow.flush = false;
+	cpu->state.dirty = false;
 
 	/* The open ones have more to come. */
 	for (bucket = cpu->top; bucket->used; bucket = bucket->outer)
@@ -103,7 +121,7 @@ static bool is_open(struct taskpmu_cpu *cpu, const struct taskpmu_bucket *bucket
 void taskpmu_interrupt_enter(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucket,
 			     unsigned long key, bool is_call)
 {
-	taskpmu_fold_from(cpu, cpu->first_kernel);
+	taskpmu_fold_from(cpu, cpu->kernel);
 	taskpmu_cpu_mark_dirty(cpu, bucket);
 	bucket->pending.calls += is_call;
 
@@ -117,7 +135,7 @@ void taskpmu_interrupt_enter(struct taskpmu_cpu *cpu, struct taskpmu_bucket *buc
 		close_unended(cpu);
 	}
 	taskpmu_interrupt_push(cpu, bucket);
-	bucket->fast_key = cpu->slow.fold ? 0 : key;
+	bucket->fast_key = cpu->state.slow_fold ? 0 : key;
 }
 
 void taskpmu_interrupt_leave(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucket)
@@ -129,7 +147,7 @@ void taskpmu_interrupt_leave(struct taskpmu_cpu *cpu, struct taskpmu_bucket *buc
 	/* It may have been entered before this CPU began to count. */
 	if (!is_open(cpu, bucket))
 		return;
-	taskpmu_fold_from(cpu, cpu->first_kernel);
+	taskpmu_fold_from(cpu, cpu->kernel);
 	if (likely(cpu->top == bucket))
 		taskpmu_interrupt_pop(cpu, bucket);
 	else

@@ -38,7 +38,7 @@ static __always_inline bool taskpmu_interrupt_fold(struct taskpmu_cpu *cpu,
 						   struct taskpmu_tally *to)
 {
 	return taskpmu_fold_time(cpu, to) &&
-	       (!cpu->kernel_events || taskpmu_fold_events(cpu, to, cpu->first_kernel));
+	       (!cpu->kernel || taskpmu_fold_events(cpu, to, cpu->kernel));
 }
 
 static __always_inline bool

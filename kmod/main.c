@@ -7,15 +7,19 @@
 
 #include "netlink.h"
 #include "self.h"
+#include "turn.h"
 #include "version.h"
 
 static int __init taskpmu_init(void)
 {
 	int err;
 
-	err = taskpmu_set_init();
+	err = taskpmu_hotplug_init();
 	if (err)
 		return err;
+	err = taskpmu_set_init();
+	if (err)
+		goto exit_hotplug;
 	err = taskpmu_self_init();
 	if (err)
 		goto exit_set;
@@ -28,6 +32,8 @@ exit_self:
 	taskpmu_self_exit();
 exit_set:
 	taskpmu_set_exit();
+exit_hotplug:
+	taskpmu_hotplug_exit();
 	return err;
 }
 
@@ -36,7 +42,9 @@ static void __exit taskpmu_exit(void)
 {
 	taskpmu_netlink_exit();
 	taskpmu_self_exit();
+	taskpmu_turn_exit();
 	taskpmu_set_exit();
+	taskpmu_hotplug_exit();
 }
 
 module_init(taskpmu_init);

@@ -2,12 +2,14 @@
 /* The attributes of replies. The UAPI header says what they mean. */
 #include "message.h"
 
+#include "turn.h"
 #include "version.h"
 
 /* Generous: an event with all its encodings, and all that does not repeat. */
 #define EVENT_BYTES 384
 #define FIXED_BYTES 512
-#define USER_BYTES  64
+#define USER_BYTES  72
+#define NAME_BYTES  80
 
 static int put_u32_if(struct sk_buff *skb, int type, u32 value)
 {
@@ -50,7 +52,8 @@ static int put_event(struct sk_buff *skb, const struct taskpmu_set *set,
 	if (!nest || nla_put_string(skb, TASKPMU_A_EVENT_NAME, event->name) ||
 	    nla_put_u32(skb, TASKPMU_A_EVENT_MODES, event->modes) ||
 	    nla_put_u32(skb, TASKPMU_A_EVENT_INDEX, index) ||
-	    nla_put_u32(skb, TASKPMU_A_EVENT_NR_MISSING, taskpmu_cpu_nr_missing(set, index)))
+	    nla_put_u32(skb, TASKPMU_A_EVENT_NR_MISSING, taskpmu_cpu_nr_missing(set, index)) ||
+	    put_flag_if(skb, TASKPMU_A_EVENT_KEPT, set->slots.kept & BIT(index)))
 		return -EMSGSIZE;
 	for (i = 0; i < event->nr_encodings; i++)
 		if (put_encoding(skb, &event->encoding[i]))
@@ -62,16 +65,17 @@ static int put_event(struct sk_buff *skb, const struct taskpmu_set *set,
 static int put_events(struct sk_buff *skb, const struct taskpmu_set *set,
 		      const struct taskpmu_request *request)
 {
+	const u8 *order = set->slots.order;
 	unsigned int i;
 	int err = 0;
 
-	if (request && request->nr_events) {
+	if (request) {
 		for (i = 0; i < request->nr_events && !err; i++)
 			err = put_event(skb, set, &request->events[i], request->index[i]);
 		return err;
 	}
-	for (i = 0; i < set->layout.nr_events && !err; i++)
-		err = put_event(skb, set, &set->events[set->index[i]], set->index[i]);
+	for (i = 0; i < hweight32(set->slots.used) && !err; i++)
+		err = put_event(skb, set, &set->slots.event[order[i]], order[i]);
 	return err;
 }
 
@@ -97,18 +101,46 @@ static unsigned int nr_users(const struct taskpmu_set *set)
 	return nr;
 }
 
+static int put_user_of_set(struct sk_buff *skb, const struct taskpmu_user *user)
+{
+	struct nlattr *nest = nla_nest_start(skb, TASKPMU_A_USER);
+	uid_t uid = from_kuid_munged(current_user_ns(), user->uid);
+
+	if (!nest || put_u32_if(skb, TASKPMU_A_USER_PID, pid_vnr(user->pid)) ||
+	    nla_put_string(skb, TASKPMU_A_USER_NAME, user->name) ||
+	    (user->pid && nla_put_u32(skb, TASKPMU_A_USER_UID, uid)))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
 static int put_users(struct sk_buff *skb, const struct taskpmu_set *set)
 {
 	const struct taskpmu_user *user;
-	struct nlattr *nest;
 
-	list_for_each_entry(user, &set->users, link) {
-		nest = nla_nest_start(skb, TASKPMU_A_USER);
-		if (!nest || put_u32_if(skb, TASKPMU_A_USER_PID, pid_vnr(user->pid)) ||
-		    nla_put_string(skb, TASKPMU_A_USER_NAME, user->name))
+	list_for_each_entry(user, &set->users, link)
+		if (put_user_of_set(skb, user))
 			return -EMSGSIZE;
-		nla_nest_end(skb, nest);
-	}
+	return 0;
+}
+
+static int put_event_name(struct sk_buff *skb, int type, const struct taskpmu_event *event)
+{
+	struct nlattr *nest = nla_nest_start(skb, type);
+
+	if (!nest || nla_put_string(skb, TASKPMU_A_EVENT_NAME, event->name) ||
+	    (type == TASKPMU_A_EVENT && nla_put_u32(skb, TASKPMU_A_EVENT_MODES, event->modes)))
+		return -EMSGSIZE;
+	nla_nest_end(skb, nest);
+	return 0;
+}
+
+static int put_event_names(struct sk_buff *skb, int type, const struct taskpmu_event *events,
+			   unsigned int nr)
+{
+	while (nr--)
+		if (put_event_name(skb, type, events++))
+			return -EMSGSIZE;
 	return 0;
 }
 
@@ -123,6 +155,8 @@ static int put_set(struct sk_buff *skb, const struct taskpmu_set *set, bool priv
 	    (set->keep && put_u64(skb, TASKPMU_A_KEEP_NS, set->keep_ns)) ||
 	    put_flag_if(skb, TASKPMU_A_SHARE, set->share) ||
 	    put_flag_if(skb, TASKPMU_A_DIRECT, taskpmu_cpu_all_direct(set)) ||
+	    nla_put_u32(skb, TASKPMU_A_MAX_EVENTS, set->layout.max_events) ||
+	    put_event_names(skb, TASKPMU_A_ALLOW, set->allowed, set->nr_allowed) ||
 	    nla_put_u32(skb, TASKPMU_A_NR_USERS, nr_users(set)))
 		return -EMSGSIZE;
 	if ((privileged || set->share) &&
@@ -140,11 +174,16 @@ static int put_set(struct sk_buff *skb, const struct taskpmu_set *set, bool priv
 	return 0;
 }
 
-size_t taskpmu_message_status_size(const struct taskpmu_set *set)
+/* Enough for any set, and one more user. */
+size_t taskpmu_message_status_size(void)
 {
-	return FIXED_BYTES + TASKPMU_MAX_EVENTS * EVENT_BYTES +
-	       nr_cpu_ids * nla_total_size(sizeof(u32)) +
-	       (set ? nr_users(set) + 1 : 1) * USER_BYTES;
+	const struct taskpmu_set *set;
+	unsigned int users = 0;
+
+	taskpmu_for_each_set(set)
+		users = max(users, nr_users(set));
+	return FIXED_BYTES + TASKPMU_MAX_EVENTS * EVENT_BYTES + TASKPMU_MAX_ALLOWED * NAME_BYTES +
+	       nr_cpu_ids * nla_total_size(sizeof(u32)) + (users + 1) * USER_BYTES;
 }
 
 int taskpmu_message_status(struct sk_buff *skb, const struct taskpmu_set *set, bool privileged,
@@ -154,9 +193,66 @@ int taskpmu_message_status(struct sk_buff *skb, const struct taskpmu_set *set, b
 	    put_flag_if(skb, TASKPMU_A_PRIVILEGED, privileged) ||
 	    nla_put_u32(skb, TASKPMU_A_MAX_TASKS, taskpmu_set_max_tasks(set)) ||
 	    nla_put_u32(skb, TASKPMU_A_MAX_EXITED, taskpmu_set_max_exited(set)) ||
+	    nla_put_u32(skb, TASKPMU_A_MAX_GROUPS, taskpmu_set_max_groups(set)) ||
 	    nla_put_string(skb, TASKPMU_A_UNTRACED, taskpmu_arch_untraced()))
 		return -EMSGSIZE;
 	return set ? put_set(skb, set, privileged, request) : 0;
+}
+
+/* A list that is longer than this is cut short. */
+#define CPU_LIST_SIZE 256
+
+static int put_holder(struct sk_buff *skb, const struct taskpmu_asker *asker,
+		      const struct cpumask *cpus, const struct taskpmu_user *user)
+{
+	char list[CPU_LIST_SIZE];
+
+	scnprintf(list, sizeof(list), "%*pbl", cpumask_pr_args(cpus));
+	if (!cpumask_equal(cpus, cpu_possible_mask) && nla_put_string(skb, TASKPMU_A_CPU_LIST, list))
+		return -EMSGSIZE;
+	if (!user)
+		return nla_put_flag(skb, TASKPMU_A_KEEP);
+	if (asker->privileged || (user->pid && uid_eq(user->uid, asker->uid)))
+		if (put_user_of_set(skb, user))
+			return -EMSGSIZE;
+	return put_flag_if(skb, TASKPMU_A_RESERVE, user->reserves);
+}
+
+/* Without a @user, the kept events. */
+static int put_set_holder(struct sk_buff *skb, const struct taskpmu_asker *asker,
+			  const struct taskpmu_set *set, const struct taskpmu_user *user)
+{
+	u32 slots = user ? user->slots : set->slots.kept;
+	const u8 *order = set->slots.order;
+	unsigned int i;
+
+	for (i = 0; i < hweight32(set->slots.used); i++)
+		if (slots & BIT(order[i]) &&
+		    put_event_name(skb, TASKPMU_A_EVENT, &set->slots.event[order[i]]))
+			return -EMSGSIZE;
+	return put_u64(skb, TASKPMU_A_SET_ID, set->id) ?: put_holder(skb, asker, &set->cpus, user);
+}
+
+int taskpmu_message_holder(struct sk_buff *skb, const struct taskpmu_asker *asker, unsigned int n)
+{
+	const struct taskpmu_request *waiter;
+	const struct taskpmu_user *user;
+	const struct taskpmu_set *set;
+
+	taskpmu_for_each_set(set) {
+		if (set->keep && !n--)
+			return put_set_holder(skb, asker, set, NULL);
+		list_for_each_entry(user, &set->users, link)
+			if (!n--)
+				return put_set_holder(skb, asker, set, user);
+	}
+
+	waiter = taskpmu_turn_waiter(n);
+	if (!waiter)
+		return -ENOENT;
+	return nla_put_flag(skb, TASKPMU_A_WAIT) ?:
+	       put_event_names(skb, TASKPMU_A_EVENT, waiter->events, waiter->nr_events) ?:
+	       put_holder(skb, asker, &waiter->cpus, &waiter->who);
 }
 
 int taskpmu_message_header(struct sk_buff *skb, const struct taskpmu_dump *dump)
@@ -166,7 +262,36 @@ int taskpmu_message_header(struct sk_buff *skb, const struct taskpmu_dump *dump)
 	    put_u64(skb, TASKPMU_A_NR_UNTRACKED, dump->nr_untracked) ||
 	    put_u32_if(skb, TASKPMU_A_SHORTAGE, dump->shortage) ||
 	    put_u64(skb, TASKPMU_A_NR_WITHHELD, dump->nr_withheld) ||
-	    put_u32_if(skb, TASKPMU_A_GAP, dump->unreliable & taskpmu_tally_bits(dump->nr_counts)))
+	    put_u32_if(skb, TASKPMU_A_GAP, dump->unreliable & dump->slots) ||
+	    (dump->nr_unsplit && put_u64(skb, TASKPMU_A_NR_UNSPLIT, dump->nr_unsplit)))
+		return -EMSGSIZE;
+	return 0;
+}
+
+static int put_counts(struct sk_buff *skb, const struct taskpmu_tally *tally, u32 slots)
+{
+	unsigned int i, nr = fls(slots);
+	struct nlattr *attr = nla_reserve(skb, TASKPMU_A_TALLY_COUNTS, nr * sizeof(u64));
+
+	if (!attr)
+		return -EMSGSIZE;
+	memcpy(nla_data(attr), tally->count, nr * sizeof(u64));
+	taskpmu_for_each_bit(i, ~slots & (BIT(nr) - 1))
+		memset(nla_data(attr) + i * sizeof(u64), 0, sizeof(u64));
+	return 0;
+}
+
+static int put_flags(struct sk_buff *skb, const struct taskpmu_dump *dump,
+		     const struct taskpmu_tally *tally)
+{
+	u32 visible = TASKPMU_GAP_TIME | dump->slots;
+	u32 gap = tally->nr_gaps ? tally->gap & visible : 0;
+	u32 partial = tally->nr_partials ? tally->partial & visible : 0;
+
+	if (put_u32_if(skb, TASKPMU_A_TALLY_GAP, gap | (dump->unreliable & visible)) ||
+	    (gap && nla_put_u32(skb, TASKPMU_A_TALLY_NR_GAPS, tally->nr_gaps)) ||
+	    put_u32_if(skb, TASKPMU_A_TALLY_PARTIAL, partial) ||
+	    (partial && nla_put_u32(skb, TASKPMU_A_TALLY_NR_PARTIALS, tally->nr_partials)))
 		return -EMSGSIZE;
 	return 0;
 }
@@ -182,7 +307,6 @@ static int put_tally(struct sk_buff *skb, const struct taskpmu_dump *dump,
 	};
 	const struct taskpmu_layout *layout = &dump->layout;
 	const struct taskpmu_tally *tally = taskpmu_usage_tally(layout, &row->usage, class);
-	u32 visible = taskpmu_tally_bits(dump->nr_counts);
 	struct nlattr *nest;
 
 	if (class != TASKPMU_OWN && taskpmu_tally_empty(layout, tally))
@@ -192,9 +316,7 @@ static int put_tally(struct sk_buff *skb, const struct taskpmu_dump *dump,
 	if (!nest ||
 	    put_u64(skb, TASKPMU_A_TALLY_TIME_NS, taskpmu_ticks_to_ns(layout, tally->time)) ||
 	    put_u64(skb, TASKPMU_A_TALLY_CALLS, tally->calls) ||
-	    nla_put(skb, TASKPMU_A_TALLY_COUNTS, dump->nr_counts * sizeof(u64), tally->count) ||
-	    put_u32_if(skb, TASKPMU_A_TALLY_GAP, (tally->gap | dump->unreliable) & visible) ||
-	    put_u32_if(skb, TASKPMU_A_TALLY_PARTIAL, tally->partial & visible))
+	    put_counts(skb, tally, dump->slots) || put_flags(skb, dump, tally))
 		return -EMSGSIZE;
 	nla_nest_end(skb, nest);
 	return 0;
@@ -211,6 +333,8 @@ static int put_identity(struct sk_buff *skb, const struct taskpmu_row *row)
 	    put_u32_if(skb, TASKPMU_A_ROW_PPID, row->ppid) ||
 	    ((task || row->name[0]) && nla_put_string(skb, TASKPMU_A_ROW_NAME, row->name)) ||
 	    (task && nla_put_u32(skb, TASKPMU_A_ROW_STATE, row->state)) ||
+	    (row->has_uid && nla_put_u32(skb, TASKPMU_A_ROW_UID, row->uid)) ||
+	    (row->cgroup && nla_put_string(skb, TASKPMU_A_ROW_CGROUP, row->cgroup)) ||
 	    put_u32_if(skb, TASKPMU_A_ROW_FLAGS, row->flags))
 		return -EMSGSIZE;
 	return 0;
@@ -225,7 +349,9 @@ static int put_contents(struct sk_buff *skb, const struct taskpmu_dump *dump,
 		return put_u64(skb, TASKPMU_A_ROW_ID, row->id);
 
 	err = put_identity(skb, row);
-	if (row->kind != TASKPMU_KIND_TASK && row->kind != TASKPMU_KIND_DROPPED)
+	if (dump->split)
+		err = err ?: put_u32_if(skb, TASKPMU_A_ROW_PART, row->place.part);
+	if (taskpmu_row_has_cpu(row))
 		err = err ?: nla_put_u32(skb, TASKPMU_A_ROW_CPU, row->cpu);
 	else if (dump->faults)
 		err = err ?: put_u64(skb, TASKPMU_A_ROW_FAULTS, row->usage.faults);

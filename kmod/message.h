@@ -8,10 +8,19 @@
 #include "dump.h"
 #include "set.h"
 
-/* @set may be NULL. The size allows for one more user. @request is that of a START, or NULL. */
-size_t taskpmu_message_status_size(const struct taskpmu_set *set);
+/* @set may be NULL. @request is that of a START, or NULL. */
+size_t taskpmu_message_status_size(void);
 int taskpmu_message_status(struct sk_buff *skb, const struct taskpmu_set *set, bool privileged,
 			   const struct taskpmu_request *request);
+
+/* Who asks for HOLDERS. */
+struct taskpmu_asker {
+	kuid_t uid;
+	bool privileged;
+};
+
+/* Holder number @n. Fails with ENOENT after the last. */
+int taskpmu_message_holder(struct sk_buff *skb, const struct taskpmu_asker *asker, unsigned int n);
 
 int taskpmu_message_header(struct sk_buff *skb, const struct taskpmu_dump *dump);
 int taskpmu_message_row(struct sk_buff *skb, const struct taskpmu_dump *dump,

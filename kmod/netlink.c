@@ -30,6 +30,10 @@ static const struct nla_policy start_policy[] = {
 	[TASKPMU_A_JOIN] = { .type = NLA_FLAG },
 	[TASKPMU_A_KEEP] = { .type = NLA_FLAG },
 	[TASKPMU_A_SHARE] = { .type = NLA_FLAG },
+	[TASKPMU_A_ALLOW] = NLA_POLICY_NESTED(event_policy),
+	[TASKPMU_A_SPLIT] = { .type = NLA_FLAG },
+	[TASKPMU_A_WAIT] = { .type = NLA_FLAG },
+	[TASKPMU_A_RESERVE] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy watch_policy[] = {
@@ -45,6 +49,7 @@ static const struct nla_policy dump_policy[] = {
 	[TASKPMU_A_NO_IPI] = { .type = NLA_FLAG },
 	[TASKPMU_A_EXITED_ONLY] = { .type = NLA_FLAG },
 	[TASKPMU_A_ORIGIN] = { .type = NLA_FLAG },
+	[TASKPMU_A_BY] = NLA_POLICY_MAX(NLA_U32, TASKPMU_NR_BY - 1),
 };
 
 /* @why is a string constant. */
@@ -154,6 +159,28 @@ static int parse_event(struct taskpmu_event *event, const struct nlattr *nest,
 	return 0;
 }
 
+static int parse_allowed(struct taskpmu_request *request, const struct nlattr *nest,
+			 struct netlink_ext_ack *extack)
+{
+	struct taskpmu_event *event;
+	int err;
+
+	if (!request->share)
+		return fail(extack, -EINVAL, nest, "ALLOW needs SHARE");
+	if (request->nr_allowed == TASKPMU_MAX_ALLOWED)
+		return fail(extack, -EINVAL, nest, "at most 64 events can be allowed");
+	if (!request->allowed)
+		request->allowed = kcalloc(TASKPMU_MAX_ALLOWED, sizeof(*event), GFP_KERNEL);
+	if (!request->allowed)
+		return fail(extack, -ENOMEM, NULL, NULL);
+
+	event = &request->allowed[request->nr_allowed++];
+	err = parse_event(event, nest, extack);
+	if (!err && event->modes != TASKPMU_MODE_USER)
+		return fail(extack, -EINVAL, nest, "only events of user mode alone can be allowed");
+	return err;
+}
+
 /* @nests receives the attribute of each event. */
 static int parse_start(struct genl_info *info, struct taskpmu_request *request,
 		       const struct nlattr **nests)
@@ -166,6 +193,11 @@ static int parse_start(struct genl_info *info, struct taskpmu_request *request,
 		return fail(info->extack, -EINVAL, info->attrs[TASKPMU_A_SHARE],
 			    "SHARE needs KEEP");
 	request->join = info->attrs[TASKPMU_A_JOIN];
+	request->keep = info->attrs[TASKPMU_A_KEEP];
+	request->share = info->attrs[TASKPMU_A_SHARE];
+	request->split = info->attrs[TASKPMU_A_SPLIT];
+	request->wait = info->attrs[TASKPMU_A_WAIT];
+	request->who.reserves = info->attrs[TASKPMU_A_RESERVE];
 	if (info->attrs[TASKPMU_A_CPU])
 		cpumask_clear(&request->cpus);
 
@@ -184,6 +216,10 @@ static int parse_start(struct genl_info *info, struct taskpmu_request *request,
 					  info->extack);
 			if (err)
 				return err;
+		} else if (nla_type(attr) == TASKPMU_A_ALLOW) {
+			err = parse_allowed(request, attr, info->extack);
+			if (err)
+				return err;
 		}
 	}
 	return 0;
@@ -191,13 +227,12 @@ static int parse_start(struct genl_info *info, struct taskpmu_request *request,
 
 static int start(struct sk_buff *skb, struct genl_info *info, struct taskpmu_request *request)
 {
-	const struct nlattr *nests[TASKPMU_MAX_EVENTS];
+	const struct nlattr *nests[TASKPMU_MAX_EVENTS] = {};
 	int err = parse_start(info, request, nests);
 
 	if (err)
 		return err;
-	err = taskpmu_client_start(skb, request, info->attrs[TASKPMU_A_KEEP],
-				   info->attrs[TASKPMU_A_SHARE]);
+	err = taskpmu_client_start(skb, request);
 	if (!err)
 		return 0;
 	return fail(info->extack, err, request->bad_event < 0 ? NULL : nests[request->bad_event],
@@ -219,7 +254,7 @@ static int do_set(struct sk_buff *skb, struct genl_info *info)
 	struct reply reply;
 	int err;
 
-	err = reply_begin(&reply, info, taskpmu_message_status_size(taskpmu_set_running()));
+	err = reply_begin(&reply, info, taskpmu_message_status_size());
 	if (err)
 		return err;
 
@@ -231,9 +266,9 @@ static int do_set(struct sk_buff *skb, struct genl_info *info)
 	}
 
 	if (!err)
-		err = taskpmu_message_status(reply.skb, taskpmu_set_running(),
+		err = taskpmu_message_status(reply.skb, taskpmu_client_set(skb),
 					     taskpmu_client_privileged(skb), request);
-	kfree(request);
+	taskpmu_request_free(request);
 	return reply_end(&reply, info, err);
 }
 
@@ -255,8 +290,9 @@ static bool send_exited(void *data)
 	if (!skb)
 		return false;
 	/* Cannot fail: genlmsg_new() has left room for it. */
-	genlmsg_end(skb, genlmsg_put(skb, client->portid, 0, &family, 0, TASKPMU_CMD_EXITED));
-	return !genlmsg_unicast(sock_net(client->sk), skb, client->portid);
+	genlmsg_end(skb, genlmsg_put(skb, client->user.portid, 0, &family, 0,
+				     TASKPMU_CMD_EXITED));
+	return !genlmsg_unicast(sock_net(client->sk), skb, client->user.portid);
 }
 
 static int do_watch(struct sk_buff *skb, struct genl_info *info)
@@ -323,30 +359,43 @@ static struct dump_state *state_of(struct netlink_callback *cb)
 	return (struct dump_state *)cb->ctx;
 }
 
+static int refuse_dump(struct dump_state *state, int err, const char *why)
+{
+	state->error = why;
+	return err;
+}
+
 static int make_dump(struct netlink_callback *cb, struct dump_state *state)
 {
+	const struct nlattr *by = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, TASKPMU_A_BY);
 	bool origin = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, TASKPMU_A_ORIGIN);
 	enum taskpmu_dump_mode mode = TASKPMU_DUMP_EXACT;
 	struct taskpmu_client *client;
 
-	client = taskpmu_client_find(cb->skb, &state->error);
-	if (IS_ERR(client))
-		return PTR_ERR(client);
-	if (origin && !client->reader.set->keep) {
-		state->error = "the counter set is not kept";
-		return -ESRCH;
-	}
-	state->dump = kzalloc(sizeof(*state->dump), GFP_KERNEL);
-	if (!state->dump)
-		return -ENOMEM;
-
-	if (origin)
-		return taskpmu_dump_origin(state->dump, &client->reader);
 	if (nlmsg_find_attr(cb->nlh, GENL_HDRLEN, TASKPMU_A_EXITED_ONLY))
 		mode = TASKPMU_DUMP_EXITED_ONLY;
 	else if (nlmsg_find_attr(cb->nlh, GENL_HDRLEN, TASKPMU_A_NO_IPI))
 		mode = TASKPMU_DUMP_NO_IPI;
-	return taskpmu_dump_all(state->dump, &client->reader, client->watch, mode);
+
+	client = taskpmu_client_find(cb->skb, &state->error);
+	if (IS_ERR(client))
+		return PTR_ERR(client);
+	if (by && !client->reader.privileged)
+		return refuse_dump(state, -EPERM, "totals by group need CAP_PERFMON");
+	if (by && (client->user.watch || mode == TASKPMU_DUMP_EXITED_ONLY))
+		return refuse_dump(state, -EINVAL, "BY goes with neither a watch nor EXITED_ONLY");
+	if ((origin || by) && !client->reader.set->keep)
+		return refuse_dump(state, -ESRCH, "the counter set is not kept");
+	state->dump = kzalloc(sizeof(*state->dump), GFP_KERNEL);
+	if (!state->dump)
+		return -ENOMEM;
+
+	state->dump->cpus_only = origin && by;
+	if (origin)
+		return taskpmu_dump_origin(state->dump, &client->reader);
+	if (by)
+		return taskpmu_dump_groups(state->dump, &client->reader, nla_get_u32(by), mode);
+	return taskpmu_dump_all(state->dump, &client->reader, client->user.watch, mode);
 }
 
 /* Linux 6.1 has no extended ack here, so dump_next() reports the error. */
@@ -392,7 +441,7 @@ static int dump_next(struct sk_buff *skb, struct netlink_callback *cb)
 	state->begun = true;
 
 	while ((row = taskpmu_row_first(&state->dump->rows))) {
-		if (dump_one(skb, cb, row))
+		if ((!state->dump->cpus_only || taskpmu_row_has_cpu(row)) && dump_one(skb, cb, row))
 			return skb->len ?: -EMSGSIZE;
 		taskpmu_row_pop(&state->dump->rows);
 	}
@@ -407,6 +456,43 @@ static int dump_done(struct netlink_callback *cb)
 		taskpmu_row_free_all(&dump->rows);
 	kfree(dump);
 	return 0;
+}
+
+struct holders_state {
+	struct taskpmu_asker asker;
+	unsigned int next;
+};
+
+static int holders_start(struct netlink_callback *cb)
+{
+	struct holders_state *state = (struct holders_state *)cb->ctx;
+
+	BUILD_BUG_ON(sizeof(*state) > sizeof(cb->ctx));
+	state->asker.uid = current_euid();
+	state->asker.privileged = taskpmu_client_privileged(cb->skb);
+	return 0;
+}
+
+static int holders_next(struct sk_buff *skb, struct netlink_callback *cb)
+{
+	struct holders_state *state = (struct holders_state *)cb->ctx;
+	int err = -EMSGSIZE;
+	void *header;
+
+	if (taskpmu_set_lock_killable())
+		return -EINTR;
+	while ((header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &family,
+				     NLM_F_MULTI, TASKPMU_CMD_HOLDERS))) {
+		err = taskpmu_message_holder(skb, &state->asker, state->next);
+		if (err) {
+			genlmsg_cancel(skb, header);
+			break;
+		}
+		genlmsg_end(skb, header);
+		state->next++;
+	}
+	taskpmu_set_unlock();
+	return err == -ENOENT ? 0 : skb->len ?: -EMSGSIZE;
 }
 
 static int do_command(struct sk_buff *skb, struct genl_info *info)
@@ -441,6 +527,7 @@ static const struct genl_ops ops[] = {
 		.done = dump_done,
 		POLICY(dump_policy),
 	},
+	{ .cmd = TASKPMU_CMD_HOLDERS, .start = holders_start, .dumpit = holders_next },
 };
 
 static struct genl_family family __ro_after_init = {

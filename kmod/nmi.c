@@ -6,7 +6,6 @@
 #include "nmi.h"
 
 #include "counter.h"
-#include "set.h"
 
 static void nmi_mark(struct taskpmu_cpu *cpu, bool charge)
 {
@@ -21,16 +20,14 @@ static void nmi_mark(struct taskpmu_cpu *cpu, bool charge)
 		total->calls++;
 	mark->time = now;
 
-	for (i = cpu->first_kernel; i < cpu->set->layout.nr_events; i++) {
-		if (!cpu->slot[i].event)
-			continue;
-		now = taskpmu_counter_read(cpu->slot[i].event, cpu->direct);
+	taskpmu_for_each_bit(i, READ_ONCE(cpu->nmi_slots)) {
+		now = taskpmu_counter_read(cpu->event[i], cpu->direct);
 		if (charge)
 			total->count[i] += now - mark->count[i];
 		mark->count[i] = now;
 	}
 	WRITE_ONCE(cpu->nmi_seq, cpu->nmi_seq + 1);
-	WRITE_ONCE(cpu->slow.nmi, true);
+	WRITE_ONCE(cpu->state.nmi, true);
 }
 
 void taskpmu_nmi_enter(struct taskpmu_cpu *cpu)

@@ -6,25 +6,31 @@
 
 #include "set.h"
 
-/* Of the usage, the base holds one part. Make it hold the other. */
-static noinline void flip_base(const struct taskpmu_layout *layout, struct taskpmu_record *record)
+void taskpmu_owner_flip(const struct taskpmu_layout *layout, struct taskpmu_usage *part,
+			const struct taskpmu_usage *whole)
 {
 	struct taskpmu_usage rest;
 
-	taskpmu_record_read(layout, record, &rest);
-	taskpmu_usage_sub(layout, &rest, &record->base->usage);
-	taskpmu_usage_copy(layout, &record->base->usage, &rest);
+	taskpmu_usage_copy(layout, &rest, whole);
+	taskpmu_usage_sub(layout, &rest, part);
+	taskpmu_usage_copy(layout, part, &rest);
+}
+
+/* Of the usage, the base holds one part. Make it hold the other. */
+static void flip_base(const struct taskpmu_layout *layout, struct taskpmu_record *record)
+{
+	taskpmu_owner_flip(layout, &record->base->usage, &record->usage);
+	record->base->usage.faults += taskpmu_record_faults(record) - record->usage.faults;
 }
 
 void taskpmu_owner_hide(struct taskpmu_set *set, struct taskpmu_record *record)
 {
 	lockdep_assert_held(&set->records.lock);
-	if (record->flags & TASKPMU_RECORD_HIDDEN ||
-	    !uid_valid(taskpmu_record_access(&set->layout, record)->owner.uid))
+	if (record->flags & TASKPMU_RECORD_HIDDEN || !uid_valid(record->owner.uid))
 		return;
 	record->flags |= TASKPMU_RECORD_HIDDEN;
 	if (!record->base)
-		record->base = taskpmu_record_alloc(set, false);
+		record->base = taskpmu_record_alloc(set, record->quota, false);
 	/* Without a base, the owner's counts are lost. */
 	if (record->base)
 		flip_base(&set->layout, record);
@@ -34,15 +40,14 @@ enum taskpmu_handover taskpmu_owner_give(struct taskpmu_set *set, struct taskpmu
 					 struct taskpmu_owner owner)
 {
 	const struct taskpmu_layout *layout = &set->layout;
-	struct taskpmu_record_access *access = taskpmu_record_access(layout, record);
-	bool same = taskpmu_owner_eq(access->owner, owner);
+	bool same = taskpmu_owner_eq(record->owner, owner);
 	bool resume = same && record->base;
 
 	lockdep_assert_held(&set->records.lock);
 	if (same && !(record->flags & TASKPMU_RECORD_HIDDEN))
 		return TASKPMU_HANDOVER_NONE;
 	if (!record->base)
-		record->base = taskpmu_record_alloc(set, false);
+		record->base = taskpmu_record_alloc(set, record->quota, false);
 	if (!record->base) {
 		record->flags |= TASKPMU_RECORD_HIDDEN;
 		return TASKPMU_HANDOVER_NONE;
@@ -55,10 +60,11 @@ enum taskpmu_handover taskpmu_owner_give(struct taskpmu_set *set, struct taskpmu
 		if (record->base->base)
 			memset(&record->base->base->usage, 0, taskpmu_usage_size(layout));
 	}
-	if (uid_valid(access->owner.uid))
+	if (uid_valid(record->owner.uid))
 		record->base->flags |= TASKPMU_RECORD_RETURNED;
+	record->base->nr_returns++;
 	record->flags &= ~TASKPMU_RECORD_HIDDEN;
-	access->owner = owner;
+	record->owner = owner;
 	return resume ? TASKPMU_HANDOVER_RESUMED : TASKPMU_HANDOVER_NEW;
 }
 
@@ -120,8 +126,7 @@ int taskpmu_owner_restart_all(struct taskpmu_set *set)
 	taskpmu_for_each_record(record, set) {
 		if (record->serial > youngest)
 			break;
-		if (uid_valid(taskpmu_record_access(&set->layout, record)->owner.uid) &&
-		    restart(set, record))
+		if (uid_valid(record->owner.uid) && restart(set, record))
 			return -ENOMEM;
 		cond_resched();
 	}

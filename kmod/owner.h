@@ -18,6 +18,9 @@ enum taskpmu_handover {
 enum taskpmu_handover taskpmu_owner_give(struct taskpmu_set *set, struct taskpmu_record *record,
 					 struct taskpmu_owner owner);
 
+/* Replace @part by the rest of @whole. */
+void taskpmu_owner_flip(const struct taskpmu_layout *layout, struct taskpmu_usage *part,
+			const struct taskpmu_usage *whole);
 /* Since the set was kept. */
 void taskpmu_owner_read(const struct taskpmu_layout *layout, const struct taskpmu_record *record,
 			struct taskpmu_usage *usage);

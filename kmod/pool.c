@@ -61,15 +61,15 @@ static void refill(struct work_struct *work)
 	taskpmu_pool_fill(container_of(work, struct taskpmu_pool, refill), 0);
 }
 
-void taskpmu_pool_stock(struct taskpmu_pool *pool)
+void taskpmu_pool_stock(struct taskpmu_pool *pool, unsigned int nr)
 {
-	unsigned int nr = READ_ONCE(pool->nr_spare);
+	unsigned int have = READ_ONCE(pool->nr_spare);
 
-	if (nr >= NR_SPARE)
+	if (have >= NR_SPARE)
 		return;
-	if (!IS_ENABLED(CONFIG_PREEMPT_RT))
+	while (!IS_ENABLED(CONFIG_PREEMPT_RT) && nr--)
 		grow(pool, GFP_NOWAIT | __GFP_NOWARN);
-	if (nr < NR_SPARE * 3 / 4)
+	if (have < NR_SPARE * 3 / 4)
 		queue_work(pool->wq, &pool->refill);
 }
 
@@ -131,15 +131,18 @@ void taskpmu_pool_recycle(struct taskpmu_pool *pool)
 	pool->nr_retired = 0;
 }
 
-int taskpmu_pool_start(struct taskpmu_pool *pool, size_t record_size, raw_spinlock_t *lock,
-		       struct workqueue_struct *wq)
+int taskpmu_pool_start(struct taskpmu_pool *pool, unsigned int number, size_t record_size,
+		       raw_spinlock_t *lock, struct workqueue_struct *wq)
 {
+	char name[32] = "taskpmu_record";
+
+	if (number)
+		snprintf(name, sizeof(name), "taskpmu_record_%u", number);
 	pool->record_size = ALIGN(record_size, L1_CACHE_BYTES);
 	pool->lock = lock;
 	pool->wq = wq;
 	INIT_WORK(&pool->refill, refill);
-	pool->cache = kmem_cache_create("taskpmu_record", pool->record_size, L1_CACHE_BYTES, 0,
-					NULL);
+	pool->cache = kmem_cache_create(name, pool->record_size, L1_CACHE_BYTES, 0, NULL);
 	if (pool->cache && !taskpmu_pool_fill(pool, 0))
 		return 0;
 

@@ -25,14 +25,15 @@ struct taskpmu_pool {
 	unsigned int nr_retired;
 };
 
-int taskpmu_pool_start(struct taskpmu_pool *pool, size_t record_size, raw_spinlock_t *lock,
-		       struct workqueue_struct *wq);
+/* No other pool has this @number. */
+int taskpmu_pool_start(struct taskpmu_pool *pool, unsigned int number, size_t record_size,
+		       raw_spinlock_t *lock, struct workqueue_struct *wq);
 void taskpmu_pool_stop(struct taskpmu_pool *pool);
 
 /* Have @extra records more than the usual number. May sleep. */
 int taskpmu_pool_fill(struct taskpmu_pool *pool, unsigned int extra);
-/* In a tracepoint, before the lock: make the next take succeed, if possible. */
-void taskpmu_pool_stock(struct taskpmu_pool *pool);
+/* In a tracepoint, before the lock: make the next @nr takes succeed, if possible. */
+void taskpmu_pool_stock(struct taskpmu_pool *pool, unsigned int nr);
 /* A zeroed record, or NULL. */
 struct taskpmu_record *taskpmu_pool_take(struct taskpmu_pool *pool);
 

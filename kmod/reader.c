@@ -15,19 +15,23 @@ void taskpmu_reader_get(struct taskpmu_reader *reader, struct taskpmu_set *set, 
 	reader->domain = taskpmu_access_domain(current);
 	reader->user_ns = get_user_ns(current_user_ns());
 	taskpmu_pid_ns_get(&reader->pids);
+	reader->cgroup_root = taskpmu_path_of_namespace(&set->paths);
+
+	raw_spin_lock_irq(&set->records.lock);
+	reader->quota = taskpmu_quota_find(&set->quotas, current_cred());
+	raw_spin_unlock_irq(&set->records.lock);
 }
 
 void taskpmu_reader_put(struct taskpmu_reader *reader)
 {
+	taskpmu_path_put(reader->cgroup_root);
 	taskpmu_pid_ns_put(&reader->pids);
 	put_user_ns(reader->user_ns);
 }
 
 bool taskpmu_reader_knows(const struct taskpmu_reader *reader, const struct taskpmu_record *record)
 {
-	struct taskpmu_record_access *access = taskpmu_record_access(&reader->set->layout, record);
-
-	return reader->privileged || (taskpmu_owner_eq(access->owner, reader->owner) &&
+	return reader->privileged || (taskpmu_owner_eq(record->owner, reader->owner) &&
 				      taskpmu_ids_nr(&record->ids, TASKPMU_TID, &reader->pids));
 }
 
@@ -45,16 +49,13 @@ bool taskpmu_reader_sees_task(const struct taskpmu_reader *reader, struct task_s
 bool taskpmu_reader_sees(const struct taskpmu_reader *reader, const struct taskpmu_record *record,
 			 bool followed)
 {
-	struct taskpmu_record_access *access;
-
 	if (reader->privileged)
 		return true;
 	if (!taskpmu_reader_knows(reader, record) ||
 	    READ_ONCE(record->flags) & TASKPMU_RECORD_HIDDEN)
 		return false;
-	access = taskpmu_record_access(&reader->set->layout, record);
 	if (!record->task)
-		return followed || taskpmu_access_reaches(&reader->domain, &access->domain);
+		return followed || taskpmu_access_reaches(&reader->domain, &record->domain);
 	if (followed)
 		return taskpmu_owner_eq(taskpmu_access_owner(record->task), reader->owner);
 	return taskpmu_reader_sees_task(reader, record->task);

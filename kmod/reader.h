@@ -8,10 +8,13 @@
 struct taskpmu_reader {
 	struct taskpmu_set *set;
 	bool privileged;
+	bool split; /* it gets tasks in parts */
+	u16 quota;
 	struct taskpmu_owner owner;
 	struct taskpmu_domain domain;
 	struct user_namespace *user_ns; /* a reference, which holds the domain's number */
 	struct taskpmu_pid_ns pids;
+	struct taskpmu_path *cgroup_root;
 };
 
 /* With the credentials and namespaces of current. */

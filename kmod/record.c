@@ -8,21 +8,36 @@
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 
-struct taskpmu_record *taskpmu_record_alloc(struct taskpmu_set *set, bool reserve)
+static bool within_quota(const struct taskpmu_set *set, u16 quota)
+{
+	return taskpmu_quota_allows(set->quotas.at[quota].nr_records, set->records.nr,
+				    taskpmu_user_share(set->records.max));
+}
+
+struct taskpmu_record *taskpmu_record_alloc(struct taskpmu_set *set, u16 quota, bool reserve)
 {
 	struct taskpmu_records *records = &set->records;
 	struct taskpmu_record *record;
 
 	lockdep_assert_held(&records->lock);
-	if (records->nr >= (reserve ? records->max : taskpmu_user_share(records->max)))
+	if (reserve ? records->nr >= records->max : !within_quota(set, quota))
 		return NULL;
 	record = taskpmu_pool_take(&set->pool);
-	if (record)
-		WRITE_ONCE(records->nr, records->nr + 1);
+	if (!record)
+		return NULL;
+	record->quota = quota;
+	set->quotas.at[quota].nr_records++;
+	WRITE_ONCE(records->nr, records->nr + 1);
 	return record;
 }
 
-void taskpmu_record_untracked(struct taskpmu_set *set, unsigned int nr, bool reserve)
+static void uncharge(struct taskpmu_set *set, const struct taskpmu_record *record)
+{
+	set->quotas.at[record->quota].nr_records--;
+	WRITE_ONCE(set->records.nr, set->records.nr - 1);
+}
+
+void taskpmu_record_untracked(struct taskpmu_set *set, unsigned int nr, u16 quota, bool reserve)
 {
 	struct taskpmu_records *records = &set->records;
 
@@ -30,7 +45,7 @@ void taskpmu_record_untracked(struct taskpmu_set *set, unsigned int nr, bool res
 	records->nr_untracked += nr;
 	if (records->nr >= records->max)
 		records->shortage = TASKPMU_SHORTAGE_LIMIT;
-	else if (!reserve && records->nr >= taskpmu_user_share(records->max))
+	else if (!reserve && !within_quota(set, quota))
 		records->shortage = TASKPMU_SHORTAGE_QUOTA;
 	else if (IS_ENABLED(CONFIG_PREEMPT_RT))
 		records->shortage = TASKPMU_SHORTAGE_POOL;
@@ -47,7 +62,7 @@ void taskpmu_record_add(struct taskpmu_set *set, struct taskpmu_record *record,
 	lockdep_assert_held(&records->lock);
 	record->task = get_task_struct(task);
 	record->epoch = records->epoch;
-	taskpmu_record_access(&set->layout, record)->owner = owner;
+	record->owner = owner;
 	record->serial = ++records->serial;
 	record->parent = parent ? parent->serial : 0;
 	record->usage.faults = -(u64)(task->min_flt + task->maj_flt);
@@ -76,23 +91,33 @@ bool taskpmu_record_mark_dead(struct taskpmu_set *set, struct taskpmu_record *re
 
 void taskpmu_record_remove(struct taskpmu_set *set, struct taskpmu_record *record)
 {
-	bool charged = record->base && !(record->base->flags & TASKPMU_RECORD_UNCHARGED);
 	struct taskpmu_records *records = &set->records;
 	struct task_struct *task = record->task;
 
 	lockdep_assert_held(set->mutex);
 	record->usage.faults = taskpmu_record_faults(record);
-	memcpy(record->name, task->comm, sizeof(record->name) - 1);
-	record->name[sizeof(record->name) - 1] = '\0';
 
 	raw_spin_lock_irq(&records->lock);
 	hlist_del_rcu(&record->hash);
 	list_del(&record->link);
 	WRITE_ONCE(record->task, NULL);
-	WRITE_ONCE(records->nr, records->nr - 1 - charged);
+	uncharge(set, record);
+	if (record->base && !(record->base->flags & TASKPMU_RECORD_UNCHARGED))
+		uncharge(set, record->base);
 	raw_spin_unlock_irq(&records->lock);
 
 	put_task_struct(task);
+}
+
+void taskpmu_record_name_cgroup(struct taskpmu_set *set, struct taskpmu_record *record)
+{
+	struct cgroup *cgroup = record->place.cgroup;
+
+	lockdep_assert_held(set->mutex);
+	if (!cgroup)
+		return;
+	record->place.path = taskpmu_path_of(&set->paths, cgroup);
+	taskpmu_cgroup_put(cgroup);
 }
 
 void taskpmu_record_free(struct taskpmu_set *set, struct taskpmu_record *record)
@@ -101,6 +126,8 @@ void taskpmu_record_free(struct taskpmu_set *set, struct taskpmu_record *record)
 
 	lockdep_assert_held(set->mutex);
 	taskpmu_ids_put(&record->ids);
+	if (record->place.path)
+		taskpmu_path_put(record->place.path);
 	for (base = record->base; base; base = next) {
 		next = base->base;
 		kmem_cache_free(set->pool.cache, base);
@@ -112,8 +139,7 @@ int taskpmu_record_start(struct taskpmu_set *set, unsigned int max_tasks)
 {
 	unsigned int bits = max(order_base_2(max_tasks), 9) - 1;
 	struct taskpmu_records *records = &set->records;
-	size_t size = offsetof(struct taskpmu_record, usage) + taskpmu_usage_size(&set->layout) +
-		      sizeof(struct taskpmu_record_access);
+	size_t size = offsetof(struct taskpmu_record, usage) + taskpmu_usage_size(&set->layout);
 	int err;
 
 	raw_spin_lock_init(&records->lock);
@@ -124,7 +150,7 @@ int taskpmu_record_start(struct taskpmu_set *set, unsigned int max_tasks)
 	if (!records->table.heads)
 		return -ENOMEM;
 
-	err = taskpmu_pool_start(&set->pool, size, &records->lock, set->wq);
+	err = taskpmu_pool_start(&set->pool, set->number, size, &records->lock, set->wq);
 	if (err)
 		kvfree(records->table.heads);
 	return err;
@@ -136,6 +162,8 @@ void taskpmu_record_stop(struct taskpmu_set *set)
 
 	list_for_each_entry_safe(record, next, &set->records.list, link) {
 		taskpmu_record_remove(set, record);
+		taskpmu_cgroup_put(record->place.cgroup);
+		record->place.path = NULL;
 		taskpmu_record_free(set, record);
 		cond_resched();
 	}

@@ -9,7 +9,9 @@
 #include <linux/sched.h>
 
 #include "access.h"
+#include "cgroup.h"
 #include "ids.h"
+#include "quota.h"
 #include "usage.h"
 
 struct taskpmu_set;
@@ -25,25 +27,56 @@ struct taskpmu_set;
 #define TASKPMU_RECORD_RETURNED		BIT(4)
 /* In a base: it was added at KEEP, and does not count towards the limit. */
 #define TASKPMU_RECORD_UNCHARGED	BIT(5)
+/* It has a place. */
+#define TASKPMU_RECORD_PLACED		BIT(6)
+/* Its place is out of date, since there was no room for another part. */
+#define TASKPMU_RECORD_UNSPLIT		BIT(7)
+/* It is a copy, made where a part ends or begins; with the third, for a new name only. */
+#define TASKPMU_RECORD_END		BIT(8)
+#define TASKPMU_RECORD_BEGIN		BIT(9)
+#define TASKPMU_RECORD_RENAME		BIT(10)
+
+/* Where a task's work is charged; see part.h. */
+struct taskpmu_place {
+	union {
+		struct cgroup *cgroup;		/* a reference */
+		struct taskpmu_path *path;	/* the same, once reaped */
+	};
+	kuid_t uid;
+	u32 part;
+	char name[TASK_COMM_LEN]; /* padded with zeroes */
+};
+
+/* @from may be changing. */
+static inline void taskpmu_copy_name(char to[TASK_COMM_LEN], const char *from)
+{
+	size_t length = strnlen(from, TASK_COMM_LEN - 1);
+
+	memset(to, 0, TASK_COMM_LEN);
+	memcpy(to, from, length);
+}
 
 /*
  * The usage belongs to the CPU that runs the task. The rest changes under the
- * records' lock. A switch touches the first cache line, and the third, which
- * holds the task's own tally if there are at most four events.
+ * records' lock. A switch touches the first cache line, and the fourth, which
+ * holds the task's own tally as far as the fourth slot.
  */
 struct taskpmu_record {
 	struct hlist_node hash;
 	struct task_struct *task; /* a reference; NULL once reaped */
 	u16 epoch;		/* of the last snapshot that has copied it */
+	u16 flags;
+	u16 quota;
 	u8 softirq;		/* PREEMPT_RT: 1 + the softirq in which it was preempted */
-	u8 flags;
-	bool ran_excluded;	/* on a CPU that the set excludes; written by that CPU */
 	unsigned long watches;	/* bits of taskpmu_watch.bit */
-	struct list_head link;	/* in the list of records, or in the history */
+	struct list_head link;	/* in the list of records, the queue of parts, or the history */
 	union {
-		u32 forks;		  /* while it lives: the tasks that it has started */
-		struct llist_node dead;	  /* waiting for the reaper */
-		char name[TASK_COMM_LEN]; /* once reaped */
+		/* While it lives; written by its CPU. */
+		struct {
+			u32 forks;	 /* the tasks that it has started */
+			u32 nr_excluded; /* rises when it runs on a CPU that the set excludes */
+		};
+		struct llist_node dead; /* waiting for the reaper */
 	};
 	u64 serial;
 	u64 parent;
@@ -54,21 +87,14 @@ struct taskpmu_record {
 	 * task go or come. Its own base has what the owner's totals were at KEEP.
 	 */
 	struct taskpmu_record *base;
+	struct taskpmu_owner owner;	/* the latest that it had at a fork or exec */
+	struct taskpmu_domain domain;	/* once reaped */
+	struct taskpmu_place place;	/* once reaped, it has the final name in any case */
+	u32 stamp;			/* of the last snapshot that has made a row of it */
+	u32 nr_returns;			/* in a base: how often an exec has given the task to an owner */
 	/* Until it is reaped, the task's own fault counts add to usage.faults. */
 	struct taskpmu_usage usage;
 };
-
-/* Who may see a record. It follows the truncated usage, where no switch touches it. */
-struct taskpmu_record_access {
-	struct taskpmu_owner owner;	/* the latest that it had at a fork or exec */
-	struct taskpmu_domain domain;	/* once reaped */
-};
-
-static inline struct taskpmu_record_access *
-taskpmu_record_access(const struct taskpmu_layout *layout, const struct taskpmu_record *record)
-{
-	return (void *)&record->usage + taskpmu_usage_size(layout);
-}
 
 struct taskpmu_table {
 	struct hlist_head *heads;
@@ -135,29 +161,25 @@ static inline int taskpmu_record_why_none(const struct task_struct *task)
 	return READ_ONCE(task->__state) & TASK_DEAD ? -ESRCH : -ENOBUFS;
 }
 
-/* Of any limit, the unprivileged may fill this much. */
-static inline unsigned int taskpmu_user_share(unsigned int limit)
-{
-	return limit - limit / 4;
-}
-
 int taskpmu_record_start(struct taskpmu_set *set, unsigned int max_tasks);
 /* No hook runs any more. */
 void taskpmu_record_stop(struct taskpmu_set *set);
 
 /* With @reserve, the part of the limit that is for the privileged may be used. */
-struct taskpmu_record *taskpmu_record_alloc(struct taskpmu_set *set, bool reserve);
+struct taskpmu_record *taskpmu_record_alloc(struct taskpmu_set *set, u16 quota, bool reserve);
 void taskpmu_record_add(struct taskpmu_set *set, struct taskpmu_record *record,
 			struct task_struct *task, const struct taskpmu_record *parent,
 			struct taskpmu_owner owner);
-/* @nr tasks are left without a record, since taskpmu_record_alloc(@reserve) has failed. */
-void taskpmu_record_untracked(struct taskpmu_set *set, unsigned int nr, bool reserve);
+/* @nr tasks are left without a record, since taskpmu_record_alloc() has failed. */
+void taskpmu_record_untracked(struct taskpmu_set *set, unsigned int nr, u16 quota, bool reserve);
 
 /* True for the one caller that may hand @record to the reaper. */
 bool taskpmu_record_mark_dead(struct taskpmu_set *set, struct taskpmu_record *record);
 /* Let go of the task. The record retains what a row needs. */
 void taskpmu_record_remove(struct taskpmu_set *set, struct taskpmu_record *record);
-/* Call taskpmu_pool_recycle() after a batch of these. */
+/* Turn the cgroup of a record that nothing else reaches into its path. */
+void taskpmu_record_name_cgroup(struct taskpmu_set *set, struct taskpmu_record *record);
+/* For a record that has been through that. Call taskpmu_pool_recycle() after a batch. */
 void taskpmu_record_free(struct taskpmu_set *set, struct taskpmu_record *record);
 
 #endif

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Making rows of records. */
-#include "row.h"
+#include "set.h"
 
 #include <linux/sizes.h>
 #include <linux/slab.h>
@@ -24,8 +24,18 @@ static bool add_chunk(const struct taskpmu_layout *layout, struct list_head *lis
 	return true;
 }
 
+static void put_row(struct taskpmu_row *row)
+{
+	if (row->path)
+		taskpmu_path_put(row->path);
+}
+
 static void free_chunk(struct taskpmu_chunk *chunk)
 {
+	struct taskpmu_row *row;
+
+	taskpmu_for_each_row(row, chunk)
+		put_row(row);
 	list_del(&chunk->link);
 	kfree(chunk);
 }
@@ -87,6 +97,7 @@ void taskpmu_row_pop(struct list_head *list)
 {
 	struct taskpmu_chunk *first = list_first_entry(list, struct taskpmu_chunk, link);
 
+	put_row(taskpmu_chunk_row(first, first->start));
 	first->start += first->row_size;
 	if (first->start == first->end)
 		free_chunk(first);
@@ -118,11 +129,61 @@ int taskpmu_row_copy_all(struct list_head *to, const struct list_head *from)
 	return 0;
 }
 
+void taskpmu_row_clear_all(const struct taskpmu_layout *layout, struct list_head *list, u32 slots)
+{
+	struct taskpmu_chunk *chunk;
+	struct taskpmu_row *row;
+
+	list_for_each_entry(chunk, list, link) {
+		taskpmu_for_each_row(row, chunk)
+			taskpmu_usage_clear(layout, &row->usage, slots);
+		cond_resched();
+	}
+}
+
+void taskpmu_row_set_cgroup(struct taskpmu_row *row, struct taskpmu_path *path,
+			    const struct taskpmu_reader *reader)
+{
+	row->path = taskpmu_path_get(path);
+	row->cgroup = taskpmu_path_from(reader->cgroup_root, path);
+}
+
+void taskpmu_row_set_uid(struct taskpmu_row *row, kuid_t uid, const struct taskpmu_reader *reader)
+{
+	row->has_uid = true;
+	row->uid = from_kuid_munged(reader->user_ns, uid);
+}
+
+/* If the task moves on, its old cgroup is held by a part that is reaped after the dump. */
+void taskpmu_row_place(struct taskpmu_set *set, struct taskpmu_row *row)
+{
+	lockdep_assert_held(&set->records.lock);
+	row->record->stamp = set->parts.stamp;
+	row->place = row->record->place;
+	row->quota = row->record->quota;
+}
+
+static noinline void add_place(struct taskpmu_row *row, const struct taskpmu_record *record,
+			       const struct taskpmu_reader *reader)
+{
+	struct taskpmu_path *path;
+
+	if (record->task) {
+		path = taskpmu_path_of(&reader->set->paths, row->place.cgroup);
+	} else {
+		row->place = record->place;
+		path = taskpmu_path_get(record->place.path);
+	}
+	taskpmu_row_set_cgroup(row, path, reader);
+	taskpmu_row_set_uid(row, row->place.uid, reader);
+	taskpmu_path_put(path);
+}
+
 void taskpmu_row_identify(struct taskpmu_row *row, const struct taskpmu_record *record,
 			  const struct taskpmu_reader *reader)
 {
 	const struct task_struct *task = record->task;
-	u8 flags = READ_ONCE(record->flags);
+	u16 flags = READ_ONCE(record->flags);
 
 	row->has_id = true;
 	row->id = record->serial;
@@ -135,8 +196,12 @@ void taskpmu_row_identify(struct taskpmu_row *row, const struct taskpmu_record *
 	if (flags & TASKPMU_RECORD_KTHREAD)
 		row->flags |= TASKPMU_ROW_KTHREAD;
 
-	memcpy(row->name, task ? task->comm : record->name, TASK_COMM_LEN - 1);
-	if (!task)
+	memcpy(row->name, task ? task->comm : record->place.name, TASK_COMM_LEN - 1);
+	if (reader->split)
+		add_place(row, record, reader);
+	if (flags & TASKPMU_RECORD_END)
+		row->state = TASKPMU_STATE_MOVED;
+	else if (!task)
 		row->state = TASKPMU_STATE_EXITED;
 	else if (READ_ONCE(task->flags) & PF_EXITING)
 		row->state = TASKPMU_STATE_EXITING;

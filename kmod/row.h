@@ -8,16 +8,30 @@
 #include "reader.h"
 
 struct taskpmu_row {
-	struct taskpmu_record *record; /* only while the row is being made */
+	/* Only while the row is being made, but for the number of the part. */
+	struct taskpmu_record *record;
+	struct taskpmu_place place; /* holds no reference */
+	void *group;
+	u16 quota;
+
+	uid_t uid;
+	struct taskpmu_path *path;	/* a reference, or NULL */
+	const char *cgroup;		/* that path for the reader */
 	u64 id, parent;
 	pid_t pid, tid, ppid;
 	u32 cpu;
 	u8 kind, state, flags;
-	bool has_id;
+	bool has_id, has_uid;
 	bool bare; /* nothing but the kind may be sent */
 	char name[TASKPMU_ROW_NAME_SIZE];
 	struct taskpmu_usage usage; /* truncated */
 };
+
+static inline bool taskpmu_row_has_cpu(const struct taskpmu_row *row)
+{
+	return row->kind != TASKPMU_KIND_TASK && row->kind != TASKPMU_KIND_DROPPED &&
+	       row->kind != TASKPMU_KIND_GROUP;
+}
 
 /*
  * For rows that a client asks for: it gets an error rather than the OOM killer.
@@ -53,9 +67,17 @@ struct taskpmu_row *taskpmu_row_take(struct list_head *list, struct list_head *s
 struct taskpmu_row *taskpmu_row_first(struct list_head *list);
 void taskpmu_row_pop(struct list_head *list);
 void taskpmu_row_free_all(struct list_head *list);
-/* @to is empty, and stays so on failure. */
+/* The rows have no paths. @to is empty, and stays so on failure. */
 int taskpmu_row_copy_all(struct list_head *to, const struct list_head *from);
 
+void taskpmu_row_clear_all(const struct taskpmu_layout *layout, struct list_head *list, u32 slots);
+
+void taskpmu_row_set_cgroup(struct taskpmu_row *row, struct taskpmu_path *path,
+			    const struct taskpmu_reader *reader);
+void taskpmu_row_set_uid(struct taskpmu_row *row, kuid_t uid, const struct taskpmu_reader *reader);
+
+/* Note a live task's place, in one go with reading its usage. */
+void taskpmu_row_place(struct taskpmu_set *set, struct taskpmu_row *row);
 /* Fill in all of a task's row but its usage. */
 void taskpmu_row_identify(struct taskpmu_row *row, const struct taskpmu_record *record,
 			  const struct taskpmu_reader *reader);

@@ -5,20 +5,23 @@
 #include <linux/cred.h>
 #include <linux/miscdevice.h>
 #include <linux/module.h>
+#include <linux/slab.h>
 #include <linux/uaccess.h>
 
 #include "self.h"
 #include "set.h"
 
-/* The private_data of a file whose opener was privileged. */
-static char privileged_mark;
+struct self_file {
+	u64 set_id;
+	bool bound; /* to that set alone; otherwise it goes on with the main one */
+	bool privileged;
+};
 
 static bool allowed(const struct taskpmu_set *set, const struct taskpmu_record *record)
 {
 	return (READ_ONCE(set->share) || READ_ONCE(record->watches)) &&
 	       !(READ_ONCE(record->flags) & TASKPMU_RECORD_HIDDEN) &&
-	       taskpmu_owner_eq(taskpmu_record_access(&set->layout, record)->owner,
-				taskpmu_access_owner_stable(current));
+	       taskpmu_owner_eq(record->owner, taskpmu_access_owner_stable(current));
 }
 
 static noinline void subtract(const struct taskpmu_layout *layout, struct taskpmu_self *self,
@@ -35,76 +38,158 @@ static noinline void subtract(const struct taskpmu_layout *layout, struct taskpm
 		self->count[i] -= own->count[i];
 }
 
-static int read_self(struct taskpmu_self *self, bool privileged)
+/* A cause that lasts counts anew at each read, so that it applies between any two. */
+static void read_flags(struct taskpmu_set *set, struct taskpmu_record *record, u32 visible,
+		       struct taskpmu_self_flags *out)
 {
-	struct taskpmu_set *set = taskpmu_set_running();
-	const struct taskpmu_record *record;
+	struct taskpmu_tally *own = taskpmu_usage_own(&record->usage);
+	u32 unreliable = atomic_read(&set->unreliable) & visible;
+
+	if (unlikely(unreliable))
+		taskpmu_tally_flag_gap(own, unreliable, 1);
+	out->self.gap = own->gap & visible;
+	out->self.partial = own->partial & visible;
+	out->nr_gaps = own->nr_gaps;
+	out->nr_partials = own->nr_partials;
+	if (likely(set->all_cpus))
+		return;
+
+	record->nr_excluded += this_cpu_read(set->cpu->excluded);
+	out->nr_partials += record->nr_excluded;
+	if (record->nr_excluded)
+		out->self.partial = visible;
+}
+
+static int read_self(const struct self_file *file, struct taskpmu_self_flags *out)
+{
+	struct taskpmu_set *set = taskpmu_set_by_id(READ_ONCE(file->set_id));
+	struct taskpmu_self *self = &out->self;
 	const struct taskpmu_tally *own;
+	struct taskpmu_record *record;
 	unsigned int i, nr;
-	u32 visible;
+	u32 slots;
 	u64 time;
 
+	if (!set && !READ_ONCE(file->bound))
+		set = taskpmu_set_main();
 	if (!set)
 		return -ESRCH;
 	record = taskpmu_account_current(set);
 	if (!record)
 		return -ENOBUFS;
-	if (!privileged && !allowed(set, record))
+	if (!file->privileged && !allowed(set, record))
 		return -EPERM;
 
-	nr = privileged ? set->layout.nr_events : set->layout.nr_user_events;
-	visible = taskpmu_tally_bits(nr);
+	slots = file->privileged ? READ_ONCE(set->slots.used) : READ_ONCE(set->slots.user_only);
+	nr = fls(slots);
+	read_flags(set, record, TASKPMU_GAP_TIME | slots, out);
 	own = taskpmu_usage_own(&record->usage);
 	time = own->time;
 	self->set_id = set->id;
 	self->switches = own->calls;
 	self->interrupts = taskpmu_usage_interrupts(&set->layout, &record->usage);
 	self->faults = taskpmu_record_faults(record);
-	self->gap = (own->gap | atomic_read(&set->unreliable)) & visible;
-	self->partial = own->partial & visible;
-	if (unlikely(!set->all_cpus) &&
-	    (record->ran_excluded || this_cpu_read(set->cpu->excluded)))
-		self->partial = visible;
 	self->nr_counts = nr;
 	self->forks = record->forks;
 	for (i = 0; i < nr; i++)
 		self->count[i] = own->count[i];
 
-	if (!privileged && record->base)
+	if (!file->privileged && record->base)
 		subtract(&set->layout, self, &time, &record->base->usage);
+	taskpmu_for_each_bit(i, ~slots & (BIT(nr) - 1)) {
+		self->count[i] = 0;
+		self->gap |= BIT(i);
+	}
 	self->time_ns = taskpmu_ticks_to_ns(&set->layout, time);
+	return 0;
+}
+
+static int bind(struct self_file *file, const u64 __user *arg)
+{
+	u64 id;
+
+	if (get_user(id, arg))
+		return -EFAULT;
+	WRITE_ONCE(file->bound, true);
+	WRITE_ONCE(file->set_id, id);
 	return 0;
 }
 
 static long self_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 {
-	struct taskpmu_self self;
+	struct taskpmu_self_flags out;
+	void __user *to = (void __user *)arg;
 	size_t size;
 	int err;
 
-	if (cmd != TASKPMU_IOC_READ)
-		return -ENOTTY;
+	if (cmd != TASKPMU_IOC_READ && cmd != TASKPMU_IOC_READ_FLAGS)
+		return cmd == TASKPMU_IOC_BIND ? bind(file->private_data, to) : -ENOTTY;
 
 	local_irq_disable();
-	err = read_self(&self, file->private_data == &privileged_mark);
+	err = read_self(file->private_data, &out);
 	local_irq_enable();
 	if (err)
 		return err;
 
 	size = offsetof(struct taskpmu_self, count) +
-	       min_t(u32, self.nr_counts, TASKPMU_MAX_EVENTS) * sizeof(u64);
-	return copy_to_user((void __user *)arg, &self, size) ? -EFAULT : 0;
+	       min_t(u32, out.self.nr_counts, TASKPMU_MAX_EVENTS) * sizeof(u64);
+	if (cmd == TASKPMU_IOC_READ)
+		return copy_to_user(to, &out.self, size) ? -EFAULT : 0;
+	return copy_to_user(to, &out, offsetof(typeof(out), self) + size) ? -EFAULT : 0;
+}
+
+/* The set that current is most likely to mean, or NULL. */
+static struct taskpmu_set *choose_set(void)
+{
+	struct taskpmu_set *set, *joined = NULL, *watching = NULL;
+	const struct taskpmu_record *record;
+	const struct taskpmu_user *user;
+	u64 latest = 0;
+
+	taskpmu_for_each_set(set) {
+		record = taskpmu_record_find(set, current);
+		if (record && READ_ONCE(record->watches))
+			watching = set;
+		list_for_each_entry(user, &set->users, link) {
+			if (user->pid == task_tgid(current) && user->joined_ns >= latest) {
+				latest = user->joined_ns;
+				joined = set;
+			}
+		}
+	}
+	return joined ?: watching ?: taskpmu_set_main();
 }
 
 static int self_open(struct inode *inode, struct file *file)
 {
-	file->private_data = perfmon_capable() ? &privileged_mark : NULL;
+	struct self_file *state = kzalloc(sizeof(*state), GFP_KERNEL_ACCOUNT);
+	struct taskpmu_set *set;
+
+	if (!state)
+		return -ENOMEM;
+	if (taskpmu_set_lock_killable()) {
+		kfree(state);
+		return -EINTR;
+	}
+	set = choose_set();
+	state->set_id = set ? set->id : 0;
+	taskpmu_set_unlock();
+
+	state->privileged = perfmon_capable();
+	file->private_data = state;
 	return nonseekable_open(inode, file);
+}
+
+static int self_release(struct inode *inode, struct file *file)
+{
+	kfree(file->private_data);
+	return 0;
 }
 
 static const struct file_operations self_fops = {
 	.owner = THIS_MODULE,
 	.open = self_open,
+	.release = self_release,
 	.unlocked_ioctl = self_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 };

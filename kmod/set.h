@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The counter set, which owns all state. At most one runs at a time. */
+/* A counter set, which owns all state. There is one for each list of CPUs that is in use. */
 #ifndef TASKPMU_SET_H
 #define TASKPMU_SET_H
 
@@ -10,67 +10,63 @@
 #include <linux/taskpmu.h>
 
 #include "exit.h"
+#include "history.h"
 #include "hotplug.h"
+#include "part.h"
 #include "pool.h"
-#include "probe.h"
+#include "slot.h"
+#include "track.h"
 
 #define TASKPMU_MAX_CLIENTS TASKPMU_MAX_WATCHES
 
-/* A socket or a module that keeps the set running. */
-struct taskpmu_user {
-	struct list_head link;
-	struct pid *pid; /* NULL for a module */
-	char name[32];
-};
-
-struct taskpmu_request {
-	unsigned int nr_events;
-	struct taskpmu_event events[TASKPMU_MAX_EVENTS];
-	struct cpumask cpus;
-	bool join; /* never start a set, and take any CPUs */
-
-	/* Results. */
-	u8 index[TASKPMU_MAX_EVENTS];	/* each event's place in the set */
-	int bad_event;			/* the one at fault, or -1 */
-	const char *error;
-};
-
 struct taskpmu_set {
-	/* Fixed at the start. */
+	struct list_head link; /* among the sets that run, oldest first */
+
+	/* Fixed at the start, but for the number of events. */
 	u64 id;
 	struct taskpmu_layout layout;
 	struct taskpmu_cpu __percpu *cpu;
+	struct taskpmu_cpu_tallies *no_tallies; /* for all CPUs that the set excludes */
 	bool all_cpus;
 	u64 start_ns;
-	unsigned int max_exited;
-	/* The module's one mutex. It guards what only tasks change. Outside the hotplug lock. */
+	unsigned int number; /* no other set has it now */
+	unsigned int max_exited, max_groups;
+	/* One for all sets. It guards what only tasks change. Outside the hotplug lock. */
 	struct mutex *mutex;
 	struct workqueue_struct *wq;
-	u8 index[TASKPMU_MAX_EVENTS]; /* in the order given at the start */
-	struct taskpmu_event events[TASKPMU_MAX_EVENTS];
-	struct cpumask cpus;
 
-	/* Events whose direct read has failed an audit: no row's count is exact. */
+	bool keep, share;
+	bool creds_unseen; /* a new user ID is not noticed at once */
+	/* Slots whose direct read has failed an audit: no row's count is exact. */
 	atomic_t unreliable;
+	struct taskpmu_slots slots;
+	struct cpumask cpus;
 
 	struct taskpmu_records records ____cacheline_aligned;
 	struct taskpmu_pool pool;
+	struct taskpmu_parts parts;
 	struct taskpmu_watches watches;
 	struct taskpmu_reaper reaper;
 	struct taskpmu_history history;
 	struct taskpmu_snapshot *snapshot; /* the latest; valid while anything is behind it */
 	struct taskpmu_hotplug hotplug;
 	struct taskpmu_probes probes;
+	struct taskpmu_tracker tracker;
 
 	struct list_head users;
 	struct list_head listeners;
 	struct taskpmu_client *clients[TASKPMU_MAX_CLIENTS];
 	u32 portids[TASKPMU_MAX_CLIENTS]; /* also read without the mutex */
 
-	bool keep, share;
-	u64 keep_ns;		 /* while kept: since when */
+	/* While it is kept. */
+	u64 keep_ns;
 	struct list_head origin; /* the rows at that time, unless the set began then */
-	u64 dropped_at_keep;
+	struct taskpmu_groups *groups;
+	struct taskpmu_event *allowed;
+	unsigned int nr_allowed;
+
+	struct taskpmu_paths paths;
+	struct taskpmu_quotas quotas;
 };
 
 /* Needs preemption off, or the set's mutex. */
@@ -80,27 +76,28 @@ static inline struct taskpmu_record *taskpmu_record_find(const struct taskpmu_se
 	return taskpmu_table_find(&set->records.table, task);
 }
 
-/* The mutex of every set. A set without users ends, at the latest, when it is unlocked. */
+/* The mutex of every set. Sets and slots without users go, at the latest, when it is unlocked. */
 void taskpmu_set_lock(void);
 int taskpmu_set_lock_killable(void);
 void taskpmu_set_unlock(void);
 
-/* The set that runs, or NULL. Needs the mutex, RCU, or interrupts off. */
-struct taskpmu_set *taskpmu_set_running(void);
+/* These need the mutex, RCU, or interrupts off, and may give NULL. */
+struct taskpmu_set *taskpmu_set_next(const struct taskpmu_set *previous);
+struct taskpmu_set *taskpmu_set_main(void);
+struct taskpmu_set *taskpmu_set_by_id(u64 id);
+
+#define taskpmu_for_each_set(set) \
+	for (set = taskpmu_set_next(NULL); set; set = taskpmu_set_next(set))
 
 /* The limits of @set, or if it is NULL, those of the next. */
 unsigned int taskpmu_set_max_tasks(const struct taskpmu_set *set);
 unsigned int taskpmu_set_max_exited(const struct taskpmu_set *set);
+unsigned int taskpmu_set_max_groups(const struct taskpmu_set *set);
 
-/* An empty request for all CPUs; kfree() it. */
-struct taskpmu_request *taskpmu_request_alloc(void);
-/* Start a set, or check that the running one has what is asked for. May give an ERR_PTR(). */
-struct taskpmu_set *taskpmu_set_request(struct taskpmu_request *request);
-
+int taskpmu_set_start(struct taskpmu_request *request, struct taskpmu_set **set);
 void taskpmu_set_join(struct taskpmu_set *set, struct taskpmu_user *user);
 void taskpmu_set_leave(struct taskpmu_set *set, struct taskpmu_user *user);
-void taskpmu_set_keep(struct taskpmu_set *set, bool keep, bool share);
-void taskpmu_set_end_if_unused(void);
+void taskpmu_set_release_unused(void);
 
 int taskpmu_set_init(void);
 void taskpmu_set_exit(void);

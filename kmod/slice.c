@@ -8,7 +8,7 @@
 
 static void set_listening(struct taskpmu_cpu *cpu, bool on)
 {
-	cpu->slow.listening = on;
+	cpu->state.listening = on;
 	cpu->tallies->slice_valid = false;
 }
 
@@ -52,7 +52,8 @@ void taskpmu_slice_listen(struct taskpmu_listener *listener, taskpmu_slice_fn fn
 void taskpmu_slice_counts(const struct taskpmu_listener *listener,
 			  const struct taskpmu_tally *tally, struct taskpmu_counts *counts)
 {
-	u32 gap = tally->gap | atomic_read(&listener->set->unreliable);
+	u32 gap = (tally->nr_gaps ? tally->gap : 0) | atomic_read(&listener->set->unreliable);
+	u32 partial = tally->nr_partials ? tally->partial : 0;
 	unsigned int i, index;
 
 	*counts = (struct taskpmu_counts){
@@ -64,7 +65,7 @@ void taskpmu_slice_counts(const struct taskpmu_listener *listener,
 		index = listener->index[i];
 		counts->count[i] = tally->count[index];
 		counts->gap |= (gap >> index & 1) << i;
-		counts->partial |= (tally->partial >> index & 1) << i;
+		counts->partial |= (partial >> index & 1) << i;
 	}
 }
 

@@ -136,8 +136,7 @@ static void update_here(struct taskpmu_set *set)
 struct task_read {
 	const struct taskpmu_reader *reader;
 	const struct taskpmu_watch *watch;
-	const struct taskpmu_record *record;
-	struct taskpmu_usage *usage;
+	struct taskpmu_row *row;
 	bool known;
 };
 
@@ -148,11 +147,12 @@ static void read_task_here(void *data)
 	unsigned long flags;
 
 	local_irq_save(flags);
-	if (this_cpu_ptr(set->cpu)->record == read->record)
+	if (this_cpu_ptr(set->cpu)->record == read->row->record)
 		update_here(set);
 	raw_spin_lock(&set->records.lock);
-	read->known = taskpmu_reader_knows(read->reader, read->record);
-	taskpmu_watch_read(read->watch, read->reader, read->record, read->usage);
+	taskpmu_row_place(set, read->row);
+	read->known = taskpmu_reader_knows(read->reader, read->row->record);
+	taskpmu_watch_read(read->watch, read->reader, read->row->record, &read->row->usage);
 	raw_spin_unlock(&set->records.lock);
 	local_irq_restore(flags);
 }
@@ -163,13 +163,14 @@ static void read_task_here(void *data)
  */
 static bool read_task(struct task_read *read)
 {
-	struct task_struct *task = read->record->task;
+	struct task_struct *task = read->row->record->task;
 	bool running = taskpmu_compat_on_cpu(task);
 	unsigned int id = task_cpu(task);
 
 	lockdep_assert_held(read->reader->set->mutex);
 	if (running &&
-	    !taskpmu_reader_sees(read->reader, read->record, !taskpmu_watch_is_all(read->watch)))
+	    !taskpmu_reader_sees(read->reader, read->row->record,
+				 !taskpmu_watch_is_all(read->watch)))
 		return false;
 	if (!running || !is_counting(id, read->reader->set) ||
 	    smp_call_function_single(id, read_task_here, read, true))
@@ -177,10 +178,9 @@ static bool read_task(struct task_read *read)
 	return read->known;
 }
 
-bool taskpmu_snapshot_task(const struct taskpmu_reader *reader,
-			   const struct taskpmu_record *record, struct taskpmu_usage *usage)
+bool taskpmu_snapshot_task(const struct taskpmu_reader *reader, struct taskpmu_row *row)
 {
-	return read_task(&(struct task_read){ reader, NULL, record, usage });
+	return read_task(&(struct task_read){ reader, NULL, row });
 }
 
 static void copy_cpus_quietly(const struct taskpmu_snapshot *snapshot)
@@ -197,7 +197,7 @@ static void copy_cpus_quietly(const struct taskpmu_snapshot *snapshot)
 
 static void read_row(const struct taskpmu_snapshot *snapshot, struct taskpmu_row *row, bool quiet)
 {
-	struct task_read read = { snapshot->reader, snapshot->watch, row->record, &row->usage };
+	struct task_read read = { snapshot->reader, snapshot->watch, row };
 	struct task_struct *task = row->record->task;
 
 	if (quiet) {

@@ -14,8 +14,7 @@
 int taskpmu_snapshot_take(struct taskpmu_snapshot *snapshot);
 int taskpmu_snapshot_walk(struct taskpmu_snapshot *snapshot, bool quiet);
 
-/* One task's usage as of now, also if it runs. False if it is hidden. */
-bool taskpmu_snapshot_task(const struct taskpmu_reader *reader,
-			   const struct taskpmu_record *record, struct taskpmu_usage *usage);
+/* Read row->record as of now, also if it runs. False if it is hidden. */
+bool taskpmu_snapshot_task(const struct taskpmu_reader *reader, struct taskpmu_row *row);
 
 #endif

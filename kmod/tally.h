@@ -5,38 +5,47 @@
 
 #include "compat.h"
 
+#include <linux/atomic.h>
 #include <linux/math64.h>
 #include <linux/string.h>
 #include <uapi/linux/taskpmu.h>
 
 /*
  * Where there are many tallies, each is stored truncated after the set's last
- * event. So never assign one, and never take its sizeof.
+ * slot. So never assign one, and never take its sizeof.
  */
 struct taskpmu_tally {
 	u64 time; /* in ticks of taskpmu_arch_clock() */
 	u64 calls;
-	u32 gap;
-	u32 partial;
+	/* The bits only ever collect. They apply to a window in which their counter has changed. */
+	u32 gap, partial;
+	u32 nr_gaps, nr_partials;
 	u64 count[TASKPMU_MAX_EVENTS];
 };
 
 /* How to read one set's tallies. */
 struct taskpmu_layout {
-	unsigned int nr_events;
-	/*
-	 * The events that count user mode alone come first: interrupts need
-	 * not read them, and they are all that the unprivileged see.
-	 */
-	unsigned int nr_user_events;
+	unsigned int nr_events;	/* no later slot is in use; changes under the records' lock too */
+	unsigned int max_events;
 	size_t tally_size;
 	u64 tick_ns; /* with 32 bits of fraction */
 };
 
-/* The bits of ->gap and ->partial for time and the first @nr_events. */
-static inline u32 taskpmu_tally_bits(unsigned int nr_events)
+#define TASKPMU_ALL_BITS (TASKPMU_GAP_TIME | (BIT(TASKPMU_MAX_EVENTS) - 1))
+
+#define taskpmu_for_each_bit(i, mask) \
+	for (u32 __left = (mask); __left && ((i) = __ffs(__left), true); __left &= __left - 1)
+
+static inline void taskpmu_tally_flag_gap(struct taskpmu_tally *tally, u32 bits, u32 times)
 {
-	return TASKPMU_GAP_TIME | (BIT(nr_events) - 1);
+	tally->gap |= bits;
+	tally->nr_gaps += times;
+}
+
+static inline void taskpmu_tally_flag_partial(struct taskpmu_tally *tally, u32 bits, u32 times)
+{
+	tally->partial |= bits;
+	tally->nr_partials += times;
 }
 
 static inline u64 taskpmu_ticks_to_ns(const struct taskpmu_layout *layout, u64 ticks)
@@ -60,7 +69,7 @@ static inline void taskpmu_tally_copy(const struct taskpmu_layout *layout,
 static inline bool taskpmu_tally_empty(const struct taskpmu_layout *layout,
 				       const struct taskpmu_tally *tally)
 {
-	u64 any = tally->time | tally->calls | tally->gap | tally->partial;
+	u64 any = tally->time | tally->calls | tally->nr_gaps | tally->nr_partials;
 	unsigned int i;
 
 	for (i = 0; i < layout->nr_events; i++)
@@ -68,39 +77,30 @@ static inline bool taskpmu_tally_empty(const struct taskpmu_layout *layout,
 	return !any;
 }
 
-/* The counts before event @first must be 0 in @from. */
-static inline void taskpmu_tally_add_from(const struct taskpmu_layout *layout,
-					  struct taskpmu_tally *to,
-					  const struct taskpmu_tally *from, size_t first)
+/* All but the counts. */
+static inline void taskpmu_tally_add_head(struct taskpmu_tally *to,
+					  const struct taskpmu_tally *from)
 {
 	u64 time = to->time + from->time, calls = to->calls + from->calls;
-	size_t i, nr = layout->nr_events;
 
 	to->time = time;
 	to->calls = calls;
-	if (unlikely(from->gap | from->partial)) {
-		to->gap |= from->gap;
-		to->partial |= from->partial;
+	if (unlikely(from->nr_gaps | from->nr_partials)) {
+		taskpmu_tally_flag_gap(to, from->gap, from->nr_gaps);
+		taskpmu_tally_flag_partial(to, from->partial, from->nr_partials);
 	}
-	for (i = first; i < nr; i++)
-		to->count[i] += from->count[i];
 }
 
 static inline void taskpmu_tally_add(const struct taskpmu_layout *layout,
 				     struct taskpmu_tally *to, const struct taskpmu_tally *from)
 {
-	taskpmu_tally_add_from(layout, to, from, 0);
+	size_t i, nr = layout->nr_events;
+
+	taskpmu_tally_add_head(to, from);
+	for (i = 0; i < nr; i++)
+		to->count[i] += from->count[i];
 }
 
-/* @from is an interrupt's, and so has counted nothing in user mode. */
-static inline void taskpmu_tally_add_kernel(const struct taskpmu_layout *layout,
-					    struct taskpmu_tally *to,
-					    const struct taskpmu_tally *from)
-{
-	taskpmu_tally_add_from(layout, to, from, layout->nr_user_events);
-}
-
-/* @to retains its flags: nothing tells which part earned them. */
 static inline void taskpmu_tally_sub(const struct taskpmu_layout *layout,
 				     struct taskpmu_tally *to, const struct taskpmu_tally *part)
 {
@@ -108,8 +108,30 @@ static inline void taskpmu_tally_sub(const struct taskpmu_layout *layout,
 
 	to->time -= part->time;
 	to->calls -= part->calls;
+	to->nr_gaps -= part->nr_gaps;
+	to->nr_partials -= part->nr_partials;
 	for (i = 0; i < layout->nr_events; i++)
 		to->count[i] -= part->count[i];
+}
+
+/* Its CPU may be adding other flags meanwhile, and none of those may be lost. */
+static inline void taskpmu_clear_flags(u32 *flags, u32 bits)
+{
+	u32 old;
+
+	while ((old = READ_ONCE(*flags)) & bits)
+		cmpxchg(flags, old, old & ~bits);
+}
+
+/* Forget slots that nobody counts any more. */
+static inline void taskpmu_tally_clear(struct taskpmu_tally *tally, u32 slots)
+{
+	unsigned int i;
+
+	taskpmu_for_each_bit(i, slots)
+		WRITE_ONCE(tally->count[i], 0);
+	taskpmu_clear_flags(&tally->gap, slots);
+	taskpmu_clear_flags(&tally->partial, slots);
 }
 
 #endif

@@ -6,14 +6,25 @@
 #include "set.h"
 #include "task.h"
 
+static u16 quota_of(struct taskpmu_set *set, struct task_struct *task)
+{
+	u16 quota;
+
+	rcu_read_lock();
+	quota = taskpmu_quota_find(&set->quotas, __task_cred(task));
+	rcu_read_unlock();
+	return quota;
+}
+
 void taskpmu_task_born(struct taskpmu_set *set, struct task_struct *task)
 {
 	struct taskpmu_owner owner = taskpmu_access_owner_stable(task);
 	bool reserve = taskpmu_access_reserve(current);
 	struct taskpmu_record *parent, *record;
 	unsigned long flags;
+	u16 quota;
 
-	taskpmu_pool_stock(&set->pool);
+	taskpmu_pool_stock(&set->pool, 1);
 
 	raw_spin_lock_irqsave(&set->records.lock, flags);
 	parent = taskpmu_record_find(set, current);
@@ -23,12 +34,15 @@ void taskpmu_task_born(struct taskpmu_set *set, struct task_struct *task)
 	record = taskpmu_record_find(set, task);
 	if (likely(!record)) {
 		reserve = reserve || taskpmu_watch_privileged(set, parent);
-		record = taskpmu_record_alloc(set, reserve);
+		quota = quota_of(set, task);
+		record = taskpmu_record_alloc(set, quota, reserve);
 		if (likely(record))
 			taskpmu_record_add(set, record, task, parent, owner);
 		else
-			taskpmu_record_untracked(set, 1, reserve);
+			taskpmu_record_untracked(set, 1, quota, reserve);
 	}
+	if (record && set->parts.tracked)
+		taskpmu_part_first(set, record);
 	if (parent && parent->watches)
 		taskpmu_watch_inherit(set, parent, record);
 	raw_spin_unlock_irqrestore(&set->records.lock, flags);
@@ -54,7 +68,7 @@ void taskpmu_task_exec(struct taskpmu_set *set, bool became_leader)
 	struct taskpmu_record *record;
 	unsigned long flags;
 
-	taskpmu_pool_stock(&set->pool);
+	taskpmu_pool_stock(&set->pool, 1);
 
 	local_irq_save(flags);
 	taskpmu_account_update(this_cpu_ptr(set->cpu));
@@ -63,6 +77,8 @@ void taskpmu_task_exec(struct taskpmu_set *set, bool became_leader)
 	if (record) {
 		if (became_leader)
 			record->flags |= TASKPMU_RECORD_LEADER;
+		if (READ_ONCE(set->creds_unseen))
+			taskpmu_part_catch_up(set, record, true);
 		change_owner(set, record, owner);
 		taskpmu_watch_exec(set, record);
 	}
@@ -93,7 +109,7 @@ static bool adopt(struct taskpmu_set *set, struct task_struct *task)
 	raw_spin_lock_irq(&set->records.lock);
 	found = taskpmu_record_find(set, task);
 	if (!found)
-		record = taskpmu_record_alloc(set, true);
+		record = taskpmu_record_alloc(set, quota_of(set, task), true);
 	if (record)
 		taskpmu_record_add(set, record, task, parent, owner);
 	raw_spin_unlock_irq(&set->records.lock);
@@ -137,7 +153,7 @@ int taskpmu_task_adopt_all(struct taskpmu_set *set)
 
 	raw_spin_lock_irq(&records->lock);
 	if (left)
-		taskpmu_record_untracked(set, left, true);
+		taskpmu_record_untracked(set, left, 0, true);
 	raw_spin_unlock_irq(&records->lock);
 	return 0;
 }

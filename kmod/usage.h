@@ -58,10 +58,8 @@ static inline void taskpmu_usage_add(const struct taskpmu_layout *layout,
 
 	to->faults += from->faults;
 	to->preemptions += from->preemptions;
-	taskpmu_tally_add(layout, taskpmu_usage_own(to), taskpmu_usage_own(from));
-	for (at = size; at < TASKPMU_NR_CLASSES * size; at += size)
-		taskpmu_tally_add_kernel(layout, (void *)to->tallies + at,
-					 (void *)from->tallies + at);
+	for (at = 0; at < TASKPMU_NR_CLASSES * size; at += size)
+		taskpmu_tally_add(layout, (void *)to->tallies + at, (void *)from->tallies + at);
 }
 
 static inline void taskpmu_usage_sub(const struct taskpmu_layout *layout,
@@ -74,6 +72,15 @@ static inline void taskpmu_usage_sub(const struct taskpmu_layout *layout,
 	for (class = 0; class < TASKPMU_NR_CLASSES; class++)
 		taskpmu_tally_sub(layout, taskpmu_usage_tally(layout, to, class),
 				  taskpmu_usage_tally(layout, part, class));
+}
+
+static inline void taskpmu_usage_clear(const struct taskpmu_layout *layout,
+				       struct taskpmu_usage *usage, u32 slots)
+{
+	int class;
+
+	for (class = 0; class < TASKPMU_NR_CLASSES; class++)
+		taskpmu_tally_clear(taskpmu_usage_tally(layout, usage, class), slots);
 }
 
 #endif

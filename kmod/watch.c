@@ -8,44 +8,6 @@
 /* Ask for a drain early enough that a busy client has time to answer. */
 #define NOTIFY_ROWS 512U
 
-/* Take the first watch out of a mask. */
-static struct taskpmu_watch *take(struct taskpmu_watches *watches, unsigned long *mask)
-{
-	unsigned long left = *mask;
-
-	*mask = left & (left - 1);
-	return left ? READ_ONCE(watches->at[__ffs(left)]) : NULL;
-}
-
-#define for_each_watch(watch, set, mask) \
-	for (unsigned long __left = (mask); (watch = take(&(set)->watches, &__left));)
-
-/* Of one CPU's part of ->interrupts. */
-static size_t interrupts_size(const struct taskpmu_layout *layout)
-{
-	return ALIGN(TASKPMU_NR_BUCKETS * layout->tally_size, L1_CACHE_BYTES);
-}
-
-struct taskpmu_tally *taskpmu_watch_interrupt(const struct taskpmu_watch *watch, unsigned int cpu,
-					      unsigned int bucket)
-{
-	const struct taskpmu_layout *layout = &watch->reader->set->layout;
-
-	return taskpmu_tally_at(layout, watch->interrupts + cpu * interrupts_size(layout), bucket);
-}
-
-void taskpmu_watch_add_interrupt(struct taskpmu_set *set, unsigned long mask, unsigned int cpu,
-				 unsigned int bucket, const struct taskpmu_tally *pending)
-{
-	struct taskpmu_watch *watch;
-
-	/* The bit was set after the watch. Pairs with tag(). */
-	smp_rmb();
-	for_each_watch(watch, set, mask & READ_ONCE(set->watches.with_interrupts))
-		taskpmu_tally_add_kernel(&set->layout, taskpmu_watch_interrupt(watch, cpu, bucket),
-					 pending);
-}
-
 struct taskpmu_watch *taskpmu_watch_create(const struct taskpmu_reader *reader,
 					   enum taskpmu_scope scope, unsigned int max_queued)
 {
@@ -67,7 +29,8 @@ struct taskpmu_watch *taskpmu_watch_create(const struct taskpmu_reader *reader,
 	INIT_LIST_HEAD(&watch->queue);
 
 	if (reader->privileged && scope != TASKPMU_SCOPE_ALL) {
-		watch->interrupts = kvcalloc(nr_cpu_ids, interrupts_size(&set->layout), GFP_KERNEL);
+		watch->interrupts_size = L1_CACHE_ALIGN(TASKPMU_NR_BUCKETS * set->layout.tally_size);
+		watch->interrupts = kvcalloc(nr_cpu_ids, watch->interrupts_size, GFP_KERNEL);
 		if (!watch->interrupts) {
 			kfree(watch);
 			return NULL;
@@ -131,7 +94,7 @@ void taskpmu_watch_destroy(struct taskpmu_watch *watch)
 static void tag(struct taskpmu_set *set, struct taskpmu_record *record, unsigned long mask)
 {
 	lockdep_assert_held(&set->records.lock);
-	/* Pairs with taskpmu_watch_add_interrupt(). */
+	/* Pairs with flush_bucket(). */
 	smp_store_release(&record->watches, record->watches | mask);
 }
 
@@ -208,7 +171,7 @@ void taskpmu_watch_inherit(struct taskpmu_set *set, const struct taskpmu_record 
 		tag(set, child, mask);
 		return;
 	}
-	for_each_watch(watch, set, mask) {
+	taskpmu_for_each_watch(watch, set, mask) {
 		watch->nr_untracked++;
 		watch->shortage = set->records.shortage;
 	}
@@ -220,7 +183,7 @@ void taskpmu_watch_give(struct taskpmu_set *set, struct taskpmu_record *record, 
 	struct taskpmu_watch *watch;
 
 	lockdep_assert_held(&set->records.lock);
-	for_each_watch(watch, set, mask)
+	taskpmu_for_each_watch(watch, set, mask)
 		if (!resumes && !watch->reader->privileged && watch->root == record->serial)
 			watch->root = 0;
 	if (record->base->flags & TASKPMU_RECORD_RETURNED)
@@ -233,7 +196,7 @@ void taskpmu_watch_exec(struct taskpmu_set *set, struct taskpmu_record *record)
 	struct taskpmu_watch *watch;
 
 	lockdep_assert_held(&set->records.lock);
-	for_each_watch(watch, set, set->watches.waiting) {
+	taskpmu_for_each_watch(watch, set, set->watches.waiting) {
 		if (watch->root != record->serial)
 			continue;
 		taskpmu_reader_read(watch->reader, record, &watch->root_base);
@@ -253,7 +216,8 @@ void taskpmu_watch_read(const struct taskpmu_watch *watch, const struct taskpmu_
 		taskpmu_usage_sub(layout, usage, &watch->root_base);
 	if (!reader->privileged && base &&
 	    (watch ? base->watches & BIT(watch->bit) : base->flags & TASKPMU_RECORD_RETURNED))
-		taskpmu_usage_own(usage)->partial |= taskpmu_tally_bits(layout->nr_events);
+		taskpmu_tally_flag_partial(taskpmu_usage_own(usage), TASKPMU_ALL_BITS,
+					   base->nr_returns);
 }
 
 bool taskpmu_watch_misses(const struct taskpmu_watch *watch, kuid_t uid)
@@ -265,6 +229,10 @@ static noinline void drop(struct taskpmu_watch *watch, const struct taskpmu_reco
 {
 	struct taskpmu_usage usage;
 
+	if (record->flags & TASKPMU_RECORD_END) {
+		watch->nr_lost_parts++;
+		return;
+	}
 	taskpmu_watch_read(watch, watch->reader, record, &usage);
 	taskpmu_usage_add(&watch->reader->set->layout, &watch->dropped.usage, &usage);
 	watch->dropped.nr++;
@@ -294,11 +262,55 @@ void taskpmu_watch_deliver(struct taskpmu_set *set, const struct taskpmu_record 
 	struct taskpmu_watch *watch;
 
 	lockdep_assert_held(set->mutex);
-	for_each_watch(watch, set, record->watches | set->watches.all) {
+	taskpmu_for_each_watch(watch, set, record->watches | set->watches.all) {
 		if (taskpmu_reader_sees(watch->reader, record, !taskpmu_watch_is_all(watch)))
 			enqueue(watch, record);
 		else
 			watch->nr_withheld += taskpmu_watch_misses(watch, uid);
+	}
+}
+
+void taskpmu_watch_deliver_part(struct taskpmu_set *set, const struct taskpmu_record *end)
+{
+	struct taskpmu_watch *watch;
+
+	lockdep_assert_held(set->mutex);
+	taskpmu_for_each_watch(watch, set, (end->watches & set->watches.used) | set->watches.all) {
+		if (!watch->reader->split)
+			continue;
+		if (taskpmu_reader_sees(watch->reader, end, !taskpmu_watch_is_all(watch)))
+			enqueue(watch, end);
+		else
+			watch->nr_lost_parts += taskpmu_reader_knows(watch->reader, end);
+	}
+}
+
+static void clear_interrupts(struct taskpmu_set *set, struct taskpmu_watch *watch, u32 slots)
+{
+	const struct taskpmu_bucket *bucket;
+	unsigned int id;
+
+	for_each_cpu(id, &set->cpus) {
+		taskpmu_for_each_bucket(bucket, &per_cpu_ptr(set->cpu, id)->tallies->buckets)
+			taskpmu_tally_clear(taskpmu_watch_interrupt(&set->layout, watch, id,
+								    bucket->index), slots);
+		cond_resched();
+	}
+}
+
+void taskpmu_watch_clear_all(struct taskpmu_set *set, u32 slots)
+{
+	struct taskpmu_watch *watch;
+
+	lockdep_assert_held(set->mutex);
+	taskpmu_for_each_watch(watch, set, set->watches.used) {
+		raw_spin_lock_irq(&set->records.lock);
+		taskpmu_usage_clear(&set->layout, &watch->root_base, slots);
+		raw_spin_unlock_irq(&set->records.lock);
+		taskpmu_usage_clear(&set->layout, &watch->dropped.usage, slots);
+		taskpmu_row_clear_all(&set->layout, &watch->queue, slots);
+		if (watch->interrupts)
+			clear_interrupts(set, watch, slots);
 	}
 }
 

@@ -23,6 +23,7 @@ struct taskpmu_watch {
 	unsigned int bit;
 	/* For each CPU and bucket, the part that hit the watched tasks. */
 	void *interrupts;
+	size_t interrupts_size; /* for one CPU */
 
 	/* Under the records' lock. */
 	u64 root;			/* COMMAND: the serial number of its first task */
@@ -34,6 +35,7 @@ struct taskpmu_watch {
 	unsigned int nr_queued, max_queued;
 	struct taskpmu_dropped dropped;
 	u64 nr_withheld; /* of the exited tasks */
+	u64 nr_lost_parts;
 
 	/* Asks the client to drain the queue. False if that failed. */
 	bool (*notify)(void *data);
@@ -52,6 +54,19 @@ struct taskpmu_watches {
 	unsigned long bits_cleared; /* an RCU cookie */
 	bool must_wait;
 };
+
+/* Take the first watch out of a mask. */
+static inline struct taskpmu_watch *taskpmu_watch_take(struct taskpmu_watches *watches,
+						       unsigned long *mask)
+{
+	unsigned long left = *mask;
+
+	*mask = left & (left - 1);
+	return left ? READ_ONCE(watches->at[__ffs(left)]) : NULL;
+}
+
+#define taskpmu_for_each_watch(watch, set, mask) \
+	for (unsigned long __mask = (mask); (watch = taskpmu_watch_take(&(set)->watches, &__mask));)
 
 static inline bool taskpmu_watch_is_all(const struct taskpmu_watch *watch)
 {
@@ -79,6 +94,8 @@ bool taskpmu_watch_misses(const struct taskpmu_watch *watch, kuid_t uid);
 /* Queue the final row of a reaped record, whose last owner, or else real user, was @uid. */
 void taskpmu_watch_deliver(struct taskpmu_set *set, const struct taskpmu_record *record,
 			   kuid_t uid);
+void taskpmu_watch_deliver_part(struct taskpmu_set *set, const struct taskpmu_record *end);
+void taskpmu_watch_clear_all(struct taskpmu_set *set, u32 slots);
 void taskpmu_watch_drain(struct taskpmu_watch *watch, struct list_head *rows);
 
 /* These run in hooks. */
@@ -90,10 +107,12 @@ void taskpmu_watch_inherit(struct taskpmu_set *set, const struct taskpmu_record 
 void taskpmu_watch_give(struct taskpmu_set *set, struct taskpmu_record *record, bool resumes);
 void taskpmu_watch_exec(struct taskpmu_set *set, struct taskpmu_record *record);
 
-/* Only the CPU @cpu changes this tally. The second does so for the watches in @mask. */
-struct taskpmu_tally *taskpmu_watch_interrupt(const struct taskpmu_watch *watch, unsigned int cpu,
-					      unsigned int bucket);
-void taskpmu_watch_add_interrupt(struct taskpmu_set *set, unsigned long mask, unsigned int cpu,
-				 unsigned int bucket, const struct taskpmu_tally *pending);
+/* Only the CPU @cpu adds to this tally. */
+static inline struct taskpmu_tally *
+taskpmu_watch_interrupt(const struct taskpmu_layout *layout, const struct taskpmu_watch *watch,
+			unsigned int cpu, unsigned int bucket)
+{
+	return taskpmu_tally_at(layout, watch->interrupts + cpu * watch->interrupts_size, bucket);
+}
 
 #endif

@@ -13,7 +13,7 @@ int taskpmu_arch_attach(struct taskpmu_probes *probes, const struct taskpmu_arch
 	return probes->err;
 }
 
-void taskpmu_arch_detach(void)
+void taskpmu_arch_detach(struct taskpmu_probes *probes)
 {
 }
 

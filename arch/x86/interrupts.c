@@ -12,14 +12,23 @@
 
 /* An NMI handler has no argument for these. */
 static const struct taskpmu_arch_hooks *nmi_hooks;
-static void *nmi_data;
+static void *nmi_data[TASKPMU_MAX_SETS];
+static unsigned int nr_attached;
 /* The NMI that nmi_open() last saw on this CPU. */
 static DEFINE_PER_CPU(unsigned int, open_nmi);
 
 static int nmi_open(unsigned int type, struct pt_regs *regs)
 {
+	unsigned int i;
+	void *data;
+
 	this_cpu_write(open_nmi, taskpmu_compat_nmi_count());
-	nmi_hooks->nmi_begin(nmi_data);
+	for (i = 0; i < TASKPMU_MAX_SETS; i++) {
+		/* Pairs with replace_data(). */
+		data = smp_load_acquire(&nmi_data[i]);
+		if (data)
+			nmi_hooks->nmi_begin(data);
+	}
 	return NMI_DONE;
 }
 
@@ -93,25 +102,53 @@ const char *taskpmu_arch_vector(unsigned int vector, bool *ipi)
 	return "spurious_apic";
 }
 
-int taskpmu_arch_attach(struct taskpmu_probes *probes, const struct taskpmu_arch_hooks *hooks)
+static void replace_data(void *old, void *new)
+{
+	unsigned int i;
+
+	for (i = 0; i < TASKPMU_MAX_SETS; i++) {
+		if (nmi_data[i] == old) {
+			/* Pairs with nmi_open(). */
+			smp_store_release(&nmi_data[i], new);
+			return;
+		}
+	}
+}
+
+static int register_handler(void)
 {
 	int cpu;
 
 	for_each_possible_cpu(cpu)
 		per_cpu(open_nmi, cpu) = UINT_MAX;
-	nmi_hooks = hooks;
-	nmi_data = probes->data;
-
-	attach_vectors(probes, hooks);
-	taskpmu_probe_attach(probes, nmi_handler, nmi_close);
-	if (probes->err)
-		return probes->err;
 	return register_nmi_handler(NMI_LOCAL, nmi_open, NMI_FLAG_FIRST, NMI_NAME);
 }
 
-void taskpmu_arch_detach(void)
+int taskpmu_arch_attach(struct taskpmu_probes *probes, const struct taskpmu_arch_hooks *hooks)
 {
-	unregister_nmi_handler(NMI_LOCAL, NMI_NAME);
+	int err;
+
+	nmi_hooks = hooks;
+	attach_vectors(probes, hooks);
+	taskpmu_probe_attach(probes, nmi_handler, nmi_close);
+	err = probes->err;
+	if (!err && !nr_attached)
+		err = register_handler();
+	if (err)
+		return err;
+	nr_attached++;
+	replace_data(NULL, probes->data);
+	return 0;
+}
+
+void taskpmu_arch_detach(struct taskpmu_probes *probes)
+{
+	replace_data(probes->data, NULL);
+	/* Either way, no NMI has the data afterwards. */
+	if (--nr_attached)
+		synchronize_rcu();
+	else
+		unregister_nmi_handler(NMI_LOCAL, NMI_NAME);
 }
 
 #define UNTRACED "machine checks, SMIs, IRQ migration and KVM posted interrupts"

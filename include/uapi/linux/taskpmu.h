@@ -580,7 +580,8 @@ enum taskpmu_tally_attr {
  * in the OWN tally of its row. One descriptor serves all threads, and children
  * too. It does not keep a set running: compare set_id with that of the START or
  * STATUS reply, which also tells where each event is in count[]. Once the thread
- * has run on a CPU that the set excludes, all bits of partial are set.
+ * has run on a CPU that the set excludes, all bits of partial are set. A count
+ * that is not for the caller is 0, and has its bit of gap.
  *
  * Where several sets run, a descriptor reads the one that its opener's process
  * joined last, or else one that watched its opener, or else the main one.

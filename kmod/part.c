@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Ending one part of a task and beginning the next. This runs in probes. */
+#include "set.h"
+
+#include <linux/sched/task.h>
+
+#include "owner.h"
+
+/* Records that may wait for the reaper. A storm of new names must leave room for moves. */
+#define MAX_QUEUED		16384
+#define MAX_QUEUED_RENAMES	8192
+/* Spare records that are left for forks. */
+#define MIN_SPARE		8
+
+static void set_quota(struct taskpmu_set *set, struct taskpmu_record *record, u16 quota)
+{
+	set->quotas.at[record->quota].nr_records--;
+	set->quotas.at[quota].nr_records++;
+	record->quota = quota;
+}
+
+void taskpmu_part_first(struct taskpmu_set *set, struct taskpmu_record *record)
+{
+	struct task_struct *task = record->task;
+	const struct cred *cred;
+
+	lockdep_assert_held(&set->records.lock);
+	if (record->flags & TASKPMU_RECORD_PLACED)
+		return;
+	record->flags |= TASKPMU_RECORD_PLACED;
+	taskpmu_copy_name(record->place.name, task->comm);
+
+	rcu_read_lock();
+	cred = __task_cred(task);
+	record->place.cgroup = taskpmu_cgroup_get_of(task);
+	record->place.uid = cred->uid;
+	set_quota(set, record, taskpmu_quota_find(&set->quotas, cred));
+	rcu_read_unlock();
+}
+
+static bool has_room(const struct taskpmu_set *set, bool moves)
+{
+	return set->parts.nr_queued < (moves ? MAX_QUEUED : MAX_QUEUED_RENAMES) &&
+	       set->pool.nr_spare >= TASKPMU_PART_RECORDS + MIN_SPARE;
+}
+
+/* A copy of @record's totals and place, without a reference to its cgroup. */
+static struct taskpmu_record *queue_copy(struct taskpmu_set *set,
+					 const struct taskpmu_record *record, u16 flags)
+{
+	struct taskpmu_record *copy = taskpmu_pool_take(&set->pool);
+
+	copy->flags = flags;
+	copy->quota = record->quota;
+	copy->serial = record->serial;
+	copy->stamp = record->stamp;
+	copy->place = record->place;
+	if (flags & TASKPMU_RECORD_RENAME)
+		copy->place.cgroup = NULL;
+	taskpmu_record_read(&set->layout, record, &copy->usage);
+
+	list_add_tail(&copy->link, &set->parts.queue);
+	taskpmu_exit_wake(set, !set->parts.nr_queued++);
+	return copy;
+}
+
+/* The end of a move becomes a row too, so it needs all that a final record has. */
+static void add_identity(struct taskpmu_set *set, struct taskpmu_record *end,
+			 const struct taskpmu_record *record)
+{
+	end->task = get_task_struct(record->task);
+	end->flags |= record->flags &
+		      (TASKPMU_RECORD_LEADER | TASKPMU_RECORD_KTHREAD | TASKPMU_RECORD_HIDDEN);
+	end->watches = record->watches;
+	end->parent = record->parent;
+	end->owner = record->owner;
+	taskpmu_ids_copy(&end->ids, &record->ids);
+	if (!record->base)
+		return;
+
+	end->base = taskpmu_pool_take(&set->pool);
+	end->base->flags = record->base->flags;
+	end->base->nr_returns = record->base->nr_returns;
+	end->base->watches = record->base->watches;
+	taskpmu_owner_read(&set->layout, record, &end->base->usage);
+	taskpmu_owner_flip(&set->layout, &end->base->usage, &end->usage);
+}
+
+static void missed(struct taskpmu_set *set, struct taskpmu_record *record, u64 *counter)
+{
+	record->flags |= TASKPMU_RECORD_UNSPLIT;
+	set->parts.unsplit = true;
+	(*counter)++;
+}
+
+/* Go on in the cgroup that the task has now, as this user. */
+static void split(struct taskpmu_set *set, struct taskpmu_record *record, kuid_t uid, u16 quota)
+{
+	struct taskpmu_place *place = &record->place;
+
+	if (!has_room(set, true)) {
+		missed(set, record, &set->parts.nr_late_moves);
+		return;
+	}
+	/* The end takes over the old cgroup's reference. */
+	add_identity(set, queue_copy(set, record, TASKPMU_RECORD_END), record);
+
+	rcu_read_lock();
+	place->cgroup = taskpmu_cgroup_get_of(record->task);
+	rcu_read_unlock();
+	place->uid = uid;
+	place->part++;
+	set_quota(set, record, quota);
+
+	if (READ_ONCE(set->keep)) {
+		taskpmu_cgroup_get(place->cgroup);
+		queue_copy(set, record, TASKPMU_RECORD_BEGIN);
+	}
+}
+
+/* The reaper may have a dead task's record already. */
+static bool can_change(struct taskpmu_set *set, struct taskpmu_record *record)
+{
+	lockdep_assert_held(&set->records.lock);
+	if (READ_ONCE(record->task->__state) & TASK_DEAD)
+		return false;
+	taskpmu_part_first(set, record);
+	return true;
+}
+
+void taskpmu_part_move(struct taskpmu_set *set, struct taskpmu_record *record)
+{
+	rcu_read_lock();
+	if (can_change(set, record) && taskpmu_cgroup_of(record->task) != record->place.cgroup)
+		split(set, record, record->place.uid, record->quota);
+	rcu_read_unlock();
+}
+
+void taskpmu_part_set_cred(struct taskpmu_set *set, struct taskpmu_record *record,
+			   const struct cred *cred)
+{
+	u16 quota;
+
+	if (!can_change(set, record))
+		return;
+	quota = taskpmu_quota_find(&set->quotas, cred);
+	if (quota != record->quota || !uid_eq(cred->uid, record->place.uid))
+		split(set, record, cred->uid, quota);
+}
+
+void taskpmu_part_rename(struct taskpmu_set *set, struct taskpmu_record *record, const char *name)
+{
+	bool keep = READ_ONCE(set->keep);
+	char next[TASK_COMM_LEN];
+
+	taskpmu_copy_name(next, name);
+	if (!can_change(set, record) || !memcmp(next, record->place.name, sizeof(next)))
+		return;
+	if (keep && !has_room(set, false)) {
+		missed(set, record, &set->parts.nr_late_renames);
+		return;
+	}
+
+	/* Only the groups care. */
+	if (keep)
+		queue_copy(set, record, TASKPMU_RECORD_RENAME | TASKPMU_RECORD_END);
+	memcpy(record->place.name, next, sizeof(next));
+	if (keep)
+		queue_copy(set, record, TASKPMU_RECORD_RENAME | TASKPMU_RECORD_BEGIN);
+}
+
+void taskpmu_part_catch_up(struct taskpmu_set *set, struct taskpmu_record *record, bool all)
+{
+	bool unsplit = record->flags & TASKPMU_RECORD_UNSPLIT;
+	u32 part = record->place.part;
+
+	if (!(unsplit || all) || !can_change(set, record))
+		return;
+	record->flags &= ~TASKPMU_RECORD_UNSPLIT;
+
+	rcu_read_lock();
+	taskpmu_part_set_cred(set, record, __task_cred(record->task));
+	rcu_read_unlock();
+	if (unsplit) {
+		taskpmu_part_move(set, record);
+		taskpmu_part_rename(set, record, record->task->comm);
+		set->parts.nr_late_renames++;
+	}
+	set->parts.nr_late_moves += part != record->place.part;
+}

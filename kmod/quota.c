@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finding a user's quota. This runs in tracepoints, so nothing is allocated. */
+#include "quota.h"
+
+#include <linux/hash.h>
+#include <linux/user_namespace.h>
+
+#define MAX_TRIES 32
+
+/* All the IDs in a user namespace are those of the one user who made it. */
+static kuid_t payer(const struct cred *cred)
+{
+	const struct user_namespace *ns;
+	kuid_t uid = cred->uid;
+
+	for (ns = cred->user_ns; ns->parent; ns = ns->parent)
+		uid = ns->owner;
+	return uid;
+}
+
+u16 taskpmu_quota_find(struct taskpmu_quotas *quotas, const struct cred *cred)
+{
+	kuid_t uid = payer(cred);
+	unsigned int first = hash_32(__kuid_val(uid), TASKPMU_QUOTA_BITS), i, index;
+	struct taskpmu_quota *quota;
+
+	for (i = 0; i < MAX_TRIES; i++) {
+		index = (first + i) % ARRAY_SIZE(quotas->at) ?: 1;
+		quota = &quotas->at[index];
+		if (!quota->claimed) {
+			quota->claimed = true;
+			quota->uid = uid;
+		}
+		if (uid_eq(quota->uid, uid))
+			return index;
+	}
+	return 0;
+}
