@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "commands.h"
-#include "dataset/record.h"
+#include "count/driver.h"
+#include "dataset/dataset.h"
 
 enum { OPTION_NAME = OPTION_LONG_ONLY, OPTION_TAG };
 

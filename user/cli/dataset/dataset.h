@@ -63,6 +63,12 @@ void dataset_prepare(const struct dataset_entry *entry);
 /* Returns the new run's folder, to be freed, or NULL after saying where the counts are. */
 char *dataset_add(const struct dataset_entry *entry, const struct table *table);
 
+/* record.c: as count_stat(), and adds each run. @output is written only if a flag asks for it. */
+struct count_options;
+struct output;
+int dataset_record(const struct dataset_entry *entry, struct count_options *options,
+		   struct output *output);
+
 /* run.c: these die on a run that is damaged or too new. */
 
 /* Only what is needed to choose a run, since a dataset may have very many. */
@@ -96,7 +102,6 @@ void dataset_select(struct dataset *dataset, const char *workload, const struct 
 void dataset_free(struct dataset *dataset);
 
 /* export.c: writes the chosen runs under @folders to @output, and returns the exit status. */
-struct output;
 int dataset_export(char **folders, const char *workload, const struct tags *tags,
 		   struct output *output);
 

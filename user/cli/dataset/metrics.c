@@ -22,7 +22,7 @@ static struct json_object *describe_step(const struct step *step)
 
 struct json_object *dataset_describe_metrics(const struct table *table)
 {
-	struct json_object *metrics = xcheck(json_object_new_object());
+	struct json_object *metrics = json_new_object();
 
 	for (const struct column *column = table->columns;
 	     column < table->columns + table->nr_columns; column++) {
@@ -31,10 +31,9 @@ struct json_object *dataset_describe_metrics(const struct table *table)
 
 		if (column->formula != formula_evaluate)
 			continue;
-		steps = xcheck(json_object_new_array());
+		steps = json_add_array(metrics, column->name);
 		for (size_t i = 0; i < formula->nr_steps; i++)
 			json_object_array_add(steps, describe_step(&formula->steps[i]));
-		json_object_object_add(metrics, column->name, steps);
 	}
 	return metrics;
 }

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "dataset/record.h"
+/* Counting into a dataset. */
+#include "count/driver.h"
+#include "dataset/dataset.h"
 
 struct recorder {
 	const struct dataset_entry *entry;

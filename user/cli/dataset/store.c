@@ -52,19 +52,17 @@ void dataset_prepare(const struct dataset_entry *entry)
 static struct json_object *describe_run(const struct dataset_entry *entry, const char *id,
 					const struct table *rows)
 {
-	struct json_object *run = xcheck(json_object_new_object());
-	struct json_object *tags = xcheck(json_object_new_object());
+	struct json_object *run = json_new_object(), *tags;
 
-	for (const struct tag *tag = entry->tags.list; tag < entry->tags.list + entry->tags.count;
-	     tag++)
-		json_object_object_add(tags, tag->key, json_text(tag->value));
-	json_object_object_add(run, "dataset_version", json_object_new_int(DATASET_VERSION));
-	json_object_object_add(run, "run", json_text(id));
-	json_object_object_add(run, "workload", json_text(entry->workload));
-	json_object_object_add(run, "tags", tags);
-	json_object_object_add(run, "failed", json_object_new_boolean(rows->meta.exit_status > 0));
-	json_object_object_add(run, "by", json_text(grouping_names[entry->by]));
-	json_object_object_add(run, "nr_rows", json_object_new_uint64(rows->nr_rows));
+	json_add_int(run, "dataset_version", DATASET_VERSION);
+	json_add_text(run, "run", id);
+	json_add_text(run, "workload", entry->workload);
+	tags = json_add_object(run, "tags");
+	for (size_t i = 0; i < entry->tags.count; i++)
+		json_add_text(tags, entry->tags.list[i].key, entry->tags.list[i].value);
+	json_add_bool(run, "failed", rows->meta.exit_status > 0);
+	json_add_text(run, "by", grouping_names[entry->by]);
+	json_add_count(run, "nr_rows", rows->nr_rows);
 	describe_setup(run, rows);
 	json_object_object_add(run, "metrics", dataset_describe_metrics(rows));
 	describe_outcome(run, rows);

@@ -26,12 +26,6 @@ struct region {
 	int nr_cpus;
 };
 
-static bool champsim_probe(const char *line)
-{
-	line = skip_blanks(line);
-	return after(line, "*** ChampSim") || after(line, REGION_TITLE);
-}
-
 void champsim_add(struct importer *importer, int cpu, int column, uint64_t value)
 {
 	if (column == WALKS) {
@@ -167,4 +161,6 @@ static void champsim_read(struct importer *importer)
 		check_end(importer, &region, nr_cpus);
 }
 
-const struct import_format champsim_import = { "champsim", champsim_probe, champsim_read };
+const struct import_format champsim_import = { "champsim", champsim_read,
+					       .line = "^[ \t]*(\\*{3} ChampSim|" REGION_TITLE
+						       ")" };

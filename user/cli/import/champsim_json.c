@@ -2,10 +2,7 @@
 /* ChampSim's --json: an array of phases, in which a cache has a count for each CPU. */
 #include "import/champsim.h"
 
-static bool champsim_json_starts(const char *head)
-{
-	return matches(head, "(?s-i)^\\s*\\[.*\"(roi|traces)\"");
-}
+#define HEAD "(?-i)^\\s*\\[.*\"(roi|traces)\""
 
 static uint64_t count_of(struct importer *importer, struct json_object *value, const char *what)
 {
@@ -99,8 +96,8 @@ static void champsim_json_read(struct importer *importer)
 
 		for (size_t i = 0; i < array_length(phases); i++)
 			read_phase(importer, json_object_array_get_idx(phases, i));
-	} while (!import_failed(importer) && champsim_json_starts(import_head(importer, head)));
+	} while (!import_failed(importer) && matches(import_head(importer, head), HEAD));
 }
 
-const struct import_format champsim_json_import = { "champsim-json", NULL, champsim_json_read,
-						    champsim_json_starts };
+const struct import_format champsim_json_import = { "champsim-json", champsim_json_read,
+						    .head = HEAD };

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * What the reader of one format works with. A new format is a file that defines a
- * struct import_format, and its line in formats.h.
+ * struct import_format, and its entry in IMPORT_FORMATS.
  *
  * A failure is recorded in the importer, and import_line() then gives no more lines.
  * So a reader may carry on after one, with whatever row or value it was handed.
@@ -36,6 +36,7 @@ struct importer {
 	/* Private. */
 	struct import_error *error;
 	struct json_tokener *tokener;
+	GHashTable *perf_events; /* by name and unit */
 	GHashTable *row_index;
 	size_t name_bytes;
 	bool has_metrics; /* a line above the data names one of perf's metrics */
@@ -43,15 +44,22 @@ struct importer {
 
 struct import_format {
 	const char *name;
-	/* Whether @line can only be this format's. Reading then starts with that line. */
-	bool (*probe)(const char *line);
 	void (*read)(struct importer *importer);
-	/* The same test on import_head(), for JSON: it may be one endless line, or many. */
-	bool (*starts)(const char *head);
+
+	/* Any of these recognises the format. Reading then starts with that text. */
+	const char *line; /* a pattern for matches(), of a line that no other format has */
+	bool (*probe)(const char *line); /* the same, where a pattern cannot tell */
+	const char *head; /* a pattern of import_head(), for JSON: it may be one endless line */
 };
 
-#define FORMAT(name) extern const struct import_format name##_import;
-#include "import/formats.h"
+/* In the order in which a file is tried. FORMAT(a_b) is a_b_import, and has the name "a-b". */
+#define IMPORT_FORMATS                                                                \
+	FORMAT(csv), FORMAT(json), FORMAT(gem5), FORMAT(valgrind), FORMAT(champsim),  \
+		FORMAT(sniper), FORMAT(qemu), FORMAT(perf_json), FORMAT(perf_report), \
+		FORMAT(perf_script), FORMAT(perf_text), FORMAT(perf_csv), FORMAT(champsim_json)
+
+#define FORMAT(name) name##_import
+extern const struct import_format IMPORT_FORMATS;
 #undef FORMAT
 
 /* importer.c: text, numbers and failures */

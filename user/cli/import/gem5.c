@@ -10,6 +10,8 @@
 
 #define BEGIN "Begin Simulation Statistics"
 #define END   "End Simulation Statistics"
+/* An excerpt has lost its banners, and starts with a statistic of the whole simulation. */
+#define START "^-.*" BEGIN "|^sim_?(seconds|ticks|insts)[ \t]+\\d"
 
 #define MAX_OBJECTS 65536
 #define MAX_PATH    1024
@@ -72,12 +74,6 @@ static const char *const global_names[NR_GLOBALS][2] = {
 static bool is_banner(const char *line, const char *text)
 {
 	return *line == '-' && strcasestr(line, text);
-}
-
-/* An excerpt has lost its banners, and starts with a statistic of the whole simulation. */
-static bool gem5_probe(const char *line)
-{
-	return is_banner(line, BEGIN) || matches(line, "^sim_?(seconds|ticks|insts)[ \t]+\\d");
 }
 
 static struct dump *dump_new(void)
@@ -210,7 +206,7 @@ static void gem5_read(struct importer *importer)
 
 	importer->table->meta.source = "gem5";
 	while ((line = import_line(importer))) {
-		if (is_banner(line, BEGIN) || (!in_dump && gem5_probe(line))) {
+		if (is_banner(line, BEGIN) || (!in_dump && matches(line, START))) {
 			if (in_dump && wanted)
 				import_fail(importer, NULL, "a dump starts inside another");
 			wanted = import_next_dump(importer);
@@ -244,4 +240,8 @@ static void gem5_read(struct importer *importer)
 	dump_free(dump);
 }
 
-const struct import_format gem5_import = { "gem5", gem5_probe, gem5_read };
+const struct import_format gem5_import = {
+	"gem5",
+	gem5_read,
+	.line = START,
+};

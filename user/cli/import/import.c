@@ -7,11 +7,8 @@
 /* How much of a log may stand above the data. */
 #define MAX_PREAMBLE (16 << 20)
 
-static const struct import_format *const formats[] = {
-#define FORMAT(name) &name##_import,
-#include "import/formats.h"
-#undef FORMAT
-};
+#define FORMAT(name) &name##_import
+static const struct import_format *const formats[] = { IMPORT_FORMATS };
 
 /* Files that people bring in place of the text that we need. */
 static const struct {
@@ -64,16 +61,16 @@ static const struct import_format *recognise(struct importer *importer)
 	while (importer->options.format || source->offset < MAX_PREAMBLE) {
 		import_head(importer, head);
 		for (size_t i = 0; i < ARRAY_SIZE(formats); i++) {
-			if (formats[i]->starts && allowed(importer, formats[i]) &&
-			    formats[i]->starts(head))
+			if (allowed(importer, formats[i]) && matches(head, formats[i]->head))
 				return formats[i];
 		}
 		text = source_line(source);
 		if (!text)
 			break;
 		for (size_t i = 0; *text && i < ARRAY_SIZE(formats); i++) {
-			if (formats[i]->probe && allowed(importer, formats[i]) &&
-			    formats[i]->probe(text)) {
+			if (allowed(importer, formats[i]) &&
+			    (formats[i]->probe ? formats[i]->probe(text) :
+						 matches(text, formats[i]->line))) {
 				source_repeat(source);
 				return formats[i];
 			}
@@ -113,7 +110,7 @@ static void read_format(struct importer *importer, const struct import_format *f
 	format->read(importer);
 	if (importer->source.line_is_open && format != &json_import && !importer->is_whole)
 		import_doubt_end(importer, "its last line has no line end");
-	nr_dumps = importer->nr_dumps ? importer->nr_dumps : 1;
+	nr_dumps = MAX(importer->nr_dumps, 1);
 	importer->source.line_number = 0;
 	if (dump != IMPORT_LAST_DUMP && dump > nr_dumps)
 		import_fail(importer, NULL, "there is no dump %" PRIu64 ": the file holds %" PRIu64,

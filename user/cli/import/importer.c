@@ -12,12 +12,14 @@ void importer_open(struct importer *importer, FILE *stream, struct import_error 
 	*error = (struct import_error){};
 	importer->error = error;
 	importer->tokener = xcheck(json_tokener_new());
+	importer->perf_events = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
 	source_open(&importer->source, stream);
 }
 
 void importer_close(struct importer *importer)
 {
 	g_clear_pointer(&importer->row_index, g_hash_table_unref);
+	g_hash_table_unref(importer->perf_events);
 	json_tokener_free(importer->tokener);
 	source_close(&importer->source);
 }

@@ -189,4 +189,4 @@ static void csv_read(struct importer *importer)
 	free(reader.targets);
 }
 
-const struct import_format csv_import = { "csv", csv_probe, csv_read };
+const struct import_format csv_import = { "csv", csv_read, .probe = csv_probe };

@@ -2,18 +2,15 @@
 /* Our JSON, in any layout. json-c parses one member or row at a time, so no file is held whole. */
 #include "import/own.h"
 
+/* The first key as we write it, and when the keys are sorted. */
+#define HEAD "^\\s*\\{\\s*\"(schema_version|arch|rows)\""
+
 struct json_reader {
 	struct own_reader own;
 	struct source *source;
 	bool has_rows;
 	GHashTable *targets; /* by key, since every row repeats them */
 };
-
-/* The first key as we write it, and when the keys are sorted. */
-static bool json_starts(const char *head)
-{
-	return matches(head, "^\\s*\\{\\s*\"(schema_version|arch|rows)\"");
-}
 
 /* Skips white space, and then @mark if that is next. */
 static bool take(struct json_reader *reader, char mark)
@@ -133,4 +130,4 @@ static void json_read(struct importer *importer)
 	own_finish(&reader.own);
 }
 
-const struct import_format json_import = { "json", NULL, json_read, json_starts };
+const struct import_format json_import = { "json", json_read, .head = HEAD };

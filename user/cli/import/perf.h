@@ -35,11 +35,10 @@ bool perf_event_known(const char *name);
 bool perf_is_modifier(const char *text);
 /* Whether values in @unit have decimals and no fixed scale, as energy has. */
 bool perf_unit_is_real(const char *unit);
-/* The events that a file has named. perf_events_finish() frees them when it is read. */
-GHashTable *perf_events_new(void);
-const struct perf_event *perf_event_get(struct importer *importer, GHashTable *events,
-					const char *name, const char *unit);
-void perf_events_finish(struct importer *importer, GHashTable *events);
+const struct perf_event *perf_event_get(struct importer *importer, const char *name,
+					const char *unit);
+/* Call when the file is read. */
+void perf_events_finish(struct importer *importer);
 
 /* perf_stat.c: the meaning of perf stat's lines, whichever way they are written */
 
@@ -61,7 +60,6 @@ struct perf_stat {
 	bool wanted; /* --dump takes the present run */
 
 	/* Private. */
-	GHashTable *events;
 	GArray *cells;		/* the present interval */
 	GHashTable *cell_index; /* by perf_cell_key() */
 	uint64_t time_ns, clock_ns;

@@ -274,4 +274,4 @@ static void perf_csv_read(struct importer *importer)
 	perf_stat_finish(&stat);
 }
 
-const struct import_format perf_csv_import = { "perf-csv", perf_csv_probe, perf_csv_read };
+const struct import_format perf_csv_import = { "perf-csv", perf_csv_read, .probe = perf_csv_probe };

@@ -7,6 +7,14 @@
 #define MAX_NAME      512
 #define MAX_SPELLINGS (4 * IMPORT_MAX_COLUMNS)
 
+#define MODIFIERS "ukhUKpPGHISDWebRX"
+#define MODIFIER  "((?-i)[" MODIFIERS "]+)"
+/* NAME:u, or PMU/.../u */
+#define WHOLE "^(.*?)(?|(?<=/)" MODIFIER "|:" MODIFIER "|())(?: \\(msec\\))?$"
+/* PMU/NAME:u/ */
+#define IN_CORE_PMU \
+	"^(cpu(?:_core|_atom|_lowpower)?|(?:armv|apple_)[^/]*)/(.*?)(?|:" MODIFIER "|())/$"
+
 static const struct software_event {
 	const char *name;
 	int column;
@@ -39,14 +47,13 @@ static const struct {
 };
 
 struct spelling {
-	char text[MAX_NAME];
-	const char *pmu, *name;
+	char pmu[MAX_NAME], name[MAX_NAME];
 	enum event_mode mode; /* 0 if it counts only a guest or the hypervisor */
 };
 
 bool perf_is_modifier(const char *text)
 {
-	return *text && !text[strspn(text, "ukhUKpPGHISDWebRX")];
+	return *text && !text[strspn(text, MODIFIERS)];
 }
 
 bool perf_unit_is_real(const char *unit)
@@ -54,59 +61,32 @@ bool perf_unit_is_real(const char *unit)
 	return *unit && strcasecmp(unit, "msec") && strcasecmp(unit, "ns");
 }
 
-static bool is_core_pmu(const char *text)
-{
-	return after(text, "cpu/") || after(text, "cpu_core/") || after(text, "cpu_atom/") ||
-	       after(text, "cpu_lowpower/") || after(text, "armv") || after(text, "apple_");
-}
-
-/* Cuts off what follows the last @mark, if that is a modifier, and adds it to @letters. */
-static bool take_modifier(char *name, char mark, char *letters)
-{
-	char *at = strrchr(name, mark);
-
-	if (!at || !perf_is_modifier(at + 1))
-		return false;
-	strncat(letters, at + 1, 16);
-	at[mark == '/'] = '\0';
-	return true;
-}
-
 static bool take_apart(const char *text, struct spelling *spelling)
 {
-	char letters[64] = "", *name = spelling->text, *slash;
+	g_auto(GStrv) whole = strlen(text) < MAX_NAME ? captures(text, WHOLE) : NULL;
+	g_auto(GStrv) inner = whole ? captures(whole[1], IN_CORE_PMU) : NULL;
+	g_autofree char *letters = whole ? g_strconcat(whole[2], inner ? inner[3] : "", NULL) :
+					   NULL;
 
-	if (strlen(text) >= MAX_NAME)
+	if (!whole)
 		return false;
-	strcpy(name, text);
-	spelling->pmu = "";
-	if (ends_with(name, " (msec)"))
-		name[strlen(name) - strlen(" (msec)")] = '\0';
-	if (!take_modifier(name, '/', letters))
-		take_modifier(name, ':', letters);
-
-	slash = strchr(name, '/');
-	if (slash && is_core_pmu(name) && slash[1] && ends_with(slash + 1, "/")) {
-		*slash = '\0';
-		spelling->pmu = name;
-		name = slash + 1;
-		name[strlen(name) - 1] = '\0';
-		take_modifier(name, ':', letters);
+	*spelling->pmu = '\0';
+	if (!inner) {
+		strcpy(spelling->name, whole[1]);
+	} else if (strchr(inner[2], '=')) {
 		/* Terms mean something else on each core type, so such a name stays whole. */
-		if (strchr(name, '=')) {
-			*slash = '/';
-			name = strcat(spelling->text, "/");
-			spelling->pmu = "";
-		}
+		snprintf(spelling->name, MAX_NAME, "%s/%s/", inner[1], inner[2]);
+	} else {
+		strcpy(spelling->pmu, inner[1]);
+		strcpy(spelling->name, inner[2]);
 	}
-	spelling->name = name;
 	spelling->mode = (strpbrk(letters, "uU") ? MODE_USER : 0) |
 			 (strpbrk(letters, "kK") ? MODE_KERNEL : 0);
 	if (!spelling->mode && !strchr(letters, 'h'))
 		spelling->mode = MODE_BOTH;
 	if (strchr(letters, 'G') && !strchr(letters, 'H'))
 		spelling->mode = 0;
-	return *name;
+	return *spelling->name;
 }
 
 static const struct software_event *find_software(const char *name)
@@ -166,24 +146,19 @@ static int add_column(struct importer *importer, const struct spelling *spelling
 	return column;
 }
 
-GHashTable *perf_events_new(void)
-{
-	return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-}
-
-const struct perf_event *perf_event_get(struct importer *importer, GHashTable *events,
-					const char *name, const char *unit)
+const struct perf_event *perf_event_get(struct importer *importer, const char *name,
+					const char *unit)
 {
 	g_autofree char *key = *unit ? g_strconcat(name, "\n", unit, NULL) : NULL;
-	struct perf_event *event = g_hash_table_lookup(events, key ?: name);
+	struct perf_event *event = g_hash_table_lookup(importer->perf_events, key ?: name);
 	struct spelling spelling;
 
 	if (event)
 		return event;
-	if (g_hash_table_size(events) >= MAX_SPELLINGS)
+	if (g_hash_table_size(importer->perf_events) >= MAX_SPELLINGS)
 		import_fail(importer, NULL, "the limit is %d event names", MAX_SPELLINGS);
 	event = g_memdup2(&(struct perf_event){ NO_COLUMN }, sizeof(*event));
-	g_hash_table_insert(events, g_strdup(key ?: name), event);
+	g_hash_table_insert(importer->perf_events, g_strdup(key ?: name), event);
 	if (strlen(unit) >= MAX_NAME || !take_apart(name, &spelling)) {
 		import_fail(importer, NULL, "'%.60s' is no event name of 1 to %d bytes", name,
 			    MAX_NAME - 1);
@@ -216,7 +191,7 @@ static void fill_column(struct table *table, const char *name, const char *from_
 		table_copy_cell(table, row, column, table, row, from);
 }
 
-void perf_events_finish(struct importer *importer, GHashTable *events)
+void perf_events_finish(struct importer *importer)
 {
 	struct table *table = importer->table;
 
@@ -236,5 +211,4 @@ void perf_events_finish(struct importer *importer, GHashTable *events)
 		table_note(
 			table,
 			"events without ':u' include kernel mode, so they are in the _UK columns");
-	g_hash_table_unref(events);
 }

@@ -9,6 +9,7 @@
 #define MAX_VALUE  512
 #define MAX_OBJECT 8192
 #define VALUE_KEY  "\"counter-value\""
+#define START	   "(?-i)^[ \t]*[{[].*" VALUE_KEY
 
 /* Copies the value of @key, which comes with its quotes. */
 static bool find_value(const char *line, const char *key, char value[MAX_VALUE])
@@ -32,11 +33,6 @@ static bool find_value(const char *line, const char *key, char value[MAX_VALUE])
 	}
 	snprintf(value, MAX_VALUE, "%.*s", (int)(end - start), start);
 	return true;
-}
-
-static bool perf_json_probe(const char *text)
-{
-	return (*skip_blanks(text) == '{' || *skip_blanks(text) == '[') && strstr(text, VALUE_KEY);
 }
 
 static const char *find_place(const char *line, char place[MAX_VALUE])
@@ -151,5 +147,5 @@ static void perf_json_read(struct importer *importer)
 	perf_stat_finish(&stat);
 }
 
-const struct import_format perf_json_import = { "perf-json", perf_json_probe, perf_json_read,
-						perf_json_probe };
+const struct import_format perf_json_import = { "perf-json", perf_json_read, .line = START,
+						.head = START };

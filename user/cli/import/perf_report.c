@@ -5,19 +5,18 @@
  */
 #include "import/perf.h"
 
+#define SECTION	    "^# Samples:(?= ).* of event"
 #define MAX_COLUMNS 24
 #define MAX_GROUP   16
 #define FIX_FIELDS  "write it with: perf report --stdio -n --show-total-period --sort pid"
 
-enum role { OTHER, SHARE, OVERHEAD, SAMPLES, PERIOD, THREAD, COMMAND, SYMBOL, CPU, NR_ROLES };
+enum role { OTHER, OVERHEAD, SAMPLES, PERIOD, THREAD, COMMAND, SYMBOL, CPU, NR_ROLES };
 
 static const struct {
 	const char *title;
 	enum role role;
 } titles[] = {
 	{ "Overhead", OVERHEAD },   { "Self", OVERHEAD },
-	{ "Children", SHARE },	    { "sys", SHARE },
-	{ "usr", SHARE },	    { "Latency", SHARE },
 	{ "Samples", SAMPLES },	    { "Period", PERIOD },
 	{ "Pid:Command", THREAD },  { "Tid:Command", THREAD },
 	{ "Command: Pid", THREAD }, { "Command", COMMAND },
@@ -33,7 +32,6 @@ struct share {
 
 struct report {
 	struct importer *importer;
-	GHashTable *events;
 	int samples_column;
 
 	/* The present section. */
@@ -46,11 +44,6 @@ struct report {
 	int nr_roles;
 	GArray *shares;
 };
-
-static bool perf_report_probe(const char *line)
-{
-	return after(line, "# Samples: ") && strstr(line, " of event");
-}
 
 /* What a limit on the percentage, or the end of a file that is cut short, has left out. */
 static void add_unlisted(struct report *report, uint64_t count)
@@ -120,7 +113,7 @@ static void start_section(struct report *report, const char *line)
 		import_fail(report->importer, NULL, "the event's name is missing");
 	for (char **name = names; name && *name && report->nr_events < MAX_GROUP; name++)
 		report->columns[report->nr_events++] =
-			perf_event_get(report->importer, report->events, trim(*name), "")->column;
+			perf_event_get(report->importer, trim(*name), "")->column;
 }
 
 static void add_role(struct report *report, char *title, size_t start)
@@ -168,7 +161,7 @@ static void read_comment(struct report *report, char *line)
 {
 	const char *text = skip_blanks(line + 1);
 
-	if (perf_report_probe(line))
+	if (matches(line, SECTION))
 		start_section(report, line);
 	else if (after(text, "Event count (approx.):"))
 		report->stated = import_count(report->importer, trim(strchr(line, ':') + 1),
@@ -237,17 +230,6 @@ static struct row row_fields(const struct importer *importer, char **cells)
 	return fields;
 }
 
-static void add_periods(struct report *report, size_t row, char *periods)
-{
-	for (int i = 0; i < report->nr_events; i++) {
-		uint64_t period = import_count(report->importer, next_word(&periods) ?: "",
-					       "Period");
-
-		import_add(report->importer, row, report->columns[i], period);
-		report->listed += period;
-	}
-}
-
 static void read_row(struct report *report, char *line)
 {
 	struct importer *importer = report->importer;
@@ -261,7 +243,13 @@ static void read_row(struct report *report, char *line)
 		import_add(importer, share.row, report->samples_column, share.samples);
 	}
 	if (cells[PERIOD]) {
-		add_periods(report, share.row, cells[PERIOD]);
+		for (int i = 0; i < report->nr_events; i++) {
+			uint64_t period = import_count(importer, next_word(&cells[PERIOD]) ?: "",
+						       "Period");
+
+			import_add(importer, share.row, report->columns[i], period);
+			report->listed += period;
+		}
 	} else if (report->nr_events > 1 || report->stated == COUNT_NA || !cells[OVERHEAD] ||
 		   !numeral_decimal(strsep(&cells[OVERHEAD], "%"), &share.percent) ||
 		   report->shares->len >= IMPORT_MAX_ROWS) {
@@ -288,7 +276,6 @@ static void perf_report_read(struct importer *importer)
 {
 	struct report report = {
 		.importer = importer,
-		.events = perf_events_new(),
 		.shares = g_array_new(false, false, sizeof(struct share)),
 		.samples_column = import_column(importer, SAMPLES_COLUMN, COLUMN_COUNT, MERGE_SUM),
 	};
@@ -303,8 +290,8 @@ static void perf_report_read(struct importer *importer)
 	}
 	end_section(&report);
 	g_array_unref(report.shares);
-	perf_events_finish(importer, report.events);
+	perf_events_finish(importer);
 }
 
-const struct import_format perf_report_import = { "perf-report", perf_report_probe,
-						  perf_report_read };
+const struct import_format perf_report_import = { "perf-report", perf_report_read,
+						  .line = SECTION };

@@ -144,10 +144,9 @@ static char *parse_symbol(const char *text)
 	if (!digits || !is_blank(start[digits]))
 		return NULL;
 	start = skip_blanks(start + digits);
-	end = strstr(start, "+0x")	       ?:
-		      strstr(start - 1, " (/") ?:
-		      strstr(start - 1, " ([") ?:
-						 strchr(start, '\0');
+	end = strstr(start, "+0x") ?: strstr(start - 1, " (/");
+	if (!end)
+		end = strstr(start - 1, " ([") ?: strchr(start, '\0');
 	return end > start ? g_strndup(start, end - start) : NULL;
 }
 
@@ -171,7 +170,6 @@ static void perf_script_read(struct importer *importer)
 {
 	int samples = import_column(importer, SAMPLES_COLUMN, COLUMN_COUNT, MERGE_SUM);
 	struct table *table = importer->table;
-	GHashTable *events = perf_events_new();
 	struct sample sample;
 	bool lost = false, lacks_periods = false;
 	const char *line;
@@ -196,8 +194,8 @@ static void perf_script_read(struct importer *importer)
 			lacks_periods = true;
 		row = importer->options.by == BY_FUNCTION ? function_row(importer, &sample) :
 							    sample_row(importer, sample.fields);
-		import_add(importer, row,
-			   perf_event_get(importer, events, sample.event, "")->column, period);
+		import_add(importer, row, perf_event_get(importer, sample.event, "")->column,
+			   period);
 		import_add(importer, row, samples, 1);
 	}
 	if (lost) {
@@ -208,8 +206,8 @@ static void perf_script_read(struct importer *importer)
 		table_note(
 			table,
 			"samples without a period give only SAMPLES; for counts, use perf script -F comm,pid,tid,period,event");
-	perf_events_finish(importer, events);
+	perf_events_finish(importer);
 }
 
-const struct import_format perf_script_import = { "perf-script", perf_script_probe,
-						  perf_script_read };
+const struct import_format perf_script_import = { "perf-script", perf_script_read,
+						  .probe = perf_script_probe };

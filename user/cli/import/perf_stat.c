@@ -36,7 +36,6 @@ void perf_stat_init(struct perf_stat *stat, struct importer *importer)
 {
 	*stat = (struct perf_stat){
 		.importer = importer,
-		.events = perf_events_new(),
 		.cells = g_array_new(false, false, sizeof(struct perf_cell)),
 		.cell_index = index_new(),
 		.time_ns = COUNT_NA,
@@ -187,7 +186,7 @@ void perf_stat_add(struct perf_stat *stat, const struct perf_count *count)
 	/* Threads that did nothing in an interval may have no line in it. */
 	stat->nr_lines += !count->place || !perf_is_thread(count->place);
 
-	event = perf_event_get(importer, stat->events, count->event, count->unit);
+	event = perf_event_get(importer, count->event, count->unit);
 	part = parse_part(importer, count, event);
 	if (import_failed(importer))
 		return;
@@ -205,5 +204,5 @@ void perf_stat_finish(struct perf_stat *stat)
 	end_run(stat);
 	g_hash_table_unref(stat->cell_index);
 	g_array_unref(stat->cells);
-	perf_events_finish(stat->importer, stat->events);
+	perf_events_finish(stat->importer);
 }

@@ -236,4 +236,5 @@ static void perf_text_read(struct importer *importer)
 	}
 }
 
-const struct import_format perf_text_import = { "perf-text", perf_text_probe, perf_text_read };
+const struct import_format perf_text_import = { "perf-text", perf_text_read,
+						.probe = perf_text_probe };

@@ -4,11 +4,6 @@
 
 #define LINE "^[ \t]*(?:cpu (\\d+)[ \t]*|total )?insns:[ \t]*(\\d.*)"
 
-static bool qemu_probe(const char *line)
-{
-	return matches(line, LINE);
-}
-
 static void qemu_read(struct importer *importer)
 {
 	bool in_run = false, wanted = false;
@@ -48,4 +43,4 @@ static void qemu_read(struct importer *importer)
 		import_fail(importer, NULL, "the file ends before 'total insns'; it is cut short");
 }
 
-const struct import_format qemu_import = { "qemu", qemu_probe, qemu_read };
+const struct import_format qemu_import = { "qemu", qemu_read, .line = LINE };

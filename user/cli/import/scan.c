@@ -111,13 +111,16 @@ static GRegex *compiled(const char *pattern)
 		known = g_hash_table_new(NULL, NULL);
 	if (!g_hash_table_contains(known, pattern))
 		g_hash_table_insert(known, (char *)pattern,
-				    g_regex_new(pattern, G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
+				    g_regex_new(pattern,
+						G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_DOTALL |
+							G_REGEX_DOLLAR_ENDONLY,
+						0, NULL));
 	return g_hash_table_lookup(known, pattern);
 }
 
 bool matches(const char *text, const char *pattern)
 {
-	return g_regex_match(compiled(pattern), text, 0, NULL);
+	return pattern && g_regex_match(compiled(pattern), text, 0, NULL);
 }
 
 char **captures(const char *text, const char *pattern)

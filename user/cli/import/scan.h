@@ -42,7 +42,7 @@ int leading_id(const char *text);
  * Perl's regular expressions, on bytes. @pattern is a string constant, and is compiled once.
  * They are several times slower than the calls above, which matters on a file's usual lines.
  */
-bool matches(const char *text, const char *pattern);
+bool matches(const char *text, const char *pattern); /* nothing matches NULL */
 /* The whole match and its groups, for g_strfreev(), or NULL. The last must not be optional. */
 char **captures(const char *text, const char *pattern);
 /* Replaces every match in place. No match may be shorter than @replacement. */

@@ -2,6 +2,9 @@
 /* Sniper's sim.out: a table with a column for each core, whose labels repeat by section. */
 #include "import/format.h"
 
+/* Before "Core 0" stands '|', or a spreadsheet's separator. */
+#define TITLE "^[ \"]*([|;,\t])[ \"]*Core 0[ \"]*(\\1|$)"
+
 /* Stand-ins for columns that the file decides. */
 enum { WALKS = NR_SCHEMA_COLUMNS, NUCA_LOADS, NUCA_MISSES };
 
@@ -29,19 +32,6 @@ static const struct {
 	{ "NUCA cache", "num cache accesses", NUCA_LOADS },
 	{ "NUCA cache", "num cache misses", NUCA_MISSES },
 };
-
-/* What stands before "Core 0" in a title line: '|', or a spreadsheet's separator. Else 0. */
-static char find_separator(const char *line)
-{
-	g_auto(GStrv) match = captures(line, "^[ \"]*([|;,\t])[ \"]*Core 0[ \"]*(\\1|$)");
-
-	return (char)(match ? *match[1] : 0);
-}
-
-static bool sniper_probe(const char *line)
-{
-	return find_separator(line);
-}
 
 /* Splits @line in place. Empty cells at its end do not count. */
 static size_t split_cells(char *line, char separator, GPtrArray *cells)
@@ -88,25 +78,23 @@ static void fill_last_level(struct table *table)
 	}
 }
 
-static void add_values(struct importer *importer, char **cells, size_t nr_cores, int column)
-{
-	for (int core = 0; core < (int)nr_cores; core++)
-		import_add(importer, import_cpu_row(importer, core), column,
-			   import_count(importer, cells[1 + core], cells[0]));
-}
-
 static void read_stat(struct importer *importer, const char *section, char **cells, size_t count,
 		      size_t nr_cores, size_t nr_titles)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(stats); i++) {
+		int column;
+
 		if (strcasecmp(section, stats[i].section) || strcasecmp(cells[0], stats[i].label))
 			continue;
-		if (count <= nr_cores || count > nr_titles)
+		if (count <= nr_cores || count > nr_titles) {
 			import_fail(importer, NULL, "%zu values stand here for %zu cores",
 				    count - 1, nr_cores);
-		else
-			add_values(importer, cells, nr_cores,
-				   find_column(importer, stats[i].column));
+			return;
+		}
+		column = find_column(importer, stats[i].column);
+		for (int core = 0; core < (int)nr_cores; core++)
+			import_add(importer, import_cpu_row(importer, core), column,
+				   import_count(importer, cells[1 + core], cells[0]));
 	}
 }
 
@@ -119,16 +107,16 @@ static void sniper_read(struct importer *importer)
 
 	importer->table->meta.source = "sniper";
 	while ((line = import_line(importer))) {
-		bool is_title = sniper_probe(line);
+		g_auto(GStrv) title = captures(line, TITLE);
 		size_t count;
 
-		if (is_title)
-			separator = find_separator(line);
+		if (title)
+			separator = *title[1];
 		if (!separator || !strchr(line, separator))
 			continue;
 		count = split_cells(line, separator, split);
 		cells = (char **)split->pdata;
-		if (is_title) {
+		if (title) {
 			wanted = import_next_run(importer);
 			/* A spreadsheet's own columns, such as a sum, may follow the cores. */
 			for (nr_cores = 0;
@@ -154,4 +142,4 @@ static void sniper_read(struct importer *importer)
 	table_note(importer->table, "Sniper's cycles include the time that a core was idle");
 }
 
-const struct import_format sniper_import = { "sniper", sniper_probe, sniper_read };
+const struct import_format sniper_import = { "sniper", sniper_read, .line = TITLE };
