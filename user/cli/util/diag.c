@@ -47,39 +47,12 @@ static __printf(2, 0) void say(const char *prefix, const char *fmt, va_list args
 	free(message);
 }
 
-void diag_error(const char *fmt, ...)
+void diag_say(const char *prefix, const char *fmt, ...)
 {
 	va_list args;
 
 	va_start(args, fmt);
-	say("taskpmu: ", fmt, args);
-	va_end(args);
-}
-
-void diag_fix(const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	say("  fix: ", fmt, args);
-	va_end(args);
-}
-
-void diag_note(const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	say("taskpmu: ", fmt, args);
-	va_end(args);
-}
-
-void diag_warn(const char *fmt, ...)
-{
-	va_list args;
-
-	va_start(args, fmt);
-	say("taskpmu: warning: ", fmt, args);
+	say(prefix, fmt, args);
 	va_end(args);
 }
 
@@ -96,7 +69,7 @@ void die(const char *fix, const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	say("taskpmu: ", fmt, args);
+	say(DIAG_PREFIX, fmt, args);
 	va_end(args);
 	if (fix)
 		diag_fix("%s", fix);
@@ -108,7 +81,7 @@ void die_usage(const char *fmt, ...)
 	va_list args;
 
 	va_start(args, fmt);
-	say("taskpmu: ", fmt, args);
+	say(DIAG_PREFIX, fmt, args);
 	va_end(args);
 	fprintf(stderr, "  see: taskpmu %s%s--help\n", command ? command : "", command ? " " : "");
 	exit(EXIT_USAGE);

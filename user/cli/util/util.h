@@ -33,12 +33,15 @@
  *
  * No trailing newline is needed. Control bytes other than newlines are escaped.
  */
-#define EXIT_USAGE 2
+#define EXIT_USAGE  2
+#define DIAG_PREFIX "taskpmu: "
 
-void diag_error(const char *fmt, ...) __printf(1, 2);
-void diag_fix(const char *fmt, ...) __printf(1, 2);
-void diag_note(const char *fmt, ...) __printf(1, 2);
-void diag_warn(const char *fmt, ...) __printf(1, 2);
+#define diag_error(...) diag_say(DIAG_PREFIX, __VA_ARGS__)
+#define diag_fix(...)	diag_say("  fix: ", __VA_ARGS__)
+#define diag_note(...)	diag_say(DIAG_PREFIX, __VA_ARGS__)
+#define diag_warn(...)	diag_say(DIAG_PREFIX "warning: ", __VA_ARGS__)
+
+void diag_say(const char *prefix, const char *fmt, ...) __printf(2, 3);
 /* An error and its @fix (may be NULL), then exit with the failure status. */
 void die(const char *fix, const char *fmt, ...) __printf(2, 3) __noreturn;
 /* An error, a pointer to --help, then exit with EXIT_USAGE. */
