@@ -23,7 +23,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
 		request->model = value;
 		return 0;
 	case OPTION_HELD:
-		option_append(&request->held, value);
+		list_append(&request->held, ",", "%s", value);
 		return 0;
 	case OPTION_LISTS:
 		request->lists = true;

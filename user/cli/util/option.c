@@ -127,13 +127,6 @@ char **option_parse(int argc, char **argv, unsigned int flags, const struct opti
 	return argv + first;
 }
 
-void option_append(char **list, const char *text)
-{
-	g_autofree char *earlier = *list;
-
-	*list = earlier ? g_strjoin(",", earlier, text, NULL) : g_strdup(text);
-}
-
 uint64_t option_count(const char *name, const char *text, uint64_t min, uint64_t max)
 {
 	uint64_t value;

@@ -34,7 +34,5 @@ uint64_t option_count(const char *name, const char *text, uint64_t min, uint64_t
 size_t option_choice(const char *name, const char *text, const char *const *choices, size_t count);
 /* "a, b or c", to be freed. */
 char *option_choices_text(const char *const *choices, size_t count);
-/* For a flag that may repeat: adds @text to *@list, which may be NULL, after a comma. */
-void option_append(char **list, const char *text);
 
 #endif
