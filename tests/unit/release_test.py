@@ -145,6 +145,10 @@ FLAGS = {
 }
 # These do not go with some of the above.
 EXCLUSIVE = [("list", "--cpus"), *((name, "-t 1 --tid 1") for name in ("stat", "record", "top"))]
+# The release had these too, so its abbreviations are clear of them.
+UNLISTED = {"stat": "--children", "record": "--children", "top": "--children --all",
+            "export": "--rows 2", "compare": "--meanings"}
+REFUSED = {"top": ["--passes", "--window"]}
 
 
 class Flags(cli_case.FolderCase):
@@ -157,6 +161,18 @@ class Flags(cli_case.FolderCase):
             for pattern, last in (r"(?<!\S)-\w[^-]*", "-h"), (r"--\S+(?: [^- ]\S*)?", "--help"):
                 argv = " ".join(re.findall(pattern, flags)).split()
                 self.assertIn(f"taskpmu {command}", self.taskpmu(command, *argv, last))
+
+    @mock.patch.dict(os.environ, ASAN_OPTIONS="detect_leaks=0")
+    def test_their_shortest_abbreviations_are_too(self):
+        for command, flags in FLAGS.items():
+            flags = " ".join([flags, UNLISTED.get(command, ""), "--help",
+                              *(more for name, more in EXCLUSIVE if name == command)])
+            values = dict(re.findall(r"(--\S+)( [^- ]\S*)?", flags))
+            for flag, value in values.items():
+                others = {"--", *values, *REFUSED.get(command, ())} - {flag}
+                shared = max(len(os.path.commonprefix([flag, other])) for other in others)
+                with self.subTest(command=command, flag=flag):
+                    self.taskpmu(command, flag[:shared + 1], *value.split(), "-h")
 
     def test_others_are_not(self):
         for command in FLAGS:

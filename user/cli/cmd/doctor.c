@@ -10,19 +10,9 @@ static const struct argp_option flags[] = {
 	{},
 };
 
-static error_t parse(int key, char *value, struct argp_state *state)
-{
-	bool *past_32_bits = state->input;
-
-	if (key != OPTION_LONG_ONLY)
-		return ARGP_ERR_UNKNOWN;
-	*past_32_bits = true;
-	return 0;
-}
-
 static const struct argp argp = {
 	.options = flags,
-	.parser = parse,
+	.parser = option_store,
 	.doc = "Check the setup, then test this machine's counters on loops of known length. "
 	       "It grades the events of -e, or else the schema's.\v"
 	       "The status is 1 if a check fails.\n\n"

@@ -8,19 +8,9 @@ static const struct argp_option flags[] = {
 	{},
 };
 
-static error_t parse(int key, char *value, struct argp_state *state)
-{
-	const char **workload = state->input;
-
-	if (key != OPTION_LONG_ONLY)
-		return ARGP_ERR_UNKNOWN;
-	*workload = value;
-	return 0;
-}
-
 static const struct argp argp = {
 	.options = flags,
-	.parser = parse,
+	.parser = option_store,
 	.args_doc = "DIR...",
 	.doc = "Print the runs that 'taskpmu record' put in DIR as one table, oldest first. "
 	       "The default format is csv. --by groups within each run, and --trials takes "

@@ -9,19 +9,9 @@ static const struct argp_option flags[] = {
 	{},
 };
 
-static error_t parse(int key, char *value, struct argp_state *state)
-{
-	struct import_options *import = state->input;
-
-	if (key != OPTION_LONG_ONLY)
-		return ARGP_ERR_UNKNOWN;
-	import->intervals = true;
-	return 0;
-}
-
 static const struct argp argp = {
 	.options = flags,
-	.parser = parse,
+	.parser = option_store,
 	.args_doc = "FILE",
 	.doc = "Convert perf's or a simulator's output to the standard schema. FILE may be '-'.\v"
 	       "Formats:\n"
@@ -41,7 +31,7 @@ int cmd_import(int argc, char **argv)
 {
 	struct import_options import = {};
 	struct output output = {};
-	const struct option_group groups[] = { { &argp, &import },
+	const struct option_group groups[] = { { &argp, &import.intervals },
 					       { &import_argp, &import },
 					       { &output_argp, &output },
 					       { &output_columns_argp, &output },

@@ -11,6 +11,9 @@ static const struct argp_option flags[] = {
 	{ "cpus", OPTION_CPUS, NULL, 0, "list the CPUs in the tables instead" },
 	{ "cpu", OPTION_CPU, "MODEL", 0, "list for another machine" },
 	{ "names", OPTION_NAMES, NULL, 0, "print only names, one a line" },
+	/* Released abbreviations, which --separator would make ambiguous. */
+	{ "s", OPTION_SETS, NULL, OPTION_HIDDEN },
+	{ "se", OPTION_SETS, NULL, OPTION_HIDDEN },
 	{},
 };
 

@@ -11,19 +11,9 @@ static const struct argp_option flags[] = {
 	{},
 };
 
-static error_t parse(int key, char *value, struct argp_state *state)
-{
-	bool *share = state->input;
-
-	if (key != OPTION_LONG_ONLY)
-		return ARGP_ERR_UNKNOWN;
-	*share = true;
-	return 0;
-}
-
 static const struct argp argp = {
 	.options = flags,
-	.parser = parse,
+	.parser = option_store,
 	.doc = "Keep counting every task and interrupt until 'taskpmu stop'.\v"
 	       "Examples:\n"
 	       "  taskpmu start && sleep 60 && taskpmu dump --by name\n"

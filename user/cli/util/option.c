@@ -30,7 +30,8 @@ static const struct argp_option *check_long(const GPtrArray *flags, const char *
 	for (size_t i = 0; i < flags->len; i++) {
 		const struct argp_option *flag = flags->pdata[i];
 
-		nearest_offer(&nearest, flag->name);
+		if (!(flag->flags & OPTION_HIDDEN))
+			nearest_offer(&nearest, flag->name);
 		if (!g_str_has_prefix(flag->name, name))
 			continue;
 		found = flag;
@@ -125,6 +126,17 @@ char **option_parse(int argc, char **argv, unsigned int flags, const struct opti
 		       (void *)groups))
 		die(NULL, "out of memory");
 	return argv + first;
+}
+
+error_t option_store(int key, char *value, struct argp_state *state)
+{
+	if (key != OPTION_LONG_ONLY)
+		return ARGP_ERR_UNKNOWN;
+	if (value)
+		*(const char **)state->input = value;
+	else
+		*(bool *)state->input = true;
+	return 0;
 }
 
 uint64_t option_count(const char *name, const char *text, uint64_t min, uint64_t max)

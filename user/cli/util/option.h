@@ -28,6 +28,9 @@ struct option_group {
 /* Returns the operands, which end with NULL. With ARGP_IN_ORDER, the first one ends the flags. */
 char **option_parse(int argc, char **argv, unsigned int flags, const struct option_group *groups);
 
+/* A parser for one flag, OPTION_LONG_ONLY. It sets a const char *, or a bool if it has no value. */
+error_t option_store(int key, char *value, struct argp_state *state);
+
 /* @name is as typed: "--trials". */
 uint64_t option_count(const char *name, const char *text, uint64_t min, uint64_t max);
 /* Choices that are NULL are not offered. */

@@ -70,19 +70,3 @@ bool parse_cpu_list(const char *text, unsigned int **cpus, size_t *count)
 	*cpus = (unsigned int *)g_array_free(sorted, false);
 	return valid;
 }
-
-char **split_list(const char *text, char separator, size_t *count)
-{
-	size_t size = strlen(text) + 1, words = 1;
-	char **list, *rest;
-
-	for (const char *c = text; *c; c++)
-		words += *c == separator;
-	list = xmalloc((words + 1) * sizeof(*list) + size);
-	rest = memcpy(list + words + 1, text, size);
-	for (size_t i = 0; i <= words; i++)
-		list[i] = strsep(&rest, (char[]){ separator, '\0' });
-	if (count)
-		*count = words;
-	return list;
-}

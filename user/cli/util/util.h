@@ -47,7 +47,7 @@ void die(const char *fix, const char *fmt, ...) __printf(2, 3) __noreturn;
 /* An error, a pointer to --help, then exit with EXIT_USAGE. */
 void die_usage(const char *fmt, ...) __printf(1, 2) __noreturn;
 void diag_set_command(const char *name);
-/* Lets a full-screen view give up the terminal, so that a message is seen. */
+/* Lets a full-screen command give up the terminal, so that a message is seen. */
 void diag_before_message(void (*function)(void));
 /* The status of die() is 1, unless a command gives 1 another meaning. */
 void diag_set_failure_status(int status);
@@ -60,21 +60,12 @@ void memory_catch_failures(void);
 /* The same for what another library allocates: returns @allocated, unless it is NULL. */
 void *xcheck(void *allocated);
 
-/* alloc.c: these die rather than return NULL. */
-void *xmalloc(size_t size);
-void *xcalloc(size_t count, size_t size);
-void *xreallocarray(void *array, size_t count, size_t size);
-/* Makes room for element number @count, doubling *@capacity as needed. */
-void *xgrow(void *array, size_t *capacity, size_t count, size_t size);
-
 /* parse.c: the whole text must be the value. Nothing is printed. */
 bool parse_u64(const char *text, uint64_t *value);   /* decimal digits */
 bool parse_count(const char *text, uint64_t *value); /* also 1e6 and 2.5e3, if whole */
 bool parse_double(const char *text, double *value);  /* finite and decimal */
 /* "0,2-4" as a sorted array without repeats, to be freed. */
 bool parse_cpu_list(const char *text, unsigned int **cpus, size_t *count);
-/* Splits at every @separator. The array ends with NULL; one free() releases all. */
-char **split_list(const char *text, char separator, size_t *count);
 
 /* nearest.c: set @word, offer each known name, and read @best: NULL if none is close. */
 struct nearest {
@@ -117,19 +108,6 @@ char *number_duration(char buffer[NUMBER_SIZE], uint64_t ns);	/* 12.3 ms */
 double median_of(double *values, size_t count);
 /* 0.123 as "12.3%", to be freed. */
 char *number_percent(double fraction);
-
-/* map.c: a hash map from 64-bit keys to indexes. All zeroes is an empty map. */
-#define MAP_NONE SIZE_MAX
-
-struct map {
-	struct map_slot *slots;
-	size_t capacity;
-	size_t count;
-};
-
-size_t map_get(const struct map *map, uint64_t key);
-void map_put(struct map *map, uint64_t key, size_t value);
-void map_free(struct map *map);
 
 /* hash.c: each continues from @seed, which may be an earlier hash. @text may be NULL. */
 uint64_t hash_u64(uint64_t seed, uint64_t value);
