@@ -4,21 +4,12 @@
 
 #include "set.h"
 
-static void fold_all(struct taskpmu_cpu *cpu)
-{
-	/* In an interrupt, the events of user mode are not for the live tally. */
-	if (cpu->live == taskpmu_usage_own(&cpu->record->usage))
-		taskpmu_fold_from(cpu, cpu->counter);
-	else
-		taskpmu_fold(cpu, false);
-}
-
 void taskpmu_account_update(struct taskpmu_cpu *cpu)
 {
 	lockdep_assert_irqs_disabled();
 	if (!cpu->counting)
 		return;
-	fold_all(cpu);
+	taskpmu_fold_all(cpu);
 	taskpmu_interrupt_flush(cpu);
 }
 
@@ -39,7 +30,7 @@ struct taskpmu_record *taskpmu_account_current(struct taskpmu_set *set)
 
 void taskpmu_account_switch_out(struct taskpmu_cpu *cpu)
 {
-	fold_all(cpu);
+	taskpmu_fold_all(cpu);
 	taskpmu_interrupt_switch_out(cpu);
 	cpu->live->calls++;
 }

@@ -27,12 +27,11 @@ static __always_inline bool taskpmu_account_switch_fast(struct taskpmu_cpu *cpu,
 {
 	struct taskpmu_tally *live = cpu->live;
 	struct taskpmu_record *next = taskpmu_cpu_record_of(cpu, task);
-	union taskpmu_cpu_state plain = { .epoch = READ_ONCE(next->epoch) };
 
-	if (unlikely(READ_ONCE(cpu->state.all) != plain.all ||
+	if (unlikely(!taskpmu_cpu_state_is(&cpu->state, READ_ONCE(next->epoch)) ||
 		     (IS_ENABLED(CONFIG_PREEMPT_RT) && next->softirq)))
 		return false;
-	if (!taskpmu_fold_time(cpu, live) || !taskpmu_fold_events(cpu, live, cpu->counter))
+	if (!taskpmu_fold_fast(cpu, live))
 		return false;
 
 	live->calls++;

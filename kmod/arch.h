@@ -40,6 +40,9 @@
 /* 0 if unknown. */
 u64 taskpmu_arch_clock_hz(void);
 
+/* How many counters each of @cpus has; 0 if unknown, or if they are of several kinds. */
+unsigned int taskpmu_arch_nr_counters(const struct cpumask *cpus);
+
 /* Adjust @attr for this CPU. False if it is not a plain counter here. */
 bool taskpmu_arch_prepare(struct perf_event_attr *attr);
 

@@ -48,6 +48,11 @@ union taskpmu_cpu_state {
 	u64 all;
 };
 
+static __always_inline bool taskpmu_cpu_state_is(const union taskpmu_cpu_state *state, u64 epoch)
+{
+	return READ_ONCE(state->all) == epoch << (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? 32 : 0);
+}
+
 /* A CPU's tallies. They are too large for per-CPU memory. */
 struct taskpmu_cpu_tallies {
 	struct taskpmu_buckets buckets;

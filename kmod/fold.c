@@ -165,9 +165,16 @@ void taskpmu_fold(struct taskpmu_cpu *cpu, bool audit)
 		fold_nmi_calls(cpu, gap);
 }
 
-void taskpmu_fold_from(struct taskpmu_cpu *cpu, struct taskpmu_cpu_counter *first)
+void taskpmu_fold_all(struct taskpmu_cpu *cpu)
 {
-	if (cpu->state.slow_fold || !taskpmu_fold_time(cpu, cpu->live) ||
-	    (first && !taskpmu_fold_events(cpu, cpu->live, first)))
+	/* In an interrupt, the events of user mode are not for the live tally. */
+	if (cpu->state.slow_fold || cpu->live != taskpmu_usage_own(&cpu->record->usage) ||
+	    !taskpmu_fold_fast(cpu, cpu->live))
+		taskpmu_fold(cpu, false);
+}
+
+void taskpmu_fold_kernel(struct taskpmu_cpu *cpu)
+{
+	if (cpu->state.slow_fold || !taskpmu_fold_fast_kernel(cpu, cpu->live))
 		taskpmu_fold(cpu, false);
 }

@@ -44,10 +44,12 @@ static void switch_uncounted(struct taskpmu_cpu *cpu, struct task_struct *prev,
 		taskpmu_exit_queue(cpu->set, from);
 }
 
-static noinline void switch_general(struct taskpmu_cpu *cpu, struct task_struct *prev,
-				    struct task_struct *next, bool dead)
+static noinline void switch_general(struct taskpmu_cpu *cpu, struct taskpmu_record *from,
+				    struct task_struct *prev, struct task_struct *next,
+				    unsigned int prev_state)
 {
-	struct taskpmu_record *from = cpu->record, *to;
+	bool dead = prev_state & TASK_DEAD;
+	struct taskpmu_record *to;
 
 	if (!cpu->counting) {
 		switch_uncounted(cpu, prev, next, dead);
@@ -76,7 +78,7 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 	struct taskpmu_record *from = cpu->record;
 
 	if (!taskpmu_account_switch_fast(cpu, next))
-		switch_general(cpu, prev, next, prev_state & TASK_DEAD);
+		switch_general(cpu, from, prev, next, prev_state);
 	else if (unlikely(prev_state & TASK_DEAD) && from->task)
 		taskpmu_exit_queue(cpu->set, from);
 }

@@ -121,7 +121,7 @@ static bool is_open(struct taskpmu_cpu *cpu, const struct taskpmu_bucket *bucket
 void taskpmu_interrupt_enter(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucket,
 			     unsigned long key, bool is_call)
 {
-	taskpmu_fold_from(cpu, cpu->kernel);
+	taskpmu_fold_kernel(cpu);
 	taskpmu_cpu_mark_dirty(cpu, bucket);
 	bucket->pending.calls += is_call;
 
@@ -147,7 +147,7 @@ void taskpmu_interrupt_leave(struct taskpmu_cpu *cpu, struct taskpmu_bucket *buc
 	/* It may have been entered before this CPU began to count. */
 	if (!is_open(cpu, bucket))
 		return;
-	taskpmu_fold_from(cpu, cpu->kernel);
+	taskpmu_fold_kernel(cpu);
 	if (likely(cpu->top == bucket))
 		taskpmu_interrupt_pop(cpu, bucket);
 	else

@@ -33,21 +33,13 @@ static __always_inline void taskpmu_interrupt_pop(struct taskpmu_cpu *cpu,
 	cpu->live = live;
 }
 
-/* An event that counts user mode alone stands still in an interrupt, so it is not read. */
-static __always_inline bool taskpmu_interrupt_fold(struct taskpmu_cpu *cpu,
-						   struct taskpmu_tally *to)
-{
-	return taskpmu_fold_time(cpu, to) &&
-	       (!cpu->kernel || taskpmu_fold_events(cpu, to, cpu->kernel));
-}
-
 static __always_inline bool
 taskpmu_interrupt_enter_fast(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucket,
 			     unsigned long key)
 {
 	/* Or GCC multiplies the index out again for every use: a dozen instructions. */
 	OPTIMIZER_HIDE_VAR(bucket);
-	if (unlikely(bucket->fast_key != key) || !taskpmu_interrupt_fold(cpu, cpu->live))
+	if (unlikely(bucket->fast_key != key) || !taskpmu_fold_fast_kernel(cpu, cpu->live))
 		return false;
 	taskpmu_interrupt_push(cpu, bucket);
 	bucket->pending.calls++;
@@ -59,7 +51,7 @@ static __always_inline bool taskpmu_interrupt_leave_fast(struct taskpmu_cpu *cpu
 {
 	struct taskpmu_bucket *bucket = cpu->top;
 
-	if (unlikely(bucket->fast_key != key) || !taskpmu_interrupt_fold(cpu, &bucket->pending))
+	if (unlikely(bucket->fast_key != key) || !taskpmu_fold_fast_kernel(cpu, &bucket->pending))
 		return false;
 	taskpmu_interrupt_pop(cpu, bucket);
 	return true;

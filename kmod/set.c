@@ -11,8 +11,8 @@
 #include "task.h"
 
 #define MAX_LIMIT (4U << 20)
-/* More than most PMUs have counters, and as many as a record of 768 bytes has room for. */
-#define MIN_SLOTS 14U
+/* What a record of 768 bytes has room for. A set has more only if it starts with more. */
+#define MAX_SLOTS 14U
 
 static DEFINE_MUTEX(mutex);
 static LIST_HEAD(running);
@@ -121,7 +121,8 @@ static struct taskpmu_set *create(struct taskpmu_request *request, u64 clock_hz)
 	set->paths.seed = get_random_u32();
 
 	layout = &set->layout;
-	layout->max_events = max(request->nr_events, MIN_SLOTS);
+	layout->max_events = min_not_zero(taskpmu_arch_nr_counters(&set->cpus), MAX_SLOTS);
+	layout->max_events = max(layout->max_events, request->nr_events);
 	layout->tally_size = offsetof(struct taskpmu_tally, count) +
 			     layout->max_events * sizeof(u64);
 	layout->tick_ns = div64_u64((u64)NSEC_PER_SEC << 32, clock_hz);

@@ -48,6 +48,33 @@ static bool is_pmuv3(void)
 	       pmu_version() != ID_AA64DFR0_EL1_PMUVer_IMP_DEF;
 }
 
+struct census {
+	u32 midr;
+	unsigned int nr_counters;
+	bool mixed;
+};
+
+static void count_here(void *data)
+{
+	struct census *census = data;
+
+	census->mixed |= !is_pmuv3() || (census->midr && census->midr != read_cpuid_id());
+	census->midr = read_cpuid_id();
+	/* With those for cycles and for instructions. */
+	if (!census->mixed)
+		census->nr_counters = FIELD_GET(PMCR_N, read_sysreg(pmcr_el0)) + 2;
+}
+
+unsigned int taskpmu_arch_nr_counters(const struct cpumask *cpus)
+{
+	struct census census = {};
+	int cpu;
+
+	for_each_cpu(cpu, cpus)
+		smp_call_function_single(cpu, count_here, &census, true);
+	return census.mixed ? 0 : census.nr_counters;
+}
+
 bool taskpmu_arch_prepare(struct perf_event_attr *attr)
 {
 	if (!is_pmuv3())

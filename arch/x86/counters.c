@@ -10,6 +10,12 @@ u64 taskpmu_arch_clock_hz(void)
 	return (u64)tsc_khz * 1000;
 }
 
+/* perf tells only KVM, and CPUID has a new leaf for it every few years. */
+unsigned int taskpmu_arch_nr_counters(const struct cpumask *cpus)
+{
+	return 0;
+}
+
 /* Slots and the metrics are cleared on every read, and are fractions. */
 static bool is_topdown(u64 config)
 {
