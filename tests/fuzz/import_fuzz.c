@@ -9,7 +9,7 @@
 
 #include "import/import.h"
 #include "output/output.h"
-#include "report/ledger.h"
+#include "report/ranking.h"
 #include "table/group.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -59,13 +59,13 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		.functions = size % 3,
 	};
 	struct table *table = size ? read_text(data, size, &options) : NULL;
-	struct ranking ranking;
 
 	if (table) {
+		struct run run = { .table = table, .workload = "fuzz", .name = "fuzz" };
+
 		table_free(table_group(table, options.by));
 		check_round_trip(table);
-		ranking_init(&ranking, table, options.by, &default_assumptions);
-		ranking_free(&ranking);
+		ranking_free(ranking_new(&run, options.by, &default_assumptions));
 		table_free(table);
 	}
 	return 0;
