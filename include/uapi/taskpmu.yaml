@@ -14,8 +14,10 @@ doc: |
 definitions:
   - {name: max-events, type: const, value: 16}
   - {name: max-encodings, type: const, value: 4}
+  - {name: max-allowed, type: const, value: 64}
   - {name: event-name-size, type: const, value: 64}
   - {name: row-name-size, type: const, value: 64}
+  - {name: path-size, type: const, value: 1024}
   - name: gap-time
     type: const
     value: 0x80000000
@@ -26,16 +28,19 @@ definitions:
   - name: scope
     type: enum
     entries: [all, command, process, thread]
+  - name: by
+    type: enum
+    entries: [cgroup, user, name, past-name]
   - name: mode
     type: flags
     entries: [user, kernel]
   - name: kind
     type: enum
     entries: [task, irq, vector, ipi, softirq, nmi, idle, untracked, dropped, cpu-tasks,
-              cpu-total, withheld]
+              cpu-total, withheld, group]
   - name: state
     type: enum
-    entries: [live, exiting, exited]
+    entries: [live, exiting, exited, moved]
   - name: row-flags
     type: flags
     name-prefix: taskpmu-row-
@@ -50,7 +55,7 @@ attribute-sets:
       - {name: privileged, type: flag, doc: The caller is privileged.}
       - {name: set-id, type: u64, doc: Differs for every set since boot.}
       - {name: start-ns, type: u64, doc: CLOCK_MONOTONIC when the set started.}
-      - {name: now-ns, type: u64, doc: CLOCK_MONOTONIC at the dump's cut.}
+      - {name: now-ns, type: u64, doc: CLOCK_MONOTONIC at the dump's snapshot.}
       - {name: event, type: nest, nested-attributes: event, multi-attr: true}
       - {name: cpu, type: u32, multi-attr: true, doc: Count only on these CPUs.}
       - {name: join, type: flag, doc: Never start a set.}
@@ -76,6 +81,19 @@ attribute-sets:
       - {name: keep-ns, type: u64, doc: CLOCK_MONOTONIC since which the set is kept.}
       - {name: origin, type: flag, doc: The totals at keep-ns.}
       - {name: shortage, type: u32, enum: shortage, doc: Why a task found no record.}
+      - name: allow
+        type: nest
+        nested-attributes: event
+        multi-attr: true
+        doc: Events that the unprivileged may add.
+      - {name: split, type: flag, doc: Give tasks in parts by cgroup and user.}
+      - {name: wait, type: flag, doc: Queue for counters.}
+      - {name: reserve, type: flag, doc: Hold the free counters for this process.}
+      - {name: by, type: u32, enum: by, doc: Give groups in place of tasks.}
+      - {name: nr-unsplit, type: u64, doc: Rises when the end of a part is missed or lost.}
+      - {name: max-events, type: u32, doc: The most events that the set can have.}
+      - {name: max-groups, type: u32, doc: The most totals for each value of by.}
+      - {name: cpu-list, type: string, doc: A holder's CPUs. Absent means all.}
 
   - name: event
     enum-name: taskpmu-event-attr
@@ -92,6 +110,7 @@ attribute-sets:
         doc: One for each type of core.
       - {name: index, type: u32, doc: The event's place in a tally.}
       - {name: nr-missing, type: u32, doc: Counted CPUs that lack the event.}
+      - {name: kept, type: flag, doc: The event is counted until stop.}
 
   - name: encoding
     enum-name: taskpmu-encoding-attr
@@ -108,6 +127,7 @@ attribute-sets:
     attributes:
       - {name: pid, type: u32}
       - {name: name, type: string}
+      - {name: uid, type: u32}
 
   - name: row
     enum-name: taskpmu-row-attr
@@ -129,6 +149,9 @@ attribute-sets:
       - {name: softirq, type: nest, nested-attributes: tally, doc: Softirqs that hit it.}
       - {name: nmi, type: nest, nested-attributes: tally, doc: NMIs that hit it.}
       - {name: preemptions, type: u64, doc: Switches that an interrupt forced.}
+      - {name: part, type: u32, doc: Rises with each part of a task.}
+      - {name: uid, type: u32, doc: The real user ID.}
+      - {name: cgroup, type: string, doc: The path in the caller's cgroup namespace.}
 
   - name: tally
     enum-name: taskpmu-tally-attr
@@ -139,24 +162,26 @@ attribute-sets:
       - {name: counts, type: binary, sub-type: u64, doc: One for each event by index.}
       - {name: gap, type: u32, doc: A bit for each count that is not exact.}
       - {name: partial, type: u32, doc: A bit for each event that some CPU lacks.}
+      - {name: nr-gaps, type: u32, doc: Changes with each new cause for gap.}
+      - {name: nr-partials, type: u32, doc: Changes with each new cause for partial.}
 
 operations:
   enum-name: taskpmu-cmd
   list:
     - name: status
-      doc: Describe the module and the running set. Anyone may ask.
+      doc: Describe the module and a set. Anyone may ask.
       attribute-set: taskpmu
       do:
         reply: &status
           attributes: [version, privileged, max-tasks, max-exited, untraced, set-id, start-ns,
                        event, cpu, keep, share, direct, nr-users, user, nr-tasks, nr-exited,
-                       nr-untracked, task-bytes, keep-ns, shortage]
+                       nr-untracked, task-bytes, keep-ns, shortage, allow, max-events, max-groups]
     - name: start
-      doc: Start a set or join the running one, until the socket is closed.
+      doc: Use the set for some CPUs and count these events, until the socket is closed.
       attribute-set: taskpmu
       do:
         request:
-          attributes: [event, cpu, join, keep, share]
+          attributes: [event, cpu, join, keep, share, allow, split, wait, reserve]
         reply: *status
     - name: stop
       doc: Undo keep and share.
@@ -178,15 +203,21 @@ operations:
         reply:
           attributes: [row]
     - name: dump
-      doc: Read one consistent cut. The first message describes it, and each other has a row.
+      doc: Read one snapshot. The first message describes it, and each other has a row.
       attribute-set: taskpmu
       dump:
         request:
-          attributes: [no-ipi, exited-only, origin]
+          attributes: [no-ipi, exited-only, origin, by]
         reply:
-          attributes: [set-id, now-ns, nr-untracked, nr-withheld, gap, row, shortage]
+          attributes: [set-id, now-ns, nr-untracked, nr-withheld, gap, row, shortage, nr-unsplit]
     - name: exited
       doc: Sent to a watching socket when its queue should be drained.
       attribute-set: taskpmu
       event:
         attributes: []
+    - name: holders
+      doc: List who has counters and who waits for some. Anyone may ask.
+      attribute-set: taskpmu
+      dump:
+        reply:
+          attributes: [set-id, cpu-list, event, keep, wait, reserve, user]

@@ -20,5 +20,13 @@ check "an empty cell" as_user python3 -S /tests/python/cell.py
 as_user taskpmu stat --by region -e instructions -f json -o regions.json -- \
 	python3 -S /tests/python/regions.py
 check "regions under stat" as_user python3 -S /tests/python/regions.py regions.json
+
+check "an inner block adds an event" python3 -S -c '
+import taskpmu
+with taskpmu.count("instructions") as outer:
+    with taskpmu.count("cycles:k", "instructions") as inner:
+        open("/proc/self/status").read()
+assert inner["cycles:k"] > 1000 and not inner.total["FLAGS"] and not outer.total["FLAGS"]
+assert 0 < outer["INSTR"] - inner["INSTR"] < 500000, (outer, inner)'
 taskpmu stop >/dev/null 2>&1
 finish

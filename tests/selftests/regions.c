@@ -112,6 +112,47 @@ TEST(a_second_meter_has_its_own_order)
 	EXPECT_LT(second.count[0] - first.count[1], 1000);
 }
 
+TEST(a_second_meter_adds_its_events)
+{
+	struct taskpmu_reading before, after;
+	struct taskpmu_sample window;
+	struct taskpmu_meter *other;
+
+	ASSERT_EQ(0, start());
+	taskpmu_region_begin("across");
+	ASSERT_EQ(0, taskpmu_meter_open(&other, "cycles,instructions", NULL, 0));
+	ASSERT_EQ(0, taskpmu_meter_take(other, &before));
+	INSTRUCTIONS(1000000);
+	ASSERT_EQ(0, taskpmu_meter_take(other, &after));
+	taskpmu_meter_close(other);
+	taskpmu_region_end();
+	taskpmu_meter_window(&before, &after, &window);
+	EXPECT_GT(window.count[0], 0);
+	EXPECT_LT(window.count[1] - 1000000, 1000);
+	EXPECT_EQ(TASKPMU_NONE, window.count[2]);
+	EXPECT_EQ(0, window.gap | window.partial | sum_of("across").gap);
+}
+
+TEST(a_meter_adds_no_event_to_a_set_for_chosen_cpus)
+{
+	struct taskpmu *chosen = taskpmu_new();
+	struct taskpmu_meter *same, *other;
+	struct taskpmu_sample sample;
+	struct taskpmu_event event;
+	unsigned int cpu = 0;
+	size_t count = 0;
+
+	ASSERT_EQ(0, taskpmu_events_parse(NULL, "instructions", &event, 1, &count, NULL, 0));
+	ASSERT_EQ(0, taskpmu_start(chosen, &event, 1, &cpu, 1, 0));
+	ASSERT_EQ(0, taskpmu_meter_open(&same, "instructions", NULL, 0));
+	ASSERT_EQ(0, taskpmu_meter_open(&other, "cycles", NULL, 0));
+	EXPECT_EQ(taskpmu_joined(chosen)->set_id,
+		  taskpmu_joined(taskpmu_meter_handle(same))->set_id);
+	EXPECT_EQ(0, taskpmu_joined(taskpmu_meter_handle(other))->nr_cpus);
+	EXPECT_EQ(0, taskpmu_meter_read(same, &sample));
+	EXPECT_EQ(0, taskpmu_meter_read(other, &sample));
+}
+
 TEST(refusals_are_explained)
 {
 	char why[TASKPMU_EVENT_ERROR_SIZE];
@@ -120,8 +161,6 @@ TEST(refusals_are_explained)
 	EXPECT_EQ(-ENOENT, taskpmu_meter_open(&other, "instrucions", why, sizeof(why)));
 	EXPECT_NE(NULL, strstr(why, "instructions"));
 	ASSERT_EQ(0, start());
-	EXPECT_EQ(-EBUSY, taskpmu_meter_open(&other, "cycles", why, sizeof(why)));
-	EXPECT_NE(NULL, strstr(why, "instructions"));
 	EXPECT_EQ(-EBUSY, taskpmu_regions_attach(collection));
 }
 

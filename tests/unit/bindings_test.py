@@ -16,7 +16,7 @@ INCLUDES = [f"-I{TOP}/include/uapi", f"-I{TOP}/user/include"]
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(TOP / "user/python"))
 
-from taskpmu import _library, _rows  # noqa: E402
+from taskpmu import _library, _reader, _rows  # noqa: E402
 
 SCOPES = r"""
 #include <cstdio>
@@ -66,16 +66,28 @@ class Bindings(unittest.TestCase):
         facts = [f"TASKPMU_{name} == {getattr(_library, name)}ULL" for name in
                  "MAX_EVENTS NONE SCOPE_PROCESS DUMP_SETTLE KIND_TASK KIND_DROPPED "
                  "STATE_EXITED GAP_TIME".split()]
-        for name in "Event", "Info", "Sample", "Tally", "Row", "Snapshot":
-            layout, struct = getattr(_library, name), f"struct taskpmu_{name.lower()}"
+        for name in "Event", "Info", "Self", "SelfFlags", "Tally", "Row", "Snapshot":
+            layout = getattr(_library, name)
+            struct = "struct taskpmu" + re.sub("[A-Z]", r"_\g<0>", name).lower()
             for member, kind in layout._fields_:
                 facts += [f"offsetof({struct}, {member}) == {getattr(layout, member).offset}",
                           f"sizeof((({struct} *)0)->{member}) == {ctypes.sizeof(kind)}"]
-            if name in ("Event", "Sample"):
+            if name in ("Event", "SelfFlags"):
                 facts.append(f"sizeof({struct}) == {ctypes.sizeof(layout)}")
         source = "".join(f'_Static_assert({fact}, "");\n' for fact in facts)
         self.call("gcc", *INCLUDES, "-fsyntax-only", "-xc", "-",
                   input="#include <taskpmu/region.h>\n" + source)
+
+    def test_a_block_has_only_its_own_flags(self):
+        def flags(earlier, later, mask=2):
+            return _reader.flags_between(_reader.Reading(*earlier), _reader.Reading(
+                *later, _library.Self(gap=2, partial=2)), mask)
+
+        self.assertEqual(flags((1, 1), (1, 1)), set())
+        self.assertEqual(flags((1, 1), (2, 1)), {"gap"})
+        self.assertEqual(flags((1, 0), (1, 1)), {"partial"})
+        self.assertEqual(flags((1, 1), (2, 2), mask=1), set())
+        self.assertEqual(flags((0, 0), (0, 0)), {"gap", "partial"})
 
     def test_long_tables_sum_the_rest(self):
         rows = [_rows.make("task", {"TIME_NS": n, "CYCLES": 3 * n, "INSTR": n}, set(), NAME="x")

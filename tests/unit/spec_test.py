@@ -13,7 +13,8 @@ import yaml
 SPEC = Path("include/uapi/taskpmu.yaml").resolve()
 HEADER = Path("include/uapi/linux/taskpmu.h")
 # The self-read is an ioctl, and no part of the family.
-NOT_NETLINK = {"TASKPMU_DEVICE_NAME", "TASKPMU_IOC_READ"}
+NOT_NETLINK = {"TASKPMU_DEVICE_NAME", "TASKPMU_IOC_READ", "TASKPMU_IOC_READ_FLAGS",
+               "TASKPMU_IOC_BIND"}
 
 
 def run(*command, **options):
@@ -84,7 +85,7 @@ class Spec(unittest.TestCase):
 
     def test_requests(self):
         for op in self.spec["operations"]["list"]:
-            if "event" in op:
+            if "event" in op or op["name"] == "holders":  # neither has a request to describe
                 continue
             with self.subTest(op["name"]):
                 how, request = re.search(

@@ -158,9 +158,9 @@ struct taskpmu *taskpmu_meter_handle(const struct taskpmu_meter *meter)
 	return meter->handle;
 }
 
-static inline __attribute__((always_inline)) void
-fill(const struct taskpmu_meter *meter, const struct taskpmu_self *self,
-     struct taskpmu_sample *sample)
+static inline __attribute__((always_inline)) void fill(const struct taskpmu_meter *meter,
+						       const struct taskpmu_self *self,
+						       struct taskpmu_sample *sample)
 {
 	unsigned int i, index;
 

@@ -263,11 +263,12 @@ static void explain_no_space(struct taskpmu *handle, const char *name)
 	if (!count && name)
 		explain_alone(handle, cause);
 	else
-		client_fail(handle, 0,
-			    count && !passing ?
-				    "count fewer events at once, or free the kept ones with 'taskpmu stop'" :
-				    "count fewer events or those that are held, or " FIX_WAIT,
-			    "%s", cause);
+		client_fail(
+			handle, 0,
+			count && !passing ?
+				"count fewer events at once, or free the kept ones with 'taskpmu stop'" :
+				"count fewer events or those that are held, or " FIX_WAIT,
+			"%s", cause);
 	for (size_t i = 0; i < list.count && shown < HOLDERS_SHOWN; i++) {
 		if (!is_in_the_way(list.holders[i]))
 			continue;

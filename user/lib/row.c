@@ -15,8 +15,8 @@ struct taskpmu_row *client_new_row_in(uint32_t nr_counts, const char *name, cons
 {
 	size_t counts_size = sizeof(uint64_t) * NR_TALLIES * nr_counts;
 	size_t name_size = strlen(name) + 1, cgroup_size = cgroup ? strlen(cgroup) + 1 : 0;
-	struct client_row *whole =
-		calloc(1, sizeof(*whole) + counts_size + name_size + cgroup_size);
+	struct client_row *whole = calloc(1,
+					  sizeof(*whole) + counts_size + name_size + cgroup_size);
 	struct taskpmu_row *row;
 	char *texts;
 
@@ -99,6 +99,13 @@ static int compare_numbers(uint64_t a, uint64_t b)
 	return (a > b) - (a < b);
 }
 
+static int compare_groups(const struct taskpmu_row *a, const struct taskpmu_row *b)
+{
+	if (a->uid != b->uid)
+		return compare_numbers(a->uid, b->uid);
+	return strcmp(a->cgroup ?: "", b->cgroup ?: "") ?: strcmp(a->name, b->name);
+}
+
 int client_compare_rows(const struct taskpmu_row *a, const struct taskpmu_row *b)
 {
 	if (a->cpu != b->cpu)
@@ -106,8 +113,7 @@ int client_compare_rows(const struct taskpmu_row *a, const struct taskpmu_row *b
 	if (a->kind != b->kind)
 		return a->kind < b->kind ? -1 : 1;
 	if (a->kind == TASKPMU_KIND_GROUP)
-		return strcmp(a->cgroup ?: "", b->cgroup ?: "") ?:
-			       compare_numbers(a->uid, b->uid) ?: strcmp(a->name, b->name);
+		return compare_groups(a, b);
 	/* The ID of DROPPED is a count, not an identity. */
 	return a->kind == TASKPMU_KIND_DROPPED ? 0 : compare_numbers(a->id, b->id);
 }
@@ -116,9 +122,9 @@ static int compare_pointers(const void *left, const void *right)
 {
 	const struct taskpmu_row *a = *(struct taskpmu_row *const *)left;
 	const struct taskpmu_row *b = *(struct taskpmu_row *const *)right;
+	int order = client_compare_rows(a, b) ?: compare_numbers(a->part, b->part);
 
-	return client_compare_rows(a, b) ?:
-		       compare_numbers(a->part, b->part) ?: compare_numbers(a->state, b->state);
+	return order ?: compare_numbers(a->state, b->state);
 }
 
 void client_sort_rows(struct row_list *list)

@@ -21,14 +21,20 @@ and _<taskpmu/events.h>_ those for events, machines and metrics. A program takes
 these steps:
 
 . *taskpmu_new*() makes a handle, which one thread at a time may use.
-. *taskpmu_start*() starts or joins the counter set.
+. *taskpmu_start*() adds its events to the counter set, which it starts if need be.
+  If no counter is free, *taskpmu_holders*() says who has them, and
+  *taskpmu_start_wait*() queues.
 . *taskpmu_watch*() chooses tasks. Call *taskpmu_drain*() whenever *taskpmu_fd*()
   is readable, or the queue of their final rows may fill.
 . *taskpmu_dump*() takes a snapshot, and *taskpmu_window*() subtracts one from the
   next. *taskpmu_get*() reads one thread.
 
 A count is exact unless its bit is set in the tally's _gap_ or _partial_, or the
-row is TASKPMU_ROW_STALE.
+row is TASKPMU_ROW_STALE. A window has only the flags that arose in it.
+
+With TASKPMU_START_SPLIT, a task has a row for each cgroup and user that it ran as.
+*taskpmu_dump_groups*() gives a kept set's totals by cgroup, user or name. Work
+may be in the wrong one of these if the snapshot's _nr_unsplit_ is not 0.
 
 # ERRORS
 

@@ -34,6 +34,10 @@ The header documents the rest, with its errors:
 	The _self-read_: the calling thread's totals, in one system call. Nothing is
 	subtracted, so the difference of two samples includes one read.
 
+*taskpmu_meter_take*(), *taskpmu_meter_window*()
+	The same read, and the difference of two with only the flags that arose
+	between them. A sample's own flags are for the thread's whole life.
+
 *taskpmu_regions_open*(), *taskpmu_regions_attach*(), *taskpmu_regions_read*()
 	A _collection_ receives the counts of markers, for the rest of a process's
 	life. It may be read at any time, but a thread that is inside a region has

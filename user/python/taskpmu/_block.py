@@ -36,7 +36,7 @@ class Block:
         cleanup.callback(self._library.taskpmu_meter_close, meter)
         self._handle = self._library.taskpmu_meter_handle(meter)
         info = _reader.set_of(meter)
-        self.reader = reader or Reader()
+        self.reader = reader or Reader(events)
         self._events = self.reader.events_of(info)
         self.columns = _rows.TOTALS + [c.decode(event.column)
                                        for event in info.events[:info.nr_events]]
@@ -120,7 +120,7 @@ class Block:
     def _own_row(self, first: Reading, last: Reading, costs: list[Values]) -> Row:
         values = self._less(self._select(self.reader.advance(first, last)), costs)
         for column, event in zip(self.columns[len(_rows.TOTALS):], self._events):
-            if c.NONE in (first.count[event], last.count[event]):
+            if event >= min(first.nr_counts, last.nr_counts):
                 values[column] = None
         if self._flags:
             values["FAULTS"] = None
@@ -128,5 +128,5 @@ class Block:
         self._check(self._library.taskpmu_get(self._handle, self.tid, row))
         self._cleanup.callback(self._library.taskpmu_row_free, row)
         ours = c.GAP_TIME | sum(1 << event for event in set(self._events))
-        return _rows.make("task", values, self._flags | _rows.flags_of(last, ours),
+        return _rows.make("task", values, self._flags | _reader.flags_between(first, last, ours),
                           **_rows.identity(row.contents))

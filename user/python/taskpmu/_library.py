@@ -46,10 +46,16 @@ class Info(Structure):
                 ("nr_cpus", c_uint32)]
 
 
-class Sample(Structure):
-    _fields_ = [("time_ns", c_uint64), ("switches", c_uint64), ("interrupts", c_uint64),
-                ("faults", c_uint64), ("gap", c_uint32), ("partial", c_uint32),
+class Self(Structure):
+    _fields_ = [("set_id", c_uint64), ("time_ns", c_uint64), ("switches", c_uint64),
+                ("interrupts", c_uint64), ("faults", c_uint64), ("gap", c_uint32),
+                ("partial", c_uint32), ("nr_counts", c_uint32), ("forks", c_uint32),
                 ("count", c_uint64 * MAX_EVENTS)]
+
+
+class SelfFlags(Structure):
+    _anonymous_ = ["self"]
+    _fields_ = [("nr_gaps", c_uint32), ("nr_partials", c_uint32), ("self", Self)]
 
 
 class Tally(Structure):
@@ -76,7 +82,7 @@ PROTOTYPES: dict[str, tuple[Any, list[Any]]] = {
     "taskpmu_meter_open": (c_int, [POINTER(c_void_p), c_char_p, c_char_p, c_size_t]),
     "taskpmu_meter_close": (None, [c_void_p]),
     "taskpmu_meter_handle": (c_void_p, [c_void_p]),
-    "taskpmu_meter_read": (c_int, [c_void_p, POINTER(Sample)]),
+    "taskpmu_meter_read_raw": (c_int, [c_void_p, POINTER(SelfFlags)]),
     "taskpmu_error": (c_char_p, [c_void_p]),
     "taskpmu_error_fix": (c_char_p, [c_void_p]),
     "taskpmu_joined": (POINTER(Info), [c_void_p]),

@@ -20,7 +20,7 @@ READ_ERRORS = {
     errno.EPERM: "this thread may no longer be counted; has 'taskpmu stop' been run?",
 }
 
-# The columns of _rows.TOTALS, then the counts of a Reader's events.
+# The columns of _rows.TOTALS, then the set's counts by their index.
 Values = list[int]
 
 
@@ -35,37 +35,46 @@ def set_of(meter: ctypes.c_void_p) -> Any:
     return c.load().taskpmu_joined(c.load().taskpmu_meter_handle(meter)).contents
 
 
-class Reading(c.Sample):
-    """A sample, and the result of its read: None until it has been made."""
+class Reading(c.SelfFlags):
+    """A self-read, and its result: None until it has been made."""
 
     status: int | None = None
 
 
-class Reader:
-    """A meter of all the running set's events, so that blocks with any of them can share it."""
+def flags_between(first: Reading, last: Reading, mask: int) -> set[str]:
+    """Those that arose between two readings. An older module counts no causes."""
+    causes = {"gap": (first.nr_gaps, last.nr_gaps),
+              "partial": (first.nr_partials, last.nr_partials)}
+    return {flag for flag, (earlier, later) in causes.items()
+            if getattr(last, flag) & mask and (earlier != later or not later)}
 
-    def __init__(self) -> None:
-        self._meter = open_meter(None)
+
+class Reader:
+    """Reads all events of one set, so that blocks can share it as they add theirs."""
+
+    def __init__(self, events: bytes | None) -> None:
+        self._meter = open_meter(events)
         weakref.finalize(self, c.load().taskpmu_meter_close, self._meter)
-        self._read = c.load().taskpmu_meter_read
-        info = set_of(self._meter)
-        self._index: list[int] = info.index[:info.nr_events]
+        self._read = c.load().taskpmu_meter_read_raw
+        self._set_id: int = set_of(self._meter).set_id
 
     def read(self, reading: Reading) -> None:
         reading.status = self._read(self._meter, reading)
 
     def events_of(self, info: Any) -> list[int]:
         """Where another meter's events are in a Reading."""
-        if not set(info.index[:info.nr_events]) <= set(self._index):
-            raise c.Error(errno.EPERM, "a block that is open may not see these events; end it")
-        return [self._index.index(index) for index in info.index[:info.nr_events]]
+        if info.set_id != self._set_id:
+            raise c.Error(errno.EBUSY, "a block that is open counts on other CPUs than this one "
+                          "would; end it, or give both the same events")
+        return list(info.index[:info.nr_events])
 
     def advance(self, first: Reading, last: Reading) -> Values:
+        """A count starts again from 0 when its index passes to another event."""
         if status := first.status or last.status:
             raise c.Error(-status, READ_ERRORS.get(-status, os.strerror(-status)))
-        earlier, later = ([s.time_ns, s.switches, s.interrupts, s.faults,
-                           *s.count[:len(self._index)]] for s in (first, last))
-        return [b - a for a, b in zip(earlier, later)]
+        earlier, later = ([s.time_ns, s.switches, s.interrupts, s.faults, *s.count]
+                          for s in (first, last))
+        return [max(b - a, 0) for a, b in zip(earlier, later)]
 
     def typical(self, pairs: Sequence[tuple[Reading, Reading]]) -> Values:
         """The median advance. Switches, interrupts and faults are no cost, however common."""

@@ -27,8 +27,8 @@ def make(kind: str, values: dict[str, int | None], flags: set[str], **fields: ob
     return row
 
 
-def flags_of(tally: c.Tally | c.Sample, mask: int = -1) -> set[str]:
-    return {flag for flag in ("partial", "gap") if getattr(tally, flag) & mask}
+def flags_of(tally: c.Tally) -> set[str]:
+    return {flag for flag in ("partial", "gap") if getattr(tally, flag)}
 
 
 def known(value: int) -> int | None:
