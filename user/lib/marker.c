@@ -98,7 +98,7 @@ static uint32_t reorder(uint32_t mask)
 	unsigned int i;
 
 	for (i = 0; mask && i < nr_values - VALUE_EVENTS; i++)
-		result |= (mask >> taskpmu_marker_arena->index[i] & 1) << i;
+		result |= (mask >> places[i] & 1) << i;
 	return result;
 }
 
@@ -513,7 +513,7 @@ static void open_device(const struct arena *arena)
 		device.request = TASKPMU_IOC_READ;
 		device.offset = offsetof(struct taskpmu_self_flags, self);
 	}
-	/* For the unprivileged, an event of kernel mode can read as 0. */
+	/* For the unprivileged, an event of kernel mode can read as 0 with a gap. */
 	for (unsigned int i = 0; i < TASKPMU_MAX_EVENTS; i++)
 		places[i] = hides && (arena->flags & ARENA_KERNEL_EVENT(i)) ? TASKPMU_MAX_EVENTS :
 									      arena->index[i];

@@ -4,10 +4,12 @@
 #include <pwd.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "client.h"
+#include "ranges.h"
 #include "sysfile.h"
 
 #define FIX_PRIVILEGE "run as root, or with CAP_PERFMON"
@@ -35,7 +37,7 @@ static __attribute__((format(printf, 2, 3))) void add_to_error(struct taskpmu *h
 /* Its sets have the events and CPUs of their first user. */
 static bool is_old_module(const struct taskpmu_info *set)
 {
-	return !set->max_events;
+	return !set->max_events && !set->max_groups;
 }
 
 /* Those of the set's events in @mask that the caller may see. Returns their number. */
@@ -68,16 +70,13 @@ static void add_shared_events(struct taskpmu *handle, const struct taskpmu_info 
 
 static void add_cpus(struct taskpmu *handle, const struct taskpmu_info *set)
 {
-	add_to_error(handle, set->nr_cpus ? " on CPU " : " on all CPUs");
-	for (uint32_t first = 0, last; first < set->nr_cpus; first = last + 1) {
-		for (last = first; last + 1 < set->nr_cpus; last++) {
-			if (set->cpus[last + 1] != set->cpus[last] + 1)
-				break;
-		}
-		add_to_error(handle, "%s%u", first ? "," : "", set->cpus[first]);
-		if (last > first)
-			add_to_error(handle, "-%u", set->cpus[last]);
-	}
+	char *text = ranges_text(set->cpus, set->nr_cpus);
+
+	if (set->nr_cpus)
+		add_to_error(handle, " on CPU %s", text ?: "...");
+	else
+		add_to_error(handle, " on all CPUs");
+	free(text);
 }
 
 static void add_users(struct taskpmu *handle, const struct taskpmu_info *set)
@@ -137,11 +136,11 @@ static void explain_busy(struct taskpmu *handle, const struct client_start *star
 		client_fail(handle, 0, "try again", "another counter set ran until just now");
 	} else if (is_old_module(set)) {
 		explain_old_busy(handle, set);
-	} else if (handle->joined && wants_other_cpus(start, set)) {
+	} else if (!name && handle->joined && wants_other_cpus(start, set)) {
 		client_fail(handle, 0, "use a handle for each list of CPUs",
 			    "the handle already counts");
 		add_cpus(handle, set);
-	} else if (!set->privileged && wants_other_cpus(start, set)) {
+	} else if (!name && !set->privileged) {
 		client_fail(handle, 0, "count on those CPUs, or " FIX_PRIVILEGE,
 			    "an ordinary user may count only in the shared set, which is");
 		add_cpus(handle, set);
@@ -177,12 +176,17 @@ static void explain_permission(struct taskpmu *handle, const struct client_start
 			    "no permission to count, and no counter set is shared");
 		return;
 	}
+	if (start->flags & TASKPMU_START_RESERVE && !set->nr_allowed) {
+		client_fail(
+			handle, 0,
+			FIX_PRIVILEGE ", or have an administrator run 'taskpmu start --share --allow LIST'",
+			"no permission to reserve counters: the shared set allows no further events");
+		return;
+	}
 	client_fail(
 		handle, 0, "count only those, or " FIX_PRIVILEGE,
 		"no permission: an ordinary user may count only the shared set's user-mode events, which are ");
 	add_shared_events(handle, set);
-	if (wants_other_cpus(start, set))
-		add_cpus(handle, set);
 }
 
 static void add_user(struct taskpmu *handle, const struct taskpmu_user *user)
@@ -245,30 +249,31 @@ static void explain_alone(struct taskpmu *handle, const char *cause)
 
 static void explain_no_space(struct taskpmu *handle, const char *name)
 {
-	char cause[sizeof(handle->ack_text)];
-	size_t count = 0, passing = 0, shown = 0;
+	char cause[sizeof(handle->ack_text) + 64] = "no hardware counter is free";
+	size_t length = strlen(cause), count = 0, passing = 0, shown = 0;
 	struct holder_list list = {};
 
 	if (name)
-		snprintf(cause, sizeof(cause), "no hardware counter is free for '%s'", name);
-	else
-		snprintf(cause, sizeof(cause), "%s",
-			 *handle->ack_text ? handle->ack_text : "no hardware counter is free");
+		snprintf(cause + length, sizeof(cause) - length, " for '%s'", name);
+	else if (*handle->ack_text)
+		snprintf(cause + length, sizeof(cause) - length, " (%s)", handle->ack_text);
 	/* An older module does not tell, and has no other holders. */
 	client_read_holders(handle, &list);
 	for (size_t i = 0; i < list.count; i++) {
 		count += is_in_the_way(list.holders[i]);
 		passing += is_in_the_way(list.holders[i]) && !list.holders[i]->kept;
 	}
-	if (!count && name)
+	if (passing)
+		client_fail(handle, 0, "count fewer events or those that are held, or " FIX_WAIT,
+			    "%s", cause);
+	else if (count)
+		client_fail(handle, 0,
+			    "count fewer events at once, or free the kept ones with 'taskpmu stop'",
+			    "%s", cause);
+	else if (name)
 		explain_alone(handle, cause);
 	else
-		client_fail(
-			handle, 0,
-			count && !passing ?
-				"count fewer events at once, or free the kept ones with 'taskpmu stop'" :
-				"count fewer events or those that are held, or " FIX_WAIT,
-			"%s", cause);
+		client_fail(handle, 0, "count fewer events at once", "%s", cause);
 	for (size_t i = 0; i < list.count && shown < HOLDERS_SHOWN; i++) {
 		if (!is_in_the_way(list.holders[i]))
 			continue;

@@ -232,8 +232,9 @@ void client_subtract_row(struct taskpmu_row *row, const struct taskpmu_row *earl
 			tally_of(row, i)->gap &= client_row(row)->sticky_gap;
 		if (!client_flags_apply(old->partials, causes->partials))
 			tally_of(row, i)->partial &= client_row(row)->sticky_partial;
-		causes->gaps -= old->gaps;
-		causes->partials -= old->partials;
+		/* The module sends none once the flags have gone with their event. */
+		causes->gaps -= causes->gaps ? old->gaps : 0;
+		causes->partials -= causes->partials ? old->partials : 0;
 	}
 	client_take_row(row, earlier);
 }

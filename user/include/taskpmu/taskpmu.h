@@ -127,7 +127,7 @@ int taskpmu_holders(struct taskpmu *handle, const struct taskpmu_holder *const *
  * @handle: becomes a user of the set
  * @events: what to count
  * @nr_events: with 0, the kept events, or else all that nobody has reserved; of
- *	either, those that the caller may see
+ *	either, those that the caller may see; and none with TASKPMU_START_RESERVE
  * @cpus: the CPUs to count on
  * @nr_cpus: with 0, all
  * @flags: TASKPMU_START_*
