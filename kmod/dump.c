@@ -149,36 +149,49 @@ static bool knows_the_past(const struct taskpmu_reader *reader)
 	       reader->user_ns == reader->pids.pid_ns->user_ns;
 }
 
+/* Sets *@missing if the reader's rows are not all there. */
+static int add_retained(struct taskpmu_dump *dump, const struct taskpmu_reader *reader,
+			const struct taskpmu_record *record, bool *missing)
+{
+	bool part = record->flags & TASKPMU_RECORD_END;
+	struct taskpmu_row *row;
+
+	if (part && !reader->split)
+		return 0;
+	if (!taskpmu_reader_sees(reader, record, false)) {
+		if (taskpmu_reader_knows(reader, record)) {
+			dump->nr_unsplit += part;
+			dump->nr_withheld += !part && record->flags & TASKPMU_RECORD_HIDDEN;
+		}
+		return 0;
+	}
+	if (!knows_the_past(reader)) {
+		*missing = true;
+		return 0;
+	}
+
+	row = taskpmu_row_add(&reader->set->layout, &dump->rows, TASKPMU_KIND_TASK,
+			      TASKPMU_GFP_CLIENT);
+	if (!row)
+		return -ENOMEM;
+	taskpmu_watch_read(NULL, reader, record, &row->usage);
+	taskpmu_row_identify(row, record, reader);
+	return 0;
+}
+
 static int add_history(struct taskpmu_dump *dump, const struct taskpmu_reader *reader)
 {
 	const struct taskpmu_set *set = reader->set;
 	bool missing = !reader->privileged && set->quotas.at[reader->quota].evicted;
+	const struct taskpmu_record *record;
 	const struct taskpmu_quota *quota;
-	struct taskpmu_record *record;
-	struct taskpmu_row *row;
-	bool part, known;
 
-	taskpmu_for_each_retained(record, quota, set) {
-		cond_resched();
-		part = record->flags & TASKPMU_RECORD_END;
-		if (part && !reader->split)
-			continue;
-		if (!taskpmu_reader_sees(reader, record, false)) {
-			known = taskpmu_reader_knows(reader, record);
-			dump->nr_unsplit += known && part;
-			dump->nr_withheld += known && !part && record->flags & TASKPMU_RECORD_HIDDEN;
-			continue;
+	list_for_each_entry(quota, &set->history.quotas, link) {
+		list_for_each_entry(record, &quota->history, link) {
+			if (add_retained(dump, reader, record, &missing))
+				return -ENOMEM;
+			cond_resched();
 		}
-		if (!knows_the_past(reader)) {
-			missing = true;
-			continue;
-		}
-		row = taskpmu_row_add(&set->layout, &dump->rows, TASKPMU_KIND_TASK,
-				      TASKPMU_GFP_CLIENT);
-		if (!row)
-			return -ENOMEM;
-		taskpmu_watch_read(NULL, reader, record, &row->usage);
-		taskpmu_row_identify(row, record, reader);
 	}
 
 	if (reader->split && (reader->privileged || missing))

@@ -14,10 +14,6 @@ struct taskpmu_history {
 	u64 nr_dropped_parts;
 };
 
-#define taskpmu_for_each_retained(record, quota, set)			\
-	list_for_each_entry(quota, &(set)->history.quotas, link)	\
-		list_for_each_entry(record, &(quota)->history, link)
-
 /* Takes a reaped record. Call taskpmu_pool_recycle() after a batch of these. */
 void taskpmu_history_add(struct taskpmu_set *set, struct taskpmu_record *record);
 /* Drop all records, and retain up to @max from now on. */

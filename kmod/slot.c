@@ -161,9 +161,11 @@ static void clear(struct taskpmu_set *set, u32 mask)
 
 	taskpmu_exit_reap_all(set);
 	taskpmu_watch_clear_all(set, mask);
-	taskpmu_for_each_retained(record, quota, set) {
-		clear_record(set, record, mask);
-		cond_resched();
+	list_for_each_entry(quota, &set->history.quotas, link) {
+		list_for_each_entry(record, &quota->history, link) {
+			clear_record(set, record, mask);
+			cond_resched();
+		}
 	}
 	taskpmu_usage_clear(&set->layout, &set->history.dropped.usage, mask);
 	taskpmu_row_clear_all(&set->layout, &set->origin, mask);
