@@ -40,25 +40,24 @@ screen=$(on_terminal never taskpmu stat -r 2 -- cat)
 check_match "a terminal is refused to a command that reads it" "$screen" "may not read the terminal"
 check "and is still one to the others" on_terminal never taskpmu stat -r 2 -- test -t 0
 
-# The first run starts a client that shares its set, and keeps it for $1 microseconds.
+# The first run starts a client of its own, which may use the reserved counters, and leaves it running.
 cat >intrude <<'END'
 if mkdir came 2>/dev/null; then
-	taskpmu stat -o /dev/null -e instructions -- sh -c "touch joined; exec usleep $1" 2>/dev/null &
+	taskpmu stat -o /dev/null -e "$1" -- sh -c "touch joined; exec sleep 1000" 2>/dev/null &
 	echo $! >intruder
 	until [ -e joined ]; do usleep 10000; done
 fi
 loop 5000
 true
 END
-count out -e $many --passes -- sh intrude 500000
-check_eq "passes wait for a client that joined" "$? $(csv_count out "$loop"' && c["r8:u"] > 0')" "0 1"
-check_match "and say so" "$(cat out.log)" 'waiting up to'
-rm -r came joined out out.log
-taskpmu stat -f csv -o out -e $many --passes -- sh intrude 1000000000 2>out.log &
-await grep -q waiting out.log
-kill $!
-wait $!
-check_eq "the finished passes outlast the wait" "$? $(csv_count out "$loop"' && c["INSTR"] >= 5000')" "1 1"
+count out -e $many --passes -- sh intrude instructions
+check_eq "passes go on beside a client that joined" "$? $(csv_count out "$loop"' && c["r8:u"] > 0')" "0 1"
+kill "$(cat intruder)"
+await sh -c 'taskpmu status | grep -q "set: none"'
+rm -r came joined
+count out -e $many --passes -- sh intrude "$(taskpmu plan --lists -e $many | head -n 1)"
+check_eq "if it holds up a pass, the finished ones are reported" \
+	"$? $(csv_count out "$loop"' && c["INSTR"] >= 5000')" "1 1"
 check_match "with a note" "$(cat out.log)" 'only 1 of 2 passes'
 kill "$(cat intruder)"
 await sh -c 'taskpmu status | grep -q "set: none"'

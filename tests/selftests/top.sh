@@ -130,6 +130,24 @@ press C-c
 shows "Ctrl-C ends it" '^>'
 taskpmu stop 2>/dev/null
 
+taskpmu start -e instructions 2>/dev/null
+press clear Enter 'taskpmu top -I 100 --filter sleeper' Enter
+shows "it runs beside the kept set" 'residual 0$'
+press c
+echo 0 >/sys/module/suspend/parameters/pm_test_delay
+echo freezer >/sys/power/pm_test
+sh -c 'printf sleeper >/proc/self/comm; echo mem >/sys/power/state; while :; do usleep 20000; done' &
+shows "the totals have the flag of a suspend" 'gap'
+press c
+row_and_flags() {
+	echo "$(names)$(screen | grep -c 'gap')"
+}
+shows "the rates of later intervals do not" '^sleeper 0$' row_and_flags
+kill $!
+echo none >/sys/power/pm_test
+press q
+taskpmu stop 2>/dev/null
+
 press clear Enter 'trap "" HUP; taskpmu top' Enter
 shows "it starts again" 'residual 0$'
 tmux kill-server

@@ -32,7 +32,7 @@ _taskpmu_value() {
 	local choices='([a-z0-9-]+, )*[a-z0-9-]+ or [a-z0-9-]+'
 
 	case $1 in
-	*--events=* | *--held=*) _taskpmu_names ;;
+	*--events=* | *--held=* | *--allow=*) _taskpmu_names ;;
 	*--metrics=*) _taskpmu_names --sets ;;
 	*--cpu=*) _taskpmu_names --cpus ;;
 	*--pid=* | *--tid=*) _pids ;;

@@ -63,7 +63,7 @@ bool calibrate(struct output *output, const struct count_options *options)
 	g_autofree char *path = NULL;
 
 	setup_open(&setup, options, 0);
-	path = calibration_obtain(&calibration, true);
+	path = calibration_obtain(&calibration, setup.handle, true);
 	set = *taskpmu_joined(setup.handle);
 	for (size_t i = 0; i < setup.selection->nr_notes; i++)
 		diag_error("%s", setup.selection->notes[i]);

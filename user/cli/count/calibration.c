@@ -64,7 +64,31 @@ static uint64_t hash_events(const struct taskpmu_info *set)
 	return hash;
 }
 
-static char *make_key(const struct taskpmu_info *set)
+/* Every other set has hooks of its own, which lie outside those of @set. */
+static uint64_t hash_hooks(struct taskpmu *handle, const struct taskpmu_info *set)
+{
+	g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+	const struct taskpmu_holder *const *holders;
+	uint64_t hash = hash_events(set);
+	size_t count;
+
+	taskpmu_holders(handle, &holders, &count);
+	for (size_t i = 0; i < count; i++) {
+		const struct taskpmu_holder *holder = holders[i];
+
+		if (holder->waiting || holder->set_id == set->set_id)
+			continue;
+		for (uint32_t j = 0; j <= holder->nr_events; j++) {
+			const char *name = j < holder->nr_events ? holder->events[j].name : "";
+
+			if (g_hash_table_add(seen, g_strjoin(" ", holder->cpus, name, NULL)))
+				hash += hash_text(hash_text(0, holder->cpus), name);
+		}
+	}
+	return hash;
+}
+
+static char *make_key(const struct taskpmu_info *set, uint64_t events)
 {
 	g_autoptr(table_t) machine = table_new();
 	const struct table_meta *meta = &machine->meta;
@@ -77,7 +101,7 @@ static char *make_key(const struct taskpmu_info *set)
 			      "; module %s; events %016" PRIx64,
 			      meta->cpu_model ? meta->cpu_model : "unknown",
 			      meta->microcode ? meta->microcode : "unknown", system.release,
-			      system.version, hash_command_line(), set->version, hash_events(set));
+			      system.version, hash_command_line(), set->version, events);
 	return text_escape(key);
 }
 
@@ -193,28 +217,57 @@ static bool save(const struct store *store, const struct calibration *calibratio
 	return !sink_close(sink);
 }
 
-char *calibration_obtain(struct calibration *calibration, bool renew)
+/* A handle with all events of @whole that we may see, so that its users share a calibration. */
+static struct taskpmu *join_all(const struct taskpmu_info *whole)
 {
+	struct taskpmu_event events[TASKPMU_MAX_EVENTS];
 	struct taskpmu *handle = count_connect();
-	const struct taskpmu_info *whole;
-	struct store store;
+	size_t count = 0;
 
-	/* This gives the handle every event of the set that we may see. */
-	if (taskpmu_start(handle, NULL, 0, NULL, 0, TASKPMU_START_JOIN) ||
-	    taskpmu_status(handle, &whole))
-		count_die(handle);
-	store.set = taskpmu_joined(handle);
-	store.key = make_key(whole);
+	for (uint32_t i = 0; i < whole->nr_events; i++) {
+		if (whole->privileged || whole->events[i].modes == TASKPMU_COUNT_USER)
+			events[count++] = whole->events[i];
+	}
+	if (taskpmu_start(handle, events, count, whole->cpus, whole->nr_cpus, 0))
+		g_clear_pointer(&handle, taskpmu_free);
+	return handle;
+}
+
+char *calibration_obtain(struct calibration *calibration, struct taskpmu *user, bool renew)
+{
+	const struct taskpmu_info *whole;
+	struct taskpmu *handle;
+	struct store store;
+	uint64_t hooks;
+
+	if (taskpmu_status(user, &whole))
+		count_die(user);
+	hooks = hash_hooks(user, whole);
+	handle = join_all(whole);
+	store.set = taskpmu_joined(handle ?: user);
+	store.key = make_key(whole, handle ? hooks : hash_u64(hooks, hash_events(store.set)));
 	store.path = make_path(store.key);
 	if (renew || !load(&store, calibration)) {
 		if (!renew)
 			diag_note(
 				"calibrating first: nothing is stored for this CPU, kernel and event set");
-		leak_measure(handle, calibration);
+		leak_measure(handle ?: user, calibration);
 		if (!save(&store, calibration))
 			g_clear_pointer(&store.path, g_free);
 	}
+	calibration->hooks = hooks;
 	taskpmu_free(handle);
 	g_free(store.key);
 	return store.path;
+}
+
+void calibration_check(const struct calibration *calibration, struct taskpmu *user,
+		       struct table *table)
+{
+	const struct taskpmu_info *whole;
+
+	if (!taskpmu_status(user, &whole) && hash_hooks(user, whole) != calibration->hooks)
+		table_note(
+			table,
+			"others have added or removed events since the calibration, so the correction of time and kernel mode is less accurate");
 }

@@ -19,8 +19,9 @@ struct leak {
 	double noise;	   /* between equal stretches of work that nothing interrupted */
 };
 
-/* Of the running set. */
+/* Of one counter set. */
 struct calibration {
+	uint64_t hooks; /* a hash of what the hooks read, for whomever, when it was obtained */
 	struct leak time;
 	struct leak events[TASKPMU_MAX_EVENTS]; /* by taskpmu_info.index */
 };
@@ -31,11 +32,14 @@ void leak_measure(struct taskpmu *handle, struct calibration *calibration);
 double leak_measure_bare(const struct taskpmu_event *event);
 
 /*
- * calibration.c: the stored calibration of this CPU, kernel and set, which the caller keeps
- * running. Without one, or to @renew it, it is measured and stored. Returns where it is stored,
- * to be freed, or NULL after saying why it is not.
+ * calibration.c: the stored calibration of this CPU, kernel and the set that @user has joined.
+ * Without one, or to @renew it, it is measured and stored. Returns where it is stored, to be
+ * freed, or NULL after saying why it is not.
  */
-char *calibration_obtain(struct calibration *calibration, bool renew);
+char *calibration_obtain(struct calibration *calibration, struct taskpmu *user, bool renew);
+/* Notes if others have added or removed events since then. */
+void calibration_check(const struct calibration *calibration, struct taskpmu *user,
+		       struct table *table);
 
 /* correct.c: moves the leak from the tasks of @table, which counted @set, to its interrupts. */
 void calibration_apply(const struct calibration *calibration, const struct taskpmu_info *set,

@@ -21,13 +21,14 @@
 #include "table/group.h"
 
 /* These fill a struct count_options. */
-extern const struct argp count_argp;	     /* -e, -m, -a, -p, -t, --children, and the next two */
+extern const struct argp count_argp;	     /* -e, -m, -a, -p, -t, --children, and the next three */
 extern const struct argp count_cpus_argp;    /* -C */
+extern const struct argp count_wait_argp;    /* --wait */
 extern const struct argp count_reading_argp; /* --no-ipi, --correct */
 extern const struct argp count_series_argp;  /* --passes, --window, -I, -r */
 
 struct count_options {
-	/* From the flags. With no events: those of a running set, or else the default set. */
+	/* From the flags. With no events: those of a kept set, or else the default set. */
 	char *events;  /* comma-separated */
 	char *metrics; /* the same */
 	bool all;
@@ -37,9 +38,12 @@ struct count_options {
 	unsigned int *cpus;
 	size_t nr_cpus;
 	bool no_ipi, correct, passes;
+	char *allowed;	      /* for ordinary users to add; comma-separated */
+	uint64_t wait_ns;     /* for counters; may be COUNT_FOREVER */
 	uint64_t window_ns;   /* of each pass without a command; 0 for the default */
 	uint64_t interval_ns; /* 0 without -I */
 	size_t repeats;	      /* 0 without -r */
+	bool has_wait_flag, has_passes_flag; /* the command has them, so a fix may name them */
 
 	/* From the caller. */
 	char **command;	  /* NULL or empty for none; with @all or @ids it only sets the duration */

@@ -13,6 +13,15 @@ char *set_events_text(const struct taskpmu_info *set)
 	return text ? text : g_strdup("time alone");
 }
 
+char *set_allowed_text(const struct taskpmu_info *set)
+{
+	char *text = NULL;
+
+	for (uint32_t i = 0; i < set->nr_allowed; i++)
+		list_append(&text, ",", "%s", set->allowed[i]);
+	return text;
+}
+
 char *set_cpus_text(const struct taskpmu_info *set)
 {
 	g_autofree char *cpus = xcheck(ranges_text(set->cpus, set->nr_cpus));

@@ -128,12 +128,13 @@ static int run_repeats(const struct count_options *options, struct output *outpu
 {
 	size_t wanted = MAX(options->repeats, 1), count = 0;
 	g_autofree struct table **runs = g_new(struct table *, wanted);
-	uint64_t began = count_now();
 	struct series series;
 	bool go_on = true;
+	uint64_t began;
 	int status = 0;
 
 	series_open(&series, options, wanted);
+	began = count_now();
 	while (go_on && series.begun < wanted) {
 		struct table *run;
 		bool incomplete;

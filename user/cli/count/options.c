@@ -6,6 +6,7 @@
 #include "count/session.h"
 
 #define MAX_MS	    (24 * 3600 * 1000)
+#define MAX_WAIT_S  1e9
 #define MAX_REPEATS 1000000
 
 enum {
@@ -13,6 +14,7 @@ enum {
 	OPTION_CORRECT,
 	OPTION_PASSES,
 	OPTION_WINDOW,
+	OPTION_WAIT,
 	OPTION_CHILDREN
 };
 
@@ -31,6 +33,12 @@ static const struct argp_option cpus_flags[] = {
 	{},
 };
 
+static const struct argp_option wait_flags[] = {
+	{ "wait", OPTION_WAIT, "SECONDS", OPTION_ARG_OPTIONAL,
+	  "if others hold the counters, queue for them", HELP_COUNTING },
+	{},
+};
+
 static const struct argp_option reading_flags[] = {
 	{ "no-ipi", OPTION_NO_IPI, NULL, 0,
 	  "read without interrupting other CPUs; rows may be stale", HELP_COUNTING },
@@ -44,6 +52,8 @@ static const struct argp_option series_flags[] = {
 	  "if the events do not fit, count one group after another", HELP_COUNTING },
 	{ "window", OPTION_WINDOW, "MS", 0,
 	  "the length of each pass without a command (default 1000)" },
+	/* A released abbreviation, which --wait would make ambiguous. */
+	{ "w", OPTION_WINDOW, "MS", OPTION_HIDDEN },
 	{ "interval", 'I', "MS", 0, "give rows for every MS milliseconds, with the column T_NS" },
 	{ "repeat", 'r', "N", 0, "run the command N times: median, minimum and maximum" },
 	{},
@@ -107,18 +117,44 @@ static error_t parse(int key, char *value, struct argp_state *state)
 	}
 }
 
+static error_t parse_wait(int key, char *value, struct argp_state *state)
+{
+	struct count_options *options = state->input;
+	double seconds = 0;
+
+	if (key == ARGP_KEY_INIT)
+		options->has_wait_flag = true;
+	if (key != OPTION_WAIT)
+		return ARGP_ERR_UNKNOWN;
+	if (value && (!parse_double(value, &seconds) || seconds < 0 || seconds > MAX_WAIT_S))
+		die_usage("--wait needs a number of seconds, such as --wait=60, not '%s'", value);
+	if (!value && state->next < state->argc && parse_double(state->argv[state->next], &seconds))
+		die_usage("write --wait=%s, without a space", state->argv[state->next]);
+	options->wait_ns = value ? (uint64_t)(seconds * NS_PER_SECOND) : COUNT_FOREVER;
+	return 0;
+}
+
+static error_t parse_series(int key, char *value, struct argp_state *state)
+{
+	if (key == ARGP_KEY_INIT)
+		((struct count_options *)state->input)->has_passes_flag = true;
+	return parse(key, value, state);
+}
+
+const struct argp count_wait_argp = { wait_flags, parse_wait };
 const struct argp count_cpus_argp = { cpus_flags, parse };
 const struct argp count_reading_argp = { reading_flags, parse };
-const struct argp count_series_argp = { series_flags, parse };
+const struct argp count_series_argp = { series_flags, parse_series };
 
 static const struct argp_child children[] = {
-	{ &events_argp }, { &metrics_argp }, { &count_cpus_argp }, { &count_reading_argp }, {},
+	{ &events_argp }, { &metrics_argp }, { &count_cpus_argp }, { &count_wait_argp },
+	{ &count_reading_argp }, {},
 };
 
 static error_t parse_with_children(int key, char *value, struct argp_state *state)
 {
 	struct count_options *options = state->input;
-	void *inputs[] = { &options->events, &options->metrics, options, options };
+	void *inputs[] = { &options->events, &options->metrics, options, options, options };
 
 	if (key == ARGP_KEY_INIT)
 		memcpy(state->child_inputs, inputs, sizeof(inputs));
@@ -177,6 +213,7 @@ void count_options_free(struct count_options *options)
 {
 	g_free(options->events);
 	g_free(options->metrics);
+	g_free(options->allowed);
 	g_free(options->ids);
 	g_free(options->cpus);
 }

@@ -50,8 +50,7 @@ static struct table *run_passes(struct series *series)
 
 	while (go_on && count < plan->nr_groups) {
 		const struct plan_group *group = &plan->groups[count];
-		struct taskpmu *handle = handle_join(group->events, group->nr_events, options,
-						     series->begun > 1 || count);
+		struct taskpmu *handle = handle_join(group->events, group->nr_events, options);
 
 		if (!handle) {
 			series->refused = true;
@@ -76,17 +75,18 @@ struct table *series_next(struct series *series)
 	const struct count_options *options = series->options;
 	struct setup *setup = &series->setup;
 	struct taskpmu *handle = setup->handle;
-	bool waits = series->begun++, ended;
 	struct table *table;
+	bool ended;
 
+	series->begun++;
 	if (setup->plan)
 		return run_passes(series);
-	/* Until the last run, one handle holds the set, so that no other can take its place. */
+	/* Until the last run, one handle holds the counters, so that no other can take them. */
 	if (series->begun == series->wanted)
 		setup->handle = NULL;
 	else
 		handle = handle_join(taskpmu_joined(handle)->events,
-				     taskpmu_joined(handle)->nr_events, options, waits);
+				     taskpmu_joined(handle)->nr_events, options);
 	if (!handle) {
 		series->refused = true;
 		return NULL;

@@ -86,7 +86,7 @@ static struct count *new_count(const struct count_options *options,
 	count->source.partial_events = selection_partial_events(selection, set);
 	count->source.scope = permitted_scope(options, set);
 	if (options->correct) {
-		g_free(calibration_obtain(&count->calibration, false));
+		g_free(calibration_obtain(&count->calibration, handle, false));
 		count->source.calibration = &count->calibration;
 	}
 	count->description = describe_run(&count->source);
@@ -237,6 +237,8 @@ static struct table *table_of(struct count *count, const struct taskpmu_snapshot
 	table_copy_meta(table, count->description);
 	probe_table(&count->probe, source->machine, source->set, table);
 	describe_absent_keys(table, source);
+	if (source->calibration)
+		calibration_check(source->calibration, count->handle, table);
 	targets_note(&count->targets, table);
 	return table;
 }

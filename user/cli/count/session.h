@@ -12,21 +12,29 @@ enum table_scope options_scope(const struct count_options *options);
 /* How long one pass lasts; COUNT_FOREVER if a command decides. */
 uint64_t options_window(const struct count_options *options);
 
-/*
- * handle.c: a handle that counts @events, or NULL after saying why not. If it @waits, a client
- * that took the counters after our last run or pass has some time to give them up.
- */
+/* handle.c: taskpmu_start() as @options ask. */
+int handle_start(struct taskpmu *handle, const struct taskpmu_event *events, size_t nr_events,
+		 const struct count_options *options, unsigned int flags);
+/* Whether asking again may succeed after @err. */
+bool handle_may_pass(int err);
+/* Queues after such a failure, as --wait allows. It has explained -EINTR and -ETIMEDOUT. */
+int handle_wait(struct taskpmu *handle, const struct taskpmu_event *events, size_t nr_events,
+		const struct count_options *options, unsigned int flags);
+/* A handle for @events, whose counters we hold or have reserved; or NULL after saying why not. */
 struct taskpmu *handle_join(const struct taskpmu_event *events, size_t nr_events,
-			    const struct count_options *options, bool waits);
+			    const struct count_options *options);
 
-/* setup.c: from the options to a handle that uses a counter set. */
 struct setup {
 	struct selection *selection;
-	struct taskpmu *handle; /* NULL if there is a @plan instead */
+	struct taskpmu *handle; /* with a @plan, it only reserves the counters */
 	struct plan *plan;	/* with --passes, when the events do not fit together */
 };
 
-/* @flags are TASKPMU_START_*. Dies if the events cannot be counted. */
+/* refusal.c: the handle has found no room for events that @may_fit once others have left. */
+void refusal_die(const struct setup *setup, const struct count_options *options,
+		 bool may_fit) __noreturn;
+
+/* setup.c: from the options to counters, or death. @flags are TASKPMU_START_*. */
 void setup_open(struct setup *setup, const struct count_options *options, unsigned int flags);
 void setup_close(struct setup *setup);
 
@@ -46,8 +54,9 @@ struct rows_source {
 /* A sorted table of @snapshot, with its notes and balances, and no other metadata. */
 struct table *rows_table(const struct rows_source *source, const struct taskpmu_snapshot *snapshot);
 
-/* describe.c: both are to be freed. */
+/* describe.c: these three are to be freed. */
 char *set_events_text(const struct taskpmu_info *set); /* "cycles:u,cycles:k", or "time alone" */
+char *set_allowed_text(const struct taskpmu_info *set); /* NULL if users may add nothing */
 char *set_cpus_text(const struct taskpmu_info *set);   /* "CPUs 0-3,6", or "all CPUs" */
 /* A table without rows, whose metadata has the machine, the command and the target. */
 struct table *describe_run(const struct rows_source *source);

@@ -100,11 +100,22 @@ void signals_restore(void)
 		sigaction(handled[i], &inherited[handled[i]], NULL);
 }
 
+void signals_release(void)
+{
+	signals_restore();
+	caught = false;
+}
+
 void signals_forward_to(pid_t child)
 {
 	command = child;
 	if (received)
 		forward(received);
+}
+
+int signals_received(void)
+{
+	return received;
 }
 
 int signals_insisted(void)

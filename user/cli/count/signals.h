@@ -11,6 +11,8 @@
 
 /* Installs the handlers, once. */
 void signals_catch(void);
+/* Gives the signals back to the handlers that they had. */
+void signals_release(void);
 /* From now on, writing to a pipe that nobody reads does not end us, but is remembered. */
 void signals_catch_pipe(void);
 bool signals_pipe_broke(void);
@@ -20,6 +22,8 @@ void signals_block(sigset_t *earlier);
 void signals_restore(void);
 /* Passes requests to stop on to @child from now on, or with 0 to nobody. */
 void signals_forward_to(pid_t child);
+/* The latest signal that asked us to stop, or 0. */
+int signals_received(void);
 /* The signal that was repeated to say "do not wait for the command", or 0. */
 int signals_insisted(void);
 

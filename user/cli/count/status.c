@@ -30,18 +30,25 @@ static void print_users(struct output *output, const struct taskpmu_info *set)
 	}
 }
 
-/* Appends the general counters that are left on each type of core on which @set counts. */
+static bool is_counted(const struct taskpmu_info *set, const struct taskpmu_core *core)
+{
+	return core_cpu(core, &(struct cpu_choice){ set->cpus, set->nr_cpus }) >= 0;
+}
+
+/* Appends the general counters that are left on the busiest CPU of each type that counts. */
 static void find_counters(struct json_object *cores, const struct taskpmu_info *set)
 {
-	struct cpu_choice counted = { set->cpus, set->nr_cpus };
+	struct taskpmu_event events[HELD_MAX];
 	struct taskpmu_machine *machine;
+	struct held *held;
 
 	if (taskpmu_machine_open(&machine, NULL, NULL, 0))
 		return;
+	held = held_read(machine);
 	for_each_core(core, machine) {
-		int left = core_cpu(core, &counted) < 0 ?
-				   -1 :
-				   trial_left(machine, core, set->events, set->nr_events);
+		size_t count = held_on_busiest(held, core, NULL, events);
+		int left = count || is_counted(set, core) ? trial_left(machine, core, events, count) :
+							    -1;
 		struct json_object *object;
 
 		if (left < 0)
@@ -50,6 +57,7 @@ static void find_counters(struct json_object *cores, const struct taskpmu_info *
 		json_add_text(object, "pmu", core->pmu);
 		json_add_count(object, "left", left);
 	}
+	held_free(held);
 	taskpmu_machine_close(machine);
 }
 
@@ -68,7 +76,7 @@ static void print_counters(struct output *output, const struct taskpmu_info *set
 		     left == 1 ? "" : "s", nmi_watchdog_on() ? ", beside the NMI watchdog" : "");
 		label = "";
 	}
-	if (set->kept && set->nr_events > 2)
+	if (count_bits(set->kept_events) > 2)
 		line(output, label, "to leave more, " FIX_SMALL_SERVICE);
 	json_object_put(cores);
 }
@@ -76,6 +84,7 @@ static void print_counters(struct output *output, const struct taskpmu_info *set
 static void print_set(struct output *output, const struct taskpmu_info *set)
 {
 	g_autofree char *events = set_events_text(set), *cpus = set_cpus_text(set);
+	g_autofree char *allowed = set_allowed_text(set);
 	char age[NUMBER_SIZE];
 
 	line(output, "Counter set:", "running for %s, until %s", number_duration(age, age_ns(set)),
@@ -94,6 +103,8 @@ static void print_set(struct output *output, const struct taskpmu_info *set)
 	}
 	line(output, "Shared:", "%s",
 	     set->shared ? "yes: users may count their own tasks in user mode" : "no");
+	if (allowed)
+		line(output, "Allowed:", "%s", allowed);
 	print_users(output, set);
 	if (set->privileged) {
 		line(output, "Tasks:", "%u of %u records in use, %u bytes each", set->nr_tasks,
@@ -105,9 +116,28 @@ static void print_set(struct output *output, const struct taskpmu_info *set)
 			line(output, "Untracked:", "%" PRIu64 " tasks found no record",
 			     set->nr_untracked);
 	}
+	if (set->kept && set->max_groups)
+		line(output, "Totals:", "for up to %u cgroups, and as many users and names",
+		     set->max_groups);
 }
 
-static void print_text(struct output *output, const struct taskpmu_info *set)
+static void print_holders(struct output *output, const struct held *held, bool waiting)
+{
+	const char *label = waiting ? "Waiting:" : "Holders:";
+
+	for (size_t i = 0; i < held->nr_holders; i++) {
+		g_autofree char *text = NULL;
+
+		if (held->holders[i]->waiting != waiting)
+			continue;
+		text = holder_text(held->holders[i]);
+		line(output, label, "%s", text);
+		label = "";
+	}
+}
+
+static void print_text(struct output *output, const struct taskpmu_info *set,
+		       const struct held *held)
 {
 	char why[TASKPMU_EVENT_ERROR_SIZE];
 
@@ -128,18 +158,28 @@ static void print_text(struct output *output, const struct taskpmu_info *set)
 		print_set(output, set);
 	else
 		line(output, "Counter set:", "none");
+	print_holders(output, held, false);
+	print_holders(output, held, true);
+}
+
+static void put_choice(struct json_object *object, const struct taskpmu_event *events,
+		       size_t nr_events, struct cpu_choice choice)
+{
+	struct json_object *names = json_add_array(object, "events");
+	struct json_object *cpus = json_add_array(object, "cpus");
+
+	for (size_t i = 0; i < nr_events; i++)
+		json_append_text(names, events[i].name);
+	for (size_t i = 0; i < choice.count; i++)
+		json_object_array_add(cpus, xcheck(json_object_new_uint64(choice.cpus[i])));
 }
 
 static void put_set(struct json_object *root, const struct taskpmu_info *set)
 {
-	struct json_object *events = json_add_array(root, "events");
-	struct json_object *cpus = json_add_array(root, "cpus");
-	struct json_object *users = json_add_array(root, "users");
+	struct json_object *users;
 
-	for (uint32_t i = 0; i < set->nr_events; i++)
-		json_append_text(events, set->events[i].name);
-	for (uint32_t i = 0; i < set->nr_cpus; i++)
-		json_object_array_add(cpus, xcheck(json_object_new_uint64(set->cpus[i])));
+	put_choice(root, set->events, set->nr_events, (struct cpu_choice){ set->cpus, set->nr_cpus });
+	users = json_add_array(root, "users");
 	for (uint32_t i = 0; i < set->nr_named_users; i++) {
 		struct json_object *user = json_append_object(users);
 
@@ -160,9 +200,45 @@ static void put_set(struct json_object *root, const struct taskpmu_info *set)
 	json_add_count(root, "task_bytes", set->task_bytes);
 }
 
-static struct json_object *describe(const struct taskpmu_info *set)
+static void put_sharing(struct json_object *root, const struct taskpmu_info *set)
 {
-	struct json_object *root = json_new_object();
+	struct json_object *kept = json_add_array(root, "kept_events");
+	struct json_object *allowed = json_add_array(root, "allowed");
+
+	for (uint32_t i = 0; i < set->nr_events; i++) {
+		if (set_keeps(set, i))
+			json_append_text(kept, set->events[i].name);
+	}
+	for (uint32_t i = 0; i < set->nr_allowed; i++)
+		json_append_text(allowed, set->allowed[i]);
+	json_add_count(root, "max_events", set->max_events ?: TASKPMU_MAX_EVENTS);
+}
+
+static void put_holder(struct json_object *object, const struct taskpmu_holder *holder)
+{
+	const struct taskpmu_user *user = holder->user;
+	g_autofree char *owner = user ? holder_user_name(user) : NULL;
+	g_autofree unsigned int *cpus = NULL;
+	size_t nr_cpus = 0;
+
+	if (*holder->cpus)
+		parse_cpu_list(holder->cpus, &cpus, &nr_cpus);
+	put_choice(object, holder->events, holder->nr_events, (struct cpu_choice){ cpus, nr_cpus });
+	json_add_bool(object, "kept", holder->kept);
+	json_add_bool(object, "reserves", holder->reserved);
+	if (user)
+		json_add_text(object, "name", user->name);
+	if (user && user->pid > 0)
+		json_add_count(object, "pid", user->pid);
+	if (owner) {
+		json_add_count(object, "uid", user->uid);
+		json_add_text(object, "user", owner);
+	}
+}
+
+static struct json_object *describe(const struct taskpmu_info *set, const struct held *held)
+{
+	struct json_object *root = json_new_object(), *holders, *waiters;
 
 	json_add_text(root, "module", set->version);
 	json_add_text(root, "untraced", set->untraced);
@@ -173,7 +249,14 @@ static struct json_object *describe(const struct taskpmu_info *set)
 	if (set->set_id) {
 		put_set(root, set);
 		find_counters(json_add_array(root, "counters"), set);
+		put_sharing(root, set);
 	}
+	json_add_count(root, "max_groups", set->max_groups);
+	holders = json_add_array(root, "holders");
+	waiters = json_add_array(root, "waiters");
+	for (size_t i = 0; i < held->nr_holders; i++)
+		put_holder(json_append_object(held->holders[i]->waiting ? waiters : holders),
+			   held->holders[i]);
 	return root;
 }
 
@@ -206,9 +289,10 @@ static void add_rows(struct listing *data, const char *key, struct json_object *
 	}
 }
 
-static void print_data(struct output *output, const struct taskpmu_info *set)
+static void print_data(struct output *output, const struct taskpmu_info *set,
+		       const struct held *held)
 {
-	struct json_object *root = describe(set);
+	struct json_object *root = describe(set, held);
 	struct listing *data;
 
 	if (output->format == &json_format) {
@@ -225,12 +309,15 @@ void status_print(struct output *output)
 {
 	struct taskpmu *handle = count_connect();
 	const struct taskpmu_info *set;
+	struct held *held;
 
 	if (taskpmu_status(handle, &set))
 		count_die(handle);
+	held = held_read(NULL);
 	if (document_is_read(output))
-		print_text(output, set);
+		print_text(output, set, held);
 	else
-		print_data(output, set);
+		print_data(output, set, held);
+	held_free(held);
 	taskpmu_free(handle);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The checks that count: with sets of our own, or else with the one that is running. */
+/* The checks that count: with events of our own, beside whatever others count. */
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
@@ -15,14 +15,14 @@
 #define FIX_REPORT  "do not use this machine's counts; send 'taskpmu doctor -f json' in a bug report"
 #define FIX_CORRECT "'taskpmu stat --correct' takes that out"
 #define FIX_NOISE   "expect that much error; a hypervisor or the firmware may be interrupting unseen"
-#define FIX_STOP    "end it with 'taskpmu stop', or wait for its users, and run doctor again"
+#define FIX_STOP    "run doctor again once the others have ended; 'taskpmu status' names them"
 #define FIX_DEAD \
 	"a hypervisor may filter them: have it allow them, use bare metal, or leave them out"
 
 struct tester {
 	struct doctor *doctor;
 	struct taskpmu *handle;
-	bool joined;		/* to another's set */
+	bool beside;		/* others count too */
 	struct cpu_choice cpus; /* those that we may use */
 	int instructions;	/* the place of INSTR in the set, or -1 */
 	int64_t per_hit;	/* its overcount */
@@ -48,18 +48,26 @@ static int find_instructions(const struct tester *tester)
 	return -1;
 }
 
-/* Starts a set of as many of the first *@count events as fit, and at least @least. */
+/* Asks for as many of the first *@count events as fit, and at least @least. */
 static int start(struct tester *tester, const struct taskpmu_event *events, size_t *count,
 		 size_t least)
 {
+	unsigned int flags = tester->doctor->module->privileged ? 0 : TASKPMU_START_JOIN;
 	int err;
 
 	taskpmu_free(tester->handle);
 	tester->handle = count_connect();
 	*count = MIN(*count, TASKPMU_MAX_EVENTS);
-	while ((err = taskpmu_start(tester->handle, events, *count, NULL, 0, 0)) && *count > least)
+	while ((err = taskpmu_start(tester->handle, events, *count, NULL, 0, flags)) &&
+	       *count > least)
 		--*count;
 	return err;
+}
+
+/* The kept events, or else those that others count on all CPUs. */
+static int start_running(struct tester *tester)
+{
+	return start(tester, NULL, &(size_t){ 0 }, 0);
 }
 
 /* The default set, with INSTR first since the others can be spared. */
@@ -122,9 +130,9 @@ static void report_loop(struct tester *tester, const char *name, const char *cir
 
 static bool has_instructions(const struct tester *tester, const char *name)
 {
-	if (tester->instructions < 0 && tester->joined)
+	if (tester->instructions < 0 && tester->beside)
 		doctor_add(tester->doctor, name, STATUS_SKIP, FIX_STOP,
-			   "the running set does not count instructions:u");
+			   "the running set does not count instructions:u, and we cannot add it");
 	else if (tester->instructions < 0)
 		doctor_add(tester->doctor, name, STATUS_SKIP, NULL,
 			   "this machine does not count instructions");
@@ -187,6 +195,8 @@ static int open_perf(const struct tester *tester)
 	const struct taskpmu_event *event =
 		&taskpmu_joined(tester->handle)->events[tester->instructions];
 
+	if (tester->doctor->held->reserved)
+		return -EBUSY;
 	for_each_core(core, tester->doctor->machine) {
 		const struct taskpmu_event_encoding *encoding = taskpmu_core_encoding(core, event);
 		int cpu = core_cpu(core, &tester->cpus), fd;
@@ -299,7 +309,7 @@ static void report_cost(struct tester *tester)
 {
 	struct doctor *doctor = tester->doctor;
 
-	if (tester->joined)
+	if (tester->beside)
 		doctor_add(doctor, "cost", STATUS_SKIP, FIX_STOP,
 			   "a set is running, so a switch cannot be timed without one");
 	else if (isnan(doctor->added_switch_ns))
@@ -319,9 +329,8 @@ static bool begin(struct tester *tester)
 	double with_set = NAN;
 	int err;
 
-	if (tester->joined) {
-		tester->handle = count_connect();
-		err = taskpmu_start(tester->handle, NULL, 0, NULL, 0, TASKPMU_START_JOIN);
+	if (tester->beside) {
+		err = start_default(tester) ? start_running(tester) : 0;
 	} else {
 		loop_time_switch(tester->cpus.cpus[0], &doctor->bare_switch_ns);
 		err = start_default(tester);
@@ -447,6 +456,7 @@ static struct selection *select_events(const char *events)
 void doctor_check_counting(struct doctor *doctor, const char *events, bool past_32_bits)
 {
 	g_autofree unsigned int *cpus = NULL;
+	struct cpu_choice counted = {};
 	struct selection *selection;
 	g_autofree struct tester *tester = g_new0(struct tester, 1);
 
@@ -458,23 +468,23 @@ void doctor_check_counting(struct doctor *doctor, const char *events, bool past_
 	}
 	selection = select_events(events);
 	tester->doctor = doctor;
-	tester->joined = doctor->module->set_id;
-	tester->cpus.count = affinity_cpus(
-		&(struct cpu_choice){ doctor->module->cpus, doctor->module->nr_cpus }, &cpus);
+	tester->beside = doctor->module->set_id;
+	if (!doctor->module->privileged)
+		counted = (struct cpu_choice){ doctor->module->cpus, doctor->module->nr_cpus };
+	tester->cpus.count = affinity_cpus(&counted, &cpus);
 	tester->cpus.cpus = cpus;
 
 	if (!tester->cpus.count) {
-		doctor_add(doctor, "loop", STATUS_SKIP, FIX_STOP,
-			   "the running set counts on none of the CPUs that we may use");
+		doctor_add(doctor, "loop", STATUS_SKIP, "'sudo taskpmu doctor' counts on any CPU",
+			   "the shared set counts on none of the CPUs that we may use");
 	} else if (begin(tester)) {
 		check_mechanism(tester, past_32_bits);
-		if (tester->joined) {
-			doctor_add(doctor, "events", STATUS_SKIP, FIX_STOP,
-				   "a set is running, so only its events are graded");
-			grade_set(tester);
-		} else {
+		if (doctor->module->privileged || events)
 			grade_selection(tester, selection);
-		}
+		else if (start_running(tester))
+			doctor_add_error(doctor, "events", tester->handle);
+		else
+			grade_set(tester);
 		report_grades(doctor);
 	}
 	taskpmu_free(tester->handle);

@@ -4,6 +4,7 @@
 #define CLI_DOCTOR_H
 
 #include "doctor/grade.h"
+#include "events/held.h"
 #include "output/output.h"
 
 enum status { STATUS_OK, STATUS_WARN, STATUS_FAIL, STATUS_SKIP };
@@ -27,6 +28,7 @@ struct doctor {
 	struct taskpmu_machine *machine; /* NULL if a CPU table is faulty */
 	struct taskpmu *handle;
 	const struct taskpmu_info *module; /* NULL without it */
+	struct held *held;		   /* by others, before we count */
 	bool permitted;
 
 	struct check *checks;

@@ -41,6 +41,7 @@ void doctor_free(struct doctor *doctor)
 	}
 	g_free(doctor->checks);
 	g_free(doctor->events);
+	held_free(doctor->held);
 	taskpmu_free(doctor->handle);
 	taskpmu_machine_close(doctor->machine);
 	table_free(doctor->description);

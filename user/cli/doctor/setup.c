@@ -126,8 +126,13 @@ static void check_counters(struct doctor *doctor, const struct taskpmu_core *cor
 			   "a trial of %s needs root or CAP_PERFMON", core->pmu);
 		return;
 	}
+	if (doctor->held->reserved) {
+		doctor_add(doctor, "counters", STATUS_SKIP, NULL,
+			   "a trial of %s would take counters that are reserved", core->pmu);
+		return;
+	}
 	count = trial_general(doctor->machine, core, core_cpu(core, NULL));
-	if (doctor->module && doctor->module->nr_events)
+	if (doctor->held->events->len)
 		doctor_add(doctor, "counters", STATUS_OK, NULL,
 			   "%s has %u general counters free beside the running set", core->pmu,
 			   count);
@@ -138,23 +143,22 @@ static void check_counters(struct doctor *doctor, const struct taskpmu_core *cor
 			   core->pmu, count);
 }
 
-/* What the running set leaves to others, or else what the default set would. */
+/* What the running events leave on the busiest CPU, or else what the default set would. */
 static void check_room(struct doctor *doctor, const struct taskpmu_core *core)
 {
-	const struct taskpmu_info *set = doctor->module;
-	struct taskpmu_event defaults[TASKPMU_MAX_EVENTS];
-	bool running = set && set->nr_events;
-	size_t count = running ? set->nr_events : 0;
+	struct taskpmu_event events[HELD_MAX];
+	size_t count = held_on_busiest(doctor->held, core, NULL, events), lasting;
+	bool running = count;
 	int left;
 
 	if (!running)
-		taskpmu_events_default(doctor->machine, defaults, ARRAY_SIZE(defaults), &count,
-				       NULL, 0);
-	left = trial_left(doctor->machine, core, running ? set->events : defaults, count);
+		taskpmu_events_default(doctor->machine, events, TASKPMU_MAX_EVENTS, &count, NULL, 0);
+	lasting = running ? (size_t)__builtin_popcount(doctor->held->main->kept_events) : count;
+	left = trial_left(doctor->machine, core, events, count);
 	if (left >= 0)
 		doctor_add(
 			doctor, "counters",
-			left < ROOM_FOR_OTHERS && count > 2 ? STATUS_WARN : STATUS_OK,
+			left < ROOM_FOR_OTHERS && lasting > 2 ? STATUS_WARN : STATUS_OK,
 			FIX_SMALL_SERVICE,
 			"with the %s set, %s has %d general counter%s left for perf and KVM guests",
 			running ? "running" : "default", core->pmu, left, left == 1 ? "" : "s");
@@ -191,7 +195,10 @@ static void check_machine(struct doctor *doctor)
 	if (taskpmu_machine_open(&doctor->machine, NULL, why, sizeof(why))) {
 		doctor_add(doctor, "pmu", STATUS_FAIL, "correct or remove that CPU table", "%s",
 			   why);
-	} else if (taskpmu_machine_has_pmu(doctor->machine, why, sizeof(why))) {
+		return;
+	}
+	doctor->held = held_read(doctor->machine);
+	if (taskpmu_machine_has_pmu(doctor->machine, why, sizeof(why))) {
 		check_cores(doctor);
 	} else {
 		/* The library's sentence is "CAUSE; FIX". */

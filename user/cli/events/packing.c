@@ -78,7 +78,8 @@ static unsigned int registers_needed(const struct packing *packing, size_t core,
 
 bool packing_fits(const struct packing *packing, uint64_t events)
 {
-	if (count_bits(events) > PACKING_GROUP_MAX)
+	if (count_bits(events) > PACKING_GROUP_MAX ||
+	    count_bits(events & ~packing->running) + packing->crowd > PACKING_GROUP_MAX)
 		return false;
 	for (size_t i = 0; i < packing->nr_conflicts; i++) {
 		if (!(packing->conflicts[i] & ~events))
@@ -123,10 +124,11 @@ static void consider(struct packing *packing, struct bottleneck candidate)
 
 static void consider_counters(struct packing *packing, size_t core, uint64_t counters)
 {
-	uint64_t taken = confined(packing, core, packing->common | packing->held, counters);
+	uint64_t always = packing->common | packing->held;
+	uint64_t taken = confined(packing, core, always, counters);
 	struct bottleneck candidate = {
 		.core = core,
-		.events = confined(packing, core, packing->wanted & ~packing->common, counters),
+		.events = confined(packing, core, packing->wanted & ~always, counters),
 		.counters = counters,
 		.room = count_bits(counters) - counters_needed(packing, core, taken),
 	};

@@ -28,20 +28,45 @@ static uint64_t add_event(struct planner *planner, const struct taskpmu_event *e
 	return bit_of(planner->nr_events++);
 }
 
+static uint64_t find_or_add(struct planner *planner, const struct taskpmu_event *event)
+{
+	for (size_t i = 0; i < planner->nr_events; i++) {
+		if (taskpmu_event_equal(&planner->plan->events[i], event))
+			return bit_of(i);
+	}
+	return add_event(planner, event);
+}
+
 static uint64_t add_instructions(struct planner *planner)
 {
 	struct taskpmu_event event;
 
 	if (!machine_find(planner->machine, "instructions:u", &event))
 		return 0;
-	for (size_t i = 0; i < planner->nr_events; i++) {
-		if (taskpmu_event_equal(&planner->plan->events[i], &event))
-			return bit_of(i);
-	}
-	return add_event(planner, &event);
+	return find_or_add(planner, &event);
 }
 
-static uint64_t add_held(struct planner *planner, const char *list)
+/* A trial sees for itself which counters the module's events take. The tables must be told. */
+static void add_running(struct planner *planner)
+{
+	struct plan *plan = planner->plan;
+	const struct cpu_choice *cpus = &plan->selection->cpus;
+	struct taskpmu_event events[HELD_MAX];
+
+	for (size_t i = 0; i < planner->nr_events; i++) {
+		if (held_everywhere(plan->held, planner->machine, cpus, &plan->events[i]))
+			plan->packing.running |= bit_of(i);
+	}
+	for_each_core(core, planner->machine) {
+		size_t count = held_on_busiest(plan->held, core, cpus, events);
+
+		plan->packing.crowd = MAX(plan->packing.crowd, MIN(count, PACKING_GROUP_MAX));
+		for (size_t i = 0; !planner->trials && i < count; i++)
+			plan->packing.held |= find_or_add(planner, &events[i]);
+	}
+}
+
+static uint64_t add_assumed(struct planner *planner, const char *list)
 {
 	struct taskpmu_event events[PACKING_GROUP_MAX];
 	char error[TASKPMU_EVENT_ERROR_SIZE];
@@ -168,6 +193,8 @@ static void describe_core(struct planner *planner, size_t type)
 	plan->packing.present[type] = 0;
 	for (size_t i = 0; i < planner->nr_events; i++) {
 		plan->packing.allowed[type][i] = 0;
+		if (planner->trials && plan->packing.running & bit_of(i))
+			continue;
 		if (trial_has(core, &plan->events[i]))
 			describe_event(planner, type, i);
 	}
@@ -179,6 +206,7 @@ static uint64_t try_events(const struct planner *planner, size_t type, int cpu, 
 	const struct taskpmu_event *events[PACKING_MAX];
 	size_t count = 0, fitted;
 
+	group &= ~planner->plan->packing.running;
 	for (uint64_t left = group; left; left &= left - 1)
 		events[count++] = &planner->plan->events[first_bit(left)];
 	fitted = trial_run(taskpmu_machine_core(planner->machine, type), cpu, events, count);
@@ -239,25 +267,25 @@ static bool confirm(struct planner *planner)
 	return true;
 }
 
-static void solve(struct plan *plan)
+static void list_events(const struct plan *plan, uint64_t events, struct plan_group *group)
+{
+	for (; events; events &= events - 1)
+		group->events[group->nr_events++] = plan->events[first_bit(events)];
+}
+
+static bool solve(struct plan *plan)
 {
 	const struct selection *selection = plan->selection;
 	g_autofree uint64_t *ties = g_new(uint64_t, selection->nr_ties);
-	const char *name;
 	uint64_t misfit;
 
 	for (size_t i = 0; i < selection->nr_ties; i++)
 		ties[i] = selection->ties[i].events;
 	misfit = packing_solve(&plan->packing, ties, selection->nr_ties);
-	if (!misfit)
-		return;
-
-	name = plan->events[first_bit(misfit)].name;
-	if (packing_fits(&plan->packing, misfit))
-		die(FIX_FREE_COUNTERS,
-		    "no counter is free for '%s' beside instructions, which every pass counts",
-		    name);
-	die(FIX_FREE_COUNTERS, "no counter is free for '%s'", name);
+	list_events(plan, misfit, &plan->misfit);
+	if (misfit && packing_fits(&plan->packing, misfit))
+		list_events(plan, plan->packing.common, &plan->misfit);
+	return !misfit;
 }
 
 static void list_groups(struct plan *plan)
@@ -265,46 +293,62 @@ static void list_groups(struct plan *plan)
 	const struct packing *packing = &plan->packing;
 
 	plan->nr_groups = packing->nr_groups;
-	for (size_t i = 0; i < plan->nr_groups; i++) {
-		struct plan_group *group = &plan->groups[i];
-
-		for (uint64_t left = packing->groups[i]; left; left &= left - 1)
-			group->events[group->nr_events++] = plan->events[first_bit(left)];
-	}
+	for (size_t i = 0; i < plan->nr_groups; i++)
+		list_events(plan, packing->groups[i], &plan->groups[i]);
 	if (plan->nr_groups > 1 && packing->common)
 		plan->instructions = plan->events[first_bit(packing->common)].column;
 }
 
-struct plan *plan_new(const struct selection *selection, const char *held)
+struct plan *plan_attempt(const struct selection *selection, const char *assumed)
 {
 	struct plan *plan = g_new0(struct plan, 1);
 	struct planner planner = { .plan = plan, .machine = selection->machine };
 	struct packing *packing = &plan->packing;
 	const struct taskpmu_core *core = taskpmu_machine_core(selection->machine, 0);
+	bool is_here = core && core->cpus;
 
 	plan->selection = selection;
-	planner.trials = trial_allowed(selection->machine);
-	plan->watchdog = !held && !planner.trials && core && core->cpus && nmi_watchdog_on();
+	plan->held = is_here ? held_read(selection->machine) : NULL;
+	/* A trial would take the counters that another has reserved. */
+	planner.trials = is_here && !plan->held->reserved && trial_allowed(selection->machine);
+	plan->watchdog = !assumed && !planner.trials && is_here && nmi_watchdog_on();
 
 	for (size_t i = 0; i < selection->nr_events; i++)
 		packing->wanted |= add_event(&planner, &selection->events[i]);
 	packing->common = add_instructions(&planner);
-	if (held || plan->watchdog)
-		packing->held = add_held(&planner, held ? held : "cycles");
+	if (is_here)
+		add_running(&planner);
+	if (assumed || plan->watchdog)
+		plan->assumed = add_assumed(&planner, assumed ?: "cycles");
+	packing->held |= plan->assumed;
 	while ((core = taskpmu_machine_core(selection->machine, packing->nr_cores))) {
 		planner.cpu[packing->nr_cores] = core_cpu(core, &selection->cpus);
 		describe_core(&planner, packing->nr_cores++);
 	}
 
-	do
-		solve(plan);
-	while (planner.trials && !confirm(&planner));
+	do {
+		if (!solve(plan))
+			return plan;
+	} while (planner.trials && !confirm(&planner));
 	plan->confirmed = planner.trials;
 	list_groups(plan);
 	return plan;
 }
 
+struct plan *plan_new(const struct selection *selection, const char *assumed)
+{
+	struct plan *plan = plan_attempt(selection, assumed);
+
+	if (!plan->nr_groups)
+		die(FIX_FREE_COUNTERS, "no counter is free for '%s'%s", plan->misfit.events[0].name,
+		    plan->misfit.nr_events > 1 ? " beside instructions, which every pass counts" :
+						 "");
+	return plan;
+}
+
 void plan_free(struct plan *plan)
 {
+	if (plan)
+		held_free(plan->held);
 	g_free(plan);
 }

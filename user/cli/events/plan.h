@@ -3,6 +3,7 @@
 #ifndef CLI_EVENTS_PLAN_H
 #define CLI_EVENTS_PLAN_H
 
+#include "events/held.h"
 #include "events/packing.h"
 #include "events/selection.h"
 #include "output/output.h"
@@ -17,23 +18,28 @@ struct plan {
 		groups[PACKING_MAX]; /* if there are several, each has INSTR or its twin */
 	size_t nr_groups;
 	const char *instructions; /* that event's column; NULL with one group */
+	struct plan_group misfit; /* without groups: the least pass that found no room */
 
 	/* The reasoning, for plan_print.c. */
 	const struct selection *selection;
 	struct taskpmu_event events[PACKING_MAX]; /* the selection's, INSTR, then held ones */
 	struct packing packing;
+	struct held *held;
+	uint64_t assumed; /* those of packing.held that the module does not count */
 	unsigned int general[PACKING_CORES]; /* general counters that we may use */
 	bool confirmed;			     /* by a trial on this machine */
 	bool watchdog;			     /* taken to hold a counter, for want of a trial */
 };
 
 /*
- * @held is NULL, or events that others are taken to be counting. On this machine the plan
- * is measured and confirmed by trials, which occupy the counters for a moment and see a
- * running set as taken counters: try to start or join the whole selection first.
- * Dies if some event fits in no group. @selection must outlive the plan.
+ * @assumed is NULL, or further events that others are taken to be counting. On this machine the
+ * plan is measured and confirmed by trials, which occupy the counters for a moment. An event that
+ * the module counts already needs none. Dies if some event fits in no group. @selection must
+ * outlive the plan.
  */
-struct plan *plan_new(const struct selection *selection, const char *held);
+struct plan *plan_new(const struct selection *selection, const char *assumed);
+/* The same, but such an event gives a plan without groups. */
+struct plan *plan_attempt(const struct selection *selection, const char *assumed);
 void plan_free(struct plan *plan);
 
 struct plan_request {

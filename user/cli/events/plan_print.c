@@ -75,10 +75,13 @@ static void print_core(struct output *output, const struct plan *plan, size_t ty
 }
 
 /* To be freed. NULL if the event needs no counter on that @type of core. */
-static char *needs_of(const struct packing *packing, size_t type, size_t index)
+static char *needs_of(const struct plan *plan, size_t type, size_t index)
 {
+	const struct packing *packing = &plan->packing;
 	GString *text;
 
+	if (packing->running & bit_of(index) && trial_has(core_of(plan, type), &plan->events[index]))
+		return g_strdup("the counter that has it already");
 	if (!(packing->present[type] & bit_of(index)))
 		return NULL;
 	text = g_string_new(packing->paired[type] & bit_of(index) ? "two of " : "");
@@ -110,7 +113,7 @@ static void print_event(struct output *output, const struct plan *plan, size_t i
 	g_autofree char *twins = twins_of(plan->selection, index, "; also gives "), *text = NULL;
 
 	for (size_t type = 0; type < plan->packing.nr_cores; type++) {
-		g_autofree char *needs = needs_of(&plan->packing, type, index);
+		g_autofree char *needs = needs_of(plan, type, index);
 
 		if (needs && plan->packing.nr_cores > 1)
 			list_append(&text, "; ", "%s: %s", core_of(plan, type)->pmu, needs);
@@ -219,7 +222,7 @@ void plan_annotate(const struct plan *plan, struct table *table)
 static void add_event(struct listing *data, const struct plan *plan, size_t pass, size_t index)
 {
 	for (size_t type = 0; type < plan->packing.nr_cores; type++) {
-		g_autofree char *needs = needs_of(&plan->packing, type, index);
+		g_autofree char *needs = needs_of(plan, type, index);
 
 		if (!needs || !listing_row(data))
 			continue;
@@ -247,19 +250,33 @@ static const char *confirmation_of(const struct plan *plan)
 {
 	if (plan->confirmed)
 		return "Confirmed by a trial on every CPU.";
-	if (core_of(plan, 0)->cpus)
+	if (plan->held && plan->held->reserved)
+		return "Not confirmed: a trial would take counters that are reserved.";
+	if (plan->held)
 		return "Not confirmed: a trial needs root or CAP_PERFMON.";
 	return "Not confirmed: this plan is for another machine.";
+}
+
+static void print_holders(struct output *output, const struct held *held)
+{
+	for (size_t i = 0; held && i < held->nr_holders; i++) {
+		const struct taskpmu_holder *holder = held->holders[i];
+		g_autofree char *text = holder_text(holder);
+
+		if (!holder->waiting && (holder->nr_events || holder->reserved))
+			document_fact(output, "Held: %s", text);
+	}
 }
 
 static void print_plan(struct output *output, const struct plan *plan)
 {
 	const struct selection *selection = plan->selection;
 	g_autofree char *broken = describe_broken_ties(plan);
-	g_autofree char *held = names_of(plan, plan->packing.held);
+	g_autofree char *held = names_of(plan, plan->assumed);
 
 	for (size_t type = 0; type < plan->packing.nr_cores; type++)
 		print_core(output, plan, type);
+	print_holders(output, plan->held);
 	if (held)
 		document_fact(output, "Held by %s: %s",
 			      plan->watchdog ? "the NMI watchdog" : "others", held);

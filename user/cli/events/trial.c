@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <limits.h>
 #include <linux/perf_event.h>
 #include <string.h>
 #include <sys/syscall.h>
@@ -9,6 +10,8 @@
 
 /* More than any PMU has counters. */
 #define TRIAL_MAX 33
+/* In place of a number of counters, which is negative if too few are there. */
+#define UNKNOWN INT_MAX
 
 static struct perf_event_attr attr_of(const struct taskpmu_event_encoding *encoding, uint32_t modes)
 {
@@ -183,8 +186,8 @@ static int left_by_driver(int cpu, const struct taskpmu_event_encoding *const *t
 	for (size_t i = opened; i--;)
 		close(fds[i]);
 	if (fd != -EINVAL || !opened)
-		return -1;
-	return opened > count ? (int)(opened - count) : 0;
+		return UNKNOWN;
+	return (int)opened - (int)count;
 }
 
 static int left_by_tables(const struct taskpmu_core *core,
@@ -203,16 +206,16 @@ static int left_by_tables(const struct taskpmu_core *core,
 		if (!has_fixed && needs[i].counters)
 			left -= (int)needs[i].width;
 	}
-	return core->counters ? MAX(left, 0) : -1;
+	return core->counters ? left : UNKNOWN;
 }
 
-int trial_left(const struct taskpmu_machine *machine, const struct taskpmu_core *core,
-	       const struct taskpmu_event *events, size_t count)
+static int left_beside(const struct taskpmu_machine *machine, const struct taskpmu_core *core,
+		       const struct taskpmu_event *events, size_t count)
 {
 	const struct taskpmu_event_encoding *taken[TRIAL_MAX];
 	struct taskpmu_event watchdog, filler;
 	size_t nr_taken = 0;
-	int left = -1;
+	int left = UNKNOWN;
 
 	if (nmi_watchdog_on() && find_event(machine, core, "cycles", &watchdog))
 		taken[nr_taken++] = taskpmu_core_encoding(core, &watchdog);
@@ -223,5 +226,19 @@ int trial_left(const struct taskpmu_machine *machine, const struct taskpmu_core 
 	if (find_general(machine, core, &filler))
 		left = left_by_driver(core_cpu(core, NULL), taken, nr_taken,
 				      taskpmu_core_encoding(core, &filler));
-	return left < 0 ? left_by_tables(core, taken, nr_taken) : left;
+	return left == UNKNOWN ? left_by_tables(core, taken, nr_taken) : left;
+}
+
+int trial_left(const struct taskpmu_machine *machine, const struct taskpmu_core *core,
+	       const struct taskpmu_event *events, size_t count)
+{
+	int left = left_beside(machine, core, events, count);
+
+	return left == UNKNOWN ? -1 : MAX(left, 0);
+}
+
+bool trial_overflows(const struct taskpmu_machine *machine, const struct taskpmu_core *core,
+		     const struct taskpmu_event *events, size_t count)
+{
+	return left_beside(machine, core, events, count) < 0;
 }

@@ -45,5 +45,8 @@ unsigned int trial_general(const struct taskpmu_machine *machine, const struct t
  */
 int trial_left(const struct taskpmu_machine *machine, const struct taskpmu_core *core,
 	       const struct taskpmu_event *events, size_t count);
+/* Whether, by the same means, they are known to be too many even if nobody else counts. */
+bool trial_overflows(const struct taskpmu_machine *machine, const struct taskpmu_core *core,
+		     const struct taskpmu_event *events, size_t count);
 
 #endif
