@@ -3,14 +3,15 @@
 #include "count/driver.h"
 
 static const struct argp argp = {
-	.args_doc = "[--] COMMAND [ARGUMENT]...\n-a | -p PID | -t TID [-- COMMAND]",
+	.args_doc = "[--] COMMAND [ARGUMENT]...\n-a | -p PID | -t TID | -G PATH | -u USER [-- COMMAND]",
 	.doc = "Count every thread exactly, with the interrupts that hit it set apart. With -a, "
-	       "-p or -t, a command only sets the duration; without one, Ctrl-C ends it.\v"
+	       "-p, -t, -G or -u, a command only sets the duration; without one, Ctrl-C ends it.\v"
 	       "Examples:\n"
 	       "  taskpmu stat -- make -j8\n"
 	       "  taskpmu stat -e instructions,cache-misses:uk -f csv -o out.csv -- ./simulate\n"
 	       "  taskpmu stat -m standard --passes --by process -- ./simulate\n"
 	       "  taskpmu stat -a --by cpu -I 1000 -- sleep 10\n"
+	       "  taskpmu stat -G db.service --by process -- sleep 10\n"
 	       "  eval \"$(taskpmu stat -f shell --trials 1000 -- ./simulate)\"",
 };
 

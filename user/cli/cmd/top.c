@@ -9,7 +9,7 @@ enum { OPTION_BY = OPTION_LONG_ONLY, OPTION_SORT, OPTION_FILTER, OPTION_PASSES }
 
 static const struct argp_option flags[] = {
 	{ "interval", 'I', "MS", 0, "the delay between updates (default 1000)" },
-	{ "by", OPTION_BY, "WHAT", 0, "a row per thread, process or name (default process)" },
+	{ "by", OPTION_BY, "WHAT", 0, "a row per thread, process, name, cgroup or user (default process)" },
 	{ "sort", OPTION_SORT, "COLUMN", 0, "start sorted by COLUMN (default TIME)" },
 	{ "filter", OPTION_FILTER, "TEXT", 0, "start with only the rows that match TEXT" },
 	{ "passes", OPTION_PASSES, NULL, OPTION_HIDDEN },
@@ -22,6 +22,15 @@ struct request {
 	const char *sort;
 };
 
+static enum grouping parse_grouping(const char *text)
+{
+	const char *names[NR_GROUPINGS];
+
+	for (enum grouping by = 0; by < NR_GROUPINGS; by++)
+		names[by] = by <= BY_NAME || grouping_is_by_place(by) ? grouping_names[by] : NULL;
+	return option_choice("--by", text, names, NR_GROUPINGS);
+}
+
 static error_t parse(int key, char *value, struct argp_state *state)
 {
 	struct request *request = state->input;
@@ -33,7 +42,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
 							 TOP_MAX_DELAY_NS / NS_PER_MS);
 		return 0;
 	case OPTION_BY:
-		top->by = option_choice("--by", value, grouping_names, BY_NAME + 1);
+		top->by = parse_grouping(value);
 		return 0;
 	case OPTION_SORT:
 		request->sort = value;
@@ -82,6 +91,7 @@ int cmd_top(int argc, char **argv)
 	if (*operands)
 		die_usage("top runs no command; count '%s' with 'taskpmu stat'", *operands);
 	counting.all |= !counting.nr_ids;
+	counting.by = top.by;
 
 	count_options_check(&counting);
 	status = top_run(&top, &counting, request.sort);

@@ -176,6 +176,11 @@ bool runs_load(struct runs *runs, const char *path, const struct runs_options *o
 		diag_fix("'taskpmu import FILE' says why a file is not read");
 		return false;
 	}
+	for (size_t i = 0; i < runs->count; i++) {
+		if (!table_check_grouping(runs->list[i].table, options->import.by,
+					  runs->list[i].origin))
+			return false;
+	}
 	g_array_sort(runs->array, by_name);
 	for (struct variants variants = {}; variants.end < runs->count;) {
 		variants = runs_variants(runs, variants.end);

@@ -5,6 +5,11 @@
 
 static const enum row_kind class_kinds[NR_INTERRUPT_CLASSES] = { ROW_IRQ, ROW_SOFTIRQ, ROW_NMI };
 
+static bool is_of_tasks(const struct row *row)
+{
+	return row->kind == ROW_TASK || row_kind_is_place(row->kind);
+}
+
 /* Takes @each for every one of the row's @occurrences, but no more than it has. */
 static uint64_t take(struct table *table, size_t row, int column, int occurrences, double each)
 {
@@ -27,7 +32,7 @@ static uint64_t take_from_tasks(struct table *table, int column, int occurrences
 	for (size_t row = 0; row < table->nr_rows; row++) {
 		uint64_t amount;
 
-		if (table->rows[row].kind != ROW_TASK)
+		if (!is_of_tasks(&table->rows[row]))
 			continue;
 		amount = take(table, row, column, occurrences, each);
 		if (cost != NO_COLUMN)
@@ -160,7 +165,7 @@ void calibration_apply(const struct calibration *calibration, const struct taskp
 			table,
 			"the calibration has no figure for preemptions, so their cost stays; 'taskpmu calibrate' renews it");
 	for (struct row *row = table->rows; row < table->rows + table->nr_rows; row++) {
-		if (row->kind == ROW_TASK || row_kind_is_interrupt(row->kind))
+		if (is_of_tasks(row) || row_kind_is_interrupt(row->kind))
 			row->flags |= FLAG_CORRECTED;
 	}
 }

@@ -21,7 +21,8 @@
 #include "table/group.h"
 
 /* These fill a struct count_options. */
-extern const struct argp count_argp;	     /* -e, -m, -a, -p, -t, --children, and the next three */
+extern const struct argp count_argp;	     /* -e, -m, -a, -p, -t, --children, and the next four */
+extern const struct argp count_filter_argp;  /* -G, -u */
 extern const struct argp count_cpus_argp;    /* -C */
 extern const struct argp count_wait_argp;    /* --wait */
 extern const struct argp count_reading_argp; /* --no-ipi, --correct */
@@ -35,6 +36,7 @@ struct count_options {
 	pid_t *ids; /* processes, or threads if @threads */
 	size_t nr_ids;
 	bool threads, children;
+	struct filter *filter; /* NULL without -G and -u */
 	unsigned int *cpus;
 	size_t nr_cpus;
 	bool no_ipi, correct, passes;
@@ -51,6 +53,7 @@ struct count_options {
 	bool stdout_to_stderr; /* the command's; see output_takes_stdout() */
 	bool keep_idle;	       /* with @all, also list tasks that did not run */
 	bool or_own; /* with @all, an ordinary user gets their own tasks rather than a refusal */
+	bool monotonic; /* for count_dump(): totals that never go back, or a refusal */
 	bool keep_signals; /* without a command: the caller handles SIGINT and SIGTERM itself */
 	/* May be NULL. Sees the command's process, which waits to exec, and ends if we die here. */
 	void (*attach)(void *context, pid_t child);
@@ -63,9 +66,9 @@ void count_options_free(struct count_options *options);
 
 /*
  * Counts until the command or the chosen tasks end, or until Ctrl-C; with --passes, once
- * for each group of events. The table is sorted and not grouped, and its meta.exit_status
- * is the command's. A command that cannot be executed is reported, and gives status 126 or
- * 127 and no rows.
+ * for each group of events. The table is sorted, and grouped only by cgroup or user. Its
+ * meta.exit_status is the command's. A command that cannot be executed is reported, and gives
+ * status 126 or 127 and no rows.
  */
 struct table *count_run(const struct count_options *options);
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A counter set and a run, in words. */
+#include "count/filter.h"
 #include "count/session.h"
 #include "lib/ranges.h"
 #include "table/machine.h"
@@ -42,8 +43,15 @@ static char *target_text(const struct rows_source *source)
 
 	if (options->nr_ids)
 		text = g_strdup(nouns[options->threads][options->nr_ids > 1]);
-	else if (source->scope == SCOPE_TASKS)
+	else if (source->scope == SCOPE_TASKS && !source->set->privileged)
 		text = g_strdup("your tasks");
+	else if (source->chooses && !options->filter)
+		text = g_strdup("this cgroup namespace");
+	if (options->filter) {
+		g_autofree char *chosen = filter_text(options->filter);
+
+		list_append(&text, " of ", "%s", chosen);
+	}
 	for (size_t i = 0; i < options->nr_ids; i++)
 		list_append(&text, i ? ", " : " ", "%d", options->ids[i]);
 	if (options->children)
@@ -61,8 +69,8 @@ struct table *describe_run(const struct rows_source *source)
 	g_autofree char *family = NULL;
 	struct table *table = table_new();
 
-	/* With -p, the command only sets the duration, and must not be taken for the subject. */
-	if (options_have_command(options) && !options->nr_ids)
+	/* With -p or -G, the command only sets the duration, and must not be taken for the subject. */
+	if (options_have_command(options) && !options->nr_ids && !options->filter)
 		command = text_command(options->command);
 	for_each_core(core, source->machine)
 		list_append(&family, "+", "%s", core->model);

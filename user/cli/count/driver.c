@@ -195,6 +195,8 @@ int count_dump(struct count_options *options, struct output *output)
 	if (output->by == BY_REGION || output->by == BY_FUNCTION)
 		die_usage("--by %s needs a command; use 'taskpmu stat'",
 			  grouping_names[output->by]);
+	options->by = output->by;
+	options_check_places(options);
 	output_open(output);
 	options->by = output->by;
 	table = session_totals(options);

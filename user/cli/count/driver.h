@@ -22,7 +22,7 @@ struct count_store {
 int count_stat(struct count_options *options, struct output *output,
 	       const struct count_store *store);
 
-/* Writes the totals of the set that 'taskpmu start' began. Reads @no_ipi and @correct. */
+/* Writes the totals of the set that 'taskpmu start' began. Reads what session_totals() does. */
 int count_dump(struct count_options *options, struct output *output);
 
 /* kept.c: "taskpmu start" and "taskpmu stop". */

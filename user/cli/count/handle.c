@@ -24,7 +24,8 @@ void count_die(const struct taskpmu *handle)
 int handle_start(struct taskpmu *handle, const struct taskpmu_event *events, size_t nr_events,
 		 const struct count_options *options, unsigned int flags)
 {
-	return taskpmu_start(handle, events, nr_events, options->cpus, options->nr_cpus, flags);
+	return taskpmu_start(handle, events, nr_events, options->cpus, options->nr_cpus,
+			     flags | options_split_flag(options));
 }
 
 bool handle_may_pass(int err)

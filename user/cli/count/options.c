@@ -3,6 +3,8 @@
 #include <limits.h>
 #include <string.h>
 
+#include "count/cgroups.h"
+#include "count/filter.h"
 #include "count/session.h"
 
 #define MAX_MS	    (24 * 3600 * 1000)
@@ -25,6 +27,13 @@ static const struct argp_option target_flags[] = {
 	{ "pid", 'p', "LIST", 0, "count running processes, and what they create" },
 	{ "children", OPTION_CHILDREN, NULL, 0, "with -p, also the descendants that already run" },
 	{ "tid", 't', "LIST", 0, "count running threads" },
+	{},
+};
+
+static const struct argp_option filter_flags[] = {
+	{ "cgroup", 'G', "LIST", 0, "count these cgroups or systemd units, and all below them",
+	  HELP_COUNTING },
+	{ "user", 'u', "LIST", 0, "count these users' tasks" },
 	{},
 };
 
@@ -85,6 +94,12 @@ static error_t parse(int key, char *value, struct argp_state *state)
 	case 't':
 		add_ids(options, key == 't', value);
 		return 0;
+	case 'G':
+		filter_add_cgroups(&options->filter, value);
+		return 0;
+	case 'u':
+		filter_add_users(&options->filter, value);
+		return 0;
 	case 'C':
 		if (options->cpus)
 			die_usage("-C was given twice; write one list, such as 0,2-3");
@@ -142,19 +157,20 @@ static error_t parse_series(int key, char *value, struct argp_state *state)
 }
 
 const struct argp count_wait_argp = { wait_flags, parse_wait };
+const struct argp count_filter_argp = { filter_flags, parse };
 const struct argp count_cpus_argp = { cpus_flags, parse };
 const struct argp count_reading_argp = { reading_flags, parse };
 const struct argp count_series_argp = { series_flags, parse_series };
 
 static const struct argp_child children[] = {
-	{ &events_argp }, { &metrics_argp }, { &count_cpus_argp }, { &count_wait_argp },
-	{ &count_reading_argp }, {},
+	{ &events_argp }, { &metrics_argp }, { &count_filter_argp }, { &count_cpus_argp },
+	{ &count_wait_argp }, { &count_reading_argp }, {},
 };
 
 static error_t parse_with_children(int key, char *value, struct argp_state *state)
 {
 	struct count_options *options = state->input;
-	void *inputs[] = { &options->events, &options->metrics, options, options, options };
+	void *inputs[] = { &options->events, &options->metrics, options, options, options, options };
 
 	if (key == ARGP_KEY_INIT)
 		memcpy(state->child_inputs, inputs, sizeof(inputs));
@@ -170,7 +186,7 @@ bool options_have_command(const struct count_options *options)
 
 enum table_scope options_scope(const struct count_options *options)
 {
-	if (options->nr_ids)
+	if (options->nr_ids || options->filter)
 		return SCOPE_TASKS;
 	return options->all || options->nr_cpus ? SCOPE_SYSTEM : SCOPE_COMMAND;
 }
@@ -182,10 +198,26 @@ uint64_t options_window(const struct count_options *options)
 	return options->window_ns ? options->window_ns : NS_PER_SECOND;
 }
 
+unsigned int options_split_flag(const struct count_options *options)
+{
+	return options->filter || grouping_is_by_place(options->by) ? TASKPMU_START_SPLIT : 0;
+}
+
+void options_check_places(const struct count_options *options)
+{
+	if (options->filter && options->nr_ids)
+		die_usage("-G and -u cannot be used with -%c", options->threads ? 't' : 'p');
+	if (options->filter && options->by == BY_CPU)
+		die_usage("--by cpu cannot be used with -G or -u: a task's counts are not kept per CPU");
+	if (options->by == BY_CGROUP || (options->filter && options->filter->words->len))
+		cgroups_require_v2();
+}
+
 void count_options_check(const struct count_options *options)
 {
 	enum table_scope scope = options_scope(options);
 
+	options_check_places(options);
 	if (options->all && options->nr_ids)
 		die_usage("-a and -%c cannot be used together", options->threads ? 't' : 'p');
 	if (options->children && (!options->nr_ids || options->threads))
@@ -195,8 +227,8 @@ void count_options_check(const struct count_options *options)
 	if (options->by == BY_CPU && scope != SCOPE_SYSTEM)
 		die_usage("--by cpu needs -a or -C: a task's counts are not kept per CPU");
 	if ((options->by == BY_REGION || options->by == BY_FUNCTION) && scope != SCOPE_COMMAND)
-		die_usage("--by %s needs a command, without -a, -p, -t or -C",
-			  grouping_names[options->by]);
+		die_usage("--by %s needs a command, without -a, -p, -t%s",
+			  grouping_names[options->by], options->filter ? ", -C, -G or -u" : " or -C");
 	if (options->window_ns && (!options->passes || options_have_command(options)))
 		die_usage("--window needs --passes, and no command: a command sets the length");
 	if (options->repeats > 1 && options->interval_ns)
@@ -215,5 +247,6 @@ void count_options_free(struct count_options *options)
 	g_free(options->metrics);
 	g_free(options->allowed);
 	g_free(options->ids);
+	filter_free(options->filter);
 	g_free(options->cpus);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "count/calibration.h"
+#include "count/filter.h"
 #include "count/session.h"
 #include "table/cost.h"
 #include "table/index.h"
@@ -23,8 +24,15 @@ struct builder {
 	int preemptions;
 	GHashTable *by_serial, *by_pid; /* the latest task row with each */
 	GHashTable *active;		/* the pids of processes that ran */
+	GHashTable *by_place;		/* the row of each cgroup or user, by its name or uid */
+	size_t by_class[NR_INTERRUPT_CLASSES]; /* rows for what hit the chosen tasks */
+	/* Adds, where several of the module's rows may make one. */
+	void (*put)(struct table *table, size_t row, int column, uint64_t value);
+	enum row_kind work;		/* what tasks and groups become */
 	bool by_cpu;
-	bool has_stretch_missing;
+	bool everything;		/* the snapshot has all tasks, and not only named ones */
+	bool has_work, has_untracked, has_stretch_missing;
+	bool lacks_tasks; /* nothing tells which cgroup, user or name they had */
 };
 
 /* One index serves for both lists of classes. */
@@ -112,35 +120,65 @@ static bool is_needless(const struct builder *builder, const struct taskpmu_row 
 	       (task->tid != task->pid || index_get(builder->active, task->pid) == NO_ROW);
 }
 
+static bool is_chosen(const struct builder *builder, const struct taskpmu_row *row)
+{
+	const struct filter *filter = builder->source->options->filter;
+
+	if (!builder->source->chooses)
+		return true;
+	return (row->cgroup || builder->work != ROW_CGROUP) && (!filter || filter_keeps(filter, row));
+}
+
 static void find_active_processes(struct builder *builder)
 {
 	for (size_t i = 0; i < builder->snapshot->nr_rows; i++) {
 		const struct taskpmu_row *row = builder->snapshot->rows[i];
 
-		if (row->kind == TASKPMU_KIND_TASK && row->pid > 0 && !did_not_run(row))
+		if (row->kind == TASKPMU_KIND_TASK && row->pid > 0 && !did_not_run(row) &&
+		    is_chosen(builder, row))
 			index_put(builder->active, row->pid, i);
 	}
+}
+
+static enum row_kind work_kind(const struct count_options *options,
+			       const struct taskpmu_snapshot *snapshot)
+{
+	if (!snapshot->grouped)
+		return options->by == BY_CGROUP ? ROW_CGROUP :
+		       options->by == BY_USER	? ROW_USER :
+						  ROW_TASK;
+	return snapshot->by == TASKPMU_BY_CGROUP ? ROW_CGROUP :
+	       snapshot->by == TASKPMU_BY_USER	 ? ROW_USER :
+						   ROW_NAME;
+}
+
+static bool is_work(const struct taskpmu_row *row)
+{
+	return row->kind == TASKPMU_KIND_TASK || row->kind == TASKPMU_KIND_GROUP;
+}
+
+static bool is_listed(const struct builder *builder, const struct taskpmu_row *work)
+{
+	if (builder->by_cpu || !is_chosen(builder, work))
+		return false;
+	if (!builder->everything || builder->source->options->keep_idle)
+		return true;
+	return builder->work == ROW_TASK ? !is_needless(builder, work) : !did_not_run(work);
 }
 
 /* The kind of table row that @row becomes, or NR_ROW_KINDS if it is left out. */
 static enum row_kind kind_of(const struct builder *builder, const struct taskpmu_row *row)
 {
-	const struct count_options *options = builder->source->options;
-	bool everything = options_scope(options) == SCOPE_SYSTEM;
-
 	switch (row->kind) {
 	case TASKPMU_KIND_TASK:
-		if (builder->by_cpu)
-			return NR_ROW_KINDS;
-		return everything && !options->keep_idle && is_needless(builder, row) ?
-			       NR_ROW_KINDS :
-			       ROW_TASK;
+	case TASKPMU_KIND_GROUP:
+		return is_listed(builder, row) ? builder->work : NR_ROW_KINDS;
 	case TASKPMU_KIND_DROPPED:
 		return builder->by_cpu ? NR_ROW_KINDS : ROW_OVERFLOW;
 	case TASKPMU_KIND_CPU_TASKS:
 		return builder->by_cpu ? ROW_TASK : NR_ROW_KINDS;
 	}
-	if (is_blank(row))
+	if (is_blank(row) || builder->source->chooses)
 		return NR_ROW_KINDS;
 	switch (row->kind) {
 	case TASKPMU_KIND_IRQ:
@@ -154,13 +192,13 @@ static enum row_kind kind_of(const struct builder *builder, const struct taskpmu
 	case TASKPMU_KIND_IDLE:
 		return ROW_IDLE;
 	case TASKPMU_KIND_UNTRACKED:
-		return everything || builder->snapshot->nr_untracked ? ROW_OVERFLOW : NR_ROW_KINDS;
+		return builder->everything || builder->snapshot->nr_untracked ? ROW_OVERFLOW : NR_ROW_KINDS;
 	default:
 		return NR_ROW_KINDS;
 	}
 }
 
-static const char *name_of(const struct taskpmu_row *row)
+static const char *name_of(const struct builder *builder, const struct taskpmu_row *row)
 {
 	static const char *const names[] = {
 		[TASKPMU_KIND_IRQ] = "unnamed",	    [TASKPMU_KIND_NMI] = "NMI",
@@ -168,8 +206,10 @@ static const char *name_of(const struct taskpmu_row *row)
 		[TASKPMU_KIND_DROPPED] = "dropped",
 	};
 
-	if (*row->name || row->kind == TASKPMU_KIND_TASK)
+	if (*row->name || is_work(row))
 		return row->name;
+	if (row->kind == TASKPMU_KIND_DROPPED && builder->snapshot->grouped)
+		return "other";
 	return row->kind < ARRAY_SIZE(names) ? names[row->kind] : NULL;
 }
 
@@ -194,11 +234,15 @@ static void identify_task(struct builder *builder, size_t index, const struct ta
 {
 	struct row *row = &builder->table->rows[index];
 
+	row->id = from->id;
 	row->parent = from->parent;
 	row->pid = from->pid;
 	row->tid = from->tid;
 	row->ppid = from->ppid;
 	row->state = from->state == TASKPMU_STATE_EXITED ? STATE_EXITED : STATE_LIVE;
+	/* It lives on, but not among the chosen. */
+	if (row->state == STATE_LIVE && !is_chosen(builder, from))
+		row->state = STATE_NA;
 	row->process = process_of(builder, row);
 	index_put(builder->by_serial, row->id, index);
 	if (row->pid != ID_NA)
@@ -213,90 +257,271 @@ static void set_hits(struct builder *builder, size_t row, const struct taskpmu_r
 		const struct taskpmu_tally *hit = &from->hit[i];
 
 		table_add(table, row, COL_INTERRUPTS, hit->calls);
-		table_set(table, row, builder->calls.hit[i], hit->calls);
-		table_set(table, row, builder->time.hit[i], hit->time_ns);
+		builder->put(table, row, builder->calls.hit[i], hit->calls);
+		builder->put(table, row, builder->time.hit[i], hit->time_ns);
 		for (uint32_t event = 0; event < from->nr_counts; event++)
-			table_set(table, row, builder->events[event].hit[i], hit->count[event]);
+			builder->put(table, row, builder->events[event].hit[i], hit->count[event]);
 	}
 }
 
-static void add_row(struct builder *builder, enum row_kind kind, const struct taskpmu_row *from)
+static void put_tally(struct builder *builder, size_t row, const struct taskpmu_tally *tally)
 {
 	struct table *table = builder->table;
-	size_t index = table_add_row(table, kind, name_of(from));
-	struct row *row = &table->rows[index];
+
+	if (tally->gap)
+		table->rows[row].flags |= FLAG_GAP;
+	if (tally->partial & builder->source->partial_events)
+		table->rows[row].flags |= FLAG_PARTIAL;
+	builder->put(table, row, COL_TIME_NS, tally->time_ns);
+	for (uint32_t event = 0; event < builder->snapshot->nr_events; event++)
+		builder->put(table, row, builder->events[event].own, tally->count[event]);
+	if (row_kind_is_interrupt(table->rows[row].kind))
+		builder->put(table, row, COL_INTERRUPTS, tally->calls);
+}
+
+static void put_counts(struct builder *builder, size_t row, const struct taskpmu_row *from)
+{
+	struct table *table = builder->table;
+
+	if (from->flags & TASKPMU_ROW_STALE)
+		table->rows[row].flags |= FLAG_STALE;
+	put_tally(builder, row, &from->own);
+	if (row_kind_is_interrupt(table->rows[row].kind) || builder->by_cpu)
+		return;
+	builder->put(table, row, COL_SWITCHES, from->own.calls);
+	builder->put(table, row, COL_FAULTS, from->faults);
+	set_hits(builder, row, from);
+	if (is_work(from) && builder->source->calibration)
+		builder->put(table, row, builder->preemptions, from->preemptions);
+}
+
+/* The module knows by source only what hit all tasks, so the chosen ones get a row per class. */
+static void add_classes(struct builder *builder, const struct taskpmu_row *from)
+{
+	static const enum row_kind kinds[] = { ROW_IRQ, ROW_SOFTIRQ, ROW_NMI };
+	static const char *const names[] = { "interrupts", "softirqs", "NMI" };
+
+	for (int i = 0; i < NR_INTERRUPT_CLASSES; i++) {
+		size_t *row = &builder->by_class[i];
+
+		if (!from->hit[i].calls && !from->hit[i].time_ns)
+			continue;
+		if (*row == NO_ROW)
+			*row = table_add_row(builder->table, kinds[i], names[i]);
+		put_tally(builder, *row, &from->hit[i]);
+		if (from->flags & TASKPMU_ROW_STALE)
+			builder->table->rows[*row].flags |= FLAG_STALE;
+	}
+}
+
+/* The table's texts are unique, so an address stands for a path. */
+static size_t place_row(struct builder *builder, const struct taskpmu_row *from)
+{
+	struct table *table = builder->table;
+	bool by_user = builder->work == ROW_USER;
+	const char *path = by_user ? NULL : table_intern(table, from->cgroup);
+	uint64_t key = by_user ? from->uid : (uintptr_t)path;
+	size_t row = index_get(builder->by_place, key);
+
+	if (row != NO_ROW)
+		return row;
+	row = table_add_row(table, builder->work, path);
+	index_put(builder->by_place, key, row);
+	if (by_user && from->uid != TASKPMU_NO_UID) {
+		g_autofree char *name = user_name(from->uid);
+
+		table->rows[row].id = from->uid;
+		table->rows[row].name = table_intern(table, name);
+	}
+	return row;
+}
+
+/* The parts of a task follow each other, and the last says what became of it. */
+static size_t task_row(struct builder *builder, size_t part)
+{
+	const struct taskpmu_snapshot *snapshot = builder->snapshot;
+	struct taskpmu_row *const *rows = snapshot->rows;
+	struct table *table = builder->table;
+	size_t row = builder->source->chooses ? index_get(builder->by_serial, rows[part]->id) :
+						NO_ROW;
+
+	if (row != NO_ROW)
+		return row;
+	while (rows[part]->state == TASKPMU_STATE_MOVED && part + 1 < snapshot->nr_rows &&
+	       rows[part + 1]->kind == TASKPMU_KIND_TASK && rows[part + 1]->id == rows[part]->id)
+		part++;
+	row = table_add_row(table, ROW_TASK, rows[part]->name);
+	identify_task(builder, row, rows[part]);
+	return row;
+}
+
+static void add_work(struct builder *builder, size_t index)
+{
+	const struct taskpmu_row *from = builder->snapshot->rows[index];
+	size_t row;
+
+	if (builder->work == ROW_TASK)
+		row = task_row(builder, index);
+	else if (builder->work == ROW_NAME)
+		row = table_add_row(builder->table, ROW_NAME, from->name);
+	else
+		row = place_row(builder, from);
+	put_counts(builder, row, from);
+	if (builder->source->chooses)
+		add_classes(builder, from);
+	builder->has_work = true;
+}
+
+/* Where none of the chosen tasks ran, the counts are 0 and not unknown. */
+static void add_zeroes(struct builder *builder)
+{
+	const struct filter *filter = builder->source->options->filter;
+	uint64_t zeroes[TASKPMU_MAX_EVENTS] = {};
+	struct taskpmu_row none = {
+		.nr_counts = builder->snapshot->nr_events,
+		.faults = builder->source->set->nr_cpus ? TASKPMU_NONE : 0,
+		.own.count = zeroes,
+	};
+
+	for (int i = 0; i < NR_INTERRUPT_CLASSES; i++)
+		none.hit[i].count = zeroes;
+	for (size_t i = 0; filter && builder->work == ROW_CGROUP && i < filter->paths->len; i++) {
+		none.cgroup = filter->paths->pdata[i];
+		put_counts(builder, place_row(builder, &none), &none);
+	}
+	for (size_t i = 0; filter && builder->work == ROW_USER && i < filter->uids->len; i++) {
+		none.uid = g_array_index(filter->uids, uint32_t, i);
+		put_counts(builder, place_row(builder, &none), &none);
+	}
+	if (!g_hash_table_size(builder->by_place))
+		put_counts(builder, table_add_row(builder->table, ROW_TOTAL, NULL), &none);
+}
+
+/* A row of NA, so that every total is flagged. */
+static void add_missing(struct builder *builder, const char *name)
+{
+	size_t row = table_add_row(builder->table, ROW_OVERFLOW, name);
+
+	builder->table->rows[row].flags = FLAG_PARTIAL;
+	builder->lacks_tasks = true;
+}
+
+static void add_bucket(struct builder *builder, enum row_kind kind, const struct taskpmu_row *from)
+{
+	size_t index = table_add_row(builder->table, kind, name_of(builder, from));
+	struct row *row = &builder->table->rows[index];
+	bool is_dropped = from->kind == TASKPMU_KIND_DROPPED;
 
 	row->cpu = from->cpu;
-	row->flags = (from->own.gap ? FLAG_GAP : 0) |
-		     (from->own.partial & builder->source->partial_events ? FLAG_PARTIAL : 0) |
-		     (from->flags & TASKPMU_ROW_STALE ? FLAG_STALE : 0) |
-		     (kind == ROW_OVERFLOW ? FLAG_OVERFLOW : 0);
-	if (from->kind == TASKPMU_KIND_DROPPED && from->id == TASKPMU_NONE) {
-		row->flags |= FLAG_PARTIAL;
-		return;
-	}
 	if (kind != ROW_OVERFLOW)
 		row->id = from->id;
-	if (from->kind == TASKPMU_KIND_TASK)
-		identify_task(builder, index, from);
-
-	table_set(table, index, COL_TIME_NS, from->own.time_ns);
-	for (uint32_t event = 0; event < from->nr_counts; event++)
-		table_set(table, index, builder->events[event].own, from->own.count[event]);
-	if (row_kind_is_interrupt(kind)) {
-		table_set(table, index, COL_INTERRUPTS, from->own.calls);
-	} else if (!builder->by_cpu) {
-		table_set(table, index, COL_SWITCHES, from->own.calls);
-		table_set(table, index, COL_FAULTS, from->faults);
-		set_hits(builder, index, from);
-		if (from->kind == TASKPMU_KIND_TASK && builder->source->calibration)
-			table_set(table, index, builder->preemptions, from->preemptions);
-	}
+	else
+		row->flags = FLAG_OVERFLOW;
+	/* The module itself flags the groups that may lack what found no room. */
+	builder->lacks_tasks |= kind == ROW_OVERFLOW && !(is_dropped && builder->snapshot->grouped);
+	/* The counts of dropped tasks may be a neighbour's. */
+	if (is_dropped && (from->id == TASKPMU_NONE || builder->source->chooses))
+		row->flags |= FLAG_PARTIAL;
+	else
+		put_counts(builder, index, from);
 }
 
 static void note_dropped(const struct builder *builder, const struct taskpmu_row *row)
 {
-	if (row->id == TASKPMU_NONE)
+	bool privileged = builder->source->set->privileged, chooses = builder->source->chooses;
+	const char *fate = chooses ? "may be missing" : "are summed in the row 'dropped'";
+	struct table *table = builder->table;
+
+	if (builder->snapshot->grouped)
 		table_note(
-			builder->table,
-			"exited tasks may be missing: the module had no room for them, or cannot tell that they were in this user namespace");
+			table,
+			"the module had no room for further %ss, so their counts %s; raise " PARAMETERS
+			"max_groups, then start the set again",
+			row_kind_names[builder->work],
+			chooses ? "may be missing" : "are summed in the row 'other'");
+	else if (row->id == TASKPMU_NONE)
+		table_note(
+			table,
+			"exited tasks may be missing: the module retains only the newest, or cannot tell that they were in this user namespace");
+	else if (builder->snapshot->retains)
+		table_note(
+			table,
+			"the module retains only the newest exited tasks, and %" PRIu64
+			" older ones %s; the totals by name, user and cgroup still have them",
+			row->id, fate);
 	else
-		table_note(
-			builder->table,
-			"%" PRIu64
-			" exited tasks did not fit %s, and are summed in the row 'dropped'; %s " PARAMETERS
-			"max_exited, then start the set again",
-			row->id,
-			builder->source->set->privileged ?
-				"the module's queue" :
-				"an ordinary user's quota, an eighth of the module's queue",
-			builder->source->set->privileged ? "raise" : "have an administrator raise");
+		table_note(table,
+			   "%" PRIu64 " exited tasks did not fit %s, and %s; %s " PARAMETERS
+			   "max_exited, then start the set again",
+			   row->id,
+			   privileged ? "the module's queue" :
+					"an ordinary user's quota, an eighth of the module's queue",
+			   fate, privileged ? "raise" : "have an administrator raise");
 }
 
-/* A row of NA, so that every total is flagged. */
-static void add_missing(struct table *table, const char *name)
+static void add_rows(struct builder *builder)
 {
-	size_t row = table_add_row(table, ROW_OVERFLOW, name);
+	for (size_t i = 0; i < builder->snapshot->nr_rows; i++) {
+		const struct taskpmu_row *row = builder->snapshot->rows[i];
+		enum row_kind kind = kind_of(builder, row);
 
-	table->rows[row].flags = FLAG_PARTIAL;
+		builder->has_untracked |= row->kind == TASKPMU_KIND_UNTRACKED && !is_blank(row);
+		if (kind == NR_ROW_KINDS)
+			continue;
+		if (is_work(row))
+			add_work(builder, i);
+		else
+			add_bucket(builder, kind, row);
+		if (row->kind == TASKPMU_KIND_DROPPED)
+			note_dropped(builder, row);
+		if (row->own.partial & TASKPMU_GAP_TIME && !builder->snapshot->grouped)
+			builder->has_stretch_missing = true;
+	}
+	if (builder->source->chooses && !builder->has_work)
+		add_zeroes(builder);
 }
 
-static void note_omissions(const struct builder *builder)
+/* Rows by cgroup, user or name that may lack some work, or have another's. */
+static void flag_doubtful(const struct builder *builder)
+{
+	const struct rows_source *source = builder->source;
+	bool matters = source->chooses ||
+		       (source->options->by != BY_TOTAL && source->options->by != BY_CPU);
+	bool unsplit = matters && builder->snapshot->nr_unsplit;
+	struct table *table = builder->table;
+
+	if (unsplit)
+		table_note(
+			table,
+			"the module missed or forgot the moment when a task changed its cgroup, user or name, so work may be in the wrong row");
+	for (size_t i = 0; (unsplit || builder->lacks_tasks) && i < table->nr_rows; i++) {
+		struct row *row = &table->rows[i];
+
+		if (unsplit && (source->chooses || row->kind == builder->work))
+			row->flags |= FLAG_GAP;
+		if (matters && builder->lacks_tasks && row->kind == builder->work &&
+		    row->kind != ROW_TASK)
+			row->flags |= FLAG_PARTIAL;
+	}
+}
+
+static void note_omissions(struct builder *builder)
 {
 	const struct taskpmu_snapshot *snapshot = builder->snapshot;
 	const struct taskpmu_info *set = builder->source->set;
 	struct table *table = builder->table;
+	bool chooses = builder->source->chooses;
 
-	if (snapshot->nr_untracked) {
+	if (snapshot->nr_untracked && (!chooses || !set->privileged || builder->has_untracked)) {
 		table_note(table, "%" PRIu64 " tasks found no record%s", snapshot->nr_untracked,
-			   set->privileged ?
+			   set->privileged && !chooses ?
 				   ": the rows 'untracked' sum all such tasks of the machine" :
 				   ", and are missing");
 		if (snapshot->untracked_cause)
 			table_note(table, "%s; %s", snapshot->untracked_cause,
 				   snapshot->untracked_fix);
 		if (builder->source->scope != SCOPE_SYSTEM)
-			add_missing(table, "untracked");
+			add_missing(builder, "untracked");
 	}
 	if (snapshot->nr_withheld) {
 		table_note(
@@ -305,10 +530,10 @@ static void note_omissions(const struct builder *builder)
 			" setuid, privileged or non-dumpable %s missing: counting such programs needs root",
 			snapshot->nr_withheld,
 			snapshot->nr_withheld == 1 ? "task is" : "tasks are");
-		add_missing(table, "withheld");
+		add_missing(builder, "withheld");
 	}
 	if (builder->source->lacks_children)
-		add_missing(table, "children");
+		add_missing(builder, "children");
 	if (builder->has_stretch_missing)
 		table_note(
 			table,
@@ -353,25 +578,23 @@ struct table *rows_table(const struct rows_source *source, const struct taskpmu_
 	builder.by_serial = index_new();
 	builder.by_pid = index_new();
 	builder.active = index_new();
+	builder.by_place = index_new();
+	for (int i = 0; i < NR_INTERRUPT_CLASSES; i++)
+		builder.by_class[i] = NO_ROW;
+	builder.put = options_split_flag(source->options) ? table_add : table_set;
+	builder.work = work_kind(source->options, snapshot);
 	builder.by_cpu = source->options->by == BY_CPU;
+	builder.everything = source->chooses || options_scope(source->options) == SCOPE_SYSTEM;
 	builder.table->meta.scope = source->scope;
 	add_columns(&builder);
 	find_active_processes(&builder);
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct taskpmu_row *row = snapshot->rows[i];
-		enum row_kind kind = kind_of(&builder, row);
-
-		if (kind == NR_ROW_KINDS)
-			continue;
-		add_row(&builder, kind, row);
-		if (row->kind == TASKPMU_KIND_DROPPED)
-			note_dropped(&builder, row);
-		builder.has_stretch_missing |= row->own.partial & TASKPMU_GAP_TIME;
-	}
+	add_rows(&builder);
 	g_hash_table_unref(builder.by_serial);
 	g_hash_table_unref(builder.by_pid);
 	g_hash_table_unref(builder.active);
+	g_hash_table_unref(builder.by_place);
 	note_omissions(&builder);
+	flag_doubtful(&builder);
 	/* A CPU's row holds both its tasks and its interrupts, so there is nothing to move. */
 	if (source->calibration && !builder.by_cpu)
 		calibration_apply(source->calibration, source->set, builder.table);

@@ -4,9 +4,12 @@
 #include <poll.h>
 #include <sched.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "count/calibration.h"
+#include "count/cgroups.h"
 #include "count/child.h"
+#include "count/filter.h"
 #include "count/input.h"
 #include "count/session.h"
 #include "count/signals.h"
@@ -67,6 +70,9 @@ static enum table_scope permitted_scope(const struct count_options *options,
 {
 	enum table_scope scope = options_scope(options);
 
+	if (options->filter && !set->privileged && !filter_has_user(options->filter, getuid()))
+		die("run as root, or with CAP_PERFMON",
+		    "no permission to count another user: a shared set shows only your own tasks");
 	if (scope != SCOPE_SYSTEM || set->privileged)
 		return scope;
 	if (!options->or_own || options->by == BY_CPU)
@@ -85,6 +91,12 @@ static struct count *new_count(const struct count_options *options,
 	count->source = (struct rows_source){ options, set, selection->machine };
 	count->source.partial_events = selection_partial_events(selection, set);
 	count->source.scope = permitted_scope(options, set);
+	count->source.chooses = options->filter;
+	if (count->source.scope == SCOPE_SYSTEM && options->by == BY_CGROUP &&
+	    cgroups_are_confined()) {
+		count->source.scope = SCOPE_TASKS;
+		count->source.chooses = true;
+	}
 	if (options->correct) {
 		g_free(calibration_obtain(&count->calibration, handle, false));
 		count->source.calibration = &count->calibration;
@@ -115,6 +127,8 @@ struct count *session_begin(const struct count_options *options, const struct se
 			options->attach(options->context, count->child.pid);
 	}
 	count->last = dump(handle, options, 0);
+	if (options->filter)
+		filter_resolve(options->filter, count->last);
 	targets_find_omitted(&count->targets, count->last);
 	if (count->source.scope == SCOPE_COMMAND)
 		keep_untracked(count->last);
@@ -240,6 +254,11 @@ static struct table *table_of(struct count *count, const struct taskpmu_snapshot
 	if (source->calibration)
 		calibration_check(source->calibration, count->handle, table);
 	targets_note(&count->targets, table);
+	if (source->options->filter)
+		filter_note(source->options->filter, table);
+	if (options_split_flag(source->options) && !source->set->privileged &&
+	    source->scope == SCOPE_TASKS && !source->options->nr_ids)
+		table_note(table, "only your own tasks are counted; those of others need root");
 	return table;
 }
 
@@ -259,7 +278,8 @@ static bool has_failed(struct child *child)
 struct table *count_read(struct count *count)
 {
 	uint64_t now = count->ended_ns ? count->ended_ns : count_now();
-	bool await_exits = count->ended_ns && count->source.scope != SCOPE_SYSTEM;
+	bool await_exits = count->ended_ns && count->source.scope != SCOPE_SYSTEM &&
+			   !count->source.chooses;
 	struct taskpmu_snapshot *next, *window;
 	struct table *table;
 
@@ -322,6 +342,44 @@ struct table *session_run(struct count *count, uint64_t limit_ns, bool *ended)
 	return table;
 }
 
+/* Whether the module's totals by group hold all that @options need, and which ones do. */
+static bool choose_groups(const struct count_options *options, enum taskpmu_by *by)
+{
+	bool cgroups = options->by == BY_CGROUP || (options->filter && options->filter->words->len);
+	bool users = options->by == BY_USER || (options->filter && options->filter->uids->len);
+
+	*by = cgroups ? TASKPMU_BY_CGROUP : TASKPMU_BY_USER;
+	if (options->by == BY_THREAD || options->by == BY_PROCESS)
+		return false;
+	if (cgroups || users)
+		return cgroups != users && options->by != BY_NAME;
+	if (options->by == BY_NAME)
+		*by = options->monotonic ? TASKPMU_BY_PAST_NAME : TASKPMU_BY_NAME;
+	/* A correction is rounded, and limited, for each task. */
+	return !options->correct || options->by == BY_CPU;
+}
+
+static struct taskpmu_snapshot *dump_totals(struct taskpmu *handle,
+					    const struct count_options *options)
+{
+	const struct taskpmu_info *set = taskpmu_joined(handle);
+	struct taskpmu_snapshot *snapshot;
+	enum taskpmu_by by;
+	bool grouped = choose_groups(options, &by);
+
+	if (options->monotonic && !set->privileged)
+		die("run as root, or with CAP_PERFMON",
+		    "no permission to read the totals that never go back");
+	if (options->monotonic && (!grouped || options->correct))
+		die("leave out --correct, and use -G only with --by cgroup and -u with --by user",
+		    "these totals could go back as old tasks are forgotten");
+	if (!options->monotonic && (!grouped || !set->privileged || !set->max_groups))
+		return dump(handle, options, TASKPMU_DUMP_SETTLE | TASKPMU_DUMP_SINCE_KEEP);
+	if (taskpmu_dump_groups(handle, by, options->no_ipi ? TASKPMU_DUMP_NO_IPI : 0, &snapshot))
+		count_die(handle);
+	return snapshot;
+}
+
 struct table *session_totals(const struct count_options *options)
 {
 	struct count_options totals = *options;
@@ -331,14 +389,16 @@ struct table *session_totals(const struct count_options *options)
 	struct count *count;
 	struct table *table;
 
-	if (taskpmu_start(handle, NULL, 0, NULL, 0, TASKPMU_START_JOIN))
+	if (taskpmu_start(handle, NULL, 0, NULL, 0, TASKPMU_START_JOIN | options_split_flag(options)))
 		count_die(handle);
 	if (!taskpmu_joined(handle)->kept)
 		die("count beside it with 'taskpmu stat -a', or keep it with 'taskpmu start'",
 		    "the running counter set was not begun by 'taskpmu start', and keeps no totals");
 	totals.all = totals.or_own = totals.keep_idle = true;
 	count = new_count(&totals, selection, handle);
-	count->last = dump(handle, options, TASKPMU_DUMP_SETTLE | TASKPMU_DUMP_SINCE_KEEP);
+	count->last = dump_totals(handle, options);
+	if (options->filter)
+		filter_resolve(options->filter, count->last);
 	table = table_of(count, count->last);
 	table->meta.wall_ns = count->last->end_ns - count->last->start_ns;
 	table->meta.started -= (time_t)(table->meta.wall_ns / NS_PER_SECOND);

@@ -9,6 +9,10 @@
 /* options.c */
 bool options_have_command(const struct count_options *options);
 enum table_scope options_scope(const struct count_options *options);
+/* TASKPMU_START_SPLIT, if cgroups or users matter. */
+unsigned int options_split_flag(const struct count_options *options);
+/* The part of count_options_check() that concerns them. */
+void options_check_places(const struct count_options *options);
 /* How long one pass lasts; COUNT_FOREVER if a command decides. */
 uint64_t options_window(const struct count_options *options);
 
@@ -48,6 +52,7 @@ struct rows_source {
 	const struct calibration *calibration; /* NULL for raw counts */
 	enum table_scope scope;
 	uint32_t partial_events; /* those that flag a row which ran on a CPU without them */
+	bool chooses;		 /* of all tasks, only those of the filter or our cgroup namespace count */
 	bool lacks_children;	 /* some that --children asked for */
 };
 
@@ -72,7 +77,7 @@ uint64_t session_read_ns(const struct count *count);
 void session_abandon(struct count *count);
 /* Counts for @limit_ns, unless it has *@ended before, and frees @count. */
 struct table *session_run(struct count *count, uint64_t limit_ns, bool *ended);
-/* The totals of the kept set. Reads @by, @no_ipi and @correct. */
+/* The totals of the kept set. Reads @by, @filter, @monotonic, @no_ipi and @correct. */
 struct table *session_totals(const struct count_options *options);
 
 /* passes.c: a new table of the first @count of @plan's passes, which is at least one. */

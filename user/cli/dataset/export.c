@@ -97,6 +97,8 @@ static void export_run(struct joined *joined, const struct dataset_run *run)
 {
 	g_autoptr(table_t) table = dataset_read(run);
 
+	if (!table_check_grouping(table, joined->by, run->folder))
+		exit(diag_failure_status());
 	if (joined->output->trials)
 		table->meta.trials = joined->output->trials;
 	if (joined->output->format == &json_format)

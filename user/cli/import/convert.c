@@ -13,8 +13,9 @@ int import_convert(const char *path, struct import_options *options, struct outp
 	output_open(output);
 	options->by = output->by;
 	table = import_path(path, options, &error);
-	if (!table) {
+	if (!table)
 		import_complain(path, &error);
+	if (!table || !table_check_grouping(table, output->by, path)) {
 		output_discard(output);
 		return EXIT_USAGE;
 	}

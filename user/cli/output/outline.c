@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "output/outline.h"
 #include "table/group.h"
 #include "table/index.h"
 
 #define NAME_WIDTH     40
+#define PATH_WIDTH     100
 #define DEPTH_LIMIT    10
 #define INTERRUPT_ROWS 10
 
@@ -100,6 +102,8 @@ static char *label_of(const struct row *row)
 
 	if (row->kind == ROW_CPU && row->cpu != ID_NA)
 		return g_strdup_printf("CPU %d", row->cpu);
+	if (!row->name && row_kind_is_place(row->kind))
+		return g_strdup("(outside this namespace)");
 	if (!row->name)
 		return g_strdup(row_kind_names[row->kind]);
 	name = text_display(row->name, NAME_WIDTH);
@@ -112,6 +116,8 @@ static char *id_of(const struct row *row)
 
 	if (row->kind == ROW_IRQ && row->id != COUNT_NA)
 		return g_strdup_printf("irq %" PRIu64, row->id);
+	if (row->kind == ROW_USER && row->id != COUNT_NA)
+		return g_strdup_printf("%" PRIu64, row->id);
 	if (row_kind_is_interrupt(row->kind))
 		return g_strdup(row->kind == ROW_SOFTIRQ ? "soft" : row_kind_names[row->kind]);
 	return id == ID_NA ? NULL : g_strdup_printf("%d", id);
@@ -237,11 +243,124 @@ static void add_tree(struct section *section)
 		hang(section->outline, nodes, stack, section->rows[i]);
 }
 
+/* Some of a section's rows. */
+static struct section slice(const struct section *section, size_t first, size_t count)
+{
+	return (struct section){ section->outline, section->from, section->rows + first, count };
+}
+
+static const char *path_at(const struct section *section, size_t i)
+{
+	return section->from->rows[section->rows[i]].name;
+}
+
+/* With the slash before all other bytes, a cgroup is followed by those below it. */
+static int by_path(const void *left, const void *right, void *table)
+{
+	const struct row *rows = ((const struct table *)table)->rows;
+	const unsigned char *a = (const unsigned char *)rows[*(const size_t *)left].name;
+	const unsigned char *b = (const unsigned char *)rows[*(const size_t *)right].name;
+
+	while (*a && *a == *b)
+		a++, b++;
+	return COMPARE(*a == '/' ? 1 : 2 * *a, *b == '/' ? 1 : 2 * *b);
+}
+
+static bool shares_start(const char *path, const char *other, size_t length)
+{
+	return !strncmp(path, other, length) && (!other[length] || other[length] == '/');
+}
+
+/* Hangs the sorted rows of @tree, whose paths agree for @length bytes, from the last line. */
+static void add_branches(const struct section *tree, const bool *shown, size_t length, size_t depth)
+{
+	size_t line = tree->outline->lines->len - 1, next = 0;
+	g_autofree size_t *hidden = g_new(size_t, tree->count);
+	struct section rest = { tree->outline, tree->from, hidden };
+
+	while (next < tree->count && strlen(path_at(tree, next)) <= MAX(length, 1))
+		next++;
+	if (next && next < tree->count) {
+		struct section own = slice(tree, 0, next);
+
+		add_sum(&own, 0, "(itself)")->parent = line;
+	}
+	while (next < tree->count) {
+		const char *path = path_at(tree, next), *name = path + length + 1;
+		size_t end = depth < DEPTH_LIMIT ? length + 1 + strcspn(name, "/") : strlen(path);
+		g_autofree char *text = g_strndup(name, end - length - 1);
+		g_autofree char *label = text_display(text, PATH_WIDTH);
+		struct section branch = slice(tree, next, 0);
+		bool listed = false;
+
+		do
+			listed |= shown[branch.rows[branch.count++]];
+		while (++next < tree->count && depth < DEPTH_LIMIT &&
+		       shares_start(path, path_at(tree, next), end));
+		if (listed) {
+			add_sum(&branch, 0, label)->parent = line;
+			add_branches(&branch, shown, end, depth + 1);
+		}
+		for (size_t i = 0; !listed && i < branch.count; i++)
+			hidden[rest.count++] = branch.rows[i];
+	}
+	add_rest(&rest);
+	if (rest.count)
+		outline_line(tree->outline, tree->outline->lines->len - 1)->parent = line;
+}
+
+/* The length of the deepest path that all sorted rows of @tree are in; 0 for the root. */
+static size_t common_length(const struct section *tree)
+{
+	const char *first = path_at(tree, 0), *last = path_at(tree, tree->count - 1);
+	size_t length = 0;
+
+	while (first[length] && first[length] == last[length])
+		length++;
+	while (length && !(shares_start(first, first, length) && shares_start(first, last, length)))
+		length--;
+	return length > 1 ? length : 0;
+}
+
+/* Each line of the tree sums all below it. Rows that have no path follow it. */
+static void add_cgroups(const struct section *section)
+{
+	g_autofree bool *shown = g_new0(bool, section->from->nr_rows);
+	g_autofree size_t *paths = g_new(size_t, section->count);
+	g_autofree size_t *strays = g_new(size_t, section->count);
+	struct section tree = { section->outline, section->from, paths };
+	struct section others = { section->outline, section->from, strays };
+
+	for (size_t i = 0; i < section->count; i++) {
+		const struct row *row = &section->from->rows[section->rows[i]];
+
+		shown[section->rows[i]] = i < section->shown;
+		if (row->kind == ROW_CGROUP && row->name && *row->name == '/') {
+			paths[tree.count++] = section->rows[i];
+			continue;
+		}
+		strays[others.count++] = section->rows[i];
+		others.shown += i < section->shown;
+	}
+	qsort_r(paths, tree.count, sizeof(*paths), by_path, (void *)section->from);
+	if (tree.count) {
+		size_t length = common_length(&tree);
+		g_autofree char *top = g_strndup(path_at(&tree, 0), MAX(length, 1));
+		g_autofree char *label = text_display(top, PATH_WIDTH);
+
+		add_sum(&tree, 0, label);
+		add_branches(&tree, shown, length, 1);
+	}
+	add_rows(&others);
+	add_rest(&others);
+}
+
 static const char *heading_of(enum row_kind kind)
 {
 	static const char *const headings[NR_ROW_KINDS] = {
 		[ROW_PROCESS] = "PROCESS", [ROW_NAME] = "NAME",		[ROW_CPU] = "CPU",
-		[ROW_REGION] = "REGION",   [ROW_FUNCTION] = "FUNCTION",
+		[ROW_REGION] = "REGION",   [ROW_FUNCTION] = "FUNCTION", [ROW_CGROUP] = "CGROUP",
+		[ROW_USER] = "USER",
 	};
 
 	return headings[kind] ? headings[kind] : "TASK";
@@ -249,11 +368,19 @@ static const char *heading_of(enum row_kind kind)
 
 static void add_work(struct section *section)
 {
+	static const char *const ids[NR_ROW_KINDS] = {
+		[ROW_TASK] = "TID",
+		[ROW_PROCESS] = "PID",
+		[ROW_USER] = "UID",
+	};
 	enum row_kind kind = section->from->rows[0].kind;
 	bool is_tree = row_kind_is_task(kind);
 
-	add_line(section->outline, NO_ROW, heading_of(kind),
-		 is_tree ? (kind == ROW_TASK ? "TID" : "PID") : NULL);
+	add_line(section->outline, NO_ROW, heading_of(kind), ids[kind]);
+	if (kind == ROW_CGROUP) {
+		add_cgroups(section);
+		return;
+	}
 	if (kind == ROW_CPU) {
 		section->shown = section->count;
 		qsort(section->rows, section->count, sizeof(*section->rows), first_born_first);

@@ -132,8 +132,8 @@ int report_path(struct output *output, const char *path, const struct runs_optio
 	options.import.intervals = true;
 	options.import.functions = true;
 	/* Other groupings wait until each row's percentages have become cycles. */
-	if (output->by == BY_FUNCTION)
-		options.import.by = BY_FUNCTION;
+	if (output->by == BY_FUNCTION || grouping_is_by_place(output->by))
+		options.import.by = output->by;
 	output_open(output);
 	done = runs_load(&runs, path, &options);
 	if (done) {

@@ -5,7 +5,7 @@
 #include "table/index.h"
 
 const char *const grouping_names[NR_GROUPINGS] = {
-	"thread", "process", "name", "total", "cpu", "region", "function",
+	"thread", "process", "name", "total", "cpu", "region", "function", "cgroup", "user",
 };
 
 /* Rows with equal identities and equal key columns become one row. */
@@ -327,7 +327,19 @@ struct table *table_total(const struct table *table)
 	return total;
 }
 
-/* Nothing says which process or name the tasks in an overflow row had, so any may lack some. */
+static bool has_tasks(const struct table *table)
+{
+	for (size_t row = 0; row < table->nr_rows; row++) {
+		if (row_kind_is_task(table->rows[row].kind))
+			return true;
+	}
+	return false;
+}
+
+/*
+ * Nothing says which process or name the tasks in an overflow row had, so any may lack some.
+ * Rows that came grouped have their flags already.
+ */
 static void flag_incomplete(struct table *table)
 {
 	g_autoptr(GHashTable) overflows = index_new();
@@ -345,13 +357,43 @@ static void flag_incomplete(struct table *table)
 	}
 }
 
+/* A run in which nothing ran has such a row in any grouping. */
+static bool is_empty_total(const struct table *table, size_t row)
+{
+	for (int column = 0; column < table->nr_columns; column++) {
+		if (table->columns[column].merge == MERGE_SUM &&
+		    table_get_ratio(table, row, column) > 0)
+			return false;
+	}
+	return table->rows[row].kind == ROW_TOTAL;
+}
+
+bool table_check_grouping(const struct table *table, enum grouping by, const char *origin)
+{
+	enum row_kind wanted = by == BY_CGROUP ? ROW_CGROUP : ROW_USER;
+
+	for (size_t row = 0; grouping_is_by_place(by) && row < table->nr_rows; row++) {
+		enum row_kind kind = table->rows[row].kind;
+
+		if (kind == wanted || row_kind_is_interrupt(kind) || kind == ROW_IDLE ||
+		    kind == ROW_OVERFLOW || is_empty_total(table, row))
+			continue;
+		diag_error("'%s' has no %ss: its rows are of the kind %s", origin,
+			   row_kind_names[wanted], row_kind_names[kind]);
+		diag_fix("give --by %s when you count, with stat, record or dump",
+			 grouping_names[by]);
+		return false;
+	}
+	return true;
+}
+
 struct table *table_group(const struct table *table, enum grouping by)
 {
 	struct table *grouped = by == BY_THREAD ? table_copy(table) : group_rows(table, by, true);
 
 	if (by == BY_PROCESS)
 		link_processes(grouped, table);
-	if (by == BY_PROCESS || by == BY_NAME)
+	if ((by == BY_PROCESS || by == BY_NAME) && has_tasks(table))
 		flag_incomplete(grouped);
 	if (by == BY_CPU)
 		table_sort(grouped);

@@ -13,11 +13,20 @@ enum grouping {
 	BY_CPU,	     /* what the total holds, by the CPU field */
 	BY_REGION,   /* only region rows, by name */
 	BY_FUNCTION, /* only function rows, by name */
+	BY_CGROUP,   /* as BY_NAME, but the source must have made the rows: tasks do not tell */
+	BY_USER,     /* the same */
 	NR_GROUPINGS
 };
 
 extern const char *const grouping_names[NR_GROUPINGS];
 
+static inline bool grouping_is_by_place(enum grouping by)
+{
+	return by == BY_CGROUP || by == BY_USER;
+}
+
+/* Whether @table can be grouped so. If not, says so of @origin, with the fix. */
+bool table_check_grouping(const struct table *table, enum grouping by, const char *origin);
 /* A new table, in order of first appearance. Key columns keep rows apart. */
 struct table *table_group(const struct table *table, enum grouping by);
 /* A new table of exactly one row: the total over all intervals and other keys. */

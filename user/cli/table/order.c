@@ -60,6 +60,8 @@ static int by_identity(const struct table *table, size_t i, size_t j, const void
 		order = COMPARE(rank(a->kind), rank(b->kind));
 	if (!order)
 		order = COMPARE(a->id, b->id);
+	if (!order && a->kind == ROW_CGROUP && b->kind == ROW_CGROUP)
+		order = g_strcmp0(a->name, b->name);
 	return order ?: COMPARE((unsigned int)a->cpu, (unsigned int)b->cpu);
 }
 

@@ -23,6 +23,8 @@ enum row_kind {
 	ROW_TOTAL,
 	ROW_REGION,
 	ROW_FUNCTION,
+	ROW_CGROUP,
+	ROW_USER,
 	NR_ROW_KINDS
 };
 
@@ -60,7 +62,7 @@ enum row_field {
 };
 
 struct row {
-	uint64_t id;	  /* a task's serial, an interrupt's line or vector, or COUNT_NA */
+	uint64_t id;	  /* a task's serial, an interrupt's line or vector, a uid, or COUNT_NA */
 	uint64_t parent;  /* serial of the task that created this one, or COUNT_NA */
 	uint64_t process; /* a serial that all threads of a process share, or COUNT_NA */
 	const char *name; /* raw bytes from table_intern(), or NULL; writers escape them */
@@ -109,6 +111,12 @@ static inline bool row_kind_is_interrupt(enum row_kind kind)
 static inline bool row_kind_is_task(enum row_kind kind)
 {
 	return kind == ROW_TASK || kind == ROW_PROCESS;
+}
+
+/* Where and as whom tasks ran. A task that moves is shared out among such rows. */
+static inline bool row_kind_is_place(enum row_kind kind)
+{
+	return kind == ROW_CGROUP || kind == ROW_USER;
 }
 
 static inline bool row_kind_is_code(enum row_kind kind)

@@ -15,6 +15,7 @@ const char *const top_keys_help =
 	"  /                     filter by name, kind or pid; Esc clears it\n"
 	"  t                     threads or processes\n"
 	"  n                     merge tasks of one name\n"
+	"  g u                   cgroups, or users; counting starts anew\n"
 	"  i                     hide or show interrupts and idle\n"
 	"  c                     rates, or counts since the start\n"
 	"  Up Down PgUp PgDn     scroll; also Home and End\n"
@@ -78,6 +79,12 @@ static bool rearrange(struct top *top, int key)
 		return true;
 	case 'n':
 		top->by = top->by == BY_NAME ? BY_PROCESS : BY_NAME;
+		return true;
+	case 'g':
+		top->by = top->by == BY_CGROUP ? BY_PROCESS : BY_CGROUP;
+		return true;
+	case 'u':
+		top->by = top->by == BY_USER ? BY_PROCESS : BY_USER;
 		return true;
 	case 'i':
 		top->hide_interrupts = !top->hide_interrupts;

@@ -43,7 +43,7 @@ const char *top_column_name(const struct top *top, int index)
 {
 	switch (top->columns[index]) {
 	case TOP_COLUMN_ID:
-		return top->by == BY_THREAD ? "TID" : "PID";
+		return top->by == BY_THREAD ? "TID" : top->by == BY_USER ? "UID" : "PID";
 	case TOP_COLUMN_NAME:
 		return "NAME";
 	case COL_TIME_NS:
@@ -55,9 +55,12 @@ const char *top_column_name(const struct top *top, int index)
 	}
 }
 
+/* To top, so has a task that has left the chosen cgroups and users. */
 static bool has_exited(const struct row *row)
 {
-	return (row->kind == ROW_TASK || row->kind == ROW_OVERFLOW) && row->state == STATE_EXITED;
+	if (row->kind == ROW_TASK)
+		return row->state != STATE_LIVE;
+	return row->kind == ROW_OVERFLOW && row->state == STATE_EXITED;
 }
 
 static bool outlives_fold(const struct table *sum, size_t row, const void *folded)
@@ -83,6 +86,7 @@ static void fold_exited(struct table *sum)
 	all = &sum->rows[folded];
 	/* So that the processes and names that it took them from are flagged. */
 	all->kind = ROW_OVERFLOW;
+	all->state = STATE_EXITED;
 	all->flags |= FLAG_OVERFLOW;
 	all->name = table_intern(sum, FOLDED_NAME);
 	all->id = COUNT_NA;
@@ -164,13 +168,17 @@ static bool passes(const struct table *table, size_t index, const void *context)
 	const struct top *top = context;
 	uint64_t id;
 
+	if (row->kind == ROW_TOTAL)
+		return false;
 	if (top->hide_interrupts && (row_kind_is_interrupt(row->kind) || row->kind == ROW_IDLE))
 		return false;
 	if (!*top->filter || (row->name && strcasestr(row->name, top->filter)))
 		return true;
 	if (parse_u64(top->filter, &id) && id <= INT32_MAX)
-		return row->pid == (int)id || row->tid == (int)id;
-	return row->kind != ROW_TASK && strcasestr(row_kind_names[row->kind], top->filter);
+		return row->pid == (int)id || row->tid == (int)id ||
+		       (row->kind == ROW_USER && row->id == id);
+	return row->kind != ROW_TASK && !row_kind_is_place(row->kind) &&
+	       strcasestr(row_kind_names[row->kind], top->filter);
 }
 
 static int compare_names(const struct row *a, const struct row *b)
@@ -245,12 +253,19 @@ void top_arrange(struct top *top)
 	table_sort_by(top->rows, compare_rows, top);
 }
 
+void top_forget(struct top *top)
+{
+	g_clear_pointer(&top->latest, table_free);
+	g_clear_pointer(&top->sum, table_free);
+	g_clear_pointer(&top->held_sum, table_free);
+	g_clear_pointer(&top->columns, g_free);
+	top->nr_columns = 0;
+	top->paused = false;
+}
+
 void top_free(struct top *top)
 {
-	table_free(top->latest);
-	table_free(top->sum);
-	table_free(top->held_sum);
+	top_forget(top);
 	table_free(top->rows);
 	table_free(top->total);
-	g_free(top->columns);
 }

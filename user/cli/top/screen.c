@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <curses.h>
 #include <inttypes.h>
+#include <string.h>
 
 #include "table/quantity.h"
 #include "top/top.h"
@@ -8,6 +9,7 @@
 #define ID_WIDTH       7
 #define MIN_NAME_WIDTH 16
 #define MAX_NAME_WIDTH 32
+#define MAX_PATH_WIDTH 80
 #define NUMBER_WIDTH   6
 #define TITLE_WIDTH    24
 #define FIRST_NUMBER   2 /* among the columns, after the ID and the name */
@@ -70,7 +72,9 @@ static int width_of(const struct top *top, int index)
 static struct layout lay_out(const struct top *top)
 {
 	struct layout layout = { FIRST_NUMBER, FIRST_NUMBER };
-	int room = COLS - ID_WIDTH - 2 - MIN_NAME_WIDTH;
+	int least = top->by == BY_CGROUP ? MAX_NAME_WIDTH : MIN_NAME_WIDTH;
+	int most = top->by == BY_CGROUP ? MAX_PATH_WIDTH : MAX_NAME_WIDTH;
+	int room = COLS - ID_WIDTH - 2 - least;
 
 	for (; layout.end < top->nr_columns; layout.end++) {
 		int width = width_of(top, layout.end);
@@ -82,7 +86,7 @@ static struct layout lay_out(const struct top *top)
 		room -= width;
 	}
 	/* On a narrow screen names give way: a number is never shortened. */
-	layout.name_width = MIN(MIN_NAME_WIDTH + room, MAX_NAME_WIDTH);
+	layout.name_width = MIN(least + room, most);
 	if (layout.name_width < 1)
 		layout = (struct layout){ .name_width = MIN_NAME_WIDTH };
 	return layout;
@@ -116,9 +120,23 @@ static char *id_of(const struct row *row)
 
 	if (row->kind == ROW_IRQ && row->id < 1000)
 		return g_strdup_printf("irq %" PRIu64, row->id);
+	if (row->kind == ROW_USER && row->id < 10000000)
+		return g_strdup_printf("%" PRIu64, row->id);
 	if (row_kind_is_interrupt(row->kind))
 		return g_strdup(row_kind_names[row->kind]);
 	return id == ID_NA ? g_strdup("") : g_strdup_printf("%d", id);
+}
+
+/* The end of a path says more than its start. */
+static char *name_of(const struct row *row, size_t width)
+{
+	const char *name = row->name ?: row_kind_names[row->kind], *tail = name;
+
+	if (row->kind != ROW_CGROUP || strlen(name) <= width)
+		return g_strdup(name);
+	while (strlen(tail) + strlen("...") > width && strchr(tail + 1, '/'))
+		tail = strchr(tail + 1, '/');
+	return g_strconcat(tail == name ? "" : "...", tail, NULL);
 }
 
 static void draw_row(const struct top *top, const struct layout *layout, int y,
@@ -135,8 +153,7 @@ static void draw_row(const struct top *top, const struct layout *layout, int y,
 		attrset(row->kind == ROW_IDLE || row->state == STATE_EXITED ? A_DIM : A_NORMAL);
 	put(y, 0, ID_WIDTH, true, id_of(row));
 	put(y, ID_WIDTH, 1, false, g_strdup(row->flags ? "!" : ""));
-	put(y, ID_WIDTH + 2, layout->name_width, false,
-	    g_strdup(row->name ?: row_kind_names[row->kind]));
+	put(y, ID_WIDTH + 2, layout->name_width, false, name_of(row, layout->name_width));
 	for (int i = layout->first; i < layout->end; x += width_of(top, i++))
 		put(y, x, width_of(top, i), true, value_of(top, table, index, top->columns[i]));
 }
@@ -181,9 +198,12 @@ static char *shares_of(const struct top *top)
 	double time[NR_ROW_KINDS] = {}, all = 0;
 
 	for (size_t row = 0; row < table->nr_rows; row++) {
+		enum row_kind kind = table->rows[row].kind;
+
 		if (table_is_na(table, row, COL_TIME_NS))
 			continue;
-		time[table->rows[row].kind] += table_get_ratio(table, row, COL_TIME_NS);
+		time[row_kind_is_place(kind) ? ROW_TASK : kind] +=
+			table_get_ratio(table, row, COL_TIME_NS);
 		all += table_get_ratio(table, row, COL_TIME_NS);
 	}
 	if (all == 0)

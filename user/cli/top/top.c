@@ -54,13 +54,25 @@ static bool take_keys(struct top *top)
 	return true;
 }
 
-static void watch(struct top *top, struct count *count, const char *sort)
+/* Rows of tasks can be regrouped among themselves. Cgroups and users need a count of their own. */
+static bool needs_new_count(enum grouping counted, enum grouping wanted)
+{
+	return counted != wanted && (grouping_is_by_place(counted) || grouping_is_by_place(wanted));
+}
+
+/* Returns whether to go on with another count. Only the first goes by @sort. */
+static bool watch(struct top *top, struct count *count, const char *sort)
 {
 	uint64_t last = count_now();
 	enum count_wake wake = count_wait(count, last + MIN(top->delay_ns, FIRST_DELAY_NS), -1);
+	enum grouping counted = top->by;
+	int earlier = top->columns ? top->sort : -1;
 
+	top_forget(top);
 	top_add_interval(top, count_read(count));
-	if (sort)
+	if (earlier >= 0)
+		top->sort = MIN(earlier, top->nr_columns - 1);
+	else if (sort)
 		choose_sort(top, sort);
 	last = count_now();
 	while (wake != COUNT_ENDED) {
@@ -68,24 +80,35 @@ static void watch(struct top *top, struct count *count, const char *sort)
 		top_draw(top);
 		wake = count_wait(count, last + top->delay_ns, STDIN_FILENO);
 		if (!take_keys(top))
-			return;
+			return false;
+		if (wake != COUNT_ENDED && needs_new_count(counted, top->by))
+			return true;
 		if (count_now() >= last + top->delay_ns) {
 			top_add_interval(top, count_read(count));
 			last = count_now();
 		}
 	}
 	diag_error("%s ended", top->sum->meta.target ?: "counting");
+	return false;
 }
 
 int top_run(struct top *top, const struct count_options *counting, const char *sort)
 {
+	struct count_options options = *counting;
 	struct count *count;
 
 	catch_signals();
 	top_check_terminal();
-	count = count_begin(counting);
+	count = count_begin(&options);
 	top_open_screen();
-	watch(top, count, sort);
+	while (watch(top, count, sort)) {
+		struct count *old = count;
+
+		/* The old count holds the counters until the new one has them. */
+		options.by = top->by;
+		count = count_begin(&options);
+		count_end(old);
+	}
 	top_close_screen();
 	count_end(count);
 	top_free(top);

@@ -53,6 +53,8 @@ void top_add_interval(struct top *top, struct table *interval);
 void top_arrange(struct top *top);
 /* The heading of @top->columns[@index], without a unit. */
 const char *top_column_name(const struct top *top, int index);
+/* Drops what was counted, so that the next interval is the first. */
+void top_forget(struct top *top);
 void top_free(struct top *top);
 
 /* keys.c: returns false for a key that ends the program. */
