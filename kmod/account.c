@@ -45,6 +45,9 @@ static u64 begin_event(struct taskpmu_cpu *cpu, unsigned int slot)
 		cpu->direct = false;
 	total = taskpmu_counter_read(event, false);
 	cpu->tallies->origin.count[slot] += total;
+	/* A switch may have copied the last event's count here while that was being cleared. */
+	if (cpu->counting)
+		cpu->tallies->slice_start.count[slot] = 0;
 	return total;
 }
 

@@ -10,19 +10,32 @@
 #ifdef CONFIG_CGROUPS
 #define DEEPER "/..."
 
-/* Returns the length. A cgroup that is too deep is named after an ancestor. */
-static int write_path(char *buffer, struct cgroup *cgroup)
+/* For a path that is too long, kernels return an error, its length, or what they wrote. */
+static bool try_level(char *buffer, struct cgroup *cgroup, int level)
 {
-	int level = min(cgroup->level, TASKPMU_PATH_SIZE / 2), length;
 	const int room = TASKPMU_PATH_SIZE - strlen(DEEPER);
+	int length = cgroup_path(cgroup_ancestor(cgroup, level), buffer, room);
 
-	for (;; level--) {
-		length = cgroup_path(cgroup_ancestor(cgroup, level), buffer, room);
-		if (!level || (length > 0 && length < room))
-			break;
+	return length > 0 && length < room - 1;
+}
+
+/* A cgroup that is too deep is named after the deepest ancestor that fits. */
+static void write_path(char *buffer, struct cgroup *cgroup)
+{
+	int fits = 0, too_deep = min(cgroup->level, TASKPMU_PATH_SIZE / 2), level;
+
+	if (cgroup->level == too_deep && try_level(buffer, cgroup, too_deep))
+		return;
+	while (too_deep - fits > 1) {
+		level = (fits + too_deep) / 2;
+		if (try_level(buffer, cgroup, level))
+			fits = level;
+		else
+			too_deep = level;
 		cond_resched();
 	}
-	return level == cgroup->level ? length : strlcat(buffer, DEEPER, TASKPMU_PATH_SIZE);
+	try_level(buffer, cgroup, fits);
+	strlcat(buffer, fits ? DEEPER : "...", TASKPMU_PATH_SIZE);
 }
 
 struct taskpmu_path *taskpmu_path_of(struct taskpmu_paths *paths, struct cgroup *cgroup)
@@ -35,7 +48,8 @@ struct taskpmu_path *taskpmu_path_of(struct taskpmu_paths *paths, struct cgroup 
 	if (path && path->id == id)
 		return taskpmu_path_get(path);
 
-	length = write_path(paths->buffer, cgroup);
+	write_path(paths->buffer, cgroup);
+	length = strlen(paths->buffer);
 	/* What was subtracted under a path must be added under it too. */
 	path = kmalloc(struct_size(path, text, length + 1), GFP_KERNEL | __GFP_NOFAIL);
 	refcount_set(&path->refs, 2);

@@ -100,9 +100,13 @@ struct taskpmu_cpu {
 	u32 nmi_slots;	/* those that NMIs read */
 	struct perf_event *event[TASKPMU_MAX_EVENTS]; /* by slot; set before it is counted */
 
-	/* Under the records' lock: a task that was running here when it changed its cgroup. */
-	const struct task_struct *moved;
-	call_single_data_t moved_csd;
+	/* Under the records' lock: a task that was running here when another changed its place. */
+	struct {
+		const struct task_struct *task;
+		bool moved, renamed;
+		char name[TASK_COMM_LEN];
+		call_single_data_t csd;
+	} changed;
 
 	unsigned int id;
 	bool counting;

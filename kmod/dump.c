@@ -125,7 +125,7 @@ static int add_cpus(const struct taskpmu_set *set, struct list_head *list, bool 
 }
 
 static int add_dropped(const struct taskpmu_set *set, struct list_head *list,
-		       const struct taskpmu_dropped *dropped, bool bare)
+		       const struct taskpmu_dropped *dropped, bool bare, bool gap)
 {
 	struct taskpmu_row *row;
 
@@ -136,6 +136,9 @@ static int add_dropped(const struct taskpmu_set *set, struct list_head *list,
 	row->has_id = true;
 	row->id = dropped->nr;
 	taskpmu_usage_copy(&set->layout, &row->usage, &dropped->usage);
+	if (gap)
+		taskpmu_tally_flag_gap(taskpmu_usage_own(&row->usage), TASKPMU_ALL_BITS,
+				       dropped->nr);
 	return 0;
 }
 
@@ -196,7 +199,7 @@ static int add_history(struct taskpmu_dump *dump, const struct taskpmu_reader *r
 
 	if (reader->split && (reader->privileged || missing))
 		dump->nr_unsplit += set->history.nr_dropped_parts;
-	return missing ? add_dropped(set, &dump->rows, &set->history.dropped, true) : 0;
+	return missing ? add_dropped(set, &dump->rows, &set->history.dropped, true, false) : 0;
 }
 
 /* False if the task has turned secret, which is tested after all is read. */
@@ -299,7 +302,8 @@ int taskpmu_dump_snapshot(struct taskpmu_dump *dump, struct taskpmu_snapshot *sn
 			       quiet ? TASKPMU_ROW_STALE : 0);
 	dropped = watch ? &watch->dropped : &set->history.dropped;
 	if (!err && dropped->nr && (watch || privileged))
-		err = add_dropped(set, &dump->rows, dropped, false);
+		err = add_dropped(set, &dump->rows, dropped, false,
+				  !watch && set->history.evicted && !dump->expects_eviction);
 	return err;
 }
 
@@ -385,5 +389,7 @@ int taskpmu_dump_origin(struct taskpmu_dump *dump, const struct taskpmu_reader *
 	INIT_LIST_HEAD(&dump->rows);
 	describe_set(dump, reader);
 	dump->now_ns = reader->set->keep_ns;
+	if (reader->privileged && reader->split && !dump->cpus_only)
+		dump->nr_unsplit = reader->set->unsplit_at_keep;
 	return reader->privileged ? taskpmu_row_copy_all(&dump->rows, &reader->set->origin) : 0;
 }

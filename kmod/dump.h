@@ -13,7 +13,10 @@ struct taskpmu_dump {
 	u32 unreliable;		/* gap bits of every tally */
 	u32 slots;		/* that may be sent */
 	bool split;		/* tasks are in parts */
+
+	/* Set by the caller. */
 	bool cpus_only;		/* other rows are not to be sent */
+	bool expects_eviction;
 	bool faults;		/* they are meaningful */
 };
 

@@ -74,7 +74,7 @@ static void freeze_access(struct taskpmu_record *record, struct task_struct *tas
 /* A change of place that nothing has made up for. */
 static void check_place(struct taskpmu_set *set, const struct taskpmu_record *record, kuid_t uid)
 {
-	if (!(record->flags & TASKPMU_RECORD_UNSPLIT) && uid_eq(uid, record->place.uid))
+	if (!(record->flags & TASKPMU_RECORD_LATE_MOVE) && uid_eq(uid, record->place.uid))
 		return;
 	raw_spin_lock_irq(&set->records.lock);
 	set->parts.nr_late_moves++;

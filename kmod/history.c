@@ -6,9 +6,8 @@ static void drop(struct taskpmu_set *set, struct taskpmu_record *record)
 {
 	struct taskpmu_history *history = &set->history;
 
-	if (record->flags & TASKPMU_RECORD_END) {
-		history->nr_dropped_parts++;
-	} else {
+	history->nr_dropped_parts += record->flags & TASKPMU_RECORD_END || record->place.part;
+	if (!(record->flags & TASKPMU_RECORD_END)) {
 		taskpmu_usage_add(&set->layout, &history->dropped.usage, &record->usage);
 		history->dropped.nr++;
 	}
@@ -60,8 +59,10 @@ void taskpmu_history_add(struct taskpmu_set *set, struct taskpmu_record *record)
 		history->nr_quotas++;
 	}
 	list_add_tail(&record->link, &quota->history);
-	if (++history->nr > history->max)
+	if (++history->nr > history->max) {
 		evict_oldest(set, over_its_share(history, quota));
+		history->evicted = true;
+	}
 }
 
 void taskpmu_history_restart(struct taskpmu_set *set, unsigned int max)
@@ -78,6 +79,6 @@ void taskpmu_history_restart(struct taskpmu_set *set, unsigned int max)
 
 	for (i = 0; i < ARRAY_SIZE(set->quotas.at); i++)
 		set->quotas.at[i].evicted = false;
-	history->nr_dropped_parts = 0;
+	history->evicted = false;
 	history->max = max;
 }

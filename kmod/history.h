@@ -11,7 +11,8 @@ struct taskpmu_history {
 	unsigned int nr_quotas;
 	unsigned int nr, max;
 	struct taskpmu_dropped dropped;
-	u64 nr_dropped_parts;
+	u64 nr_dropped_parts;	/* of tasks that had several */
+	bool evicted;		/* a task that it had retained is among the dropped */
 };
 
 /* Takes a reaped record. Call taskpmu_pool_recycle() after a batch of these. */

@@ -36,6 +36,7 @@ static int begin_at_origin(struct taskpmu_set *set)
 		cond_resched();
 	}
 	set->keep_ns = origin.now_ns;
+	set->unsplit_at_keep = READ_ONCE(set->parts.nr_late_moves) + set->history.nr_dropped_parts;
 
 	/* No unprivileged socket is a user yet, so their totals can simply begin here. */
 	err = err ?: taskpmu_owner_restart_all(set) ?: taskpmu_group_start(set, &set->origin);

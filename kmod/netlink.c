@@ -49,6 +49,7 @@ static const struct nla_policy dump_policy[] = {
 	[TASKPMU_A_NO_IPI] = { .type = NLA_FLAG },
 	[TASKPMU_A_EXITED_ONLY] = { .type = NLA_FLAG },
 	[TASKPMU_A_ORIGIN] = { .type = NLA_FLAG },
+	[TASKPMU_A_EVICTION] = { .type = NLA_FLAG },
 	[TASKPMU_A_BY] = NLA_POLICY_MAX(NLA_U32, TASKPMU_NR_BY - 1),
 };
 
@@ -384,6 +385,8 @@ static int make_dump(struct netlink_callback *cb, struct dump_state *state)
 		return refuse_dump(state, -EPERM, "totals by group need CAP_PERFMON");
 	if (by && (client->user.watch || mode == TASKPMU_DUMP_EXITED_ONLY))
 		return refuse_dump(state, -EINVAL, "BY goes with neither a watch nor EXITED_ONLY");
+	if (by && nla_get_u32(by) == TASKPMU_BY_CGROUP && !IS_ENABLED(CONFIG_CGROUPS))
+		return refuse_dump(state, -EOPNOTSUPP, "this kernel has no cgroups");
 	if ((origin || by) && !client->reader.set->keep)
 		return refuse_dump(state, -ESRCH, "the counter set is not kept");
 	state->dump = kzalloc(sizeof(*state->dump), GFP_KERNEL);
@@ -391,6 +394,7 @@ static int make_dump(struct netlink_callback *cb, struct dump_state *state)
 		return -ENOMEM;
 
 	state->dump->cpus_only = origin && by;
+	state->dump->expects_eviction = nlmsg_find_attr(cb->nlh, GENL_HDRLEN, TASKPMU_A_EVICTION);
 	if (origin)
 		return taskpmu_dump_origin(state->dump, &client->reader);
 	if (by)

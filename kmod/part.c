@@ -9,8 +9,6 @@
 /* Records that may wait for the reaper. A storm of new names must leave room for moves. */
 #define MAX_QUEUED		16384
 #define MAX_QUEUED_RENAMES	8192
-/* Spare records that are left for forks. */
-#define MIN_SPARE		8
 
 static void set_quota(struct taskpmu_set *set, struct taskpmu_record *record, u16 quota)
 {
@@ -38,13 +36,14 @@ void taskpmu_part_first(struct taskpmu_set *set, struct taskpmu_record *record)
 	rcu_read_unlock();
 }
 
+/* Both leave spare records for forks. */
 static bool has_room(const struct taskpmu_set *set, bool moves)
 {
 	return set->parts.nr_queued < (moves ? MAX_QUEUED : MAX_QUEUED_RENAMES) &&
-	       set->pool.nr_spare >= TASKPMU_PART_RECORDS + MIN_SPARE;
+	       set->pool.nr_spare >= TASKPMU_NR_SPARE / (moves ? 4 : 2);
 }
 
-/* A copy of @record's totals and place, without a reference to its cgroup. */
+/* A copy of @record's place, without a reference to its cgroup. */
 static struct taskpmu_record *queue_copy(struct taskpmu_set *set,
 					 const struct taskpmu_record *record, u16 flags)
 {
@@ -57,11 +56,28 @@ static struct taskpmu_record *queue_copy(struct taskpmu_set *set,
 	copy->place = record->place;
 	if (flags & TASKPMU_RECORD_RENAME)
 		copy->place.cgroup = NULL;
-	taskpmu_record_read(&set->layout, record, &copy->usage);
 
 	list_add_tail(&copy->link, &set->parts.queue);
 	taskpmu_exit_wake(set, !set->parts.nr_queued++);
 	return copy;
+}
+
+static struct taskpmu_record *end_part(struct taskpmu_set *set,
+				       const struct taskpmu_record *record, u16 flags)
+{
+	struct taskpmu_record *end = queue_copy(set, record, TASKPMU_RECORD_END | flags);
+
+	taskpmu_record_read(&set->layout, record, &end->usage);
+	return end;
+}
+
+/* From the very totals of @end, even if another CPU has added to the task's since. */
+static void begin_part(struct taskpmu_set *set, const struct taskpmu_record *record,
+		       const struct taskpmu_record *end)
+{
+	u16 flags = TASKPMU_RECORD_BEGIN | (end->flags & TASKPMU_RECORD_RENAME);
+
+	taskpmu_usage_copy(&set->layout, &queue_copy(set, record, flags)->usage, &end->usage);
 }
 
 /* The end of a move becomes a row too, so it needs all that a final record has. */
@@ -86,9 +102,9 @@ static void add_identity(struct taskpmu_set *set, struct taskpmu_record *end,
 	taskpmu_owner_flip(&set->layout, &end->base->usage, &end->usage);
 }
 
-static void missed(struct taskpmu_set *set, struct taskpmu_record *record, u64 *counter)
+static void missed(struct taskpmu_set *set, struct taskpmu_record *record, u16 flag, u64 *counter)
 {
-	record->flags |= TASKPMU_RECORD_UNSPLIT;
+	record->flags |= flag;
 	set->parts.unsplit = true;
 	(*counter)++;
 }
@@ -97,13 +113,15 @@ static void missed(struct taskpmu_set *set, struct taskpmu_record *record, u64 *
 static void split(struct taskpmu_set *set, struct taskpmu_record *record, kuid_t uid, u16 quota)
 {
 	struct taskpmu_place *place = &record->place;
+	struct taskpmu_record *end;
 
 	if (!has_room(set, true)) {
-		missed(set, record, &set->parts.nr_late_moves);
+		missed(set, record, TASKPMU_RECORD_LATE_MOVE, &set->parts.nr_late_moves);
 		return;
 	}
 	/* The end takes over the old cgroup's reference. */
-	add_identity(set, queue_copy(set, record, TASKPMU_RECORD_END), record);
+	end = end_part(set, record, 0);
+	add_identity(set, end, record);
 
 	rcu_read_lock();
 	place->cgroup = taskpmu_cgroup_get_of(record->task);
@@ -114,7 +132,7 @@ static void split(struct taskpmu_set *set, struct taskpmu_record *record, kuid_t
 
 	if (READ_ONCE(set->keep)) {
 		taskpmu_cgroup_get(place->cgroup);
-		queue_copy(set, record, TASKPMU_RECORD_BEGIN);
+		begin_part(set, record, end);
 	}
 }
 
@@ -150,6 +168,7 @@ void taskpmu_part_set_cred(struct taskpmu_set *set, struct taskpmu_record *recor
 
 void taskpmu_part_rename(struct taskpmu_set *set, struct taskpmu_record *record, const char *name)
 {
+	struct taskpmu_record *end = NULL;
 	bool keep = READ_ONCE(set->keep);
 	char next[TASK_COMM_LEN];
 
@@ -157,34 +176,38 @@ void taskpmu_part_rename(struct taskpmu_set *set, struct taskpmu_record *record,
 	if (!can_change(set, record) || !memcmp(next, record->place.name, sizeof(next)))
 		return;
 	if (keep && !has_room(set, false)) {
-		missed(set, record, &set->parts.nr_late_renames);
+		missed(set, record, TASKPMU_RECORD_LATE_RENAME, &set->parts.nr_late_renames);
 		return;
 	}
 
 	/* Only the groups care. */
 	if (keep)
-		queue_copy(set, record, TASKPMU_RECORD_RENAME | TASKPMU_RECORD_END);
+		end = end_part(set, record, TASKPMU_RECORD_RENAME);
 	memcpy(record->place.name, next, sizeof(next));
 	if (keep)
-		queue_copy(set, record, TASKPMU_RECORD_RENAME | TASKPMU_RECORD_BEGIN);
+		begin_part(set, record, end);
 }
 
 void taskpmu_part_catch_up(struct taskpmu_set *set, struct taskpmu_record *record, bool all)
 {
-	bool unsplit = record->flags & TASKPMU_RECORD_UNSPLIT;
+	u16 late = record->flags & (TASKPMU_RECORD_LATE_MOVE | TASKPMU_RECORD_LATE_RENAME);
 	u32 part = record->place.part;
 
-	if (!(unsplit || all) || !can_change(set, record))
+	if (!(late || all) || !can_change(set, record))
 		return;
-	record->flags &= ~TASKPMU_RECORD_UNSPLIT;
+	record->flags &= ~late;
 
-	rcu_read_lock();
-	taskpmu_part_set_cred(set, record, __task_cred(record->task));
-	rcu_read_unlock();
-	if (unsplit) {
+	if (all || late & TASKPMU_RECORD_LATE_MOVE) {
+		rcu_read_lock();
+		taskpmu_part_set_cred(set, record, __task_cred(record->task));
+		rcu_read_unlock();
+	}
+	if (late & TASKPMU_RECORD_LATE_MOVE)
 		taskpmu_part_move(set, record);
+	set->parts.nr_late_moves += part != record->place.part;
+
+	if (late & TASKPMU_RECORD_LATE_RENAME) {
 		taskpmu_part_rename(set, record, record->task->comm);
 		set->parts.nr_late_renames++;
 	}
-	set->parts.nr_late_moves += part != record->place.part;
 }

@@ -13,7 +13,7 @@
 /* Under the records' lock. */
 struct taskpmu_parts {
 	bool tracked;		/* records have places */
-	bool unsplit;		/* some record may have TASKPMU_RECORD_UNSPLIT */
+	bool unsplit;		/* some record may have a place that is out of date */
 	u32 stamp;		/* of the latest snapshot; changes under the set's mutex */
 	struct list_head queue;
 	unsigned int nr_queued;

@@ -4,10 +4,8 @@
 
 #include <linux/slab.h>
 
-/* On PREEMPT_RT a tracepoint cannot allocate at all, so these must last until the worker runs. */
-#define NR_SPARE	(IS_ENABLED(CONFIG_PREEMPT_RT) ? 2048 : 64)
 /* Records of exited tasks go back to a pool that is smaller than this. */
-#define MAX_SPARE	(NR_SPARE + 1024)
+#define MAX_SPARE	(TASKPMU_NR_SPARE + 1024)
 #define MAX_RETIRED	256
 
 /* The memory of a record that is not in use. */
@@ -47,7 +45,7 @@ static bool grow(struct taskpmu_pool *pool, gfp_t gfp)
 
 int taskpmu_pool_fill(struct taskpmu_pool *pool, unsigned int extra)
 {
-	while (READ_ONCE(pool->nr_spare) < NR_SPARE + extra) {
+	while (READ_ONCE(pool->nr_spare) < TASKPMU_NR_SPARE + extra) {
 		if (!grow(pool, GFP_KERNEL))
 			return -ENOMEM;
 		cond_resched();
@@ -65,11 +63,11 @@ void taskpmu_pool_stock(struct taskpmu_pool *pool, unsigned int nr)
 {
 	unsigned int have = READ_ONCE(pool->nr_spare);
 
-	if (have >= NR_SPARE)
+	if (have >= TASKPMU_NR_SPARE)
 		return;
 	while (!IS_ENABLED(CONFIG_PREEMPT_RT) && nr--)
 		grow(pool, GFP_NOWAIT | __GFP_NOWARN);
-	if (have < NR_SPARE * 3 / 4)
+	if (have < TASKPMU_NR_SPARE * 3 / 4)
 		queue_work(pool->wq, &pool->refill);
 }
 
@@ -83,6 +81,16 @@ struct taskpmu_record *taskpmu_pool_take(struct taskpmu_pool *pool)
 	pool->spare = pool->spare->next;
 	WRITE_ONCE(pool->nr_spare, pool->nr_spare - 1);
 	return memset(record, 0, pool->record_size);
+}
+
+void taskpmu_pool_put(struct taskpmu_pool *pool, struct taskpmu_record *record)
+{
+	struct taskpmu_spare *spare = (void *)record;
+
+	if (READ_ONCE(pool->nr_spare) < MAX_SPARE)
+		add(pool, spare, spare, 1);
+	else
+		kmem_cache_free(pool->cache, spare);
 }
 
 void taskpmu_pool_retire(struct taskpmu_pool *pool, struct taskpmu_record *record)

@@ -8,6 +8,9 @@
 
 #include "record.h"
 
+/* On PREEMPT_RT a tracepoint cannot allocate at all, so these must last until the worker runs. */
+#define TASKPMU_NR_SPARE (IS_ENABLED(CONFIG_PREEMPT_RT) ? 2048 : 64)
+
 struct taskpmu_spare;
 
 struct taskpmu_pool {
@@ -37,6 +40,8 @@ void taskpmu_pool_stock(struct taskpmu_pool *pool, unsigned int nr);
 /* A zeroed record, or NULL. */
 struct taskpmu_record *taskpmu_pool_take(struct taskpmu_pool *pool);
 
+/* Give back a record that no lookup has ever reached, or one that some may. */
+void taskpmu_pool_put(struct taskpmu_pool *pool, struct taskpmu_record *record);
 void taskpmu_pool_retire(struct taskpmu_pool *pool, struct taskpmu_record *record);
 /* One RCU callback serves all that have been retired since the last call. */
 void taskpmu_pool_recycle(struct taskpmu_pool *pool);

@@ -7,23 +7,16 @@
 
 #define MAX_TRIES 32
 
-/* All the IDs in a user namespace are those of the one user who made it. */
-static kuid_t payer(const struct cred *cred)
+u16 taskpmu_quota_of_id(struct taskpmu_quotas *quotas, kuid_t uid, const struct user_namespace *ns)
 {
-	const struct user_namespace *ns;
-	kuid_t uid = cred->uid;
-
-	for (ns = cred->user_ns; ns->parent; ns = ns->parent)
-		uid = ns->owner;
-	return uid;
-}
-
-u16 taskpmu_quota_find(struct taskpmu_quotas *quotas, const struct cred *cred)
-{
-	kuid_t uid = payer(cred);
-	unsigned int first = hash_32(__kuid_val(uid), TASKPMU_QUOTA_BITS), i, index;
+	unsigned int first, i, index;
 	struct taskpmu_quota *quota;
 
+	/* All the IDs in a user namespace are those of the one user who made it. */
+	for (; ns->parent; ns = ns->parent)
+		uid = ns->owner;
+
+	first = hash_32(__kuid_val(uid), TASKPMU_QUOTA_BITS);
 	for (i = 0; i < MAX_TRIES; i++) {
 		index = (first + i) % ARRAY_SIZE(quotas->at) ?: 1;
 		quota = &quotas->at[index];

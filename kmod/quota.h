@@ -29,8 +29,13 @@ struct taskpmu_quotas {
 	struct taskpmu_quota at[1 << TASKPMU_QUOTA_BITS];
 };
 
-/* The index of the quota that pays for a task with @cred. Needs the records' lock. */
-u16 taskpmu_quota_find(struct taskpmu_quotas *quotas, const struct cred *cred);
+/* The index of the quota that pays for @uid in @ns. These need the records' lock. */
+u16 taskpmu_quota_of_id(struct taskpmu_quotas *quotas, kuid_t uid, const struct user_namespace *ns);
+
+static inline u16 taskpmu_quota_find(struct taskpmu_quotas *quotas, const struct cred *cred)
+{
+	return taskpmu_quota_of_id(quotas, cred->uid, cred->user_ns);
+}
 
 /* Of any limit, the unprivileged together may fill this much. */
 static inline unsigned int taskpmu_user_share(unsigned int limit)

@@ -18,7 +18,7 @@ void taskpmu_reader_get(struct taskpmu_reader *reader, struct taskpmu_set *set, 
 	reader->cgroup_root = taskpmu_path_of_namespace(&set->paths);
 
 	raw_spin_lock_irq(&set->records.lock);
-	reader->quota = taskpmu_quota_find(&set->quotas, current_cred());
+	reader->quota = taskpmu_quota_of_id(&set->quotas, reader->owner.uid, reader->user_ns);
 	raw_spin_unlock_irq(&set->records.lock);
 }
 

@@ -132,7 +132,10 @@ void taskpmu_record_free(struct taskpmu_set *set, struct taskpmu_record *record)
 		next = base->base;
 		kmem_cache_free(set->pool.cache, base);
 	}
-	taskpmu_pool_retire(&set->pool, record);
+	if (record->flags & (TASKPMU_RECORD_END | TASKPMU_RECORD_BEGIN))
+		taskpmu_pool_put(&set->pool, record);
+	else
+		taskpmu_pool_retire(&set->pool, record);
 }
 
 int taskpmu_record_start(struct taskpmu_set *set, unsigned int max_tasks)

@@ -29,12 +29,13 @@ struct taskpmu_set;
 #define TASKPMU_RECORD_UNCHARGED	BIT(5)
 /* It has a place. */
 #define TASKPMU_RECORD_PLACED		BIT(6)
-/* Its place is out of date, since there was no room for another part. */
-#define TASKPMU_RECORD_UNSPLIT		BIT(7)
+/* Its cgroup or user, or its name, is out of date: there was no room for another part. */
+#define TASKPMU_RECORD_LATE_MOVE	BIT(7)
+#define TASKPMU_RECORD_LATE_RENAME	BIT(8)
 /* It is a copy, made where a part ends or begins; with the third, for a new name only. */
-#define TASKPMU_RECORD_END		BIT(8)
-#define TASKPMU_RECORD_BEGIN		BIT(9)
-#define TASKPMU_RECORD_RENAME		BIT(10)
+#define TASKPMU_RECORD_END		BIT(9)
+#define TASKPMU_RECORD_BEGIN		BIT(10)
+#define TASKPMU_RECORD_RENAME		BIT(11)
 
 /* Where a task's work is charged; see part.h. */
 struct taskpmu_place {

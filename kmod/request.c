@@ -54,7 +54,8 @@ static bool is_kept(const struct taskpmu_set *set, const struct taskpmu_request 
 static int check_event(const struct taskpmu_set *set, struct taskpmu_request *request,
 		       unsigned int i)
 {
-	const struct taskpmu_event *event = &request->events[i];
+	struct taskpmu_event *event = &request->events[i];
+	const struct taskpmu_event *allowed;
 
 	if (!event->nr_encodings && !taskpmu_set_main())
 		return taskpmu_refuse(request, -ESRCH, "no counter set is running");
@@ -65,9 +66,15 @@ static int check_event(const struct taskpmu_set *set, struct taskpmu_request *re
 	if (request->keep)
 		return taskpmu_refuse_event(request, i, -EBUSY,
 					    "a counter set without this event is kept already");
-	if (!request->who.privileged && !find_allowed(set, event))
+	if (request->who.privileged)
+		return 0;
+
+	allowed = find_allowed(set, event);
+	if (!allowed)
 		return taskpmu_refuse_event(request, i, -EBUSY,
 					    "the shared counter set neither has nor allows this event");
+	/* Others will read the name, so it is not the asker's to choose. */
+	*event = *allowed;
 	return 0;
 }
 
@@ -103,22 +110,6 @@ static void ask_for_all(const struct taskpmu_set *set, struct taskpmu_request *r
 	request->slots = mask;
 }
 
-static int add_events(struct taskpmu_set *set, struct taskpmu_request *request)
-{
-	unsigned int i;
-	int err;
-
-	if (!set->hotplug.open)
-		return taskpmu_refuse(request, -EAGAIN, "the machine is suspending");
-	err = taskpmu_slot_add(set, request);
-	if (err || request->who.privileged)
-		return err;
-	/* Others will read the name, so it is not the asker's to choose. */
-	taskpmu_for_each_bit(i, request->lacking)
-		set->slots.event[request->index[i]] = *find_allowed(set, &request->events[i]);
-	return 0;
-}
-
 struct taskpmu_set *taskpmu_request_grant(struct taskpmu_request *request, struct taskpmu_set *set)
 {
 	int err;
@@ -138,8 +129,10 @@ struct taskpmu_set *taskpmu_request_grant(struct taskpmu_request *request, struc
 	err = check(set, request) ?: taskpmu_turn_check(set, request);
 	if (!err && !set)
 		err = taskpmu_set_start(request, &set);
+	else if (!err && request->lacking && !set->hotplug.open)
+		err = taskpmu_refuse(request, -EAGAIN, "the machine is suspending");
 	else if (!err && request->lacking)
-		err = add_events(set, request);
+		err = taskpmu_slot_add(set, request);
 	else if (!err && !request->nr_events && !request->who.reserves)
 		ask_for_all(set, request);
 	taskpmu_turn_update(set, request, err);

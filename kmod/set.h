@@ -61,6 +61,7 @@ struct taskpmu_set {
 	/* While it is kept. */
 	u64 keep_ns;
 	struct list_head origin; /* the rows at that time, unless the set began then */
+	u64 unsplit_at_keep;
 	struct taskpmu_groups *groups;
 	struct taskpmu_event *allowed;
 	unsigned int nr_allowed;

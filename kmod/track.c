@@ -30,52 +30,66 @@ static void unlock_task(struct taskpmu_set *set, unsigned long flags)
 }
 
 /* The task is only a key, and may be gone. */
-static void finish_move(struct taskpmu_cpu *cpu)
+static void finish_change(struct taskpmu_cpu *cpu)
 {
 	struct taskpmu_record *record = NULL;
 
-	if (cpu->moved)
-		record = taskpmu_record_find(cpu->set, cpu->moved);
-	if (record)
+	if (cpu->changed.task)
+		record = taskpmu_record_find(cpu->set, cpu->changed.task);
+	if (record && cpu->changed.moved)
 		taskpmu_part_move(cpu->set, record);
-	cpu->moved = NULL;
+	if (record && cpu->changed.renamed)
+		taskpmu_part_rename(cpu->set, record, cpu->changed.name);
+	cpu->changed.task = NULL;
+	cpu->changed.moved = false;
+	cpu->changed.renamed = false;
 }
 
-static void finish_move_here(void *data)
+static void finish_change_here(void *data)
 {
 	struct taskpmu_cpu *cpu = data;
 	unsigned long flags;
 
 	lock_task(cpu->set, current, &flags);
-	finish_move(cpu);
+	finish_change(cpu);
 	unlock_task(cpu->set, flags);
 }
 
-#ifdef CONFIG_CGROUPS
 /* Only its own CPU can fold a task that runs, and with interrupts off we cannot wait for that. */
-static void move_there(struct taskpmu_cpu *cpu, const struct task_struct *task)
+static void change_there(struct taskpmu_cpu *cpu, const struct task_struct *task, const char *name)
 {
+	bool called = cpu->changed.task;
+
 	/* An earlier one has left that CPU, and so has been folded. */
-	if (cpu->moved != task)
-		finish_move(cpu);
-	cpu->moved = task;
-	if (smp_call_function_single_async(cpu->id, &cpu->moved_csd) == -ENXIO)
-		finish_move(cpu);
+	if (cpu->changed.task != task)
+		finish_change(cpu);
+	cpu->changed.task = task;
+	cpu->changed.moved |= !name;
+	cpu->changed.renamed |= !!name;
+	if (name)
+		taskpmu_copy_name(cpu->changed.name, name);
+	if (!called && smp_call_function_single_async(cpu->id, &cpu->changed.csd) == -ENXIO)
+		finish_change(cpu);
 }
 
-static void move(struct taskpmu_set *set, struct task_struct *task)
+/* @task has a new @name, or without one a new cgroup. */
+static void change(struct taskpmu_set *set, struct task_struct *task, const char *name)
 {
 	unsigned long flags;
 	struct taskpmu_record *record = lock_task(set, task, &flags);
-	unsigned int id = task_cpu(task);
+	struct taskpmu_cpu *cpu = per_cpu_ptr(set->cpu, task_cpu(task));
 
-	if (record && id != smp_processor_id() && taskpmu_compat_on_cpu(task))
-		move_there(per_cpu_ptr(set->cpu, id), task);
+	if (cpu->changed.task == task ||
+	    (cpu->id != smp_processor_id() && taskpmu_compat_on_cpu(task)))
+		change_there(cpu, task, name);
+	else if (record && name)
+		taskpmu_part_rename(set, record, name);
 	else if (record)
 		taskpmu_part_move(set, record);
 	unlock_task(set, flags);
 }
 
+#ifdef CONFIG_CGROUPS
 static void on_attach(void *set, struct cgroup *cgroup, const char *path, struct task_struct *task,
 		      bool whole_process)
 {
@@ -84,12 +98,12 @@ static void on_attach(void *set, struct cgroup *cgroup, const char *path, struct
 	if (cgroup->root != &cgrp_dfl_root)
 		return;
 	if (!whole_process) {
-		move(set, task);
+		change(set, task, NULL);
 		return;
 	}
 	rcu_read_lock();
 	taskpmu_for_each_thread(task, thread)
-		move(set, thread);
+		change(set, thread, NULL);
 	rcu_read_unlock();
 }
 
@@ -101,15 +115,9 @@ static void attach_moves(struct taskpmu_probes *probes)
 static void attach_moves(struct taskpmu_probes *probes) {}
 #endif
 
-/* A thread that runs while another names it gets the name as of its last fold. */
 static void on_rename(void *set, struct task_struct *task, const char *name)
 {
-	unsigned long flags;
-	struct taskpmu_record *record = lock_task(set, task, &flags);
-
-	if (record)
-		taskpmu_part_rename(set, record, name);
-	unlock_task(set, flags);
+	change(set, task, name);
 }
 
 /* commit_creds() is called by a task for itself, where it could sleep. */
@@ -132,6 +140,14 @@ static int on_commit_creds(struct kprobe *probe, struct pt_regs *regs)
 	return 0;
 }
 
+static void detach(struct taskpmu_tracker *tracker)
+{
+	taskpmu_probe_detach_all(&tracker->probes);
+	/* Every call to another CPU has then begun, and after a grace period it has ended. */
+	kick_all_cpus_sync();
+	synchronize_rcu();
+}
+
 int taskpmu_track_start(struct taskpmu_set *set)
 {
 	struct taskpmu_tracker *tracker = &set->tracker;
@@ -145,16 +161,15 @@ int taskpmu_track_start(struct taskpmu_set *set)
 		return 0;
 	for_each_possible_cpu(id) {
 		cpu = per_cpu_ptr(set->cpu, id);
-		INIT_CSD(&cpu->moved_csd, finish_move_here, cpu);
+		INIT_CSD(&cpu->changed.csd, finish_change_here, cpu);
 	}
 
-	/* The moves come last, so that a failure leaves no call to another CPU behind. */
 	tracker->probes = (struct taskpmu_probes){ .data = set };
 	taskpmu_probe_attach(&tracker->probes, task_rename, on_rename);
 	attach_moves(&tracker->probes);
 	err = tracker->probes.err;
 	if (err) {
-		taskpmu_probe_detach_all(&tracker->probes);
+		detach(tracker);
 		return err;
 	}
 	tracker->creds.symbol_name = "commit_creds";
@@ -185,10 +200,7 @@ void taskpmu_track_stop(struct taskpmu_set *set)
 		return;
 	if (set->tracker.has_creds)
 		unregister_kprobe(&set->tracker.creds);
-	taskpmu_probe_detach_all(&set->tracker.probes);
-	/* Every call to another CPU has then begun, and after a grace period it has ended. */
-	kick_all_cpus_sync();
-	synchronize_rcu();
+	detach(&set->tracker);
 }
 
 void taskpmu_track_catch_up(struct taskpmu_set *set)

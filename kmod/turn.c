@@ -158,6 +158,7 @@ void taskpmu_turn_update(const struct taskpmu_set *set, const struct taskpmu_req
 {
 	bool waits = request->wait && err == -ENOSPC;
 	struct waiter *waiter, *next, *own = NULL;
+	unsigned int i;
 
 	list_for_each_entry_safe(waiter, next, &queue, link) {
 		if (waits && is_own(waiter, request))
@@ -173,6 +174,8 @@ void taskpmu_turn_update(const struct taskpmu_set *set, const struct taskpmu_req
 
 	own->request = *request;
 	own->request.allowed = NULL;
+	taskpmu_for_each_bit(i, ~request->lacking & (BIT(request->nr_events) - 1))
+		own->request.events[i] = set->slots.event[request->index[i]];
 	own->asked_ns = ktime_get_ns();
 	own->blocks = may_fit_later(set, request);
 }

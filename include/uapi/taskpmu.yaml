@@ -94,6 +94,7 @@ attribute-sets:
       - {name: max-events, type: u32, doc: The most events that the set can have.}
       - {name: max-groups, type: u32, doc: The most totals for each value of by.}
       - {name: cpu-list, type: string, doc: A holder's CPUs. Absent means all.}
+      - {name: eviction, type: flag, doc: The caller allows for evicted tasks.}
 
   - name: event
     enum-name: taskpmu-event-attr
@@ -207,7 +208,7 @@ operations:
       attribute-set: taskpmu
       dump:
         request:
-          attributes: [no-ipi, exited-only, origin, by]
+          attributes: [no-ipi, exited-only, origin, by, eviction]
         reply:
           attributes: [set-id, now-ns, nr-untracked, nr-withheld, gap, row, shortage, nr-unsplit]
     - name: exited

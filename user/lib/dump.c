@@ -314,6 +314,9 @@ static int request_rows(struct taskpmu *handle, unsigned int flags, struct reade
 
 	if (err)
 		return err;
+	/* A module without groups evicts nothing, and would refuse the attribute. */
+	if (handle->joined && handle->joined->max_groups)
+		mnl_attr_put(request, TASKPMU_A_EVICTION, 0, "");
 	if (flags & TASKPMU_DUMP_NO_IPI)
 		mnl_attr_put(request, TASKPMU_A_NO_IPI, 0, "");
 	if (flags & DUMP_EXITED_ONLY)

@@ -66,6 +66,7 @@
  * changes its real user ID. Such rows have PART, UID and CGROUP. A part that has
  * ended has the state MOVED, and is queued and retained like a final row. Its
  * tallies are the task's totals at that end, so subtract those of the part before.
+ * Parts are made from the set's first SPLIT or KEEP on; before that, all was one.
  *
  * A kept set also has totals by cgroup, user and name; see BY under DUMP.
  */
@@ -155,7 +156,7 @@
  *	Request: PID (a thread ID). Reply: ROW. Errors as for WATCH.
  *
  * TASKPMU_CMD_DUMP (dump, users)
- *	Request: NO_IPI, EXITED_ONLY, ORIGIN, BY.
+ *	Request: NO_IPI, EXITED_ONLY, ORIGIN, BY, EVICTION.
  *	Reply: one message with SET_ID, NOW_NS, NR_UNTRACKED, SHORTAGE, NR_WITHHELD,
  *	GAP and NR_UNSPLIT, then one message per ROW, in no particular order.
  *
@@ -181,6 +182,8 @@
  *	a final row before it, went into DROPPED with its whole totals, or is
  *	counted in NR_WITHHELD. A kept set retains the newest exited tasks, so
  *	without a watch the same goes for one that was EXITED in the first dump.
+ *	Once that has happened, DROPPED has all bits of GAP, unless the request says
+ *	with EVICTION that the caller allows for it.
  *
  *	ORIGIN gives the dump without a watch as it was at KEEP_NS, less the pids.
  *	Subtract it for the totals since KEEP. It has no rows if the totals begin
@@ -189,8 +192,8 @@
  *	With BY, rows of the kind GROUP take the place of the tasks. They have all
  *	that tasks did since KEEP_NS, need no ORIGIN, and never go back, but for
  *	TASKPMU_BY_NAME. The rows of the CPUs are as ever, and ORIGIN with BY gives
- *	only those. BY needs a privileged socket without a watch (EPERM, EINVAL)
- *	and a kept set (ESRCH).
+ *	only those. BY needs a privileged socket without a watch (EPERM, EINVAL),
+ *	a kept set (ESRCH), and for cgroups a kernel with them (EOPNOTSUPP).
  *
  * TASKPMU_CMD_EXITED (notification)
  *	Sent to a watching socket, with sequence number 0 and no attributes,
@@ -315,6 +318,8 @@ enum taskpmu_attr {
 	TASKPMU_A_MAX_GROUPS,
 	/* string: CPUs, as in "0-3,8"; absent means all */
 	TASKPMU_A_CPU_LIST,
+	/* flag: the caller knows that retained tasks may go into DROPPED later */
+	TASKPMU_A_EVICTION,
 
 	__TASKPMU_A_MAX
 };
