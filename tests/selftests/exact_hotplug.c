@@ -16,14 +16,6 @@
 
 #define WRITERS 4
 
-static void set_online(int cpu, bool online)
-{
-	char path[64];
-
-	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/online", cpu);
-	rig_write(path, "%d", online);
-}
-
 /* A task that adds @amount on @cpu, and takes one known interrupt there. */
 static pid_t visit(int cpu, uint64_t amount)
 {
@@ -57,7 +49,7 @@ FIXTURE(hotplug){};
 FIXTURE_SETUP(hotplug)
 {
 	for (int cpu = 1; cpu < rig_nr_cpus(); cpu++)
-		set_online(cpu, true);
+		rig_set_online(cpu, true);
 	rig_shell("modprobe irq_source");
 	rig_pin(0);
 }
@@ -74,7 +66,7 @@ TEST_F(hotplug, a_cpu_keeps_its_counts_and_counts_again)
 	rig_start(RIG_EVENTS);
 	for (int round = 0; round < 2; round++) {
 		before = visit(2, 100);
-		set_online(2, false);
+		rig_set_online(2, false);
 		/* Once with a dump in between, once without. */
 		if (!round) {
 			window = rig_window();
@@ -82,7 +74,7 @@ TEST_F(hotplug, a_cpu_keeps_its_counts_and_counts_again)
 			EXPECT_EQ(100 + AMOUNT_HARD, total_of(window, 2));
 			EXPECT_TRUE(rig_balanced(window));
 		}
-		set_online(2, true);
+		rig_set_online(2, true);
 		after = visit(2, 2000);
 
 		window = rig_window();
@@ -93,15 +85,29 @@ TEST_F(hotplug, a_cpu_keeps_its_counts_and_counts_again)
 	}
 }
 
+/* A CPU's hotplug thread runs there while nothing counts. */
+TEST_F(hotplug, a_flag_belongs_to_its_window)
+{
+	rig_start(RIG_EVENTS);
+	for (int round = 0; round < 2; round++) {
+		rig_set_online(2, false);
+		rig_set_online(2, true);
+		visit(2, 1);
+		EXPECT_TRUE(rig_sum(rig_window(), TASKPMU_KIND_TASK, "cpuhp/2", 0).gap);
+		visit(2, 1);
+		EXPECT_TRUE(rig_unflagged(rig_window()));
+	}
+}
+
 TEST_F(hotplug, a_cpu_that_was_offline_at_the_start)
 {
 	const struct taskpmu_snapshot *window;
 	pid_t child;
 
-	set_online(1, false);
-	set_online(3, false);
+	rig_set_online(1, false);
+	rig_set_online(3, false);
 	rig_start(RIG_EVENTS);
-	set_online(3, true);
+	rig_set_online(3, true);
 	child = visit(3, 555);
 
 	window = rig_window();
@@ -117,9 +123,9 @@ TEST_F(hotplug, a_set_ends_while_a_cpu_is_away)
 	pid_t child;
 
 	ASSERT_EQ(0, rig_try(handle, "cycles:u"));
-	set_online(1, false);
+	rig_set_online(1, false);
 	taskpmu_free(handle);
-	set_online(1, true);
+	rig_set_online(1, true);
 
 	rig_start(RIG_EVENTS);
 	child = visit(1, 9);
@@ -155,8 +161,8 @@ TEST_F(hotplug, tasks_that_are_chased_from_cpu_to_cpu)
 	chaser = rig_fork();
 	if (!chaser) {
 		for (int i = 0; i < 6; i++) {
-			set_online(1 + i % 3, false);
-			set_online(1 + i % 3, true);
+			rig_set_online(1 + i % 3, false);
+			rig_set_online(1 + i % 3, true);
 		}
 		_exit(0);
 	}

@@ -9,7 +9,7 @@
  */
 #include "kselftest_harness.h"
 
-#include "lib/rig.h"
+#include "lib/life.h"
 
 /* The emulator's increments have a code on each type that does not count on the other. */
 #define ON_CORE "cpu_core/event=0xfe,umask=2/k"
@@ -79,6 +79,41 @@ TEST_F(hybrid, totals_cover_both_types)
 
 	EXPECT_TRUE(rig_balanced(window));
 	EXPECT_TRUE(rig_gapless(window, BOTH));
+}
+
+TEST_F(hybrid, a_flag_belongs_to_the_windows_on_the_type_that_lacks_the_event)
+{
+	static const int cpus[] = { 1, 1, 0, 3, 2 };
+
+	rig_start("r0:k," ON_CORE);
+	for (size_t i = 0; i < ARRAY_SIZE(cpus); i++) {
+		const struct taskpmu_snapshot *window;
+
+		rig_pin(cpus[i]);
+		rig_window();
+		rig_increment(5);
+		window = rig_window();
+		EXPECT_EQ(5, life_count(window, getpid(), BOTH));
+		EXPECT_EQ(cpus[i] % 2 ? TASKPMU_NONE : 5, life_count(window, getpid(), CORE_ONLY));
+	}
+}
+
+TEST_F(hybrid, a_flag_reaches_neither_other_clients_nor_the_next_event_in_its_place)
+{
+	struct taskpmu *handle;
+	pid_t child;
+
+	rig_pin(1);
+	rig_start("r0:k");
+	handle = life_join(ON_CORE);
+	child = visit(1, 4);
+	EXPECT_EQ(TASKPMU_NONE, life_count(life_dump(handle), getpid(), 0));
+	taskpmu_free(handle);
+
+	handle = life_join("r0:uk");
+	rig_increment(7);
+	EXPECT_EQ(7, life_count(life_dump(handle), getpid(), 0));
+	EXPECT_EQ(10, life_count(rig_window(), child, 0));
 }
 
 TEST_F(hybrid, a_loop_that_keeps_changing_type_is_exact)

@@ -113,7 +113,8 @@ TEST_F(suspend, counting_goes_on)
 	children[0] = straddle(0, 7);
 	window = rig_window();
 	EXPECT_EQ(7, rig_task(window, children[0])->own.count[0]);
-	EXPECT_EQ(0, rig_task(window, children[0])->own.gap);
+	/* The flags belong to the window of the suspend. */
+	EXPECT_TRUE(rig_unflagged(window));
 	ASSERT_EQ(0, taskpmu_status(handle, &info));
 	EXPECT_TRUE(info->direct);
 }

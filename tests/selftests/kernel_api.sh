@@ -25,7 +25,7 @@ check_ge "a task has several slices" "$(slices $first | cut -d' ' -f1)" 3
 check_empty "no slice is lost or flagged" "$(grep -E ' (lost|flagged) ' log)"
 check_match "each has its IPC" "$(cat log)" "tid $second .* ipc (1\.00|0\.50) exact loop$"
 
-check_fails "another set is refused, and the holder named" slice_ipc taskpmu stat -e instructions:k -- true
+check "a client adds an event beside the module" taskpmu stat -e instructions:k -- true
 rmmod slice_ipc
 check_match "the set ends with its holder" "$(taskpmu status)" "Counter set: none"
 
@@ -41,7 +41,7 @@ check_eq "a task's slices add up to its row exactly" "$(slices $first | cut -d' 
 	"$(taskpmu dump -f csv | awk -F, -v tid=$first '$1 == "task" && $4 == tid { print $15 }')"
 taskpmu stat -e cycles,instructions -f csv -o rows -- loop 12345678
 check_eq "stat counts beside the module" "$(awk -F, '$1 == "task" { print $15 }' rows)" 12345678
-check_fails "a hold with other events is refused" "busy" insmod /modules/holder.ko
+check_fails "a name that no event has is refused" "busy" insmod /modules/holder.ko
 rmmod slice_ipc
 taskpmu stop 2>/dev/null
 

@@ -17,13 +17,6 @@ static int leave(void *unused)
 	return 0;
 }
 
-static void run_child(void)
-{
-	static char stack[4096] __attribute__((aligned(16)));
-
-	rig_reap(clone(leave, stack + sizeof(stack), CLONE_VM | CLONE_FILES | SIGCHLD, NULL));
-}
-
 TEST(running_out_of_spares_is_not_blamed_on_the_limit)
 {
 	struct taskpmu *handle = life_watch("r0:k", TASKPMU_SCOPE_PROCESS, getpid());
@@ -31,7 +24,7 @@ TEST(running_out_of_spares_is_not_blamed_on_the_limit)
 
 	ASSERT_EQ(0, sched_setscheduler(0, SCHED_FIFO, &(struct sched_param){ 1 }));
 	for (int i = 0; i < SPARES + 100; i++)
-		run_child();
+		life_brief(leave, NULL);
 	ASSERT_EQ(0, sched_setscheduler(0, SCHED_OTHER, &(struct sched_param){ 0 }));
 
 	dump = life_dump(handle);
@@ -41,7 +34,7 @@ TEST(running_out_of_spares_is_not_blamed_on_the_limit)
 	EXPECT_EQ(NULL, strstr(dump->untracked_fix, "max_tasks"));
 
 	usleep(100000);
-	run_child();
+	life_brief(leave, NULL);
 	EXPECT_EQ(dump->nr_untracked, life_dump(handle)->nr_untracked);
 }
 

@@ -209,24 +209,46 @@ TEST(a_reader_that_answers_notifications_loses_nothing)
 	EXPECT_EQ(CHILDREN * AMOUNT, sum_of(life_dump(handle), TASKPMU_KIND_TASK));
 }
 
-TEST(a_kept_set_retains_the_oldest)
+TEST(a_kept_set_retains_the_newest)
 {
 	struct taskpmu_snapshot *dump;
-	pid_t first;
+	pid_t first, last;
 
 	life_reset();
 	life_limit("max_exited", ROOM);
 	ASSERT_EQ(0, life_keep(LIFE_EVENTS, 0));
 	first = life_finish(life_incrementer(AMOUNT));
-	run_children(CHILDREN - 1);
+	run_children(CHILDREN - 2);
+	last = life_finish(life_incrementer(AMOUNT));
 
 	dump = life_dump(life_join(LIFE_EVENTS));
 	EXPECT_EQ(ROOM, life_status()->nr_exited);
-	EXPECT_EQ(AMOUNT, rig_task(dump, first)->own.count[0]);
+	EXPECT_EQ(NULL, life_task(dump, first));
+	EXPECT_EQ(AMOUNT, life_count(dump, last, 0));
 	EXPECT_LE((CHILDREN - ROOM) * AMOUNT, sum_of(dump, TASKPMU_KIND_DROPPED));
 	EXPECT_EQ(CHILDREN * AMOUNT,
 		  sum_of(dump, TASKPMU_KIND_TASK) + sum_of(dump, TASKPMU_KIND_DROPPED));
 	EXPECT_TRUE(rig_balanced(dump));
+}
+
+/* An earlier dump has shown all that they did. */
+TEST(tasks_that_are_pushed_out_are_in_no_later_window)
+{
+	struct taskpmu_snapshot *last, *window;
+	struct taskpmu *handle;
+
+	life_reset();
+	life_limit("max_exited", ROOM);
+	ASSERT_EQ(0, life_keep(LIFE_EVENTS, 0));
+	handle = life_join(LIFE_EVENTS);
+	run_children(ROOM);
+	last = life_dump(handle);
+	run_children(ROOM / 2);
+
+	window = life_window(handle, &last);
+	EXPECT_EQ(ROOM / 2 * AMOUNT, sum_of(window, TASKPMU_KIND_TASK));
+	EXPECT_EQ(0, sum_of(window, TASKPMU_KIND_DROPPED));
+	EXPECT_TRUE(rig_balanced(window));
 }
 
 /* The kernel limits the number of pid namespaces, and they last as long as any of their pids. */

@@ -60,21 +60,26 @@ static int start_with(struct wire *wire, enum taskpmu_attr flag)
 	return wire_call(wire);
 }
 
-TEST_F(nl, start_with_other_events_is_busy)
+static int dump_by(struct wire *wire, uint32_t by)
+{
+	mnl_attr_put_u32(wire_begin(wire, TASKPMU_CMD_DUMP), TASKPMU_A_BY, by);
+	return wire_call(wire);
+}
+
+TEST_F(nl, keeping_other_events_is_busy)
 {
 	uint32_t offset;
 
 	ASSERT_EQ(0, start_cycles(self->b));
+	ASSERT_EQ(0, start_with(self->b, TASKPMU_A_KEEP));
 	wire_begin(self->a, TASKPMU_CMD_START);
+	wire_put_flag(self->a, TASKPMU_A_KEEP);
 	put_hardware(self->a, PERF_COUNT_HW_CPU_CYCLES);
 	offset = put_hardware(self->a, PERF_COUNT_HW_INSTRUCTIONS);
 	EXPECT_REFUSED(EBUSY, wire_call(self->a));
 	EXPECT_EQ(offset, self->a->offset);
 
-	wire_begin(self->a, TASKPMU_CMD_START);
-	wire_put_event(self->a, TASKPMU_MODE_KERNEL, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES);
-	EXPECT_REFUSED(EBUSY, wire_call(self->a));
-
+	EXPECT_EQ(1, life_status()->nr_events);
 	ASSERT_EQ(1, life_status()->nr_named_users);
 	EXPECT_EQ(getpid(), life_status()->users[0]->pid);
 	EXPECT_EQ(0, start_cycles(self->a));
@@ -118,7 +123,7 @@ TEST_F(nl, events_that_cannot_be_counted)
 	}
 }
 
-/* The most copies of an event that a set can have. */
+/* The most events that a set can have. The PMU ignores the bits in which these differ. */
 static int count_counters(void)
 {
 	for (int count = 1; count <= TASKPMU_MAX_EVENTS; count++) {
@@ -128,7 +133,7 @@ static int count_counters(void)
 
 		wire_begin(trial, TASKPMU_CMD_START);
 		for (int i = 0; i < count; i++)
-			last = put_hardware(trial, PERF_COUNT_HW_CPU_CYCLES);
+			last = wire_put_event(trial, TASKPMU_MODE_USER, PERF_TYPE_RAW, i << 16);
 		err = wire_call(trial);
 		if (err) {
 			REQUIRE(err == ENOSPC && trial->offset == last && *trial->text);
@@ -205,13 +210,58 @@ TEST_F(nl, malformed_starts)
 	EXPECT_EQ(0, life_status()->set_id);
 }
 
+TEST_F(nl, malformed_allow_lists)
+{
+	static const struct {
+		bool share;
+		uint32_t modes, count;
+	} cases[] = {
+		{ false, TASKPMU_MODE_USER, 1 },
+		{ true, TASKPMU_MODE_KERNEL, 1 },
+		{ true, TASKPMU_MODE_USER | TASKPMU_MODE_KERNEL, 1 },
+		{ true, TASKPMU_MODE_USER, TASKPMU_MAX_ALLOWED + 1 },
+	};
+	uint32_t offset = 0;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		wire_begin(self->a, TASKPMU_CMD_START);
+		wire_put_flag(self->a, TASKPMU_A_KEEP);
+		if (cases[i].share)
+			wire_put_flag(self->a, TASKPMU_A_SHARE);
+		for (uint32_t n = 0; n < cases[i].count; n++)
+			offset = wire_put_allowed(self->a, cases[i].modes, PERF_TYPE_RAW, n);
+		EXPECT_REFUSED(EINVAL, wire_call(self->a));
+		EXPECT_EQ(offset, self->a->offset);
+	}
+	EXPECT_EQ(0, life_status()->set_id);
+}
+
+TEST_F(nl, totals_need_a_kept_set_and_no_watch)
+{
+	struct wire *a = self->a;
+
+	ASSERT_EQ(0, start_cycles(a));
+	EXPECT_REFUSED(ESRCH, dump_by(a, TASKPMU_BY_USER));
+	ASSERT_EQ(0, start_with(a, TASKPMU_A_KEEP));
+	EXPECT_EQ(0, dump_by(a, TASKPMU_BY_USER));
+	EXPECT_EQ(0, a->nr_tasks[TASKPMU_STATE_LIVE]);
+	EXPECT_EQ(ERANGE, dump_by(a, TASKPMU_BY_PAST_NAME + 1));
+
+	mnl_attr_put_u32(wire_begin(a, TASKPMU_CMD_DUMP), TASKPMU_A_BY, TASKPMU_BY_USER);
+	wire_put_flag(a, TASKPMU_A_EXITED_ONLY);
+	EXPECT_REFUSED(EINVAL, wire_call(a));
+	ASSERT_EQ(0, wire_watch(a, TASKPMU_SCOPE_ALL, 0));
+	EXPECT_REFUSED(EINVAL, dump_by(a, TASKPMU_BY_USER));
+	EXPECT_REFUSED(EALREADY, start_with(a, TASKPMU_A_SPLIT));
+}
+
 TEST_F(nl, every_command_rejects_attributes_that_are_not_its_own)
 {
 	static const int types[] = { TASKPMU_A_UNSPEC, TASKPMU_A_DIRECT, UNKNOWN };
 
 	ASSERT_EQ(0, start_with(self->a, TASKPMU_A_KEEP));
-	for (int cmd = TASKPMU_CMD_STATUS; cmd <= TASKPMU_CMD_DUMP; cmd++) {
-		for (size_t i = 0; i < ARRAY_SIZE(types); i++) {
+	for (int cmd = TASKPMU_CMD_STATUS; cmd <= TASKPMU_CMD_MAX; cmd++) {
+		for (size_t i = 0; cmd != TASKPMU_CMD_EXITED && i < ARRAY_SIZE(types); i++) {
 			wire_begin(self->a, cmd);
 			if (cmd == TASKPMU_CMD_WATCH)
 				mnl_attr_put_u32(self->a->request, TASKPMU_A_SCOPE, 0);
@@ -311,6 +361,9 @@ TEST_F(nl, the_self_read)
 	EXPECT_EQ(1, totals.nr_counts);
 	EXPECT_EQ(0, totals.reserved);
 	EXPECT_EQ(UINT64_MAX, totals.count[1]);
+
+	EXPECT_EQ(EFAULT, ioctl(device, TASKPMU_IOC_READ_FLAGS, NULL) ? errno : 0);
+	EXPECT_EQ(EFAULT, ioctl(device, TASKPMU_IOC_BIND, NULL) ? errno : 0);
 
 	/* The descriptor does not keep the set. */
 	wire_close(self->a);

@@ -24,25 +24,9 @@ struct noise {
 	unsigned int accepted[__TASKPMU_CMD_MAX], errors[MAX_ERRNO], nr_refused;
 };
 
-static uint64_t state;
-
-/* xorshift64*, so that a seed means the same with every C library. */
-static uint64_t random64(void)
-{
-	state ^= state >> 12;
-	state ^= state << 25;
-	state ^= state >> 27;
-	return state * 0x2545f4914f6cdd1dULL;
-}
-
-static uint32_t below(uint32_t limit)
-{
-	return (random64() >> 32) % limit;
-}
-
 static bool one_in(uint32_t odds)
 {
-	return !below(odds);
+	return !life_below(odds);
 }
 
 /* Mostly @usual, and otherwise a value at an edge, or any. */
@@ -52,7 +36,7 @@ static uint64_t value(uint64_t usual)
 
 	if (!one_in(8))
 		return usual;
-	return one_in(3) ? random64() : edges[below(ARRAY_SIZE(edges))] + below(2);
+	return one_in(3) ? life_random() : edges[life_below(ARRAY_SIZE(edges))] + life_below(2);
 }
 
 static void put_bytes(struct nlmsghdr *request, uint16_t type, size_t size)
@@ -60,7 +44,7 @@ static void put_bytes(struct nlmsghdr *request, uint16_t type, size_t size)
 	char bytes[128];
 
 	for (size_t i = 0; i < size; i++)
-		bytes[i] = one_in(32) ? 0 : below(256);
+		bytes[i] = one_in(32) ? 0 : life_below(256);
 	if (size && !one_in(4))
 		bytes[size - 1] = 0;
 	mnl_attr_put(request, type, size, bytes);
@@ -71,24 +55,24 @@ static void put_stray(struct nlmsghdr *request)
 	static const uint16_t flags[] = { 0, 0, NLA_F_NESTED, NLA_F_NET_BYTEORDER };
 
 	if (one_in(24))
-		put_bytes(request, value(below(TASKPMU_A_MAX + 3)) | flags[below(4)], below(13));
+		put_bytes(request, value(life_below(TASKPMU_A_MAX + 3)) | flags[life_below(4)], life_below(13));
 }
 
-static void put_event(struct nlmsghdr *request)
+static void put_event(struct nlmsghdr *request, enum taskpmu_attr type)
 {
-	struct nlattr *event = mnl_attr_nest_start(request, TASKPMU_A_EVENT), *encoding;
+	struct nlattr *event = mnl_attr_nest_start(request, type), *encoding;
 
 	if (one_in(2))
-		put_bytes(request, TASKPMU_A_EVENT_NAME, below(TASKPMU_EVENT_NAME_SIZE + 4));
+		put_bytes(request, TASKPMU_A_EVENT_NAME, life_below(TASKPMU_EVENT_NAME_SIZE + 4));
 	if (!one_in(32))
-		mnl_attr_put_u32(request, TASKPMU_A_EVENT_MODES, value(1 + below(3)));
-	for (int left = one_in(8) ? below(TASKPMU_MAX_ENCODINGS + 2) : 1; left; left--) {
+		mnl_attr_put_u32(request, TASKPMU_A_EVENT_MODES, value(1 + life_below(3)));
+	for (int left = one_in(8) ? life_below(TASKPMU_MAX_ENCODINGS + 2) : 1; left; left--) {
 		encoding = mnl_attr_nest_start(request, TASKPMU_A_EVENT_ENCODING);
 		mnl_attr_put_u32(request, TASKPMU_A_ENCODING_TYPE,
-				 value(one_in(4) ? below(12) : PERF_TYPE_RAW));
-		for (int type = TASKPMU_A_ENCODING_CONFIG; type <= TASKPMU_A_ENCODING_MAX; type++) {
+				 value(one_in(4) ? life_below(12) : PERF_TYPE_RAW));
+		for (int id = TASKPMU_A_ENCODING_CONFIG; id <= TASKPMU_A_ENCODING_MAX; id++) {
 			if (one_in(2))
-				mnl_attr_put_u64(request, type, value(0));
+				mnl_attr_put_u64(request, id, value(0));
 		}
 		put_stray(request);
 		mnl_attr_nest_end(request, encoding);
@@ -102,13 +86,25 @@ static void put_start(struct wire *wire)
 	struct nlmsghdr *request = wire->request;
 
 	if (one_in(16)) {
-		for (int left = below(TASKPMU_MAX_EVENTS + 3); left; left--)
-			wire_put_event(wire, 1 + below(3), PERF_TYPE_RAW, 0);
+		for (int left = life_below(TASKPMU_MAX_EVENTS + 3); left; left--)
+			wire_put_event(wire, 1 + life_below(3), PERF_TYPE_RAW, life_below(4) << 16);
 	}
-	for (int left = below(3); left; left--)
-		put_event(request);
-	for (int left = one_in(6) ? below(4) : 0; left; left--)
-		mnl_attr_put_u32(request, TASKPMU_A_CPU, value(below(4)));
+	for (int left = life_below(3); left; left--)
+		put_event(request, TASKPMU_A_EVENT);
+	if (one_in(8)) {
+		wire_put_flag(wire, TASKPMU_A_KEEP);
+		wire_put_flag(wire, TASKPMU_A_SHARE);
+		for (int left = life_below(TASKPMU_MAX_ALLOWED + 8); left; left--)
+			wire_put_allowed(wire, TASKPMU_MODE_USER, PERF_TYPE_RAW, life_below(4) << 16);
+	}
+	if (one_in(16))
+		put_event(request, TASKPMU_A_ALLOW);
+	for (int flag = TASKPMU_A_SPLIT; flag <= TASKPMU_A_RESERVE; flag++) {
+		if (one_in(4))
+			wire_put_flag(wire, flag);
+	}
+	for (int left = one_in(6) ? life_below(4) : 0; left; left--)
+		mnl_attr_put_u32(request, TASKPMU_A_CPU, value(life_below(4)));
 	for (int flag = TASKPMU_A_JOIN; flag <= TASKPMU_A_SHARE; flag++) {
 		if (one_in(3))
 			wire_put_flag(wire, flag);
@@ -117,20 +113,24 @@ static void put_start(struct wire *wire)
 
 static void put_attributes(const struct noise *noise, struct wire *wire, int cmd)
 {
-	const pid_t pids[] = { getpid(), noise->task, noise->task, 1, below(200) };
+	const pid_t pids[] = { getpid(), noise->task, noise->task, 1, life_below(200) };
 
 	put_stray(wire->request);
 	if (cmd == TASKPMU_CMD_START)
 		put_start(wire);
 	if (cmd == TASKPMU_CMD_WATCH && !one_in(16))
-		mnl_attr_put_u32(wire->request, TASKPMU_A_SCOPE, value(below(4)));
+		mnl_attr_put_u32(wire->request, TASKPMU_A_SCOPE, value(life_below(4)));
 	if ((cmd == TASKPMU_CMD_WATCH || cmd == TASKPMU_CMD_GET) && !one_in(4))
 		mnl_attr_put_u32(wire->request, TASKPMU_A_PID,
-				 value(pids[below(ARRAY_SIZE(pids))]));
+				 value(pids[life_below(ARRAY_SIZE(pids))]));
 	for (int flag = TASKPMU_A_NO_IPI; flag <= TASKPMU_A_EXITED_ONLY; flag++) {
 		if (cmd == TASKPMU_CMD_DUMP && one_in(2))
 			wire_put_flag(wire, flag);
 	}
+	if (cmd == TASKPMU_CMD_DUMP && one_in(4))
+		wire_put_flag(wire, TASKPMU_A_ORIGIN);
+	if (cmd == TASKPMU_CMD_DUMP && one_in(3))
+		mnl_attr_put_u32(wire->request, TASKPMU_A_BY, value(life_below(4)));
 	put_stray(wire->request);
 }
 
@@ -140,20 +140,20 @@ static void damage(struct nlmsghdr *request)
 	uint8_t *payload = mnl_nlmsg_get_payload(request);
 	size_t size = mnl_nlmsg_get_payload_len(request);
 
-	switch (below(4)) {
+	switch (life_below(4)) {
 	case 0:
-		request->nlmsg_len -= below(size + 1);
+		request->nlmsg_len -= life_below(size + 1);
 		break;
 	case 1:
-		request->nlmsg_flags = NLM_F_REQUEST | NLM_F_ACK | below(0x1000);
+		request->nlmsg_flags = NLM_F_REQUEST | NLM_F_ACK | life_below(0x1000);
 		break;
 	case 2:
 		/* Where an attribute's length may be. */
-		*(uint16_t *)(payload + below(size / 4) * 4) = value(below(size + 8));
+		*(uint16_t *)(payload + life_below(size / 4) * 4) = value(life_below(size + 8));
 		break;
 	default:
-		for (int left = 1 + below(3); left; left--)
-			payload[below(size)] ^= 1 << below(8);
+		for (int left = 1 + life_below(3); left; left--)
+			payload[life_below(size)] ^= 1 << life_below(8);
 	}
 }
 
@@ -179,13 +179,15 @@ static void reopen(struct noise *noise, int i)
 
 static void send_one(struct noise *noise)
 {
-	int i = below(SOCKETS), cmd = 1 + below(TASKPMU_CMD_DUMP);
+	int i = life_below(SOCKETS), cmd = 1 + life_below(TASKPMU_CMD_MAX);
 	struct wire *wire = noise->wires[i];
 
+	if (cmd == TASKPMU_CMD_EXITED)
+		cmd = TASKPMU_CMD_START;
 	/* To start and end a set takes many grace periods, so both are rare. */
 	if (cmd == TASKPMU_CMD_STOP && !one_in(8))
-		cmd = one_in(4) ? below(256) : TASKPMU_CMD_START;
-	life_act_as(one_in(16) ? noise->users[below(SOCKETS)] : noise->users[i]);
+		cmd = one_in(4) ? life_below(256) : TASKPMU_CMD_START;
+	life_act_as(one_in(16) ? noise->users[life_below(SOCKETS)] : noise->users[i]);
 	wire_begin(wire, cmd);
 	put_attributes(noise, wire, cmd);
 	if (one_in(2))
@@ -236,8 +238,8 @@ static void expect_variety(const struct noise *noise, long count)
 	fflush(stdout);
 	for (size_t i = 0; i < ARRAY_SIZE(errors); i++)
 		REQUIRE(noise->errors[errors[i]]);
-	for (int cmd = TASKPMU_CMD_STATUS; cmd <= TASKPMU_CMD_DUMP; cmd++)
-		REQUIRE(noise->accepted[cmd]);
+	for (int cmd = TASKPMU_CMD_STATUS; cmd <= TASKPMU_CMD_MAX; cmd++)
+		REQUIRE(noise->accepted[cmd] || cmd == TASKPMU_CMD_EXITED);
 	REQUIRE(noise->nr_refused > count / 2);
 }
 
@@ -280,11 +282,7 @@ TEST(beside_a_client_whose_counts_stay_exact)
 
 int main(int argc, char **argv)
 {
-	const char *seed = getenv("SEED") ?: "1";
-
-	printf("# SEED=%s\n", seed);
-	fflush(stdout);
-	state = strtoull(seed, NULL, 0) * 2 + 0x9e3779b97f4a7c15ULL;
+	life_seed(0);
 	rig_shell("modprobe sw_incr");
 	return test_harness_run(argc, argv);
 }

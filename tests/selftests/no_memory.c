@@ -119,6 +119,87 @@ TEST(each_allocation_of_join_watch_get_and_status)
 	expect_exact();
 }
 
+TEST(each_allocation_of_adding_events)
+{
+	int nth = 1, refused = 0, error;
+
+	rig_start("r0:k");
+	for (bool failed = true; failed; nth++) {
+		struct wire *wire = wire_open();
+
+		begin_start(wire);
+		wire_put_event(wire, TASKPMU_MODE_USER, PERF_TYPE_RAW, 0);
+		wire_put_event(wire, TASKPMU_MODE_USER | TASKPMU_MODE_KERNEL, PERF_TYPE_RAW, 0);
+		wire_put_flag(wire, TASKPMU_A_WAIT);
+		failed = send_failing(wire, nth, &error);
+		refused += error == ENOMEM;
+		if (!error || error == ENOMEM)
+			EXPECT_EQ(error ? 1 : 3, life_status()->nr_events);
+		rig_increment(nth);
+		wire_close(wire);
+		EXPECT_EQ(nth, life_count(rig_window(), getpid(), 0));
+		ASSERT_EQ(1, life_status()->nr_events);
+	}
+	EXPECT_LT(5, refused);
+}
+
+/* A set is split once, so each try needs a new one. */
+TEST(each_allocation_of_split)
+{
+	int nth = 1, refused = 0, error;
+
+	for (bool failed = true; failed; nth++) {
+		struct taskpmu *other = life_join("r0:k");
+		struct wire *wire = wire_open();
+
+		begin_start(wire);
+		wire_put_flag(wire, TASKPMU_A_SPLIT);
+		failed = send_failing(wire, nth, &error);
+		if (error == ENOMEM) {
+			refused++;
+			EXPECT_EQ(1, life_status()->nr_users);
+			wire->request->nlmsg_seq = ++wire->sequence;
+			EXPECT_EQ(0, wire_call(wire));
+		}
+		expect_exact();
+		wire_close(wire);
+		taskpmu_free(other);
+	}
+	EXPECT_LT(3, refused);
+}
+
+TEST(each_allocation_of_totals)
+{
+	struct taskpmu *other = life_join("r0:k");
+	int refused = 0, error;
+	uint64_t total = 0;
+
+	ASSERT_EQ(0, life_keep("r0:k", 0));
+	for (int by = TASKPMU_BY_CGROUP; by <= TASKPMU_BY_PAST_NAME; by++) {
+		bool failed = true;
+
+		for (int nth = 1; failed; nth++) {
+			struct taskpmu_snapshot *groups;
+			struct wire *wire = wire_open();
+
+			ASSERT_EQ(0, wire_bare(wire, TASKPMU_CMD_START));
+			life_finish(life_incrementer(1));
+			mnl_attr_put_u32(wire_begin(wire, TASKPMU_CMD_DUMP), TASKPMU_A_BY, by);
+			failed = send_failing(wire, nth, &error);
+			refused += error == ENOMEM;
+			wire_close(wire);
+
+			groups = life_groups(other, by);
+			total++;
+			EXPECT_EQ(total, rig_sum(groups, TASKPMU_KIND_GROUP, "*", 0).count);
+			EXPECT_TRUE(rig_balanced(groups));
+			taskpmu_snapshot_free(groups);
+		}
+	}
+	EXPECT_EQ(0, taskpmu_stop(other));
+	EXPECT_LT(8, refused);
+}
+
 /* Keeping a set that runs takes a dump, and adds to the records of users' tasks. */
 TEST(each_allocation_of_a_late_keep)
 {
@@ -133,6 +214,8 @@ TEST(each_allocation_of_a_late_keep)
 
 		wire_begin(wire, TASKPMU_CMD_START);
 		wire_put_flag(wire, TASKPMU_A_KEEP);
+		wire_put_flag(wire, TASKPMU_A_SHARE);
+		wire_put_allowed(wire, TASKPMU_MODE_USER, PERF_TYPE_RAW, 0);
 		failed = send_failing(wire, nth, &error);
 		if (error == ENOMEM) {
 			refused++;

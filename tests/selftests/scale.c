@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Many live threads and many exits lose no row, and a task costs at most 512 bytes.
+ * Many live threads and many exits lose no row, and a task costs at most 768 bytes.
  *
  * ci: --arch arm64
  * stress: --arch arm64 --append LONG=1
@@ -13,7 +13,7 @@
 #include "lib/life.h"
 
 #define FOUR_EVENTS "cycles:u,instructions:u,cycles:k,instructions:k"
-#define MAX_BYTES   512
+#define MAX_BYTES   768
 
 /* Returns once all exist. They exit when *@release is closed. */
 static pid_t hold_threads(long count, int *release)

@@ -17,6 +17,8 @@
 
 #include "kselftest_harness.h"
 
+#include "lib/cgroups.h"
+#include "lib/instructions.h"
 #include "lib/life.h"
 #include "lib/wire.h"
 
@@ -357,6 +359,50 @@ TEST(a_user_gets_only_task_rows_and_user_mode_counts)
 	EXPECT_EQ(1, wire->most_counts);
 }
 
+/* A task of @uid that runs 100,000 instructions in /a and 300,000 in /b, and has stopped. */
+static pid_t work_in_two_cgroups(uid_t uid)
+{
+	pid_t pid = life_spawn(uid, "./plain", "--work");
+
+	cgroups_move("/a", pid);
+	life_step(pid);
+	cgroups_move("/b", pid);
+	life_step(pid);
+	return pid;
+}
+
+TEST(a_user_gets_only_their_own_parts_and_no_totals)
+{
+	struct taskpmu *users = taskpmu_new();
+	struct taskpmu_snapshot *dump;
+	pid_t own;
+
+	life_reset();
+	SHARE();
+	cgroups_mount();
+	own = work_in_two_cgroups(USER);
+	work_in_two_cgroups(OTHER);
+	life_act_as(USER);
+	ASSERT_EQ(0, taskpmu_start(users, NULL, 0, NULL, 0, TASKPMU_START_SPLIT));
+	EXPECT_EQ(-EPERM, taskpmu_dump_groups(users, TASKPMU_BY_CGROUP, 0, &dump));
+
+	/* Nor the parts before the exec that made the task theirs. */
+	dump = life_dump(users);
+	ASSERT_EQ(2, dump->nr_rows);
+	EXPECT_EQ(0, dump->nr_unsplit);
+	for (int i = 0; i < 2; i++) {
+		const struct taskpmu_row *row = dump->rows[i];
+
+		EXPECT_EQ(own, row->tid);
+		EXPECT_EQ(USER, row->uid);
+		EXPECT_STREQ(i ? "/b" : "/a", row->cgroup);
+		EXPECT_EQ(0, row->own.gap | row->own.partial);
+	}
+	/* The first also has the program's start. */
+	EXPECT_LT(100000, dump->rows[0]->own.count[0]);
+	EXPECT_EQ(300, dump->rows[1]->own.count[0] / 1000);
+}
+
 /* Copies of this program, which stop when they run. "secret" first makes itself not dumpable. */
 static const struct {
 	const char *path, *install;
@@ -581,21 +627,6 @@ static int record_of_child(uid_t uid, uint64_t capabilities)
 	return error;
 }
 
-/* A task of @uid that exits with these capabilities. */
-static pid_t exit_with(uid_t uid, uint64_t capabilities)
-{
-	pid_t child = rig_fork();
-
-	if (!child) {
-		prctl(PR_SET_KEEPCAPS, 1);
-		life_become(uid);
-		set_capabilities(capabilities, capabilities);
-		_exit(0);
-	}
-	rig_reap(child);
-	return child;
-}
-
 TEST(a_user_cannot_take_the_records_of_others)
 {
 	struct taskpmu_snapshot *dump;
@@ -616,9 +647,9 @@ TEST(a_user_cannot_take_the_records_of_others)
 	EXPECT_GT(limit, life_status()->nr_tasks);
 	EXPECT_NE(NULL, strstr(life_status()->untracked_cause ?: "", "quota"));
 
-	/* The rest goes by capability. */
-	EXPECT_EQ(-ENOBUFS, record_of_child(ROOT, 0));
-	EXPECT_EQ(0, record_of_child(USER, 1ULL << CAP_PERFMON));
+	EXPECT_EQ(-ENOBUFS, record_of_child(OTHER + 1, 0));
+	EXPECT_EQ(0, record_of_child(USER, 0));
+	EXPECT_EQ(0, record_of_child(OTHER + 1, 1ULL << CAP_PERFMON));
 
 	roots = run_loop(ROOT, "1000");
 	dump = dump_as(ROOT);
@@ -631,7 +662,7 @@ TEST(a_user_cannot_push_out_the_exited_tasks_of_others)
 {
 	struct taskpmu *greedy, *watcher;
 	struct taskpmu_snapshot *dump;
-	pid_t earlier, later, roots, capable, powerless;
+	pid_t earlier, later, roots;
 
 	life_reset();
 	life_limit("max_exited", 64);
@@ -643,15 +674,17 @@ TEST(a_user_cannot_push_out_the_exited_tasks_of_others)
 	flood(USER, 100, false);
 	later = run_loop(OTHER, "2000");
 	roots = run_loop(ROOT, "3000");
-	capable = exit_with(OTHER + 2, 1ULL << CAP_PERFMON);
-	powerless = exit_with(ROOT, 0);
 
-	dump = dump_as(ROOT);
-	EXPECT_NE(NULL, life_task(dump, roots));
-	EXPECT_NE(NULL, life_task(dump, capable));
-	EXPECT_EQ(NULL, life_task(dump, powerless));
+	EXPECT_NE(NULL, life_task(dump_as(ROOT), roots));
 	dump = dump_as(OTHER);
-	EXPECT_EQ(1000, rig_task(dump, earlier)->own.count[0]);
+	EXPECT_EQ(2, dump->nr_rows);
+	EXPECT_EQ(1000, life_count(dump, earlier, 0));
+	EXPECT_EQ(2000, life_count(dump, later, 0));
+
+	/* One user may have what the others leave. */
+	dump = dump_as(USER);
+	EXPECT_EQ(64, life_status()->nr_exited);
+	EXPECT_LT(48, rig_sum(dump, TASKPMU_KIND_TASK, "*", 0).rows);
 	/* What was dropped is no user's to see, but they are told. */
 	ASSERT_NE(NULL, life_kind(dump, TASKPMU_KIND_DROPPED));
 	EXPECT_EQ(TASKPMU_NONE, life_kind(dump, TASKPMU_KIND_DROPPED)->id);
@@ -706,6 +739,12 @@ int main(int argc, char **argv)
 		if (!strcmp(argv[0], "./secret"))
 			prctl(PR_SET_DUMPABLE, 0);
 		return raise(SIGSTOP);
+	}
+	if (argc == 2 && !strcmp(argv[1], "--work")) {
+		INSTRUCTIONS(100000);
+		kill(getpid(), SIGSTOP);
+		INSTRUCTIONS(300000);
+		return kill(getpid(), SIGSTOP);
 	}
 	install_programs();
 	return test_harness_run(argc, argv);

@@ -3,6 +3,7 @@
 
 #include <glob.h>
 #include <grp.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,6 +15,9 @@
 
 #define DEFAULT_MAX_TASKS  131072
 #define DEFAULT_MAX_EXITED 65536
+#define DEFAULT_MAX_GROUPS 16384
+
+static uint64_t random_state;
 
 long life_size(long brief, long full)
 {
@@ -53,6 +57,7 @@ void life_reset(void)
 		usleep(10000);
 	life_limit("max_tasks", DEFAULT_MAX_TASKS);
 	life_limit("max_exited", DEFAULT_MAX_EXITED);
+	life_limit("max_groups", DEFAULT_MAX_GROUPS);
 }
 
 void life_limit(const char *parameter, unsigned int value)
@@ -99,6 +104,26 @@ struct taskpmu_snapshot *life_dump(struct taskpmu *handle)
 	return dump;
 }
 
+struct taskpmu_snapshot *life_window(struct taskpmu *handle, struct taskpmu_snapshot **last)
+{
+	struct taskpmu_snapshot *dump = life_dump(handle), *window;
+
+	if (taskpmu_window(*last, dump, &window))
+		errx(1, "two dumps make no window");
+	taskpmu_snapshot_free(*last);
+	*last = dump;
+	return window;
+}
+
+struct taskpmu_snapshot *life_groups(struct taskpmu *handle, enum taskpmu_by by)
+{
+	struct taskpmu_snapshot *dump;
+
+	if (taskpmu_dump_groups(handle, by, 0, &dump))
+		errx(1, "%s", taskpmu_error(handle));
+	return dump;
+}
+
 const struct taskpmu_row *life_task(const struct taskpmu_snapshot *dump, pid_t tid)
 {
 	rig_for_each_row(row, dump) {
@@ -115,6 +140,13 @@ const struct taskpmu_row *life_kind(const struct taskpmu_snapshot *dump, enum ta
 			return row;
 	}
 	return NULL;
+}
+
+uint64_t life_count(const struct taskpmu_snapshot *dump, pid_t tid, unsigned int event)
+{
+	const struct taskpmu_tally *own = &rig_task(dump, tid)->own;
+
+	return (own->gap | own->partial) >> event & 1 ? TASKPMU_NONE : own->count[event];
 }
 
 void life_act_as(uid_t uid)
@@ -175,10 +207,52 @@ pid_t life_finish(pid_t child)
 	return child;
 }
 
+void life_step(pid_t child)
+{
+	kill(child, SIGCONT);
+	life_await_stop(child);
+}
+
 void life_kill(pid_t child)
 {
 	if (kill(child, SIGKILL) || waitpid(child, NULL, 0) < 0)
 		err(1, "cannot end child %d", child);
+}
+
+void life_brief(int (*work)(void *), void *argument)
+{
+	static char stack[65536] __attribute__((aligned(16)));
+	pid_t child = clone(work, stack + sizeof(stack),
+			    CLONE_VM | CLONE_VFORK | CLONE_FILES | CLONE_FS | SIGCHLD, argument);
+
+	if (child < 0)
+		err(1, "clone");
+	rig_reap(child);
+}
+
+void life_seed(unsigned int stream)
+{
+	const char *seed = getenv("SEED") ?: "1";
+
+	if (!random_state) {
+		printf("# SEED=%s\n", seed);
+		fflush(stdout);
+	}
+	random_state = strtoull(seed, NULL, 0) * 2 + (2 * stream + 1) * 0x9e3779b97f4a7c15ULL;
+}
+
+/* xorshift64*, so that a seed means the same with every C library. */
+uint64_t life_random(void)
+{
+	random_state ^= random_state >> 12;
+	random_state ^= random_state << 25;
+	random_state ^= random_state >> 27;
+	return random_state * 0x2545f4914f6cdd1dULL;
+}
+
+uint32_t life_below(uint32_t limit)
+{
+	return (life_random() >> 32) % limit;
 }
 
 void *life_shared(size_t size)

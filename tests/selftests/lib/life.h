@@ -36,10 +36,15 @@ struct taskpmu *life_join(const char *events);
 int life_keep(const char *events, unsigned int flags);
 struct taskpmu *life_watch(const char *events, enum taskpmu_scope scope, pid_t pid);
 struct taskpmu_snapshot *life_dump(struct taskpmu *handle);
+/* What happened since *@last, which becomes the new dump. */
+struct taskpmu_snapshot *life_window(struct taskpmu *handle, struct taskpmu_snapshot **last);
+struct taskpmu_snapshot *life_groups(struct taskpmu *handle, enum taskpmu_by by);
 
 /* The first task row of @tid, or the first row of @kind, or NULL. */
 const struct taskpmu_row *life_task(const struct taskpmu_snapshot *dump, pid_t tid);
 const struct taskpmu_row *life_kind(const struct taskpmu_snapshot *dump, enum taskpmu_kind kind);
+/* A thread's count, or TASKPMU_NONE if that is flagged. */
+uint64_t life_count(const struct taskpmu_snapshot *dump, pid_t tid, unsigned int event);
 
 /* Make requests as @uid and the group of that number, and be free to change again. */
 void life_act_as(uid_t uid);
@@ -54,7 +59,16 @@ pid_t life_incrementer(uint64_t amount);
 pid_t life_finish(pid_t child);
 /* Wait until a child has stopped itself. Returns @child. */
 pid_t life_await_stop(pid_t child);
+/* Continue a child until it stops again. */
+void life_step(pid_t child);
 void life_kill(pid_t child);
+/* The cheapest task: it shares our memory and files, and is reaped once @work has returned 0. */
+void life_brief(int (*work)(void *), void *argument);
+
+/* The seed is $SEED, or 1, and is printed. Each @stream of it has a sequence of its own. */
+void life_seed(unsigned int stream);
+uint64_t life_random(void);
+uint32_t life_below(uint32_t limit);
 
 /* Zeroed memory that children share. */
 void *life_shared(size_t size);

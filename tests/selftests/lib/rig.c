@@ -122,6 +122,26 @@ bool rig_gapless(const struct taskpmu_snapshot *window, unsigned int event)
 	return gapless;
 }
 
+bool rig_unflagged(const struct taskpmu_snapshot *window)
+{
+	bool unflagged = true;
+
+	rig_for_each_row(row, window) {
+		uint32_t gap = row->own.gap, partial = row->own.partial;
+
+		for (int i = 0; i < TASKPMU_NR_CLASSES; i++) {
+			gap |= row->hit[i].gap;
+			partial |= row->hit[i].partial;
+		}
+		if (!gap && !partial)
+			continue;
+		fprintf(stderr, "# gap %#x, partial %#x in '%s', kind %u, CPU %d\n", gap, partial,
+			row->name, row->kind, row->cpu);
+		unflagged = false;
+	}
+	return unflagged;
+}
+
 void rig_increment(uint64_t amount)
 {
 	rig_write("/proc/sw_incr", "%" PRIu64, amount);
@@ -140,6 +160,14 @@ void rig_pin(int cpu)
 int rig_nr_cpus(void)
 {
 	return sysconf(_SC_NPROCESSORS_CONF);
+}
+
+void rig_set_online(int cpu, bool online)
+{
+	char path[64];
+
+	snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%d/online", cpu);
+	rig_write(path, "%d", online);
 }
 
 pid_t rig_fork(void)

@@ -51,11 +51,14 @@ struct rig_sum rig_sum(const struct taskpmu_snapshot *window, enum taskpmu_kind 
 bool rig_balanced(const struct taskpmu_snapshot *window);
 /* Whether no row has a gap in @event. Says which ones do. */
 bool rig_gapless(const struct taskpmu_snapshot *window, unsigned int event);
+/* Whether no tally has a flag of any kind. Says which ones do. */
+bool rig_unflagged(const struct taskpmu_snapshot *window);
 
 /* Add to r0:k in this thread. Needs sw_incr.ko. */
 void rig_increment(uint64_t amount);
 void rig_pin(int cpu);
 int rig_nr_cpus(void);
+void rig_set_online(int cpu, bool online);
 /*
  * Run @count loops of different lengths at once. Whether each counted its length
  * times @rate, for every event whose rate is not 0.

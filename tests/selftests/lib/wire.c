@@ -3,6 +3,7 @@
 
 #include <err.h>
 #include <errno.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,9 +46,10 @@ struct nlmsghdr *wire_begin(struct wire *wire, enum taskpmu_cmd cmd)
 {
 	struct nlmsghdr *request = mnl_nlmsg_put_header(wire->request);
 	struct genlmsghdr *header = mnl_nlmsg_put_extra_header(request, sizeof(*header));
+	bool dump = cmd == TASKPMU_CMD_DUMP || cmd == TASKPMU_CMD_HOLDERS;
 
 	request->nlmsg_type = wire->family;
-	request->nlmsg_flags = NLM_F_REQUEST | (cmd == TASKPMU_CMD_DUMP ? NLM_F_DUMP : NLM_F_ACK);
+	request->nlmsg_flags = NLM_F_REQUEST | (dump ? NLM_F_DUMP : NLM_F_ACK);
 	request->nlmsg_seq = ++wire->sequence;
 	header->cmd = cmd;
 	header->version = TASKPMU_FAMILY_VERSION;
@@ -67,6 +69,15 @@ uint32_t wire_put_event(struct wire *wire, uint32_t modes, uint32_t type, uint64
 	mnl_attr_put_u64(request, TASKPMU_A_ENCODING_CONFIG, config);
 	mnl_attr_nest_end(request, encoding);
 	mnl_attr_nest_end(request, event);
+	return offset;
+}
+
+uint32_t wire_put_allowed(struct wire *wire, uint32_t modes, uint32_t type, uint64_t config)
+{
+	uint32_t offset = wire_put_event(wire, modes, type, config);
+	struct nlattr *nest = (struct nlattr *)((char *)wire->request + offset);
+
+	nest->nla_type = NLA_F_NESTED | TASKPMU_A_ALLOW;
 	return offset;
 }
 

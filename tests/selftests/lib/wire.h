@@ -17,7 +17,7 @@ struct wire {
 
 	/* Of the latest answer: its first message, its rows and its extended ack. */
 	struct nlmsghdr *first;
-	unsigned int nr_messages, nr_rows, nr_tasks[TASKPMU_STATE_EXITED + 1];
+	unsigned int nr_messages, nr_rows, nr_tasks[TASKPMU_STATE_MOVED + 1];
 	unsigned int most_counts; /* in any tally */
 	char text[256];
 	uint32_t offset;
@@ -30,6 +30,8 @@ void wire_close(struct wire *wire);
 struct nlmsghdr *wire_begin(struct wire *wire, enum taskpmu_cmd cmd);
 /* Add an event with one encoding. Returns the offset of its nest. */
 uint32_t wire_put_event(struct wire *wire, uint32_t modes, uint32_t type, uint64_t config);
+/* The same as an entry of the allow list. */
+uint32_t wire_put_allowed(struct wire *wire, uint32_t modes, uint32_t type, uint64_t config);
 void wire_put_flag(struct wire *wire, enum taskpmu_attr type);
 
 void wire_send(struct wire *wire);
