@@ -117,7 +117,8 @@ void client_add_up_groups(struct row_list *list, enum taskpmu_by by)
 
 		if (row->kind != TASKPMU_KIND_GROUP)
 			continue;
-		row->id = TASKPMU_NONE;
+		/* The module lists its groups oldest first, and never removes one. */
+		row->id = count++;
 		if (by != TASKPMU_BY_CGROUP)
 			row->cgroup = NULL;
 		if (by != TASKPMU_BY_USER)
@@ -126,10 +127,13 @@ void client_add_up_groups(struct row_list *list, enum taskpmu_by by)
 			row->name = "";
 	}
 	client_sort_rows(list);
+	count = 0;
 	for (size_t i = 0; i < list->count; i++) {
 		struct taskpmu_row *row = list->rows[i];
 
 		if (count && row->cpu < 0 && !client_compare_rows(list->rows[count - 1], row)) {
+			if (row->id < list->rows[count - 1]->id)
+				list->rows[count - 1]->id = row->id;
 			client_sum_rows(list->rows[count - 1], row);
 			taskpmu_row_free(row);
 		} else {

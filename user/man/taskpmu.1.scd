@@ -48,7 +48,7 @@ Every command that prints a result takes the first three.
 	*table* is for reading, and its layout may change. *csv* and *json* hold
 	every row. For counts there are also *shell*, the total as assignments for
 	*eval*; *perf*, the total as *perf stat -x* writes it; and *runs*, one line
-	of CSV per run.
+	of CSV per run. *taskpmu-dump*(1) adds *prometheus*.
 
 *-o*, *--output* _file_
 	Write to _file_, or to standard output for *-*. It is checked before

@@ -5,6 +5,7 @@
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
+LIBEXECDIR ?= $(PREFIX)/libexec
 INCLUDEDIR ?= $(PREFIX)/include
 DATADIR ?= $(PREFIX)/share
 MANDIR ?= $(DATADIR)/man
@@ -54,9 +55,12 @@ $(call $(1),644,$(DOCDIR),$(wildcard README.md))
 $(call $(1),644,$(DOCDIR)/docs,$(wildcard docs/*.md))
 $(call $(1),644,$(DATADIR)/taskpmu,$(wildcard include/uapi/*.yaml))
 $(call $(1),644,$(DATADIR)/bash-completion/completions,$(O)/install/taskpmu)
-$(call $(1),644,$(UNITDIR),$(O)/install/taskpmu.service)
+$(call $(1),755,$(LIBEXECDIR),user/packaging/taskpmu-textfile)
+$(call $(1),644,$(UNITDIR),$(addprefix $(O)/install/,$(UNITS)))
 $(if $(PYTHONDIR),$(call $(1),644,$(PYTHONDIR)/taskpmu,$(PYTHON_FILES)))
 endef
+UNITS := taskpmu.service taskpmu-prometheus.timer taskpmu-prometheus.service \
+	taskpmu-prometheus-clean.service
 PYTHON_FILES := $(wildcard user/python/taskpmu/*.py user/python/taskpmu/py.typed)
 
 put = $(if $(3),$(Q)install -D -m $(1) -t $(call staged,$(2)) $(3))
@@ -69,7 +73,8 @@ LDCONFIG = $(if $(LIVE),$(Q)PATH="$$PATH:/sbin" ldconfig)
 substitute = -e $(call quote,s|@$(1)@|$(subst &,\&,$(subst |,\|,$($(1))))|g)
 $(O)/install/%: user/packaging/%.in FORCE
 	@mkdir -p $(@D)
-	$(Q)rm -f $@ && sed -e '/SPDX/d' $(foreach name,VERSION PREFIX BINDIR LIBDIR INCLUDEDIR LIB_LIBS, \
+	$(Q)rm -f $@ && sed -e '/SPDX/d' \
+		$(foreach name,VERSION PREFIX BINDIR LIBDIR LIBEXECDIR INCLUDEDIR LIB_LIBS, \
 		$(call substitute,$(name))) $< > $@
 
 $(O)/install/taskpmu: user/packaging/completion.bash
@@ -77,7 +82,7 @@ $(O)/install/taskpmu: user/packaging/completion.bash
 
 install: install-user install-module ## the module and all the rest; takes PREFIX= and DESTDIR=
 
-install-user: user man $(addprefix $(O)/install/,taskpmu taskpmu.pc taskpmu.service) ## all but the module
+install-user: user man $(addprefix $(O)/install/,taskpmu taskpmu.pc $(UNITS)) ## all but the module
 	$(call say,INSTALL,$(call staged,$(PREFIX)))
 	$(call each_file,put)
 	$(Q)ln -sf $(SHARED_LIB) $(call staged,$(LIBDIR)/$(SONAME))
@@ -109,8 +114,9 @@ uninstall: uninstall-user uninstall-module ## undo install and install-dkms
 # The service needs the command to stop, and the module unloads only once it has.
 uninstall-user:
 	$(call say,REMOVE,$(call staged,$(PREFIX)))
-	$(if $(LIVE),$(Q)[ ! -e $(call staged,$(UNITDIR)/taskpmu.service) ] || \
-		systemctl --quiet disable --now taskpmu.service 2>/dev/null || :)
+	$(if $(LIVE),$(Q)for unit in taskpmu-prometheus.timer taskpmu.service; do \
+		[ ! -e $(call staged,$(UNITDIR))/$$unit ] || \
+		systemctl --quiet disable --now $$unit 2>/dev/null || :; done)
 	$(call each_file,remove)
 	$(if $(LIVE),$(Q)rm -rf /var/cache/taskpmu)
 	$(call remove,,$(LIBDIR),$(SONAME) libtaskpmu.so)

@@ -9,7 +9,7 @@ from . import host, kernel, userland
 def fetch() -> int:
     parser = argparse.ArgumentParser(prog="tests/vm/fetch", description=__doc__)
     parser.add_argument("what", choices=["kernel-tools", "source", "sysroot", "built-in",
-                                         *kernel.NAMES],
+                                         "prometheus", *kernel.NAMES],
                         help="for a kernel, the folder to use as KERNELDIR is printed")
     parser.add_argument("--arch", choices=host.ARCHES, default="arm64")
     options = parser.parse_args()
@@ -19,6 +19,8 @@ def fetch() -> int:
         print(kernel.source())
     elif options.what == "sysroot":
         print(userland.sysroot(host.ARCHES[options.arch]))
+    elif options.what == "prometheus":
+        print(userland.prometheus())
     elif options.what == "built-in":
         host.install("vm")
         print(kernel.built_in_kernel(host.ARCHES[options.arch]))

@@ -93,6 +93,14 @@ def python() -> Path:
     return cached("python", fill) / "usr/bin/python3"
 
 
+def prometheus() -> Path:
+    """A folder with prometheus, promtool and the exporter. Installing them would start daemons."""
+    def fill(root: Path) -> None:
+        Archive(HOST_ARCH).unpack(["prometheus", "prometheus-node-exporter"], root)
+
+    return cached("prometheus", fill) / "usr/bin"
+
+
 def configure(root: Path, name: str) -> None:
     """Do the little that is needed of the packages' installation scripts."""
     if name == "german":

@@ -12,13 +12,14 @@ static const struct argp argp = {
 	       "Examples:\n"
 	       "  taskpmu dump --by name\n"
 	       "  taskpmu dump --by cgroup -G system.slice\n"
-	       "  taskpmu dump -f csv -o totals.csv",
+	       "  taskpmu dump -f csv -o totals.csv\n"
+	       "  taskpmu dump -f prometheus --by user",
 };
 
 int cmd_dump(int argc, char **argv)
 {
 	struct count_options options = {};
-	struct output output = {};
+	struct output output = { .is_kept = true };
 	const struct option_group groups[] = { { &argp, &options.correct },
 					       { &count_filter_argp, &options },
 					       { &count_reading_argp, &options },

@@ -5,6 +5,7 @@
 #include "count/driver.h"
 #include "count/session.h"
 #include "count/signals.h"
+#include "output/format.h"
 #include "table/machine.h"
 
 /* Where the readings fell on the grid of intervals. */
@@ -192,10 +193,15 @@ int count_dump(struct count_options *options, struct output *output)
 {
 	struct table *table;
 
+	options->monotonic = output->format && output->format->monotonic;
+	if (options->monotonic && !output->by_given)
+		output->by = BY_CGROUP;
+	options->by = output->by;
+	if (options->monotonic)
+		monotonic_check(options, output->format->name);
 	if (output->by == BY_REGION || output->by == BY_FUNCTION)
 		die_usage("--by %s needs a command; use 'taskpmu stat'",
 			  grouping_names[output->by]);
-	options->by = output->by;
 	options_check_places(options);
 	output_open(output);
 	options->by = output->by;

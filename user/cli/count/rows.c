@@ -286,6 +286,8 @@ static void put_counts(struct builder *builder, size_t row, const struct taskpmu
 	if (from->flags & TASKPMU_ROW_STALE)
 		table->rows[row].flags |= FLAG_STALE;
 	put_tally(builder, row, &from->own);
+	if (builder->source->options->monotonic)
+		monotonic_mark_row(builder->source, table, row, from);
 	if (row_kind_is_interrupt(table->rows[row].kind) || builder->by_cpu)
 		return;
 	builder->put(table, row, COL_SWITCHES, from->own.calls);
@@ -477,7 +479,8 @@ static void add_rows(struct builder *builder)
 		if (row->own.partial & TASKPMU_GAP_TIME && !builder->snapshot->grouped)
 			builder->has_stretch_missing = true;
 	}
-	if (builder->source->chooses && !builder->has_work)
+	/* Such rows would vanish with the first work below them. */
+	if (builder->source->chooses && !builder->has_work && !builder->source->options->monotonic)
 		add_zeroes(builder);
 }
 

@@ -402,6 +402,8 @@ struct table *session_totals(const struct count_options *options)
 	table = table_of(count, count->last);
 	table->meta.wall_ns = count->last->end_ns - count->last->start_ns;
 	table->meta.started -= (time_t)(table->meta.wall_ns / NS_PER_SECOND);
+	if (options->monotonic)
+		monotonic_finish(table, count->last);
 	if (!taskpmu_machine_has_pmu(selection->machine, why, sizeof(why)))
 		table_note(table, "%s", why);
 	count->selection = selection;

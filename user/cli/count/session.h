@@ -42,7 +42,7 @@ void refusal_die(const struct setup *setup, const struct count_options *options,
 void setup_open(struct setup *setup, const struct count_options *options, unsigned int flags);
 void setup_close(struct setup *setup);
 
-/* rows.c */
+/* What a table's rows are made with. */
 struct calibration;
 
 struct rows_source {
@@ -56,7 +56,14 @@ struct rows_source {
 	bool lacks_children;	 /* some that --children asked for */
 };
 
-/* A sorted table of @snapshot, with its notes and balances, and no other metadata. */
+/* monotonic.c: dies of options with which @format's totals could go back, on any machine. */
+void monotonic_check(const struct count_options *options, const char *format);
+/* Together these fill RANK_COLUMN, STAMP_COLUMN and meta.kept_ns. */
+void monotonic_mark_row(const struct rows_source *source, struct table *table, size_t row,
+			const struct taskpmu_row *from);
+void monotonic_finish(struct table *table, const struct taskpmu_snapshot *snapshot);
+
+/* rows.c: a sorted table of @snapshot, with its notes and balances, and no other metadata. */
 struct table *rows_table(const struct rows_source *source, const struct taskpmu_snapshot *snapshot);
 
 /* describe.c: these three are to be freed. */

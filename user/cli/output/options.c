@@ -8,7 +8,8 @@
 enum { OPTION_BY = OPTION_LONG_ONLY, OPTION_ROWS, OPTION_TRIALS, OPTION_ALL_COLUMNS, OPTION_HTML };
 
 static const struct format *const formats[] = {
-	&table_format, &csv_format, &json_format, &shell_format, &perf_format, &runs_format, NULL,
+	&table_format, &csv_format, &json_format, &shell_format, &perf_format,
+	&runs_format, &prometheus_format, NULL,
 };
 
 static const struct argp_option format_flags[] = {
@@ -64,7 +65,7 @@ static size_t name_formats(const struct output *output, const char *names[ARRAY_
 		bool holds = output->is_document ? format->say || format->write_data :
 						   format->write_counts || format->end_counts;
 
-		names[count] = holds ? format->name : NULL;
+		names[count] = holds && (output->is_kept || !format->monotonic) ? format->name : NULL;
 	}
 	return count;
 }
@@ -81,6 +82,10 @@ static const struct format *parse_format(const struct output *output, const char
 	const char *names[ARRAY_SIZE(formats)];
 	size_t count = name_formats(output, names);
 
+	if (!output->is_kept && !g_ascii_strcasecmp(text, prometheus_format.name))
+		die_usage(
+			"-f %s is for totals that never go back, which only 'taskpmu dump' has; here -f takes %s",
+			text, option_choices_text(names, count));
 	for (size_t i = 0; output->is_document && i < count; i++) {
 		if (!names[i] && !g_ascii_strcasecmp(text, output->formats[i]->name))
 			die_usage(

@@ -19,7 +19,7 @@
 
 /* Each is a file in format/, and a line in options.c. */
 extern const struct format table_format, csv_format, json_format, shell_format, perf_format,
-	runs_format;
+	runs_format, prometheus_format;
 
 /* options.c. Each fills a struct output. */
 extern const struct argp output_argp;	      /* for counts: -f, -o, -x, --by and --rows */
@@ -31,6 +31,7 @@ struct output {
 	/* What -f offers, ending with NULL. By default, every format that can hold the result. */
 	const struct format *const *formats;
 	bool is_document;
+	bool is_kept; /* the counts are a kept set's totals */
 
 	/* From the flags. All zeroes is the default; a command may preset its own. */
 	const struct format *format;

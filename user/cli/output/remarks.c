@@ -85,7 +85,7 @@ void remark_left_out(const struct output *output)
 		remark_flags(stderr, FLAGGED_PREFIX, output->sum->rows[0].flags);
 	if (output->format->keys_only)
 		remark_keyless(output->sum);
-	if (!is_for_people(output->format))
+	if (!is_for_people(output->format) && !output->format->monotonic)
 		remark_balance(stderr, MESSAGE_PREFIX, output->sum);
 }
 

@@ -22,6 +22,7 @@ struct table_meta {
 	const char *target;	       /* without a command: "process 42", "CPUs 0-3" */
 	const char *workload, *run_id; /* of a dataset's run */
 	time_t started;
+	uint64_t kept_ns; /* for monotonic formats: @started, to the nanosecond */
 	uint64_t wall_ns;
 	uint64_t trials;
 	unsigned int passes;

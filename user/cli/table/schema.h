@@ -13,6 +13,9 @@
 #define INTERVAL_COLUMN "T_NS"
 #define RUNS_COLUMN	"RUNS"
 #define COVERAGE_COLUMN "COVERAGE"
+/* For monotonic formats only. A later group has a higher rank; a stamp changes with new flags. */
+#define RANK_COLUMN  "RANK"
+#define STAMP_COLUMN "FLAG_STAMP"
 
 #define NO_COLUMN (-1)
 

@@ -214,7 +214,7 @@ struct taskpmu_row {
 	/*
 	 * With TASKPMU_START_SPLIT, a task has a row for each part, which holds only what it
 	 * did in that part. All but the last are TASKPMU_STATE_MOVED. A GROUP row has one of
-	 * @cgroup, @uid and @name.
+	 * @cgroup, @uid and @name; its @id is the same in every dump, and higher for later groups.
 	 */
 	uint32_t part;
 	uint32_t uid;	    /* the real one, or TASKPMU_NO_UID */
