@@ -14,6 +14,7 @@
 #include "kselftest_harness.h"
 
 #include "lib/life.h"
+#include "lib/wire.h"
 
 #define ROOM	 20
 #define CHILDREN 40
@@ -249,6 +250,25 @@ TEST(tasks_that_are_pushed_out_are_in_no_later_window)
 	EXPECT_EQ(ROOM / 2 * AMOUNT, sum_of(window, TASKPMU_KIND_TASK));
 	EXPECT_EQ(0, sum_of(window, TASKPMU_KIND_DROPPED));
 	EXPECT_TRUE(rig_balanced(window));
+}
+
+/* It would count them a second time, in DROPPED. */
+TEST(a_client_that_does_not_expect_that_gets_a_flag)
+{
+	struct wire *wire = wire_open();
+
+	life_reset();
+	life_limit("max_exited", 2);
+	ASSERT_EQ(0, life_keep("r0:k", 0));
+	ASSERT_EQ(0, wire_bare(wire, TASKPMU_CMD_START));
+	run_children(4);
+	ASSERT_EQ(0, wire_bare(wire, TASKPMU_CMD_DUMP));
+	EXPECT_EQ(TASKPMU_GAP_TIME | 1, wire->dropped_gap);
+
+	wire_begin(wire, TASKPMU_CMD_DUMP);
+	wire_put_flag(wire, TASKPMU_A_EVICTION);
+	ASSERT_EQ(0, wire_call(wire));
+	EXPECT_EQ(0, wire->dropped_gap);
 }
 
 /* The kernel limits the number of pid namespaces, and they last as long as any of their pids. */

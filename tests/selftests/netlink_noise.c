@@ -129,6 +129,8 @@ static void put_attributes(const struct noise *noise, struct wire *wire, int cmd
 	}
 	if (cmd == TASKPMU_CMD_DUMP && one_in(4))
 		wire_put_flag(wire, TASKPMU_A_ORIGIN);
+	if (cmd == TASKPMU_CMD_DUMP && one_in(4))
+		wire_put_flag(wire, TASKPMU_A_EVICTION);
 	if (cmd == TASKPMU_CMD_DUMP && one_in(3))
 		mnl_attr_put_u32(wire->request, TASKPMU_A_BY, value(life_below(4)));
 	put_stray(wire->request);
@@ -254,6 +256,8 @@ TEST(while_sets_come_and_go)
 	}
 	expect_variety(&noise, rounds * count);
 
+	/* Let the last places in the queue lapse. */
+	sleep(2);
 	life_reset();
 	rig_start(LIFE_EVENTS);
 	rig_increment(123);

@@ -26,12 +26,17 @@ static int remove_one(const char *path, const struct stat *status, int type, str
 	return 0;
 }
 
+void cgroups_remove_all(void)
+{
+	nftw(CGROUPS, remove_one, 16, FTW_DEPTH);
+}
+
 void cgroups_mount(void)
 {
 	mkdir(CGROUPS, 0755);
 	if (unshare(CLONE_NEWNS) || mount("none", CGROUPS, "cgroup2", 0, NULL))
 		err(1, "cannot mount cgroup2");
-	nftw(CGROUPS, remove_one, 16, FTW_DEPTH);
+	cgroups_remove_all();
 }
 
 static const char *file_of(const char *path, const char *file)

@@ -15,6 +15,7 @@ void cgroups_make(const char *path);
 /* The same, and move a process there. A @pid of 0 is the caller. */
 void cgroups_move(const char *path, pid_t pid);
 void cgroups_remove(const char *path);
+void cgroups_remove_all(void);
 
 /*
  * Event 0 as text, which lasts until the next call. A flagged count ends in "!".

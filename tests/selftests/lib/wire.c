@@ -115,6 +115,11 @@ static void note_row(struct wire *wire, const struct nlattr *row)
 	if (!row)
 		return;
 	wire->nr_rows++;
+	if (mnl_attr_get_u32(wire_nested(row, TASKPMU_A_ROW_KIND)) == TASKPMU_KIND_DROPPED) {
+		attr = wire_nested(row, TASKPMU_A_ROW_OWN);
+		attr = attr ? wire_nested(attr, TASKPMU_A_TALLY_GAP) : NULL;
+		wire->dropped_gap = attr ? mnl_attr_get_u32(attr) : 0;
+	}
 	mnl_attr_for_each_nested(attr, row) {
 		if (mnl_attr_get_type(attr) == TASKPMU_A_ROW_STATE)
 			wire->nr_tasks[mnl_attr_get_u32(attr)]++;
@@ -136,6 +141,7 @@ int wire_receive(struct wire *wire)
 	wire->nr_messages = 0;
 	wire->nr_rows = 0;
 	wire->most_counts = 0;
+	wire->dropped_gap = 0;
 	memset(wire->nr_tasks, 0, sizeof(wire->nr_tasks));
 	wire->text[0] = '\0';
 	wire->offset = 0;

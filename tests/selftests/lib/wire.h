@@ -19,6 +19,7 @@ struct wire {
 	struct nlmsghdr *first;
 	unsigned int nr_messages, nr_rows, nr_tasks[TASKPMU_STATE_MOVED + 1];
 	unsigned int most_counts; /* in any tally */
+	uint32_t dropped_gap;
 	char text[256];
 	uint32_t offset;
 };
