@@ -290,7 +290,7 @@ TEST_F(parts, a_cgroup_namespace_sees_only_its_subtree)
 {
 	static const char *const paths[] = { "/a", "/a/x", "/ab" };
 	pid_t child = rig_fork();
-	struct taskpmu *inside;
+	struct taskpmu *inside, *kept;
 
 	if (!child) {
 		raise(SIGSTOP);
@@ -303,13 +303,15 @@ TEST_F(parts, a_cgroup_namespace_sees_only_its_subtree)
 	life_await_stop(child);
 	cgroups_move("/a", 0);
 	ASSERT_EQ(0, unshare(CLONE_NEWCGROUP));
-	inside = alias_join(ALIAS(0), ON_ALL, TASKPMU_START_SPLIT | TASKPMU_START_KEEP);
+	kept = alias_join(ALIAS(0), ON_ALL, TASKPMU_START_KEEP);
+	inside = alias_join(ALIAS(0), ON_ALL, TASKPMU_START_SPLIT);
+	ASSERT_EQ(0, taskpmu_watch(inside, TASKPMU_SCOPE_ALL, 0));
 	life_finish(child);
 
 	EXPECT_STREQ("unknown=0 /=1 /x=2 unknown=3", parts_of(inside, child));
-	EXPECT_STREQ("/=1 /x=2", cgroups_totals(life_groups(inside, TASKPMU_BY_CGROUP)));
+	EXPECT_STREQ("/=1 /x=2", cgroups_totals(life_groups(kept, TASKPMU_BY_CGROUP)));
 	EXPECT_STREQ("/=0 /a=1 /a/x=2 /ab=3", parts_of(self->handle, child));
-	EXPECT_EQ(0, taskpmu_stop(inside));
+	EXPECT_EQ(0, taskpmu_stop(kept));
 }
 
 int main(int argc, char **argv)
