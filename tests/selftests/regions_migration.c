@@ -72,33 +72,53 @@ static int keep_partial(const struct taskpmu_region *region, void *arg)
 	return 0;
 }
 
-TEST(a_region_on_an_uncounted_cpu_is_partial)
+static void move_to(int cpu)
 {
-	struct taskpmu *handle = taskpmu_new();
-	struct taskpmu_regions *regions;
-	struct taskpmu_event event;
-	uint32_t partial[2] = {};
-	unsigned int cpu = 0;
 	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		abort();
+}
+
+/* The inner region, "3", runs on both CPUs, and must not pass its flag to a later caller. */
+TEST(only_what_ran_on_an_uncounted_cpu_is_partial)
+{
+	const char *const names[] = { "0", "1", "2" };
+	struct taskpmu *handle = taskpmu_new();
+	struct taskpmu_reading before, after;
+	struct taskpmu_regions *regions;
+	struct taskpmu_sample window;
+	struct taskpmu_meter *meter;
+	struct taskpmu_event event;
+	uint32_t partial[4] = {};
+	unsigned int cpu = 0;
 	size_t count = 0;
 
 	ASSERT_EQ(0, taskpmu_events_parse(NULL, "cycles", &event, 1, &count, NULL, 0));
-	CPU_ZERO(&cpus);
-	CPU_SET(0, &cpus);
-	ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpus), &cpus));
+	move_to(0);
 	ASSERT_EQ(0, taskpmu_start(handle, &event, 1, &cpu, 1, 0));
+	ASSERT_EQ(0, taskpmu_meter_open(&meter, NULL, NULL, 0));
 	ASSERT_EQ(0, taskpmu_regions_open(&regions, taskpmu_joined(handle), 0));
 	ASSERT_EQ(0, taskpmu_regions_attach(regions));
-	for (cpu = 0; cpu < 2; cpu++) {
-		CPU_ZERO(&cpus);
-		CPU_SET(cpu, &cpus);
-		ASSERT_EQ(0, sched_setaffinity(0, sizeof(cpus), &cpus));
-		taskpmu_region_begin(cpu ? "1" : "0");
+	for (int i = 0; i < 3; i++) {
+		uint32_t expected = i == 1 ? TASKPMU_GAP_TIME | 1 : 0;
+
+		move_to(i % 2);
+		ASSERT_EQ(0, taskpmu_meter_take(meter, &before));
+		taskpmu_region_begin(names[i]);
+		taskpmu_region_begin("3");
 		taskpmu_region_end();
+		taskpmu_region_end();
+		ASSERT_EQ(0, taskpmu_meter_take(meter, &after));
+		taskpmu_meter_window(&before, &after, &window);
+		EXPECT_EQ(expected, window.partial);
+		ASSERT_EQ(0, taskpmu_regions_read(regions, keep_partial, partial));
+		EXPECT_EQ(expected, partial[i]);
 	}
-	ASSERT_EQ(0, taskpmu_regions_read(regions, keep_partial, partial));
-	EXPECT_EQ(0, partial[0]);
-	EXPECT_EQ(TASKPMU_GAP_TIME | 1, partial[1]);
+	EXPECT_EQ(TASKPMU_GAP_TIME | 1, partial[3]);
+	EXPECT_EQ(TASKPMU_GAP_TIME | 1, after.sample.partial);
 }
 
 TEST_HARNESS_MAIN
