@@ -7,6 +7,7 @@
 #
 #   <!-- files: PATH... -->   first copies these files of the tree into the folder
 #   <!-- expect: REGEX -->    some line of the previous block's output must match
+. /tests/lib/cgroup.sh
 . /tests/lib/tap.sh
 
 # The guide as a script. Block n writes to $log/n, and is followed by its checks.

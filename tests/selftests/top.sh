@@ -95,6 +95,13 @@ sleep 0.3
 tmux resize-window -t top: -x 120 -y 20
 shows "it survives a tiny window, and fills a large one" 'TIME +CYCLES .* FAULTSv$'
 
+press u
+shows "u shows users" '^ +0 +root +[0-9.]+ '
+press g
+shows "g shows cgroups" '^ +/ +[0-9.]+ '
+press g
+shows "and then processes again" '^ +PID +NAME .*FAULTSv$'
+
 press Space
 shows "Space holds the screen" '^HELD'
 held=$(screen)

@@ -34,6 +34,8 @@ class Completion(unittest.TestCase):
             ("import -f ", ["table", "csv", "json", "shell", "perf", "runs"]),
             ("import --format=j", ["json"]),
             ("import --by pr", ["process"]),
+            ("dump --by cg", ["cgroup"]),
+            ("stat -u 7,roo", ["7,root"]),
             ("import --from c", ["champsim", "csv"]),
             ("import --trials ", []),
             ("import -o Makef", ["Makefile"]),

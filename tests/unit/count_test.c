@@ -4,6 +4,7 @@
 
 #include "../../user/lib/client.h"
 #include "count/calibration.h"
+#include "count/filter.h"
 #include "count/session.h"
 #include "table/cost.h"
 #include "kselftest_harness.h"
@@ -213,6 +214,55 @@ TEST_F(books, processes_survive_a_threads_exec_and_pid_reuse)
 		EXPECT_EQ(processes[row], table->rows[row].process);
 	table_free(table);
 	client_free_rows(&list);
+}
+
+/* Those of the row of @kind. */
+static unsigned int flags_of(const struct rows_source *source,
+			     const struct taskpmu_snapshot *snapshot, enum row_kind kind)
+{
+	g_autoptr(table_t) table = rows_table(source, snapshot);
+
+	for (size_t row = 0; row < table->nr_rows; row++) {
+		if (table->rows[row].kind == kind)
+			return table->rows[row].flags;
+	}
+	return UINT_MAX;
+}
+
+TEST_F(books, a_missed_move_or_a_missing_task_flags_the_cgroups)
+{
+	self->options.by = BY_CGROUP;
+	self->task->cgroup = "/a";
+	EXPECT_EQ(0, flags_of(&self->source, &self->snapshot, ROW_CGROUP));
+	self->snapshot.nr_unsplit = 1;
+	EXPECT_EQ(FLAG_GAP, flags_of(&self->source, &self->snapshot, ROW_CGROUP));
+	EXPECT_EQ(0, flags_of(&self->source, &self->snapshot, ROW_IRQ));
+	self->snapshot.nr_unsplit = 0;
+	self->snapshot.nr_withheld = 1;
+	EXPECT_EQ(FLAG_PARTIAL, flags_of(&self->source, &self->snapshot, ROW_CGROUP));
+}
+
+TEST_F(books, a_chosen_user_is_flagged_and_not_charged_for_tasks_without_a_row)
+{
+	static const enum taskpmu_kind kinds[] = { TASKPMU_KIND_DROPPED, TASKPMU_KIND_UNTRACKED };
+
+	filter_add_users(&self->options.filter, "77");
+	self->options.by = BY_USER;
+	self->source.chooses = true;
+	self->source.scope = SCOPE_TASKS;
+	self->task->uid = 77;
+	self->snapshot.nr_untracked = 1;
+	EXPECT_EQ(0, flags_of(&self->source, &self->snapshot, ROW_USER));
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		g_autoptr(table_t) table = NULL, total = NULL;
+
+		self->timer->kind = kinds[i];
+		table = rows_table(&self->source, &self->snapshot);
+		total = table_total(table);
+		EXPECT_EQ(FLAG_PARTIAL, table->rows[0].flags);
+		EXPECT_EQ(1000, table_get(total, 0, COL_INSTR_K));
+	}
+	filter_free(self->options.filter);
 }
 
 TEST_HARNESS_MAIN

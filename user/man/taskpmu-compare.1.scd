@@ -27,7 +27,8 @@ The second runs _command_ once for each _period_, until it fails, under both
 	and switches too. It may be repeated. With *--sample* it applies to the total.
 
 *--by* _what_
-	Compare row by row. The default is *total*. *--sample* takes only *thread*
+	Compare row by row. The default is *total*. Cgroups, also those of
+	*perf stat -G*, and users match by name. *--sample* takes only *thread*
 	(its default), *process*, *name* or *total*.
 
 *-f*, *-o*, *-x*, *--rows*, *--html*

@@ -14,7 +14,14 @@ taskpmu-dump - print the totals since taskpmu start
 
 Prints one snapshot of live and exited tasks, interrupts and idle, counted since
 *taskpmu-start*(1). Counting goes on. It takes the output options of *taskpmu*(1),
-and *--no-ipi* and *--correct* of *taskpmu-stat*(1).
+and *-G*, *-u*, *--no-ipi* and *--correct* of *taskpmu-stat*(1). *-G* also takes a
+cgroup that has been removed.
+
+The module retains only the newest exited tasks, but keeps totals of all. For root,
+*--by cgroup*, *user*, *name*, *total* and *cpu* read those, so they stay exact and
+cheap. That holds for *-G* by cgroup or total, and for *-u* by user or total, but not
+for *--correct* by name or total. Any other dump sums the retained tasks, and is
+flagged once some are missing.
 
 # PROMETHEUS
 

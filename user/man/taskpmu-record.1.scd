@@ -36,7 +36,7 @@ says where the counts went.
 	Also print the result.
 
 All other options of *stat* apply. *--by* and *-I* decide which rows are stored;
-the default, a row per thread, can be merged later.
+the default, a row per thread, can be merged later, though not by cgroup or user.
 
 # EXIT STATUS
 

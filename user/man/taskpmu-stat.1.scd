@@ -10,7 +10,7 @@ taskpmu-stat - count a command, running tasks or the whole machine
 
 *taskpmu stat* [_option_]... [*--*] _command_...
 
-*taskpmu stat* [_option_]... *-a* | *-p* _pid_ | *-t* _tid_ [*--* _command_...]
+*taskpmu stat* [_option_]... *-a* | *-p* _pid_ | *-t* _tid_ | *-G* _path_ | *-u* _user_ [*--* _command_...]
 
 # DESCRIPTION
 
@@ -18,8 +18,8 @@ Prints a row for each thread, and separate rows for the interrupts that hit them
 A command is counted with all its descendants until it ends. Those that outlive it
 are *live*.
 
-With *-a*, *-p* or *-t*, a command only sets the duration. Without one, counting
-ends at Ctrl-C, or when the chosen tasks have ended.
+With *-a*, *-p*, *-t*, *-G* or *-u*, a command only sets the duration. Without one,
+counting ends at Ctrl-C, or when the tasks of *-p* or *-t* have ended.
 
 The output options are in *taskpmu*(1).
 
@@ -49,9 +49,21 @@ The output options are in *taskpmu*(1).
 *-t*, *--tid* _list_
 	Running threads.
 
+*-G*, *--cgroup* _list_
+	What runs in these v2 cgroups and below them. Each is a path such as
+	*/system.slice*, a folder under /sys/fs/cgroup, or a systemd unit such as
+	*db.service* or *db*. Of several units with one name, it is the one nearest
+	to the root.
+
+*-u*, *--user* _list_
+	What runs with these real user IDs, given as names or numbers; with *-G*,
+	only in those cgroups. Both may be repeated, and give an ordinary user only
+	their own tasks. Interrupts get one row for each class, and *--by cpu* is
+	refused.
+
 *-C*, *--cpus* _list_
-	Count only on these CPUs, such as *0,2-3*. It implies *-a* unless *-p* or
-	*-t* is given. FAULTS is then NA.
+	Count only on these CPUs, such as *0,2-3*. It implies *-a* unless tasks
+	are chosen. FAULTS is then NA.
 
 *--no-ipi*
 	Read without interrupting other CPUs, such as isolated ones. Running tasks
@@ -84,7 +96,7 @@ The output options are in *taskpmu*(1).
 	switches, interrupts and faults are the first pass's. Interrupts differ in
 	every pass, so their rows are flagged *window*.
 
-	With *-a*, *-p* or *-t*, the groups take consecutive windows, and rows are
+	For running tasks, the groups take consecutive windows, and rows are
 	flagged *window*. *--by total* gives one row, in which each ratio comes from
 	a single window.
 

@@ -22,13 +22,13 @@ and a *!* marks a row whose flag the bottom line names. For a file or a pipe, us
 *-I*, *--interval* _ms_
 	The delay between updates, 50 or more. The default is 1000.
 
-*--by* *thread*|*process*|*name*
+*--by* *thread*|*process*|*name*|*cgroup*|*user*
 	The default is *process*.
 
 *--sort* _column_, *--filter* _text_
 	Start with this order, by default *TIME*, or this filter.
 
-*-e*, *-m*, *-p*, *--children*, *-t*, *-C*, *--no-ipi*, *--correct*
+*-e*, *-m*, *-p*, *--children*, *-t*, *-G*, *-u*, *-C*, *--no-ipi*, *--correct*
 	As in *taskpmu-stat*(1). The events must fit the counters together. With
 	*-p* or *-t*, *top* ends when those tasks do.
 
@@ -44,6 +44,9 @@ and a *!* marks a row whose flag the bottom line names. For a file or a pipe, us
 
 *t*, *n*
 	Switch from processes to threads or names, and back.
+
+*g*, *u*
+	Switch to cgroups or users, and back. The counts start anew.
 
 *i*
 	Hide or show interrupts and idle.

@@ -36,6 +36,11 @@ _taskpmu_value() {
 	*--metrics=*) _taskpmu_names --sets ;;
 	*--cpu=*) _taskpmu_names --cpus ;;
 	*--pid=* | *--tid=*) _pids ;;
+	*--user=*) _taskpmu_offer "${cur##*,}" "${cur%"${cur##*,}"}" < <(compgen -u) ;;
+	*--cgroup=*)
+		_taskpmu_offer "${cur##*,}" "${cur%"${cur##*,}"}" < <(find /sys/fs/cgroup -type d \
+			-printf '/%P\n' \( -name '*.service' -o -name '*.slice' \) -printf '%f\n' 2>/dev/null)
+		;;
 	*--from=*)
 		_taskpmu_offer "$cur" < <(sed -n '/^Formats:/,/^$/s/^  //p' <<<"$help" |
 			sed 's/  .*//; s/, /\n/g')

@@ -101,6 +101,15 @@ static struct perf_part parse_part(struct importer *importer, const struct perf_
 	return part;
 }
 
+static const char *cgroup_path(struct perf_stat *stat, const char *name)
+{
+	g_autofree char *path = g_strdup(name + strspn(name, "/"));
+
+	while (ends_with(path, "/"))
+		path[strlen(path) - 1] = '\0';
+	return table_intern(stat->importer->table, path);
+}
+
 static size_t find_row(struct perf_stat *stat, const struct perf_count *count)
 {
 	struct importer *importer = stat->importer;
@@ -121,20 +130,16 @@ static size_t find_row(struct perf_stat *stat, const struct perf_count *count)
 		name = g_strjoin(" ", place, count->cgroup, NULL);
 		fields = row_of(ROW_CPU, name);
 	}
+	if (count->cgroup && importer->options.by == BY_CGROUP) {
+		g_free(name);
+		name = g_strconcat("/", cgroup_path(stat, count->cgroup), NULL);
+		fields = row_of(ROW_CGROUP, name);
+	}
 	row = import_row(importer, fields, timed ? count->time_ns : 0);
 	if (timed)
 		table_set(importer->table, row, table_add_interval_column(importer->table),
 			  count->time_ns);
 	return row;
-}
-
-static const char *cgroup_path(struct perf_stat *stat, const char *name)
-{
-	g_autofree char *path = g_strdup(name + strspn(name, "/"));
-
-	while (ends_with(path, "/"))
-		path[strlen(path) - 1] = '\0';
-	return table_intern(stat->importer->table, path);
 }
 
 static struct perf_cell *find_cell(struct perf_stat *stat, const struct perf_count *count,
