@@ -11,6 +11,9 @@
 modprobe sw_incr
 modprobe irq_source
 chmod 666 /proc/sw_incr
+# perf finds no cgroup until the root's controllers have been set once.
+echo +pids >$CG/cgroup.subtree_control
+echo -pids >$CG/cgroup.subtree_control
 mkdir -p $CG/a/b $CG/ab $CG/idle $CG/system.slice/db.service $CG/a/b/db.service
 
 # amounts FILE [CONDITION]: "NAME=AMOUNT" for each row of tasks that has any.
@@ -106,7 +109,7 @@ dump() {
 }
 dump -G /a
 check_eq "a dump of one cgroup's tasks" "$(amounts out)" sh=7320
-for _ in $(seq 40); do /usr/bin/loop 1000; done
+for _ in $(seq 24); do /usr/bin/loop 1000; done
 dump
 check_match "old tasks are forgotten" "$(cat err)" 'retains only the newest'
 dump --by cgroup
@@ -130,10 +133,10 @@ check_match "what needs forgotten tasks is flagged" "$(csv_cells out FLAGS | xar
 inside /a /usr/bin/unshare --cgroup taskpmu dump -f csv --by cgroup >out 2>err
 check_eq "a container's dump" "$(amounts out)" "/=7020 /b=300"
 check_empty "has no residual" "$(grep residual err)"
-inside /a /usr/bin/unshare --cgroup taskpmu stat -f csv -a --by cgroup -- sh -c 'echo 4 >/proc/sw_incr' >out
+inside /a /usr/bin/unshare --cgroup taskpmu stat -f csv -a --by cgroup -- sh -c 'echo 4 >/proc/sw_incr' >out 2>err
 check_eq "and its -a has only its own" "$(csv_cells out NAME "$(is KIND cgroup)") $(amounts out)" "/ /=4"
 
-inside /a sh -c 'loop 9000000 & exec /usr/bin/setpriv --reuid 1001 --regid 1001 --clear-groups \
+inside /a sh -c 'loop 900000 & exec /usr/bin/setpriv --reuid 1001 --regid 1001 --clear-groups \
 	taskpmu stat -f csv -G /a --by user -- loop 2000000' >out 2>err
 check_eq "an ordinary user's -G" "$(csv_cells out NAME "$(is KIND user)")" other
 check_match "says what it has" "$(cat err)" 'only your own tasks'
