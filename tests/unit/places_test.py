@@ -39,7 +39,7 @@ class Places(cli_case.FolderCase):
         self.assertEqual(self.tree(table(*rows)), [(0, "/x/y", 2), (1, "ab", 1), (1, "ac", 1)])
 
     def test_odd_paths_lose_nothing(self):
-        odd = {"//": 100000, "/e/": 200000, "/f" * 400: 300000, "/\x1b[2J": 400000, "no": 9}
+        odd = {"//": 100000, "/e/": 200000, "/f" * 400: 300000, r"/\x1b[2J": 400000, "no": 9}
         tree = self.tree(cgroups(**odd))
         self.assertEqual([n for depth, _, n in tree if not depth], [1054321, 9])
         self.assertEqual(sum(n for depth, _, n in tree if depth == 1), 1054321)
@@ -65,7 +65,8 @@ class Places(cli_case.FolderCase):
     def errors(self, by, exact, other):
         rows = self.rows("compare", self.write("a.csv", exact), self.write("b.csv", other),
                          "--by", by, "--only", "INSTR")
-        return {row["SCOPE"]: (row["EXACT"], row["OTHER"]) for row in rows if row["EXACT"] != "NA"}
+        return {row["SCOPE"]: (row["EXACT"], row["OTHER"]) for row in rows
+                if not row["SCOPE"].startswith("suite:")}
 
     def test_users_match_by_name(self):
         def users(*rows):

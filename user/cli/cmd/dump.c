@@ -20,12 +20,11 @@ int cmd_dump(int argc, char **argv)
 {
 	struct count_options options = {};
 	struct output output = { .is_kept = true };
-	const struct option_group groups[] = { { &argp, &options.correct },
-					       { &count_filter_argp, &options },
-					       { &count_reading_argp, &options },
-					       { &output_argp, &output },
-					       { &output_columns_argp, &output },
-					       {} };
+	const struct option_group groups[] = {
+		{ &argp, &options.correct },	   { &count_filter_argp, &options },
+		{ &count_reading_argp, &options }, { &output_argp, &output },
+		{ &output_columns_argp, &output }, {}
+	};
 	char **operands = option_parse(argc, argv, 0, groups);
 	int status;
 

@@ -3,7 +3,8 @@
 #include "count/driver.h"
 
 static const struct argp argp = {
-	.args_doc = "[--] COMMAND [ARGUMENT]...\n-a | -p PID | -t TID | -G PATH | -u USER [-- COMMAND]",
+	.args_doc =
+		"[--] COMMAND [ARGUMENT]...\n-a | -p PID | -t TID | -G PATH | -u USER [-- COMMAND]",
 	.doc = "Count every thread exactly, with the interrupts that hit it set apart. With -a, "
 	       "-p, -t, -G or -u, a command only sets the duration; without one, Ctrl-C ends it.\v"
 	       "Examples:\n"

@@ -9,7 +9,8 @@ enum { OPTION_BY = OPTION_LONG_ONLY, OPTION_SORT, OPTION_FILTER, OPTION_PASSES }
 
 static const struct argp_option flags[] = {
 	{ "interval", 'I', "MS", 0, "the delay between updates (default 1000)" },
-	{ "by", OPTION_BY, "WHAT", 0, "a row per thread, process, name, cgroup or user (default process)" },
+	{ "by", OPTION_BY, "WHAT", 0,
+	  "a row per thread, process, name, cgroup or user (default process)" },
 	{ "sort", OPTION_SORT, "COLUMN", 0, "start sorted by COLUMN (default TIME)" },
 	{ "filter", OPTION_FILTER, "TEXT", 0, "start with only the rows that match TEXT" },
 	{ "passes", OPTION_PASSES, NULL, OPTION_HIDDEN },

@@ -62,7 +62,8 @@ void cgroups_require_v2(void)
 		die("use a kernel with CONFIG_CGROUPS", "this kernel has no cgroups");
 	if (mounts.has_v2)
 		return;
-	if (mounts.has_v1 || (own && *own && !g_str_has_prefix(own, "0::") && !strstr(own, "\n0::")))
+	if (mounts.has_v1 ||
+	    (own && *own && !g_str_has_prefix(own, "0::") && !strstr(own, "\n0::")))
 		die("boot with systemd.unified_cgroup_hierarchy=1, or count by user or name",
 		    "this machine uses cgroup v1, and only cgroup v2 can be counted");
 }

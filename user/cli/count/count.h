@@ -40,11 +40,11 @@ struct count_options {
 	unsigned int *cpus;
 	size_t nr_cpus;
 	bool no_ipi, correct, passes;
-	char *allowed;	      /* for ordinary users to add; comma-separated */
-	uint64_t wait_ns;     /* for counters; may be COUNT_FOREVER */
-	uint64_t window_ns;   /* of each pass without a command; 0 for the default */
-	uint64_t interval_ns; /* 0 without -I */
-	size_t repeats;	      /* 0 without -r */
+	char *allowed;			     /* for ordinary users to add; comma-separated */
+	uint64_t wait_ns;		     /* for counters; may be COUNT_FOREVER */
+	uint64_t window_ns;		     /* of each pass without a command; 0 for the default */
+	uint64_t interval_ns;		     /* 0 without -I */
+	size_t repeats;			     /* 0 without -r */
 	bool has_wait_flag, has_passes_flag; /* the command has them, so a fix may name them */
 
 	/* From the caller. */
@@ -52,7 +52,7 @@ struct count_options {
 	enum grouping by; /* what the table will be grouped by */
 	bool stdout_to_stderr; /* the command's; see output_takes_stdout() */
 	bool keep_idle;	       /* with @all, also list tasks that did not run */
-	bool or_own; /* with @all, an ordinary user gets their own tasks rather than a refusal */
+	bool or_own;	/* with @all, an ordinary user gets their own tasks rather than a refusal */
 	bool monotonic; /* for count_dump(): totals that never go back, or a refusal */
 	bool keep_signals; /* without a command: the caller handles SIGINT and SIGTERM itself */
 	/* May be NULL. Sees the command's process, which waits to exec, and ends if we die here. */

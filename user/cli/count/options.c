@@ -163,14 +163,21 @@ const struct argp count_reading_argp = { reading_flags, parse };
 const struct argp count_series_argp = { series_flags, parse_series };
 
 static const struct argp_child children[] = {
-	{ &events_argp }, { &metrics_argp }, { &count_filter_argp }, { &count_cpus_argp },
-	{ &count_wait_argp }, { &count_reading_argp }, {},
+	{ &events_argp },
+	{ &metrics_argp },
+	{ &count_filter_argp },
+	{ &count_cpus_argp },
+	{ &count_wait_argp },
+	{ &count_reading_argp },
+	{},
 };
 
 static error_t parse_with_children(int key, char *value, struct argp_state *state)
 {
 	struct count_options *options = state->input;
-	void *inputs[] = { &options->events, &options->metrics, options, options, options, options };
+	void *inputs[] = {
+		&options->events, &options->metrics, options, options, options, options
+	};
 
 	if (key == ARGP_KEY_INIT)
 		memcpy(state->child_inputs, inputs, sizeof(inputs));
@@ -208,7 +215,8 @@ void options_check_places(const struct count_options *options)
 	if (options->filter && options->nr_ids)
 		die_usage("-G and -u cannot be used with -%c", options->threads ? 't' : 'p');
 	if (options->filter && options->by == BY_CPU)
-		die_usage("--by cpu cannot be used with -G or -u: a task's counts are not kept per CPU");
+		die_usage(
+			"--by cpu cannot be used with -G or -u: a task's counts are not kept per CPU");
 	if (options->by == BY_CGROUP || (options->filter && options->filter->words->len))
 		cgroups_require_v2();
 }
@@ -228,7 +236,8 @@ void count_options_check(const struct count_options *options)
 		die_usage("--by cpu needs -a or -C: a task's counts are not kept per CPU");
 	if ((options->by == BY_REGION || options->by == BY_FUNCTION) && scope != SCOPE_COMMAND)
 		die_usage("--by %s needs a command, without -a, -p, -t%s",
-			  grouping_names[options->by], options->filter ? ", -C, -G or -u" : " or -C");
+			  grouping_names[options->by],
+			  options->filter ? ", -C, -G or -u" : " or -C");
 	if (options->window_ns && (!options->passes || options_have_command(options)))
 		die_usage("--window needs --passes, and no command: a command sets the length");
 	if (options->repeats > 1 && options->interval_ns)

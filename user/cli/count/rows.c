@@ -1,15 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From the module's rows to a table's. */
-#include <inttypes.h>
-#include <string.h>
-
 #include "count/calibration.h"
 #include "count/filter.h"
 #include "count/session.h"
 #include "table/cost.h"
 #include "table/index.h"
-
-#define PARAMETERS "/sys/module/taskpmu/parameters/"
 
 /* A column, and those of what interrupts of each class consumed of it. */
 struct columns {
@@ -28,11 +23,10 @@ struct builder {
 	size_t by_class[NR_INTERRUPT_CLASSES]; /* rows for what hit the chosen tasks */
 	/* Adds, where several of the module's rows may make one. */
 	void (*put)(struct table *table, size_t row, int column, uint64_t value);
-	enum row_kind work;		/* what tasks and groups become */
+	enum row_kind work; /* what tasks and groups become */
 	bool by_cpu;
-	bool everything;		/* the snapshot has all tasks, and not only named ones */
-	bool has_work, has_untracked, has_stretch_missing;
-	bool lacks_tasks; /* nothing tells which cgroup, user or name they had */
+	bool everything; /* the snapshot has all tasks, and not only named ones */
+	bool has_work, has_stretch_missing;
 };
 
 /* One index serves for both lists of classes. */
@@ -126,7 +120,8 @@ static bool is_chosen(const struct builder *builder, const struct taskpmu_row *r
 
 	if (!builder->source->chooses)
 		return true;
-	return (row->cgroup || builder->work != ROW_CGROUP) && (!filter || filter_keeps(filter, row));
+	return (row->cgroup || builder->work != ROW_CGROUP) &&
+	       (!filter || filter_keeps(filter, row));
 }
 
 static void find_active_processes(struct builder *builder)
@@ -192,7 +187,8 @@ static enum row_kind kind_of(const struct builder *builder, const struct taskpmu
 	case TASKPMU_KIND_IDLE:
 		return ROW_IDLE;
 	case TASKPMU_KIND_UNTRACKED:
-		return builder->everything || builder->snapshot->nr_untracked ? ROW_OVERFLOW : NR_ROW_KINDS;
+		return builder->everything || builder->snapshot->nr_untracked ? ROW_OVERFLOW :
+										NR_ROW_KINDS;
 	default:
 		return NR_ROW_KINDS;
 	}
@@ -209,7 +205,7 @@ static const char *name_of(const struct builder *builder, const struct taskpmu_r
 	if (*row->name || is_work(row))
 		return row->name;
 	if (row->kind == TASKPMU_KIND_DROPPED && builder->snapshot->grouped)
-		return "other";
+		return OTHER_GROUPS;
 	return row->kind < ARRAY_SIZE(names) ? names[row->kind] : NULL;
 }
 
@@ -399,15 +395,6 @@ static void add_zeroes(struct builder *builder)
 		put_counts(builder, table_add_row(builder->table, ROW_TOTAL, NULL), &none);
 }
 
-/* A row of NA, so that every total is flagged. */
-static void add_missing(struct builder *builder, const char *name)
-{
-	size_t row = table_add_row(builder->table, ROW_OVERFLOW, name);
-
-	builder->table->rows[row].flags = FLAG_PARTIAL;
-	builder->lacks_tasks = true;
-}
-
 static void add_bucket(struct builder *builder, enum row_kind kind, const struct taskpmu_row *from)
 {
 	size_t index = table_add_row(builder->table, kind, name_of(builder, from));
@@ -419,46 +406,11 @@ static void add_bucket(struct builder *builder, enum row_kind kind, const struct
 		row->id = from->id;
 	else
 		row->flags = FLAG_OVERFLOW;
-	/* The module itself flags the groups that may lack what found no room. */
-	builder->lacks_tasks |= kind == ROW_OVERFLOW && !(is_dropped && builder->snapshot->grouped);
 	/* The counts of dropped tasks may be a neighbour's. */
 	if (is_dropped && (from->id == TASKPMU_NONE || builder->source->chooses))
 		row->flags |= FLAG_PARTIAL;
 	else
 		put_counts(builder, index, from);
-}
-
-static void note_dropped(const struct builder *builder, const struct taskpmu_row *row)
-{
-	bool privileged = builder->source->set->privileged, chooses = builder->source->chooses;
-	const char *fate = chooses ? "may be missing" : "are summed in the row 'dropped'";
-	struct table *table = builder->table;
-
-	if (builder->snapshot->grouped)
-		table_note(
-			table,
-			"the module had no room for further %ss, so their counts %s; raise " PARAMETERS
-			"max_groups, then start the set again",
-			row_kind_names[builder->work],
-			chooses ? "may be missing" : "are summed in the row 'other'");
-	else if (row->id == TASKPMU_NONE)
-		table_note(
-			table,
-			"exited tasks may be missing: the module retains only the newest, or cannot tell that they were in this user namespace");
-	else if (builder->snapshot->retains)
-		table_note(
-			table,
-			"the module retains only the newest exited tasks, and %" PRIu64
-			" older ones %s; the totals by name, user and cgroup still have them",
-			row->id, fate);
-	else
-		table_note(table,
-			   "%" PRIu64 " exited tasks did not fit %s, and %s; %s " PARAMETERS
-			   "max_exited, then start the set again",
-			   row->id,
-			   privileged ? "the module's queue" :
-					"an ordinary user's quota, an eighth of the module's queue",
-			   fate, privileged ? "raise" : "have an administrator raise");
 }
 
 static void add_rows(struct builder *builder)
@@ -467,84 +419,18 @@ static void add_rows(struct builder *builder)
 		const struct taskpmu_row *row = builder->snapshot->rows[i];
 		enum row_kind kind = kind_of(builder, row);
 
-		builder->has_untracked |= row->kind == TASKPMU_KIND_UNTRACKED && !is_blank(row);
 		if (kind == NR_ROW_KINDS)
 			continue;
 		if (is_work(row))
 			add_work(builder, i);
 		else
 			add_bucket(builder, kind, row);
-		if (row->kind == TASKPMU_KIND_DROPPED)
-			note_dropped(builder, row);
 		if (row->own.partial & TASKPMU_GAP_TIME && !builder->snapshot->grouped)
 			builder->has_stretch_missing = true;
 	}
 	/* Such rows would vanish with the first work below them. */
 	if (builder->source->chooses && !builder->has_work && !builder->source->options->monotonic)
 		add_zeroes(builder);
-}
-
-/* Rows by cgroup, user or name that may lack some work, or have another's. */
-static void flag_doubtful(const struct builder *builder)
-{
-	const struct rows_source *source = builder->source;
-	bool matters = source->chooses ||
-		       (source->options->by != BY_TOTAL && source->options->by != BY_CPU);
-	bool unsplit = matters && builder->snapshot->nr_unsplit;
-	struct table *table = builder->table;
-
-	if (unsplit)
-		table_note(
-			table,
-			"the module missed or forgot the moment when a task changed its cgroup, user or name, so work may be in the wrong row");
-	for (size_t i = 0; (unsplit || builder->lacks_tasks) && i < table->nr_rows; i++) {
-		struct row *row = &table->rows[i];
-
-		if (unsplit && (source->chooses || row->kind == builder->work))
-			row->flags |= FLAG_GAP;
-		if (matters && builder->lacks_tasks && row->kind == builder->work &&
-		    row->kind != ROW_TASK)
-			row->flags |= FLAG_PARTIAL;
-	}
-}
-
-static void note_omissions(struct builder *builder)
-{
-	const struct taskpmu_snapshot *snapshot = builder->snapshot;
-	const struct taskpmu_info *set = builder->source->set;
-	struct table *table = builder->table;
-	bool chooses = builder->source->chooses;
-
-	if (snapshot->nr_untracked && (!chooses || !set->privileged || builder->has_untracked)) {
-		table_note(table, "%" PRIu64 " tasks found no record%s", snapshot->nr_untracked,
-			   set->privileged && !chooses ?
-				   ": the rows 'untracked' sum all such tasks of the machine" :
-				   ", and are missing");
-		if (snapshot->untracked_cause)
-			table_note(table, "%s; %s", snapshot->untracked_cause,
-				   snapshot->untracked_fix);
-		if (builder->source->scope != SCOPE_SYSTEM)
-			add_missing(builder, "untracked");
-	}
-	if (snapshot->nr_withheld) {
-		table_note(
-			table,
-			"%" PRIu64
-			" setuid, privileged or non-dumpable %s missing: counting such programs needs root",
-			snapshot->nr_withheld,
-			snapshot->nr_withheld == 1 ? "task is" : "tasks are");
-		add_missing(builder, "withheld");
-	}
-	if (builder->source->lacks_children)
-		add_missing(builder, "children");
-	if (builder->has_stretch_missing)
-		table_note(
-			table,
-			"a task was setuid, privileged or non-dumpable for a while, and that stretch is missing: counting it needs root");
-	/* "status" lists them always. Only a timer is frequent enough to bring up in every result. */
-	if (strstr(set->untraced, "timer"))
-		table_note(table, "these interrupts have no hook, and stay in tasks' counts: %s",
-			   set->untraced);
 }
 
 /*
@@ -596,8 +482,7 @@ struct table *rows_table(const struct rows_source *source, const struct taskpmu_
 	g_hash_table_unref(builder.by_pid);
 	g_hash_table_unref(builder.active);
 	g_hash_table_unref(builder.by_place);
-	note_omissions(&builder);
-	flag_doubtful(&builder);
+	omissions_add(source, snapshot, builder.table, builder.work, builder.has_stretch_missing);
 	/* A CPU's row holds both its tasks and its interrupts, so there is nothing to move. */
 	if (source->calibration && !builder.by_cpu)
 		calibration_apply(source->calibration, source->set, builder.table);

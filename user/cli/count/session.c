@@ -389,7 +389,8 @@ struct table *session_totals(const struct count_options *options)
 	struct count *count;
 	struct table *table;
 
-	if (taskpmu_start(handle, NULL, 0, NULL, 0, TASKPMU_START_JOIN | options_split_flag(options)))
+	if (taskpmu_start(handle, NULL, 0, NULL, 0,
+			  TASKPMU_START_JOIN | options_split_flag(options)))
 		count_die(handle);
 	if (!taskpmu_joined(handle)->kept)
 		die("count beside it with 'taskpmu stat -a', or keep it with 'taskpmu start'",

@@ -52,8 +52,8 @@ struct rows_source {
 	const struct calibration *calibration; /* NULL for raw counts */
 	enum table_scope scope;
 	uint32_t partial_events; /* those that flag a row which ran on a CPU without them */
-	bool chooses;		 /* of all tasks, only those of the filter or our cgroup namespace count */
-	bool lacks_children;	 /* some that --children asked for */
+	bool chooses; /* of all tasks, only those of the filter or our cgroup namespace count */
+	bool lacks_children; /* some that --children asked for */
 };
 
 /* monotonic.c: dies of options with which @format's totals could go back, on any machine. */
@@ -63,13 +63,20 @@ void monotonic_mark_row(const struct rows_source *source, struct table *table, s
 			const struct taskpmu_row *from);
 void monotonic_finish(struct table *table, const struct taskpmu_snapshot *snapshot);
 
+/* The row of the cgroups, users or names that found no room in the module. */
+#define OTHER_GROUPS "other"
+
+/* omissions.c: notes and flags what @table lacks. Its tasks have become rows of the kind @work. */
+void omissions_add(const struct rows_source *source, const struct taskpmu_snapshot *snapshot,
+		   struct table *table, enum row_kind work, bool has_stretch_missing);
+
 /* rows.c: a sorted table of @snapshot, with its notes and balances, and no other metadata. */
 struct table *rows_table(const struct rows_source *source, const struct taskpmu_snapshot *snapshot);
 
 /* describe.c: these three are to be freed. */
-char *set_events_text(const struct taskpmu_info *set); /* "cycles:u,cycles:k", or "time alone" */
+char *set_events_text(const struct taskpmu_info *set);	/* "cycles:u,cycles:k", or "time alone" */
 char *set_allowed_text(const struct taskpmu_info *set); /* NULL if users may add nothing */
-char *set_cpus_text(const struct taskpmu_info *set);   /* "CPUs 0-3,6", or "all CPUs" */
+char *set_cpus_text(const struct taskpmu_info *set);	/* "CPUs 0-3,6", or "all CPUs" */
 /* A table without rows, whose metadata has the machine, the command and the target. */
 struct table *describe_run(const struct rows_source *source);
 /* Notes the default keys that are NA because a kept set chose the events. */

@@ -8,8 +8,8 @@
 enum { OPTION_BY = OPTION_LONG_ONLY, OPTION_ROWS, OPTION_TRIALS, OPTION_ALL_COLUMNS, OPTION_HTML };
 
 static const struct format *const formats[] = {
-	&table_format, &csv_format, &json_format, &shell_format, &perf_format,
-	&runs_format, &prometheus_format, NULL,
+	&table_format, &csv_format,  &json_format,	 &shell_format,
+	&perf_format,  &runs_format, &prometheus_format, NULL,
 };
 
 static const struct argp_option format_flags[] = {
@@ -23,7 +23,8 @@ static const struct argp_option format_flags[] = {
 
 static const struct argp_option rows_flags[] = {
 	{ "by", OPTION_BY, "WHAT", 0,
-	  "a row per thread, process, name, cgroup, user, total, cpu, region or function", HELP_OUTPUT },
+	  "a row per thread, process, name, cgroup, user, total, cpu, region or function",
+	  HELP_OUTPUT },
 	{ "rows", OPTION_ROWS, "N|all", 0, "how many of the largest rows a table shows" },
 	{},
 };
@@ -65,7 +66,8 @@ static size_t name_formats(const struct output *output, const char *names[ARRAY_
 		bool holds = output->is_document ? format->say || format->write_data :
 						   format->write_counts || format->end_counts;
 
-		names[count] = holds && (output->is_kept || !format->monotonic) ? format->name : NULL;
+		names[count] = holds && (output->is_kept || !format->monotonic) ? format->name :
+										  NULL;
 	}
 	return count;
 }

@@ -289,7 +289,7 @@ static void add_branches(const struct section *tree, const bool *shown, size_t l
 		const char *path = path_at(tree, next), *name = path + length + 1;
 		size_t end = depth < DEPTH_LIMIT ? length + 1 + strcspn(name, "/") : strlen(path);
 		g_autofree char *text = g_strndup(name, end - length - 1);
-		g_autofree char *label = text_display(text, PATH_WIDTH);
+		g_autofree char *label = text_display(*text ? text : "/", PATH_WIDTH);
 		struct section branch = slice(tree, next, 0);
 		bool listed = false;
 

@@ -202,8 +202,8 @@ static char *shares_of(const struct top *top)
 
 		if (table_is_na(table, row, COL_TIME_NS))
 			continue;
-		time[row_kind_is_place(kind) ? ROW_TASK : kind] +=
-			table_get_ratio(table, row, COL_TIME_NS);
+		time[row_kind_is_place(kind) ? ROW_TASK : kind] += table_get_ratio(table, row,
+										   COL_TIME_NS);
 		all += table_get_ratio(table, row, COL_TIME_NS);
 	}
 	if (all == 0)
