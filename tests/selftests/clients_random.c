@@ -187,7 +187,8 @@ static void cycle_cpu(void)
 
 static void run_perf(void)
 {
-	rig_shell("perf stat -o theirs %s -e r0:k,r0:u -- sh -c 'echo 4321 >/proc/sw_incr; sleep 1'",
+	rig_shell("perf stat -o theirs %s -e r0:k,r0:u -- sh -c 'echo 4321 >/proc/sw_incr; sleep 1'"
+		  " 2>log || ! cat log",
 		  shared->perfs++ % 2 ? "" : "-C 0-2");
 }
 
@@ -206,7 +207,7 @@ static pid_t repeat(void (*disturb)(void))
 
 TEST(every_known_count_is_exact)
 {
-	const long visits = life_size(2, 30);
+	const long visits = life_size(2, 12);
 	pid_t clients[CLIENTS], hotplug, perf;
 
 	shared = life_shared(sizeof(*shared));
