@@ -27,7 +27,7 @@
 static struct {
 	atomic_bool stop;
 	atomic_uint exact, flagged, refusals, hotplugs, perfs;
-} *shared;
+} * shared;
 
 struct visit {
 	struct taskpmu *handle;

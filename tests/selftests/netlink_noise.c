@@ -55,7 +55,8 @@ static void put_stray(struct nlmsghdr *request)
 	static const uint16_t flags[] = { 0, 0, NLA_F_NESTED, NLA_F_NET_BYTEORDER };
 
 	if (one_in(24))
-		put_bytes(request, value(life_below(TASKPMU_A_MAX + 3)) | flags[life_below(4)], life_below(13));
+		put_bytes(request, value(life_below(TASKPMU_A_MAX + 3)) | flags[life_below(4)],
+			  life_below(13));
 }
 
 static void put_event(struct nlmsghdr *request, enum taskpmu_attr type)
@@ -95,7 +96,8 @@ static void put_start(struct wire *wire)
 		wire_put_flag(wire, TASKPMU_A_KEEP);
 		wire_put_flag(wire, TASKPMU_A_SHARE);
 		for (int left = life_below(TASKPMU_MAX_ALLOWED + 8); left; left--)
-			wire_put_allowed(wire, TASKPMU_MODE_USER, PERF_TYPE_RAW, life_below(4) << 16);
+			wire_put_allowed(wire, TASKPMU_MODE_USER, PERF_TYPE_RAW,
+					 life_below(4) << 16);
 	}
 	if (one_in(16))
 		put_event(request, TASKPMU_A_ALLOW);
