@@ -179,7 +179,8 @@ static void explain_permission(struct taskpmu *handle, const struct client_start
 	if (start->flags & TASKPMU_START_RESERVE && !set->nr_allowed) {
 		client_fail(
 			handle, 0,
-			FIX_PRIVILEGE ", or have an administrator run 'taskpmu start --share --allow LIST'",
+			FIX_PRIVILEGE
+			", or have an administrator run 'taskpmu start --share --allow LIST'",
 			"no permission to reserve counters: the shared set allows no further events");
 		return;
 	}
