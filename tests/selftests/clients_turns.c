@@ -208,7 +208,7 @@ TEST(a_users_event_is_exact_and_has_the_name_that_root_gave_it)
 
 	life_act_as(ROOT);
 	ASSERT_EQ(2, life_status()->nr_events);
-	EXPECT_STREQ("roots", life_status()->events[1].name);
+	EXPECT_STREQ("roots:u", life_status()->events[1].name);
 	taskpmu_free(users);
 	EXPECT_EQ(1, life_status()->nr_events);
 }
