@@ -6,15 +6,11 @@
 # ci: --arch arm64
 # stress: --arch arm64 --smp 4
 . /tests/lib/tap.sh
+. /tests/lib/prometheus.sh
 
 groups=$PWD/groups
 textfile=/src/user/packaging/taskpmu-textfile
 step=0
-
-# value FILE SERIES, without its "taskpmu_".
-value() {
-	grep -F "taskpmu_$2 " "$1" | sed 's/.* //'
-}
 
 # amount BY LABELS [FILE]: the increments of that row in the latest dump.
 amount() {
@@ -27,23 +23,6 @@ dump() {
 		taskpmu dump -f prometheus --by $by -o $by.$step 2>>log
 	done
 	taskpmu dump -f prometheus --rows 3 -o few.$step 2>>log
-}
-
-# The counters that fell or vanished from one of these files to the next.
-fallen() {
-	awk '
-	FNR == 1 { file++ }
-	/^[a-z_]*_total\{/ {
-		value = $NF
-		sub(/ [^ ]*$/, "")
-		if ($0 in last && value < last[$0]) print FILENAME ": " $0 " fell to " value
-		last[$0] = value
-		seen[$0] = file
-	}
-	END {
-		for (series in seen) if (seen[series] != file) print series " vanished"
-		if (file < 2) print "too few files"
-	}' "$@"
 }
 
 # inside CGROUP SCRIPT
@@ -120,6 +99,21 @@ check_eq "-G" "$(taskpmu dump -f prometheus -G /b 2>log | grep ^taskpmu_cgroup_e
 check_fails "an ordinary user is refused" "never go back" as_user taskpmu dump -f prometheus
 check_fails "so is --correct" "could go back" taskpmu dump -f prometheus --correct
 check_fails "and a filter that needs tasks" "could go back" taskpmu dump -f prometheus -u user
+
+# Tasks move, exec and exit on other CPUs in the middle of these dumps.
+if [ "$GUEST_SMP" -gt 1 ]; then
+	for worker in 1 2 3; do
+		inside "w$worker" 'until [ -e enough ]; do
+			(echo 0 >groups/a/cgroup.procs; printf a >/proc/self/comm; echo 5 >/proc/sw_incr
+			echo 0 >groups/b/cgroup.procs; exec loop 100000); done' &
+	done
+	for step in $(seq 100 129); do dump; done
+	touch enough
+	wait
+	for by in cgroup user name cpu few; do
+		check_empty "$by: nothing goes back under load" "$(fallen $by.1??)"
+	done
+fi
 
 mkdir folder
 export TASKPMU_TEXTFILE_DIR="$PWD/folder"

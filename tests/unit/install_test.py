@@ -42,6 +42,9 @@ class Install(unittest.TestCase):
         self.assertEqual(run(prefix / "bin/taskpmu", "--version"), f"taskpmu {VERSION}\n")
         self.assertIn('ExecStart="/opt/t p/bin/taskpmu" start --share',
                       (prefix / "lib/systemd/system/taskpmu.service").read_text())
+        self.assertIn('ExecStart="/opt/t p/libexec/taskpmu-textfile" "/opt/t p/bin/taskpmu"',
+                      (prefix / "lib/systemd/system/taskpmu-prometheus.service").read_text())
+        self.assertTrue(os.access(prefix / "libexec/taskpmu-textfile", os.X_OK))
         self.assertIn("[libtaskpmu.so.0]", run("readelf", "-d", prefix / "lib/libtaskpmu.so"))
         commands = re.findall(r"^  ([a-z]+)  ", run(prefix / "bin/taskpmu", "-h"), re.M)
         pages = [page.stem for page in prefix.glob("share/man/man1/*.1")]

@@ -51,7 +51,8 @@ static char *text_of(struct table *table, enum grouping by, size_t rows)
 
 static char *samples_of(struct table *table, enum grouping by, size_t rows)
 {
-	g_autoptr(GRegex) others = g_regex_new("^(#|taskpmu_start).*\n", G_REGEX_MULTILINE, 0, NULL);
+	g_autoptr(GRegex)
+		others = g_regex_new("^(#|taskpmu_start).*\n", G_REGEX_MULTILINE, 0, NULL);
 	g_autofree char *text = text_of(table, by, rows);
 
 	return g_regex_replace_literal(others, text, -1, 0, "", 0, NULL);

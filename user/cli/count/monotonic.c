@@ -81,6 +81,7 @@ void monotonic_finish(struct table *table, const struct taskpmu_snapshot *snapsh
 	}
 	for (size_t row = 0; row < table->nr_rows; row++)
 		table_add(table, row, stamp,
-			  table->rows[row].flags & (FLAG_GAP | FLAG_PARTIAL) ? (uint32_t)common : 0);
+			  table->rows[row].flags & (FLAG_GAP | FLAG_PARTIAL) ? (uint32_t)common :
+									       0);
 	table->meta.kept_ns = snapshot->start_ns + realtime_offset();
 }

@@ -90,7 +90,7 @@ static void add_counts(struct table *sums, size_t sum, const struct table *from,
 	int class = 0;
 
 	while (class < OWN_WORK && class_kinds[class] != from->rows[row].kind)
-		class++;
+		class ++;
 	sums->rows[sum].flags |= from->rows[row].flags;
 	for (int column = 0; column < from->nr_columns; column++) {
 		uint64_t value = from->columns[column].type == COLUMN_COUNT ?
@@ -108,7 +108,7 @@ static void add_counts(struct table *sums, size_t sum, const struct table *from,
 static void zero_classes(struct table *sums, size_t sum)
 {
 	for (int column = 0; column < sums->nr_columns; column++) {
-		for (int class = 0; class < NR_INTERRUPT_CLASSES; class++) {
+		for (int class = 0; class < NR_INTERRUPT_CLASSES; class ++) {
 			int cost = table_find_cost_column(sums, column, class);
 
 			if (cost != NO_COLUMN)
@@ -184,8 +184,8 @@ static struct family family_of(const struct page *page, const char *name, bool i
 {
 	struct family family = { page->stream, "", is_counter ? "counter" : "gauge", help };
 
-	snprintf(family.name, sizeof(family.name), "taskpmu_%s_%s%s", grouping_names[page->by], name,
-		 is_counter ? "_total" : "");
+	snprintf(family.name, sizeof(family.name), "taskpmu_%s_%s%s", grouping_names[page->by],
+		 name, is_counter ? "_total" : "");
 	return family;
 }
 
@@ -232,7 +232,7 @@ static void put_metric(const struct page *page, const struct metric *metric)
 			continue;
 		if (!metric->by_class)
 			put_column(&family, sums, column, OWN_WORK);
-		for (int class = 0; metric->by_class && class < NR_INTERRUPT_CLASSES; class++)
+		for (int class = 0; metric->by_class && class < NR_INTERRUPT_CLASSES; class ++)
 			put_column(&family, sums, column, class);
 	}
 }
