@@ -25,7 +25,7 @@ Measures the leak on the CPU where it runs, and stores these figures for
 
 *Hooks*
 	What the module adds to a timer interrupt. It is measured against perf with
-	no set running, so it is NA while others use the set, and on PREEMPT_RT.
+	no set running, so it is NA while others count, and on PREEMPT_RT.
 
 *Noise*
 	How much undisturbed work varies. A leak within it is taken as 0. A
@@ -35,7 +35,8 @@ Measures the leak on the CPU where it runs, and stores these figures for
 
 _$XDG_CACHE_HOME/taskpmu/_, or else _/var/cache/taskpmu/_ for root and
 _~/.cache/taskpmu/_ for others, holds a calibration for each CPU model, kernel,
-kernel command line, module version and counter set. Any may be deleted.
+kernel command line, module version and combination of running events, others'
+included. Any may be deleted.
 
 # SEE ALSO
 

@@ -13,8 +13,8 @@ taskpmu-doctor - check that this machine counts rightly
 # DESCRIPTION
 
 Checks the setup, with a fix for each problem, and grades each event on loops of
-known length. If a counter set is running, doctor grades its events and skips the
-check *cost*. Otherwise it runs sets of its own, and meanwhile others cannot.
+known length. Beside others it uses the free counters, and skips the check *cost*.
+An ordinary user has the kept events graded, or allowed ones with *-e*.
 
 # OPTIONS
 

@@ -19,7 +19,11 @@ events of one formula, or if dozens of events cut its search short.
 
 With root or CAP_PERFMON, it takes the free counters for a moment and tries every
 group on every CPU. So it sees the counters that others hold, and restrictions that
-no table knows. Otherwise, and with *--cpu*, the plan comes from the CPU tables.
+no table knows. Otherwise, with *--cpu*, and while another's *--passes* has reserved
+the counters, the plan comes from the CPU tables.
+
+Lines that begin with *Held* name the module's users. An event that they count on all
+CPUs needs no further counter.
 
 # OPTIONS
 

@@ -13,7 +13,7 @@ taskpmu-record - count a command and add the run to a dataset
 # DESCRIPTION
 
 Counts as *taskpmu-stat*(1) does, and stores the run whole or not at all. Any number
-may be recorded at once, if they have the same events. A command that fails, is
+may be recorded at once, if their events fit the counters or they *--wait*. A command that fails, is
 killed or cannot be executed is recorded as failed. If the disk fills up, the error
 says where the counts went.
 

@@ -13,19 +13,25 @@ taskpmu-start - keep counting every task
 # DESCRIPTION
 
 Starts a _kept set_, which runs until *taskpmu-stop*(1) and retains the rows of
-tasks that exit. If a set with these events runs already, that one is kept, and
-the totals still begin at zero. If it is kept already, they go on.
+tasks that exit. Its events become the default of other commands, which may count
+further ones beside it. The totals begin at zero, even if others count already. If
+the events are kept already, the totals go on.
 
 # OPTIONS
 
-*-e*, *-m*
+*-e*, *-m*, *--wait*
 	As in *taskpmu-stat*(1). The events must fit the counters together.
 
 *-C*, *--cpus* _list_
-	Count only on these CPUs. Commands that join must give the same list.
+	Count only on these CPUs. Ordinary users must give the same list.
 
 *--share*
 	Let ordinary users count their own tasks, also on a set that already runs.
+
+*--allow* _list_
+	With *--share*, up to 64 user-mode events that ordinary users may count
+	besides the kept ones. These take a counter only while someone counts them.
+	It may be repeated. A later *start --share --allow* replaces the list.
 
 # SEE ALSO
 

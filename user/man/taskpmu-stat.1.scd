@@ -65,6 +65,11 @@ The output options are in *taskpmu*(1).
 	Count only on these CPUs, such as *0,2-3*. It implies *-a* unless tasks
 	are chosen. FAULTS is then NA.
 
+*--wait*[=_seconds_]
+	If others hold the counters, queue for them, by default without a limit. The
+	command and its clock start afterwards. Events that could never fit beside
+	the kept ones are refused at once, and the default set loses only those.
+
 *--no-ipi*
 	Read without interrupting other CPUs, such as isolated ones. Running tasks
 	and per-CPU rows are flagged *stale*, and there is no residual. Starting a
@@ -72,7 +77,9 @@ The output options are in *taskpmu*(1).
 
 *--correct*
 	Move what interrupts leak into tasks' counts to the interrupt rows. It runs
-	*taskpmu-calibrate*(1) first if no calibration is stored.
+	*taskpmu-calibrate*(1) first if no calibration is stored. Others' events
+	change the leak. A note says so if they differ at a reading; those that came
+	and went between two go unnoticed.
 
 # INTERVALS, REPEATS AND PASSES
 
@@ -88,8 +95,9 @@ The output options are in *taskpmu*(1).
 
 *--passes*
 	Count each group of *taskpmu-plan*(1) in turn. Otherwise events that do not
-	fit together are refused. If another client takes the counters in between,
-	*stat* waits up to 30 s, and then reports the finished passes with status 1.
+	fit together are refused. The free counters are reserved from the first pass
+	to the last. If perf takes one meanwhile, *stat* reports the finished passes
+	with status 1, or with *--wait* waits for it.
 
 	A command runs once for each group. A task whose instructions differ is
 	flagged *drift*, and one that some pass lacks also *partial*. Time,
@@ -121,7 +129,8 @@ SIGTERM. If counting itself fails, *stat* says so and waits for the command.
 
 The command's: 126 if it cannot be executed, 127 if it is not found, and 128 plus
 the number of a signal that ended it. Of several runs, the first that is not 0.
-If the command was not started or the result not written, as in *taskpmu*(1).
+If the command was not started or the result not written, as in *taskpmu*(1);
+128 plus its number if a signal ended *--wait*.
 
 # SEE ALSO
 

@@ -28,7 +28,7 @@ and a *!* marks a row whose flag the bottom line names. For a file or a pipe, us
 *--sort* _column_, *--filter* _text_
 	Start with this order, by default *TIME*, or this filter.
 
-*-e*, *-m*, *-p*, *--children*, *-t*, *-G*, *-u*, *-C*, *--no-ipi*, *--correct*
+*-e*, *-m*, *-p*, *--children*, *-t*, *-G*, *-u*, *-C*, *--wait*, *--no-ipi*, *--correct*
 	As in *taskpmu-stat*(1). The events must fit the counters together. With
 	*-p* or *-t*, *top* ends when those tasks do.
 

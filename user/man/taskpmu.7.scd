@@ -13,10 +13,11 @@ reads them at every context switch, and at the entry and exit of every interrupt
 and adds the difference to whatever just ran: a thread, an interrupt or idle.
 Nothing is sampled, multiplexed or scaled: a value is exact, flagged, or NA.
 
-The events being counted form the _counter set_. There is one at a time, and
-loading the module claims no counter. A set starts on request and ends with its
-last user, even a killed one, unless *taskpmu start* keeps it. A client whose events
-are all in the running set joins it; any other is told who holds the counters.
+The events being counted on one list of CPUs form a _counter set_. Loading the module
+claims no counter. A client's events are added while counters are free, and released
+with their last user, even a killed one, unless *taskpmu start* keeps them. Equal
+events share a counter. A client whose events do not fit is told who holds the
+counters, and may queue for them.
 
 The module has run only under emulation, so run *taskpmu doctor* before relying
 on a machine's numbers.
