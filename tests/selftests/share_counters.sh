@@ -130,13 +130,16 @@ check_eq "and they do" "$(($(cells held CYCLES) / 1000000))" 3
 check_fails "--allow needs --share" 'needs --share' taskpmu start --allow cycles
 check_fails "and user mode" "cannot allow 'cycles:k'" taskpmu start --share --allow cycles:k
 check_match "start names what it allows" \
-	"$(taskpmu start --share -e $six --allow cycles,r11 2>&1)" 'may add cycles:u'
+	"$(taskpmu start --share -e instructions,instructions:k,instructions:uk,r0:k,r0:uk \
+		--allow cycles,r40,r41 2>&1)" 'may add cycles:u,r40:u,r41:u$'
 check_match "so does status" "$(as_user taskpmu status)" '^Allowed: +cycles:u'
 as_user taskpmu stat -f csv -e cycles -- loop 5000 >out
 check_eq "a user adds an allowed event" "$(cells out CYCLES)" 5000
 check_match "and has it graded" "$(as_user taskpmu doctor -e cycles)" '^  CYCLES +exact'
-taskpmu start --share --allow r11 2>err
-check_fails "but no other" "may not add 'cycles:u'.* allows instructions:u,r0:u,r11" \
+as_user taskpmu stat -f csv -e cycles,r40,r41 --passes -- loop 5000 >out
+check_eq "and counts in passes" "$(cells out CYCLES r40:u r41:u INSTR_DRIFT)" "5000 0 0 0"
+taskpmu start --share --allow r40 2>err
+check_fails "but no other" "may not add 'cycles:u'.* allows instructions:u,r40:u$" \
 	as_user taskpmu stat -e cycles -- true
 taskpmu stop
 finish

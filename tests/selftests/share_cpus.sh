@@ -9,8 +9,8 @@
 
 task=$(is KIND task)
 # Each list takes every general counter.
-six=r0:k,r0:u,r0:uk,r23:u,r23:k,r23:uk
-others=r0:k,r24:u,r24:k,r24:uk,r3c:u,r3c:k
+six=r0:k,r0:u,r0:uk,r40:u,r40:k,r40:uk
+others=r0:k,r41:u,r41:k,r41:uk,r42:u,r42:k
 
 # A command that adds 100 on CPU 0, 20 on CPU 1 and 3 on CPU 2.
 cat >work <<'END'
@@ -24,15 +24,15 @@ total() {
 }
 
 modprobe sw_incr
-mkfifo up gate
-count first -C 0 -e $six -- sh -c 'echo >up; read -r _ <gate' &
-read -r _ <up
+mkfifo gate
+count first -C 0 -e $six -- sh -c 'touch up; read -r _ <gate' &
+await test -e up || { fail "the first client starts" "$(cat first.log)"; finish; }
 count second -C 1-2 -e $others -- sh work
 check_eq "on other CPUs, a client has all the counters" "$(total second)" 23
 count third -e r0:k -- sh work
 check_eq "and on all, it shares an equal event" "$(total third)" 123
 check_fails "a refusal names the holder's CPUs" 'holds .* on CPU 0' \
-	taskpmu stat -C 0-1 -e r24:u -- true
+	taskpmu stat -C 0-1 -e r41:u -- true
 check_match "so does status" "$(taskpmu status)" '^Holders: .* on CPU 0$'
 echo >gate
 wait
@@ -41,9 +41,9 @@ check_eq "the first client has its CPU alone" "$(total first)" 200
 taskpmu start -e r0:k 2>err
 count out -C 1 -- sh work
 check_eq "the kept events are the default on any CPUs" "$(total out)" 20
-count out -C 1 -e r0:k,r23:k --correct -- sh work
+count out -C 1 -e r0:k,r40:k --correct -- sh work
 check_eq "--correct calibrates the set that it uses" "$? $(total out)" "0 20"
-count out -C 0 -e r0:u,r0:uk,r23:u,r23:k,r23:uk -- taskpmu status -o status
+count out -C 0 -e r0:u,r0:uk,r40:u,r40:k,r40:uk -- taskpmu status -o status
 check_match "status counts the counters of the busiest CPU" "$(cat status)" ' has 0 general counters left'
 
 # The shell suspends the machine and cycles a CPU, and adds 5 some intervals later.
