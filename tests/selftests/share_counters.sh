@@ -11,6 +11,8 @@
 loop=$(is NAME loop)
 six=instructions,instructions:k,instructions:uk,r0:u,r0:k,r0:uk
 nine=$six,cycles,cycles:k,cycles:uk
+# Another event, though the PMU ignores the field.
+alias=armv8_pmuv3/config=8,config2=1,name=ALIAS/
 
 # hold EVENTS: a client that counts into "held" until "release", and then runs a loop.
 hold() {
@@ -131,15 +133,15 @@ check_fails "--allow needs --share" 'needs --share' taskpmu start --allow cycles
 check_fails "and user mode" "cannot allow 'cycles:k'" taskpmu start --share --allow cycles:k
 check_match "start names what it allows" \
 	"$(taskpmu start --share -e instructions,instructions:k,instructions:uk,r0:k,r0:uk \
-		--allow cycles,r40,r41 2>&1)" 'may add cycles:u,r40:u,r41:u$'
+		--allow cycles,r0,$alias 2>&1)" 'may add cycles:u,r0:u,'
 check_match "so does status" "$(as_user taskpmu status)" '^Allowed: +cycles:u'
 as_user taskpmu stat -f csv -e cycles -- loop 5000 >out
 check_eq "a user adds an allowed event" "$(cells out CYCLES)" 5000
 check_match "and has it graded" "$(as_user taskpmu doctor -e cycles)" '^  CYCLES +exact'
-as_user taskpmu stat -f csv -e cycles,r40,r41 --passes -- loop 5000 >out
-check_eq "and counts in passes" "$(cells out CYCLES r40:u r41:u INSTR_DRIFT)" "5000 0 0 0"
-taskpmu start --share --allow r40 2>err
-check_fails "but no other" "may not add 'cycles:u'.* allows instructions:u,r40:u$" \
+as_user taskpmu stat -f csv -e cycles,r0,$alias --passes -- loop 5000 >out
+check_eq "and counts in passes" "$(cells out CYCLES r0:u ALIAS INSTR_DRIFT)" "5000 0 5000 0"
+taskpmu start --share --allow r0 2>err
+check_fails "but no other" "may not add 'cycles:u'.* allows instructions:u,r0:u$" \
 	as_user taskpmu stat -e cycles -- true
 taskpmu stop
 finish

@@ -8,9 +8,11 @@
 . /tests/lib/csv.sh
 
 task=$(is KIND task)
-# Each list takes every general counter.
-six=r0:k,r0:u,r0:uk,r40:u,r40:k,r40:uk
-others=r0:k,r41:u,r41:k,r41:uk,r42:u,r42:k
+
+# aliases N...: events that differ from r0:k only in a field that the PMU ignores.
+aliases() {
+	printf ',armv8_pmuv3/config=0,config2=%s/k' "$@"
+}
 
 # A command that adds 100 on CPU 0, 20 on CPU 1 and 3 on CPU 2.
 cat >work <<'END'
@@ -25,14 +27,14 @@ total() {
 
 modprobe sw_incr
 mkfifo gate
-count first -C 0 -e $six -- sh -c 'touch up; read -r _ <gate' &
+count first -C 0 -e "r0:k$(aliases 1 2 3 4 5)" -- sh -c 'touch up; read -r _ <gate' &
 await test -e up || { fail "the first client starts" "$(cat first.log)"; finish; }
-count second -C 1-2 -e $others -- sh work
+count second -C 1-2 -e "r0:k$(aliases 6 7 8 9 10)" -- sh work
 check_eq "on other CPUs, a client has all the counters" "$(total second)" 23
 count third -e r0:k -- sh work
 check_eq "and on all, it shares an equal event" "$(total third)" 123
 check_fails "a refusal names the holder's CPUs" 'holds .* on CPU 0' \
-	taskpmu stat -C 0-1 -e r41:u -- true
+	taskpmu stat -C 0-1 -e r0:u -- true
 check_match "so does status" "$(taskpmu status)" '^Holders: .* on CPU 0$'
 echo >gate
 wait
@@ -41,9 +43,9 @@ check_eq "the first client has its CPU alone" "$(total first)" 200
 taskpmu start -e r0:k 2>err
 count out -C 1 -- sh work
 check_eq "the kept events are the default on any CPUs" "$(total out)" 20
-count out -C 1 -e r0:k,r40:k --correct -- sh work
+count out -C 1 -e r0:k,r0:u --correct -- sh work
 check_eq "--correct calibrates the set that it uses" "$? $(total out)" "0 20"
-count out -C 0 -e r0:u,r0:uk,r40:u,r40:k,r40:uk -- taskpmu status -o status
+count out -C 0 -e "r0:u$(aliases 1 2 3 4)" -- taskpmu status -o status
 check_match "status counts the counters of the busiest CPU" "$(cat status)" ' has 0 general counters left'
 
 # The shell suspends the machine and cycles a CPU, and adds 5 some intervals later.

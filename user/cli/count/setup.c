@@ -47,7 +47,7 @@ static void select_kept(struct setup *setup, const struct taskpmu_info *set)
 	struct cpu_choice cpus = setup->selection->cpus;
 
 	/* Without any events, its notes say why. */
-	if (setup->selection->nr_events) {
+	if (setup->selection->nr_events || set->kept_events) {
 		selection_free(setup->selection);
 		setup->selection = selection_new_on(NULL, NULL, cpus);
 	}
