@@ -38,6 +38,7 @@ void kept_stop(void)
 	if (taskpmu_stop(handle))
 		count_die(handle);
 	if (!taskpmu_status(handle, &set) && set->set_id)
-		diag_error("others go on counting with their own events; 'taskpmu status' names them");
+		diag_error(
+			"others go on counting with their own events; 'taskpmu status' names them");
 	taskpmu_free(handle);
 }

@@ -141,8 +141,9 @@ static int ask_default(struct setup *setup, const struct count_options *options,
 	select_kept(setup, set);
 	err = ask(setup, setup->selection->events, setup->selection->nr_events, options, flags);
 	if (!err && !taskpmu_joined(setup->handle)->kept)
-		selection_add_note(setup->selection,
-				   "these are the events of 'taskpmu start'; choose others with -e");
+		selection_add_note(
+			setup->selection,
+			"these are the events of 'taskpmu start'; choose others with -e");
 	return err;
 }
 

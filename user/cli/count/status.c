@@ -47,8 +47,9 @@ static void find_counters(struct json_object *cores, const struct taskpmu_info *
 	held = held_read(machine);
 	for_each_core(core, machine) {
 		size_t count = held_on_busiest(held, core, NULL, events);
-		int left = count || is_counted(set, core) ? trial_left(machine, core, events, count) :
-							    -1;
+		int left = count || is_counted(set, core) ?
+				   trial_left(machine, core, events, count) :
+				   -1;
 		struct json_object *object;
 
 		if (left < 0)
@@ -178,7 +179,8 @@ static void put_set(struct json_object *root, const struct taskpmu_info *set)
 {
 	struct json_object *users;
 
-	put_choice(root, set->events, set->nr_events, (struct cpu_choice){ set->cpus, set->nr_cpus });
+	put_choice(root, set->events, set->nr_events,
+		   (struct cpu_choice){ set->cpus, set->nr_cpus });
 	users = json_add_array(root, "users");
 	for (uint32_t i = 0; i < set->nr_named_users; i++) {
 		struct json_object *user = json_append_object(users);

@@ -152,7 +152,8 @@ static void check_room(struct doctor *doctor, const struct taskpmu_core *core)
 	int left;
 
 	if (!running)
-		taskpmu_events_default(doctor->machine, events, TASKPMU_MAX_EVENTS, &count, NULL, 0);
+		taskpmu_events_default(doctor->machine, events, TASKPMU_MAX_EVENTS, &count, NULL,
+				       0);
 	lasting = running ? (size_t)__builtin_popcount(doctor->held->main->kept_events) : count;
 	left = trial_left(doctor->machine, core, events, count);
 	if (left >= 0)

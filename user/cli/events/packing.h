@@ -54,9 +54,9 @@ struct bottleneck {
 
 struct packing {
 	/* The problem. */
-	uint64_t wanted; /* each goes into one group */
-	uint64_t common; /* if there are several groups, these go into all */
-	uint64_t held;	 /* these take counters beside every group */
+	uint64_t wanted;  /* each goes into one group */
+	uint64_t common;  /* if there are several groups, these go into all */
+	uint64_t held;	  /* these take counters beside every group */
 	uint64_t running; /* these are in the module's set already */
 	size_t crowd;	  /* how many of its PACKING_GROUP_MAX places are taken */
 	size_t nr_cores;

@@ -80,7 +80,8 @@ static char *needs_of(const struct plan *plan, size_t type, size_t index)
 	const struct packing *packing = &plan->packing;
 	GString *text;
 
-	if (packing->running & bit_of(index) && trial_has(core_of(plan, type), &plan->events[index]))
+	if (packing->running & bit_of(index) &&
+	    trial_has(core_of(plan, type), &plan->events[index]))
 		return g_strdup("the counter that has it already");
 	if (!(packing->present[type] & bit_of(index)))
 		return NULL;
