@@ -12,7 +12,7 @@ loop=$(is NAME loop)
 six=instructions,instructions:k,instructions:uk,r0:u,r0:k,r0:uk
 nine=$six,cycles,cycles:k,cycles:uk
 # Another event, though the PMU ignores the field.
-alias=armv8_pmuv3/config=8,config2=1,name=ALIAS/
+alias=armv8_pmuv3/config=8,config2=1,name=alias/
 
 # hold EVENTS: a client that counts into "held" until "release", and then runs a loop.
 hold() {
@@ -139,7 +139,7 @@ as_user taskpmu stat -f csv -e cycles -- loop 5000 >out
 check_eq "a user adds an allowed event" "$(cells out CYCLES)" 5000
 check_match "and has it graded" "$(as_user taskpmu doctor -e cycles)" '^  CYCLES +exact'
 as_user taskpmu stat -f csv -e cycles,r0,$alias --passes -- loop 5000 >out
-check_eq "and counts in passes" "$(cells out CYCLES r0:u ALIAS INSTR_DRIFT)" "5000 0 5000 0"
+check_eq "and counts in passes" "$(cells out CYCLES r0:u alias:u INSTR_DRIFT)" "5000 0 5000 0"
 taskpmu start --share --allow r0 2>err
 check_fails "but no other" "may not add 'cycles:u'.* allows instructions:u,r0:u$" \
 	as_user taskpmu stat -e cycles -- true

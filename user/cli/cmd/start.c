@@ -37,7 +37,7 @@ static const struct argp argp = {
 	.doc = "Keep counting every task and interrupt until 'taskpmu stop'.\v"
 	       "Examples:\n"
 	       "  taskpmu start && sleep 60 && taskpmu dump --by name\n"
-	       "  taskpmu start --share -e cycles,instructions --allow cache-misses,branch-misses",
+	       "  taskpmu start --share -e cycles,instructions --allow cache-misses",
 };
 
 int cmd_start(int argc, char **argv)
