@@ -26,7 +26,7 @@ static void reap_later(struct irq_work *work)
 {
 	struct taskpmu_set *set = container_of(work, struct taskpmu_set, reaper.later);
 
-	if (!llist_empty(&set->reaper.dead) || READ_ONCE(set->parts.nr_queued))
+	if (!llist_empty(&set->reaper.dead) || READ_ONCE(set->parts.moves_queued))
 		queue_delayed_work(set->wq, &set->reaper.work, MAX_DELAY);
 }
 
@@ -37,11 +37,11 @@ static void reap_now(struct irq_work *work)
 	mod_delayed_work(set->wq, &set->reaper.work, 0);
 }
 
-void taskpmu_exit_wake(struct taskpmu_set *set, bool first)
+void taskpmu_exit_wake(struct taskpmu_set *set, bool soon)
 {
 	struct taskpmu_reaper *reaper = &set->reaper;
 
-	if (first)
+	if (soon)
 		irq_work_queue(&reaper->later);
 	if (atomic_inc_return(&reaper->nr_dead) == reaper->batch)
 		irq_work_queue(&reaper->now);
@@ -126,7 +126,7 @@ static void reap_part(struct taskpmu_set *set, struct taskpmu_record *record)
 	taskpmu_history_add(set, record);
 }
 
-/* With a @serial, leave the parts that are no part of the latest snapshot. */
+/* With a @serial, leave the parts that came after the latest snapshot; its dump reaps them. */
 static void reap_parts(struct taskpmu_set *set, const u64 *serial)
 {
 	struct taskpmu_parts *parts = &set->parts;
@@ -136,6 +136,7 @@ static void reap_parts(struct taskpmu_set *set, const u64 *serial)
 
 	raw_spin_lock_irq(&set->records.lock);
 	list_splice_init(&parts->queue, &list);
+	WRITE_ONCE(parts->moves_queued, false);
 	raw_spin_unlock_irq(&set->records.lock);
 	if (list_empty(&list))
 		return;
@@ -152,9 +153,6 @@ static void reap_parts(struct taskpmu_set *set, const u64 *serial)
 	raw_spin_lock_irq(&set->records.lock);
 	list_splice(&list, &parts->queue);
 	parts->nr_queued -= nr;
-	/* Those that came meanwhile did not find the queue empty. */
-	if (parts->nr_queued)
-		irq_work_queue(&set->reaper.later);
 	raw_spin_unlock_irq(&set->records.lock);
 }
 

@@ -19,8 +19,8 @@ struct taskpmu_reaper {
 /* From the last switch of the record's task, under the runqueue lock. */
 void taskpmu_exit_queue(struct taskpmu_set *set, struct taskpmu_record *record);
 
-/* Something has been queued, perhaps as the @first. Any context but NMI. */
-void taskpmu_exit_wake(struct taskpmu_set *set, bool first);
+/* Something has been queued: reap it with a full batch, or if @soon within a second. */
+void taskpmu_exit_wake(struct taskpmu_set *set, bool soon);
 
 /* Take the records that wait for the reaper, linked by ->dead, oldest first. */
 struct llist_node *taskpmu_exit_take(struct taskpmu_set *set);

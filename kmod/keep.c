@@ -78,6 +78,8 @@ int taskpmu_keep_start(struct taskpmu_set *set, struct taskpmu_request *request)
 	if (request->allowed) {
 		swap(set->allowed, request->allowed);
 		swap(set->nr_allowed, request->nr_allowed);
+		put_cred(set->allowed_by);
+		set->allowed_by = get_current_cred();
 	}
 	return 0;
 }
@@ -91,6 +93,8 @@ void taskpmu_keep_stop(struct taskpmu_set *set)
 	kfree(set->allowed);
 	set->allowed = NULL;
 	set->nr_allowed = 0;
+	put_cred(set->allowed_by);
+	set->allowed_by = NULL;
 	taskpmu_history_restart(set, 0);
 	taskpmu_group_stop(set);
 	taskpmu_row_free_all(&set->origin);

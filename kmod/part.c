@@ -58,7 +58,11 @@ static struct taskpmu_record *queue_copy(struct taskpmu_set *set,
 		copy->place.cgroup = NULL;
 
 	list_add_tail(&copy->link, &set->parts.queue);
-	taskpmu_exit_wake(set, !set->parts.nr_queued++);
+	set->parts.nr_queued++;
+	if (!(flags & TASKPMU_RECORD_RENAME))
+		WRITE_ONCE(set->parts.moves_queued, true);
+	/* A new name waits for a batch, or the worker would preempt every new program. */
+	taskpmu_exit_wake(set, !(flags & TASKPMU_RECORD_RENAME));
 	return copy;
 }
 

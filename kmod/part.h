@@ -17,6 +17,7 @@ struct taskpmu_parts {
 	u32 stamp;		/* of the latest snapshot; changes under the set's mutex */
 	struct list_head queue;
 	unsigned int nr_queued;
+	bool moves_queued;	/* they hold tasks and cgroups, so the reaper must not take long */
 	/* How often a change was not split where it happened. */
 	u64 nr_late_moves, nr_late_renames;
 };

@@ -110,6 +110,23 @@ static void ask_for_all(const struct taskpmu_set *set, struct taskpmu_request *r
 	request->slots = mask;
 }
 
+static int add_events(struct taskpmu_set *set, struct taskpmu_request *request)
+{
+	const struct cred *own;
+	int err;
+
+	if (!set->hotplug.open)
+		return taskpmu_refuse(request, -EAGAIN, "the machine is suspending");
+	if (request->who.privileged)
+		return taskpmu_slot_add(set, request);
+
+	/* perf asks whether current may count whole CPUs. Whoever allowed the event may. */
+	own = override_creds(set->allowed_by);
+	err = taskpmu_slot_add(set, request);
+	revert_creds(own);
+	return err;
+}
+
 struct taskpmu_set *taskpmu_request_grant(struct taskpmu_request *request, struct taskpmu_set *set)
 {
 	int err;
@@ -129,10 +146,8 @@ struct taskpmu_set *taskpmu_request_grant(struct taskpmu_request *request, struc
 	err = check(set, request) ?: taskpmu_turn_check(set, request);
 	if (!err && !set)
 		err = taskpmu_set_start(request, &set);
-	else if (!err && request->lacking && !set->hotplug.open)
-		err = taskpmu_refuse(request, -EAGAIN, "the machine is suspending");
 	else if (!err && request->lacking)
-		err = taskpmu_slot_add(set, request);
+		err = add_events(set, request);
 	else if (!err && !request->nr_events && !request->who.reserves)
 		ask_for_all(set, request);
 	taskpmu_turn_update(set, request, err);

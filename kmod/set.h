@@ -65,6 +65,7 @@ struct taskpmu_set {
 	struct taskpmu_groups *groups;
 	struct taskpmu_event *allowed;
 	unsigned int nr_allowed;
+	const struct cred *allowed_by;
 
 	struct taskpmu_paths paths;
 	struct taskpmu_quotas quotas;

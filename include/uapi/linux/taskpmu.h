@@ -463,8 +463,9 @@ enum taskpmu_kind {
 	TASKPMU_KIND_WITHHELD,
 	/*
 	 * The tasks with one CGROUP, UID or NAME. Each user has totals of their own,
-	 * so add up the rows that agree. Cgroups outside the caller's namespace are
-	 * left out. What found no room is in a DROPPED row, whose ID is 1; a row that
+	 * so add up the rows that agree. These rows come oldest first. Cgroups outside
+	 * the caller's namespace are left out.
+	 * What found no room is in a DROPPED row, whose ID is 1; a row that
 	 * may lack some of that has all bits of PARTIAL set.
 	 */
 	TASKPMU_KIND_GROUP,
