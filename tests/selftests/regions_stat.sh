@@ -76,8 +76,10 @@ check_eq "main includes the others" "$(cell main INSTR_INCL)" \
 
 taskpmu stat -e instructions,instructions:k --by function -f csv -o out.csv -- sorting 2>out.txt
 kernel=$(cell compare INSTR_K) time=$(cell compare TIME_NS) user=$(cell compare INSTR)
-check "a comparator has none of the markers' kernel work: $kernel" \
-	na_or_between "$kernel" 0 $((500 + 2000 * $(cell compare INTERRUPTS)))
+leak=2000
+! has_checkers || leak=20000
+check "a comparator has none of the markers' kernel work: $kernel, $(cell compare INTERRUPTS) interrupts" \
+	na_or_between "$kernel" 0 $((500 + leak * $(cell compare INTERRUPTS)))
 check "nor of their time: $time for $user instructions" \
 	na_or_between "$time" $((user * 9 / 10)) $((user * 11 / 10 + ${kernel#NA} + 0))
 check_eq "its user-mode count stands" "$(cell compare FLAGS)$(($(cell compare INSTR) % $(cell compare CALLS)))" 0

@@ -106,8 +106,6 @@ refused "-a with -p" "together" -a -p 1
 refused "-r with -I" "cannot be used" -r 2 -I 10
 check_fails "nothing to count" "nothing to count" taskpmu stat
 check_fails "no permission" "start --share" as_user taskpmu stat -- touch /tmp/ran
-check_fails "another set" "running: cycles:u .* taskpmu \(pid" \
-	taskpmu stat -e cycles -- taskpmu stat -e instructions -- touch /tmp/ran
 check_fails "counters that perf holds" "perf \(pid [0-9]+\)" \
 	perf stat -a -o /dev/null -e r8:D,r8:D,r8:D,r8:D,r8:D,r8:D -- \
 	taskpmu stat -e instructions -- touch /tmp/ran

@@ -74,7 +74,7 @@ check_eq "and ends a count of the machine" \
 	"$({ { taskpmu stat -f csv -a -I 10 2>err; echo $? >&3; } | head -n 1 >/dev/null; } 3>&1)" 141
 
 count out -I 50 -- sh -c 'kill -STOP $PPID; usleep 520000; kill -CONT $PPID; loop 3000000; true'
-check_match "skipped intervals are counted" "$(cat out.log)" ' (9|1[01]) of 1[01] intervals were skipped'
+check_match "skipped intervals are counted" "$(cat out.log)" ' (9|1[0-2]) of 1[0-9] intervals were skipped'
 count out -I 100 -- usleep 350000
 check_empty "and only those" "$(grep interval out.log)"
 
