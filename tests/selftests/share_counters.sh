@@ -57,6 +57,12 @@ check_match "--correct notes that another has left" "$(cat out.log)" 'since the 
 wait $job
 check_eq "the first client was exact and unflagged" "$(loops held)/$(cells held FLAGS)" 3/
 
+hold r0:u,r0:k,r0:uk,instructions:k,instructions:uk,cycles:k,cycles:uk
+count out -- loop 5000
+check_match "with no counter free, the default is what runs" \
+	"$(cells out INSTR) $(cells out INSTR_UK) $(cat out.log)" '^NA [0-9]{4,} .*already running'
+release
+
 hold $six
 count out -- loop 5000
 check_match "the default set shrinks" "$(cells out CYCLES CYCLES_K) $(cat out.log)" '^5000 NA .*too few'

@@ -42,7 +42,7 @@ static void select_default(struct selection *selection)
 }
 
 /* Named one by one, so that the request means the same on other CPUs, or if the set ends. */
-static void select_kept(struct setup *setup, const struct taskpmu_info *set)
+static void select_running(struct setup *setup, const struct taskpmu_info *set)
 {
 	struct cpu_choice cpus = setup->selection->cpus;
 
@@ -52,7 +52,7 @@ static void select_kept(struct setup *setup, const struct taskpmu_info *set)
 		setup->selection = selection_new_on(NULL, NULL, cpus);
 	}
 	for (uint32_t i = 0; i < set->nr_events; i++) {
-		if (set_keeps(set, i) &&
+		if ((!set->kept || set_keeps(set, i)) &&
 		    (set->privileged || set->events[i].modes == TASKPMU_COUNT_USER))
 			selection_add_event(setup->selection, &set->events[i]);
 	}
@@ -127,7 +127,7 @@ static int ask_shrinking(struct setup *setup, const struct count_options *option
 	return err;
 }
 
-/* A kept set is the machine's default. */
+/* A kept set is the machine's default. Others' passing events are only better than a refusal. */
 static int ask_default(struct setup *setup, const struct count_options *options, unsigned int flags)
 {
 	const struct taskpmu_info *set;
@@ -136,14 +136,18 @@ static int ask_default(struct setup *setup, const struct count_options *options,
 	if (err)
 		return err;
 	select_default(setup->selection);
-	if (!set->kept)
-		return ask_shrinking(setup, options, flags);
-	select_kept(setup, set);
+	if (!set->kept) {
+		err = ask_shrinking(setup, options, flags);
+		if (err != -ENOSPC || flags || options->wait_ns || options->passes ||
+		    !set->nr_events || set->nr_cpus != options->nr_cpus)
+			return err;
+	}
+	select_running(setup, set);
 	err = ask(setup, setup->selection->events, setup->selection->nr_events, options, flags);
 	if (!err && !taskpmu_joined(setup->handle)->kept)
-		selection_add_note(
-			setup->selection,
-			"these are the events of 'taskpmu start'; choose others with -e");
+		selection_add_note(setup->selection, "these are the events of %s",
+				   set->kept ? "'taskpmu start'; choose others with -e" :
+					       "a counter set that was already running");
 	return err;
 }
 
