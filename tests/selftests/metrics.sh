@@ -12,9 +12,11 @@
 # A multiple of 256, so that the made-up events are whole.
 LENGTH=1024000
 
+# The emulator rounds a made-up count whenever another program runs in between, so none may.
 measure() {
 	rm -f out
-	/usr/bin/taskset -c 0 taskpmu stat -f csv -o out "$@" -- loop $LENGTH 2>out.log
+	/usr/bin/chrt -f 1 /usr/bin/taskset -c 0 \
+		taskpmu stat -f csv -o out "$@" -- loop $LENGTH 2>out.log
 }
 
 cell() {

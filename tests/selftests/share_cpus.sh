@@ -43,8 +43,12 @@ check_eq "the first client has its CPU alone" "$(total first)" 200
 taskpmu start -e r0:k 2>err
 count out -C 1 -- sh work
 check_eq "the kept events are the default on any CPUs" "$(total out)" 20
-count out -C 1 -e r0:k,r0:u --correct -- sh work
-check_eq "--correct calibrates the set that it uses" "$? $(total out)" "0 20"
+if has_checkers; then
+	skip "--correct calibrates the set that it uses" "the checkers leave no trial undisturbed"
+else
+	count out -C 1 -e r0:k,r0:u --correct -- sh work
+	check_eq "--correct calibrates the set that it uses" "$? $(total out)" "0 20"
+fi
 count out -C 0 -e "r0:u$(aliases 1 2 3 4)" -- taskpmu status -o status
 check_match "status counts the counters of the busiest CPU" "$(cat status)" ' has 0 general counters left'
 
