@@ -130,13 +130,13 @@ TEST_F(hybrid, a_generic_event_that_one_type_lacks)
 	const struct taskpmu_snapshot *window;
 	pid_t on_core, on_atom;
 
-	EXPECT_EQ(2, taskpmu_joined(rig_start("node-load-misses"))->nr_missing[0]);
+	EXPECT_EQ(2, taskpmu_joined(rig_start("L1-icache-loads"))->nr_missing[0]);
 	on_core = visit(0, 2);
 	on_atom = visit(1, 2);
 	window = rig_window();
-	EXPECT_EQ(0, rig_task(window, on_core)->own.partial);
-	EXPECT_LT(0, rig_task(window, on_core)->own.count[0]);
-	EXPECT_EQ(1, rig_task(window, on_atom)->own.partial);
+	EXPECT_EQ(0, rig_task(window, on_atom)->own.partial);
+	EXPECT_LT(0, rig_task(window, on_atom)->own.count[0]);
+	EXPECT_EQ(1, rig_task(window, on_core)->own.partial);
 }
 
 TEST_F(hybrid, a_type_that_was_offline_at_the_start)
