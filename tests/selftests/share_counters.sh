@@ -49,6 +49,8 @@ check_eq "and without -e the default set" "$(cells out CYCLES INSTR)$(cat out.lo
 check_match "doctor grades its own" "$(taskpmu doctor)" '^  CYCLES +exact'
 check_match "calibrate measures its own" "$(taskpmu calibrate -e cycles)" '^CYCLES '
 count out -e cycles --correct -- loop 5000
+# Under the checkers, a calibration may find no clean preemption, and says so.
+! has_checkers || sed -i '/no figure for preemptions/d' out.log
 check_eq "which --correct finds" "$(cells out CYCLES FLAGS)$(cat out.log)" "5000 corrected"
 count out -e cycles --by region -- marked
 check_eq "regions have the client's events" "$(csv_cells out CYCLES_INCL "$(is NAME solve)")" 5600

@@ -12,8 +12,10 @@ modprobe sw_incr
 modprobe irq_source
 chmod 666 /proc/sw_incr
 # perf finds no cgroup until the root's controllers have been set once.
-echo +pids >$CG/cgroup.subtree_control
-echo -pids >$CG/cgroup.subtree_control
+if grep -qw pids $CG/cgroup.controllers; then
+	echo +pids >$CG/cgroup.subtree_control
+	echo -pids >$CG/cgroup.subtree_control
+fi
 mkdir -p $CG/a/b $CG/ab $CG/idle $CG/system.slice/db.service $CG/a/b/db.service
 
 # amounts FILE [CONDITION]: "NAME=AMOUNT" for each row of tasks that has any.
@@ -89,7 +91,12 @@ check_ge "as is its own traffic" "$(csv_cells out INTERRUPTS "$(is KIND softirq)
 # Both count from before the command enters the cgroup until it has left.
 count ours -e instructions -G /a --by cgroup -- perf stat -x , -o theirs -a -e instructions:u -G a -- \
 	sh -c '(echo 0 >$CG/a/b/cgroup.procs; exec loop 3000000); (echo 0 >$CG/a/cgroup.procs; exec loop 2000000)'
-check_eq "perf stat -G agrees" "$(csv_sum ours INSTR "$(is KIND cgroup)")" "$(awk -F , '/instructions/ { print $1 }' theirs)"
+if grep -qw pids $CG/cgroup.controllers; then
+	check_eq "perf stat -G agrees" "$(csv_sum ours INSTR "$(is KIND cgroup)")" \
+		"$(awk -F , '/instructions/ { print $1 }' theirs)"
+else
+	skip "perf stat -G agrees" "perf needs the pids controller to have been set, and there is none"
+fi
 check_ge "on the loops" "$(csv_sum ours INSTR "$(is KIND cgroup)")" 5000000
 
 check "a run is recorded by cgroup" taskpmu record -d runs --name mover -e $events --by cgroup -- ./mover
