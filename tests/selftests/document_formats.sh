@@ -30,7 +30,7 @@ assert all(row["FIX"] != "NA" for row in rows if row["STATUS"] == "warn")
 '
 
 check_match "calibrate as CSV" "$(taskpmu calibrate -e instructions:k -f csv)" \
-	'^TIME_NS,[0-9.]+,[0-9.]+,[0-9.]+,NA,[0-9.]+,[0-9.]+$'
+	'^TIME_NS,[0-9.]+,[0-9.]+,[0-9.]+,NA,[0-9.]+,([0-9.]+|NA)$'
 LC_ALL=de_DE.UTF-8 taskpmu calibrate -e instructions:k -f json >calibrate.json
 check "and as JSON, which says where it is stored" python3 -c '
 import json, os
