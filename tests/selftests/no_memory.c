@@ -134,7 +134,7 @@ TEST(each_allocation_of_adding_events)
 		failed = send_failing(wire, nth, &error);
 		refused += error == ENOMEM;
 		if (!error || error == ENOMEM)
-			EXPECT_EQ(error ? 1 : 3, life_status()->nr_events);
+			EXPECT_EQ(error ? 1 : 4, life_status()->nr_events);
 		rig_increment(nth);
 		wire_close(wire);
 		EXPECT_EQ(nth, life_count(rig_window(), getpid(), 0));
