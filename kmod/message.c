@@ -354,7 +354,8 @@ static int put_contents(struct sk_buff *skb, const struct taskpmu_dump *dump,
 	if (taskpmu_row_has_cpu(row))
 		err = err ?: nla_put_u32(skb, TASKPMU_A_ROW_CPU, row->cpu);
 	else if (dump->faults)
-		err = err ?: put_u64(skb, TASKPMU_A_ROW_FAULTS, row->usage.faults);
+		err = err ?: put_u64(skb, TASKPMU_A_ROW_FAULTS, row->usage.faults) ?:
+			     put_u64(skb, TASKPMU_A_ROW_MIGRATIONS, row->usage.migrations);
 	if (row->usage.preemptions)
 		err = err ?: put_u64(skb, TASKPMU_A_ROW_PREEMPTIONS, row->usage.preemptions);
 	for (class = 0; class < TASKPMU_NR_CLASSES && !err; class++)

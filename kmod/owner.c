@@ -20,7 +20,7 @@ void taskpmu_owner_flip(const struct taskpmu_layout *layout, struct taskpmu_usag
 static void flip_base(const struct taskpmu_layout *layout, struct taskpmu_record *record)
 {
 	taskpmu_owner_flip(layout, &record->base->usage, &record->usage);
-	record->base->usage.faults += taskpmu_record_faults(record) - record->usage.faults;
+	taskpmu_usage_add_task(&record->base->usage, record->task);
 }
 
 void taskpmu_owner_hide(struct taskpmu_set *set, struct taskpmu_record *record)

@@ -66,6 +66,7 @@ void taskpmu_record_add(struct taskpmu_set *set, struct taskpmu_record *record,
 	record->serial = ++records->serial;
 	record->parent = parent ? parent->serial : 0;
 	record->usage.faults = -(u64)(task->min_flt + task->maj_flt);
+	record->usage.migrations = -READ_ONCE(task->se.nr_migrations);
 	if (task->flags & PF_KTHREAD)
 		record->flags = TASKPMU_RECORD_KTHREAD;
 
@@ -95,7 +96,7 @@ void taskpmu_record_remove(struct taskpmu_set *set, struct taskpmu_record *recor
 	struct task_struct *task = record->task;
 
 	lockdep_assert_held(set->mutex);
-	record->usage.faults = taskpmu_record_faults(record);
+	taskpmu_usage_add_task(&record->usage, task);
 
 	raw_spin_lock_irq(&records->lock);
 	hlist_del_rcu(&record->hash);

@@ -78,6 +78,7 @@ struct taskpmu_record {
 			u32 nr_excluded; /* rises when it runs on a CPU that the set excludes */
 		};
 		struct llist_node dead; /* waiting for the reaper */
+		struct taskpmu_domain domain; /* once reaped */
 	};
 	u64 serial;
 	u64 parent;
@@ -89,11 +90,10 @@ struct taskpmu_record {
 	 */
 	struct taskpmu_record *base;
 	struct taskpmu_owner owner;	/* the latest that it had at a fork or exec */
-	struct taskpmu_domain domain;	/* once reaped */
 	struct taskpmu_place place;	/* once reaped, it has the final name in any case */
 	u32 stamp;			/* of the last snapshot that has made a row of it */
 	u32 nr_returns;			/* in a base: how often an exec has given the task to an owner */
-	/* Until it is reaped, the task's own fault counts add to usage.faults. */
+	/* Until it is reaped, the task's own counts of faults and migrations add to these. */
 	struct taskpmu_usage usage;
 };
 
@@ -147,13 +147,22 @@ static inline u64 taskpmu_record_faults(const struct taskpmu_record *record)
 	return record->usage.faults + READ_ONCE(task->min_flt) + READ_ONCE(task->maj_flt);
 }
 
+/* Add what the kernel counts for @task in any case. */
+static inline void taskpmu_usage_add_task(struct taskpmu_usage *usage,
+					  const struct task_struct *task)
+{
+	usage->faults += READ_ONCE(task->min_flt) + READ_ONCE(task->maj_flt);
+	usage->migrations += READ_ONCE(task->se.nr_migrations);
+}
+
 /* The counts as they stand; a running task's are those of its last fold. */
 static inline void taskpmu_record_read(const struct taskpmu_layout *layout,
 				       const struct taskpmu_record *record,
 				       struct taskpmu_usage *usage)
 {
 	taskpmu_usage_copy(layout, usage, &record->usage);
-	usage->faults = taskpmu_record_faults(record);
+	if (record->task)
+		taskpmu_usage_add_task(usage, record->task);
 }
 
 /* The error for a task that has no record. */

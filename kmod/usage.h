@@ -15,7 +15,7 @@ enum taskpmu_class {
 
 /* One truncated tally per class. As a last member, a usage may be truncated too. */
 struct taskpmu_usage {
-	u64 faults;
+	u64 faults, migrations;
 	u64 preemptions; /* the switches that an interrupt forced */
 	u64 tallies[TASKPMU_NR_CLASSES * sizeof(struct taskpmu_tally) / sizeof(u64)];
 };
@@ -57,6 +57,7 @@ static inline void taskpmu_usage_add(const struct taskpmu_layout *layout,
 	size_t size = layout->tally_size, at;
 
 	to->faults += from->faults;
+	to->migrations += from->migrations;
 	to->preemptions += from->preemptions;
 	for (at = 0; at < TASKPMU_NR_CLASSES * size; at += size)
 		taskpmu_tally_add(layout, (void *)to->tallies + at, (void *)from->tallies + at);
@@ -68,6 +69,7 @@ static inline void taskpmu_usage_sub(const struct taskpmu_layout *layout,
 	int class;
 
 	to->faults -= part->faults;
+	to->migrations -= part->migrations;
 	to->preemptions -= part->preemptions;
 	for (class = 0; class < TASKPMU_NR_CLASSES; class++)
 		taskpmu_tally_sub(layout, taskpmu_usage_tally(layout, to, class),

@@ -153,6 +153,7 @@ attribute-sets:
       - {name: part, type: u32, doc: Rises with each part of a task.}
       - {name: uid, type: u32, doc: The real user ID.}
       - {name: cgroup, type: string, doc: The path in the caller's cgroup namespace.}
+      - {name: migrations, type: u64, doc: Moves to another CPU.}
 
   - name: tally
     enum-name: taskpmu-tally-attr

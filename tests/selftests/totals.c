@@ -8,6 +8,7 @@
  * stress: --arch arm64 --smp 4 --kernel rt
  * timeout: 1500
  */
+#include <sched.h>
 #include <sys/prctl.h>
 
 #include "kselftest_harness.h"
@@ -162,6 +163,64 @@ TEST(interrupts_stay_apart)
 			hit = row->hit[TASKPMU_CLASS_HARDIRQ].count[0];
 	}
 	EXPECT_EQ(2 * AMOUNT_HARD, hit);
+}
+
+static void hop(int times)
+{
+	while (times--)
+		rig_pin(!sched_getcpu());
+}
+
+/* The first two precede the set. */
+TEST(migrations_are_exact_in_tasks_parts_and_groups)
+{
+	struct taskpmu *splitter;
+	struct taskpmu_snapshot *last, *window;
+	uint64_t of_group[2] = {}, of_part[3] = {};
+	struct taskpmu *handle;
+	pid_t child;
+
+	life_reset();
+	cgroups_mount();
+	rig_pin(0);
+	child = rig_fork();
+	if (!child) {
+		hop(2);
+		raise(SIGSTOP);
+		cgroups_move("/a", 0);
+		hop(3);
+		raise(SIGSTOP);
+		hop(4);
+		cgroups_move("/b", 0);
+		hop(5);
+		_exit(0);
+	}
+	life_await_stop(child);
+	handle = keep();
+	splitter = alias_join(ALIAS(0), ON_ALL, TASKPMU_START_SPLIT);
+	life_step(child);
+	last = life_dump(handle);
+	EXPECT_EQ(3, life_task(last, child)->migrations);
+	life_finish(child);
+	window = life_window(handle, &last);
+	EXPECT_EQ(12, life_task(last, child)->migrations);
+	EXPECT_EQ(9, life_task(window, child)->migrations);
+	EXPECT_EQ(TASKPMU_NONE, life_kind(last, TASKPMU_KIND_IDLE)->migrations);
+
+	last = life_dump(splitter);
+	rig_for_each_row(row, last) {
+		if (row->tid == child && row->part < ARRAY_SIZE(of_part))
+			of_part[row->part] = row->migrations;
+	}
+	last = life_groups(handle, TASKPMU_BY_CGROUP);
+	rig_for_each_row(row, last) {
+		if (row->cgroup && (!strcmp(row->cgroup, "/a") || !strcmp(row->cgroup, "/b")))
+			of_group[row->cgroup[1] - 'a'] = row->migrations;
+	}
+	EXPECT_EQ(7, of_part[1]);
+	EXPECT_EQ(5, of_part[2]);
+	EXPECT_EQ(7, of_group[0]);
+	EXPECT_EQ(5, of_group[1]);
 }
 
 struct race {

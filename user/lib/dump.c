@@ -128,6 +128,9 @@ static void parse_field(const struct taskpmu_info *set, const struct nlattr *att
 	case TASKPMU_A_ROW_FAULTS:
 		row->faults = client_u64(attr);
 		break;
+	case TASKPMU_A_ROW_MIGRATIONS:
+		row->migrations = client_u64(attr);
+		break;
 	case TASKPMU_A_ROW_PREEMPTIONS:
 		row->preemptions = client_u64(attr);
 		break;

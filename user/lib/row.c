@@ -32,6 +32,7 @@ struct taskpmu_row *client_new_row_in(uint32_t nr_counts, const char *name, cons
 	row->id = TASKPMU_NONE;
 	row->parent = TASKPMU_NONE;
 	row->faults = TASKPMU_NONE;
+	row->migrations = TASKPMU_NONE;
 	row->uid = TASKPMU_NO_UID;
 	row->name = memcpy(texts, name, name_size);
 	if (cgroup)
@@ -169,6 +170,11 @@ static void keep_uncounted_flags(struct client_row *sum, const struct taskpmu_ro
 	}
 }
 
+static uint64_t sum_if_known(uint64_t a, uint64_t b)
+{
+	return a == TASKPMU_NONE || b == TASKPMU_NONE ? TASKPMU_NONE : a + b;
+}
+
 void client_sum_rows(struct taskpmu_row *row, const struct taskpmu_row *other)
 {
 	keep_uncounted_flags(client_row(row), row);
@@ -186,9 +192,8 @@ void client_sum_rows(struct taskpmu_row *row, const struct taskpmu_row *other)
 		causes_of(row, i)->gaps += causes_of(other, i)->gaps;
 		causes_of(row, i)->partials += causes_of(other, i)->partials;
 	}
-	if (row->faults != TASKPMU_NONE)
-		row->faults = other->faults == TASKPMU_NONE ? TASKPMU_NONE :
-							      row->faults + other->faults;
+	row->faults = sum_if_known(row->faults, other->faults);
+	row->migrations = sum_if_known(row->migrations, other->migrations);
 	row->preemptions += other->preemptions;
 	row->flags |= other->flags & TASKPMU_ROW_STALE;
 }
@@ -202,6 +207,13 @@ static uint32_t take(uint64_t *value, uint64_t amount, uint32_t bit)
 	return 0;
 }
 
+static uint32_t take_if_known(uint64_t *value, uint64_t amount)
+{
+	if (*value == TASKPMU_NONE || amount == TASKPMU_NONE)
+		return 0;
+	return take(value, amount, TASKPMU_GAP_TIME);
+}
+
 void client_take_row(struct taskpmu_row *row, const struct taskpmu_row *other)
 {
 	for (size_t i = 0; i < NR_TALLIES; i++) {
@@ -212,10 +224,10 @@ void client_take_row(struct taskpmu_row *row, const struct taskpmu_row *other)
 
 		for (uint32_t event = 0; event < row->nr_counts; event++)
 			gap |= take(&tally->count[event], old->count[event], 1U << event);
-		if (!i && row->faults != TASKPMU_NONE && other->faults != TASKPMU_NONE)
-			gap |= take(&row->faults, other->faults, TASKPMU_GAP_TIME);
 		if (!i)
-			gap |= take(&row->preemptions, other->preemptions, TASKPMU_GAP_TIME);
+			gap |= take_if_known(&row->faults, other->faults) |
+			       take_if_known(&row->migrations, other->migrations) |
+			       take(&row->preemptions, other->preemptions, TASKPMU_GAP_TIME);
 		tally->gap |= gap;
 		client_row(row)->sticky_gap |= gap;
 	}

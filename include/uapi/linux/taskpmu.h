@@ -536,6 +536,8 @@ enum taskpmu_row_attr {
 	 * that is too deep for TASKPMU_PATH_SIZE ends in "/...".
 	 */
 	TASKPMU_A_ROW_CGROUP,
+	/* u64: how often the scheduler moved the task to another CPU; wherever FAULTS is */
+	TASKPMU_A_ROW_MIGRATIONS,
 
 	__TASKPMU_A_ROW_MAX
 };

@@ -222,6 +222,9 @@ struct taskpmu_row {
 
 	struct taskpmu_causes own_causes;
 	struct taskpmu_causes hit_causes[TASKPMU_NR_CLASSES];
+
+	/* Moves to another CPU. TASKPMU_NONE where @faults is, and with an older module. */
+	uint64_t migrations;
 };
 
 /* A thread's totals since the set began, over all parts. Free *@row with taskpmu_row_free(). */
