@@ -6,6 +6,7 @@
 #ifndef BENCH_H
 #define BENCH_H
 
+#include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
@@ -34,9 +35,11 @@ struct reading meter_read(void);
 struct reading meter_since(struct reading start, double operations);
 struct reading reading_less(struct reading a, struct reading b);
 struct reading reading_median(const struct reading *readings, size_t count);
-/* Opens @event as a perf counter. Returns the descriptor, or ends the program. */
-int counter_open(const struct taskpmu_event *event, int pid, int cpu, int group, bool pinned,
-		 uint64_t read_format);
+/* Opens @event as a perf counter, on top of @attr. Returns the descriptor, or ends the program. */
+int counter_open(const struct taskpmu_event *event, struct perf_event_attr attr, int pid, int cpu,
+		 int group);
+/* The same for all that runs on @cpu. */
+int counter_pin(const struct taskpmu_event *event, int cpu);
 /* Executes two instructions for each of @turns, which must not be 0. */
 void spin(uint64_t turns);
 
@@ -65,14 +68,18 @@ enum contender_id {
 	NOBODY,
 	FLOOR,
 	TASKPMU,
+	MACHINE,
+	BYSTANDER,
 	UNWATCHED,
 	DELIVERED,
 	NO_SET,
 	METER,
+	OUTER_REGION,
 	REGION,
 	IDLE_REGION,
 	BPF,
 	PERF_READ,
+	PERF_MAPPED,
 	PERF_STAT,
 	PERF_RECORD,
 	NR_CONTENDERS
@@ -101,6 +108,14 @@ struct contender {
 };
 
 extern const struct contender contenders[NR_CONTENDERS];
+
+/* perf.c */
+
+void group_start(const struct trial *trial);
+void group_read(void);
+void mapped_start(const struct trial *trial);
+void mapped_read(void);
+void mapped_check(const struct trial *trial);
 
 /* bpf.c */
 

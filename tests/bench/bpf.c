@@ -33,7 +33,7 @@ void totals_start(const struct trial *trial)
 	    bpf_object__load(object))
 		err(1, "cannot load the BPF program");
 	for (i = 0; i < count; i++) {
-		__u32 fd = counter_open(&trial->events[i], -1, trial->cpu, -1, true, 0);
+		__u32 fd = counter_pin(&trial->events[i], trial->cpu);
 		__u32 key = trial->cpu * TOTALS_EVENTS + i;
 
 		if (bpf_map_update_elem(bpf_map__fd(counters), &key, &fd, BPF_ANY))

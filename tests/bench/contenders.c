@@ -2,18 +2,28 @@
 /* The ways of counting that the benchmark compares. */
 #include <err.h>
 #include <fcntl.h>
-#include <linux/perf_event.h>
+#include <sched.h>
+#include <signal.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <taskpmu/region.h>
 
 #include "bench.h"
 
+#ifndef TASKPMU_START_WATCHED_ONLY
+#define TASKPMU_START_WATCHED_ONLY 0
+#endif
+
+#define OTHER_TURNS 100000ULL
+
 static struct taskpmu *handle, *reaper;
 static struct taskpmu_meter *meter;
 static struct taskpmu_regions *regions;
-static int device, group;
+static int device;
+static pid_t other;
 
 static void must(int error)
 {
@@ -21,12 +31,12 @@ static void must(int error)
 		errx(1, "%s", taskpmu_error(handle));
 }
 
-static void module_join(const struct trial *trial)
+static void join(const struct trial *trial, unsigned int flags)
 {
 	handle = taskpmu_new();
 	if (!handle)
 		err(1, "taskpmu_new");
-	must(taskpmu_start(handle, trial->events, trial->nr_events, NULL, 0, 0));
+	must(taskpmu_start(handle, trial->events, trial->nr_events, NULL, 0, flags));
 	if (!taskpmu_joined(handle)->direct)
 		warnx("this machine's counters are read through perf, not directly");
 	device = open("/dev/" TASKPMU_DEVICE_NAME, O_RDONLY | O_CLOEXEC);
@@ -34,11 +44,63 @@ static void module_join(const struct trial *trial)
 		err(1, "/dev/" TASKPMU_DEVICE_NAME);
 }
 
+static void module_join(const struct trial *trial)
+{
+	join(trial, 0);
+}
+
 /* As "taskpmu stat" does, so that interrupts are also recorded by source and victim. */
 static void module_watch(const struct trial *trial)
 {
-	module_join(trial);
+	join(trial, TASKPMU_START_WATCHED_ONLY);
 	must(taskpmu_watch(handle, TASKPMU_SCOPE_PROCESS, getpid()));
+}
+
+/* As "taskpmu stat -a" does. */
+static void module_watch_all(const struct trial *trial)
+{
+	module_join(trial);
+	must(taskpmu_watch(handle, TASKPMU_SCOPE_ALL, 0));
+}
+
+/* Counts a process that stands still, so that the load is nobody's concern. */
+static void module_watch_other(const struct trial *trial)
+{
+	other = fork();
+	if (other < 0)
+		err(1, "fork");
+	if (!other) {
+		prctl(PR_SET_PDEATHSIG, SIGKILL);
+		raise(SIGSTOP);
+		spin(OTHER_TURNS);
+		_exit(0);
+	}
+	waitpid(other, NULL, WUNTRACED);
+	join(trial, TASKPMU_START_WATCHED_ONLY);
+	must(taskpmu_watch(handle, TASKPMU_SCOPE_PROCESS, other));
+}
+
+/* The other process's loop shows that the set was counting all along. */
+static void module_check_other(const struct trial *trial)
+{
+	struct taskpmu_snapshot *snapshot;
+	bool counted = false;
+	size_t i;
+
+	/* It must outrank the load's threads, which yield for ever. */
+	if (sched_setscheduler(other, SCHED_FIFO, &(struct sched_param){ .sched_priority = 2 }) ||
+	    kill(other, SIGCONT) || waitpid(other, NULL, 0) != other)
+		err(1, "cannot run the counted process");
+	must(taskpmu_dump(handle, 0, &snapshot));
+	for (i = 0; i < snapshot->nr_rows; i++) {
+		const struct taskpmu_row *row = snapshot->rows[i];
+
+		counted |= row->kind == TASKPMU_KIND_TASK && row->pid == other &&
+			   !row->own.gap && row->own.count[1] >= 2 * OTHER_TURNS;
+	}
+	if (!counted)
+		errx(1, "taskpmu did not count the other process");
+	taskpmu_snapshot_free(snapshot);
 }
 
 static void module_leave(const struct trial *trial)
@@ -124,12 +186,17 @@ static void library_read(void)
 		errx(1, "the self-read failed");
 }
 
-static void region_start(const struct trial *trial)
+static void outer_region_start(const struct trial *trial)
 {
 	module_watch(trial);
 	if (taskpmu_regions_open(&regions, taskpmu_joined(handle), 0) ||
 	    taskpmu_regions_attach(regions))
 		errx(1, "cannot collect regions");
+}
+
+static void region_start(const struct trial *trial)
+{
+	outer_region_start(trial);
 	taskpmu_region_begin("outer");
 }
 
@@ -144,23 +211,6 @@ static void region_check(const struct trial *trial)
 	module_check(trial);
 	if (taskpmu_regions_faults(regions, TASKPMU_REGION_NO_READ))
 		errx(1, "the markers could not read the counters");
-}
-
-static void group_start(const struct trial *trial)
-{
-	size_t i;
-
-	group = counter_open(&trial->events[0], 0, -1, -1, true, PERF_FORMAT_GROUP);
-	for (i = 1; i < trial->nr_events; i++)
-		counter_open(&trial->events[i], 0, -1, group, false, PERF_FORMAT_GROUP);
-}
-
-static void group_read(void)
-{
-	uint64_t values[1 + MAX_EVENTS];
-
-	if (read(group, values, sizeof(values)) <= 0)
-		errx(1, "cannot read perf's group");
 }
 
 static const char *const perf_stat[] = { "perf", "stat", "-o", "/dev/null", NULL };
@@ -182,6 +232,18 @@ const struct contender contenders[NR_CONTENDERS] = {
 		.discard = module_collect,
 		.read = module_read,
 		.check = module_check,
+	},
+	[MACHINE] = {
+		.name = "taskpmu, whole machine",
+		.module = "taskpmu",
+		.start = module_watch_all,
+		.check = module_check,
+	},
+	[BYSTANDER] = {
+		.name = "taskpmu, counting another process",
+		.module = "taskpmu",
+		.start = module_watch_other,
+		.check = module_check_other,
 	},
 	[UNWATCHED] = {
 		.name = "taskpmu, rows freed unread",
@@ -205,8 +267,15 @@ const struct contender contenders[NR_CONTENDERS] = {
 		.read = library_read,
 		.check = module_check,
 	},
-	[REGION] = {
+	[OUTER_REGION] = {
 		.name = "taskpmu",
+		.module = "taskpmu",
+		.start = outer_region_start,
+		.read = region_mark,
+		.check = region_check,
+	},
+	[REGION] = {
+		.name = "taskpmu, inside another region",
 		.module = "taskpmu",
 		.start = region_start,
 		.read = region_mark,
@@ -215,6 +284,12 @@ const struct contender contenders[NR_CONTENDERS] = {
 	[IDLE_REGION] = { .name = "taskpmu, without the module", .read = region_mark },
 	[BPF] = { .name = "BPF", .start = totals_start, .check = totals_check },
 	[PERF_READ] = { .name = "perf's group read()", .start = group_start, .read = group_read },
+	[PERF_MAPPED] = {
+		.name = "perf's mapped pages",
+		.start = mapped_start,
+		.read = mapped_read,
+		.check = mapped_check,
+	},
 	[PERF_STAT] = { .name = "perf stat", .wrapper = perf_stat },
 	[PERF_RECORD] = { .name = "perf record -s", .wrapper = perf_record },
 };

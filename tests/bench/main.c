@@ -42,9 +42,12 @@ static const char *const sets[NR_SETS] = {
 };
 
 #define BIT(n) (1U << (n))
-#define PEERS  (BIT(FLOOR) | BIT(BPF) | BIT(PERF_READ) | BIT(PERF_STAT) | BIT(PERF_RECORD))
+#define PEERS  (BIT(FLOOR) | (BIT(NR_CONTENDERS) - BIT(BPF)))
 #define BASIC  (BIT(NOBODY) | BIT(FLOOR) | BIT(TASKPMU))
 #define ALL    (BASIC | BIT(BPF) | BIT(PERF_STAT) | BIT(PERF_RECORD))
+#define OTHERS (BIT(NOBODY) | BIT(FLOOR) | BIT(BYSTANDER))
+#define READS  (BIT(NOBODY) | BIT(TASKPMU) | BIT(METER) | BIT(PERF_READ))
+#define MARKS  (BIT(NOBODY) | BIT(OUTER_REGION) | BIT(REGION))
 
 static const struct bench_case {
 	const char *name;
@@ -53,25 +56,33 @@ static const struct bench_case {
 	enum set_id set;
 	unsigned int tasks;
 	unsigned int contenders;
+	bool user_access; /* user code may read counters */
 } cases[] = {
-	{ "switch", "Per context switch", load_switch, SET_DEFAULT, 2, ALL | BIT(NO_SET) },
+	{ "switch", "Per context switch", load_switch, SET_DEFAULT, 2,
+	  ALL | BIT(MACHINE) | BIT(NO_SET) },
+	{ "uncounted", "Per context switch of uncounted tasks", load_switch, SET_DEFAULT, 2,
+	  OTHERS },
+	{ "uncounted", "Per interrupt of an uncounted task", load_interrupt, SET_DEFAULT, 1,
+	  OTHERS },
 	{ "events", "Per context switch, 2 events", load_switch, SET_TWO, 2, ALL },
 	{ "events", "Per context switch, 6 events", load_switch, SET_SIX, 2, ALL },
-	{ "irq", "Per interrupt", load_interrupt, SET_DEFAULT, 1, BASIC | BIT(NO_SET) },
+	{ "irq", "Per interrupt", load_interrupt, SET_DEFAULT, 1,
+	  BASIC | BIT(MACHINE) | BIT(NO_SET) },
 	{ "irq", "Per interrupt, 4 kernel-mode events", load_interrupt, SET_KERNEL, 1, BASIC },
 	{ "irq", "Per interrupt, user-mode events only", load_interrupt, SET_USER, 1, BASIC },
 	{ "irq-switch", "Per interrupt that a switch follows", load_interrupt_switch, SET_DEFAULT,
-	  2, BASIC },
+	  2, BASIC | BIT(MACHINE) },
 	{ "irq-switch", "Per interrupt that a switch follows, 4 kernel-mode events",
 	  load_interrupt_switch, SET_KERNEL, 2, BASIC },
 	{ "irq-switch", "Per interrupt that a switch follows, user-mode events only",
 	  load_interrupt_switch, SET_USER, 2, BASIC },
 	{ "fork", "Per fork, exit and wait", load_fork, SET_DEFAULT, 1,
 	  ALL | BIT(UNWATCHED) | BIT(DELIVERED) | BIT(NO_SET) },
-	{ "read", "Per self-read", load_read, SET_DEFAULT, 1,
-	  BIT(NOBODY) | BIT(TASKPMU) | BIT(METER) | BIT(PERF_READ) },
-	{ "region", "Per region, begun and ended inside another", load_read, SET_DEFAULT, 1,
-	  BIT(NOBODY) | BIT(REGION) | BIT(IDLE_REGION) },
+	{ "read", "Per self-read", load_read, SET_DEFAULT, 1, READS },
+	{ "user-read", "Per self-read, user-mode events", load_read, SET_USER, 1,
+	  READS | BIT(PERF_MAPPED), .user_access = true },
+	{ "region", "Per empty region", load_read, SET_DEFAULT, 1, MARKS | BIT(IDLE_REGION) },
+	{ "user-region", "Per empty region, user-mode events", load_read, SET_USER, 1, MARKS, .user_access = true },
 	{ "scale", "Per context switch among 10 tasks", load_switch, SET_DEFAULT, 10,
 	  BASIC | BIT(BPF) },
 	{ "scale", "Per context switch among 10,000 tasks", load_switch, SET_DEFAULT, 10000,
@@ -84,8 +95,8 @@ static const char usage[] =
 	"Measure what taskpmu and its peers add to the kernel's work. Run it as root on\n"
 	"a quiet machine. It loads and unloads taskpmu.ko and empty_probe.ko.\n"
 	"\n"
-	"  ROW            switch, events, irq, irq-switch, fork, read, region or scale;\n"
-	"                 default: all\n"
+	"  ROW            switch, events, irq, irq-switch, uncounted, fork, read,\n"
+	"                 user-read, region, user-region or scale; default: all\n"
 	"  --quick        leave out the peers and the floor\n"
 	"  --emulated     a nanosecond is an instruction, as under QEMU's -icount\n"
 	"  --cpu N        the CPU to measure on; default: 0\n"
@@ -247,6 +258,15 @@ static struct reading extra(size_t index, enum contender_id who)
 	return reading_less(results[index][who], results[index][NOBODY]);
 }
 
+/* A real machine's policy is its owner's, and x86 allows such reads by default. */
+static void set_user_access(bool allowed)
+{
+	FILE *file = emulated ? fopen("/proc/sys/kernel/perf_user_access", "r+e") : NULL;
+
+	if (file && (fprintf(file, "%d", allowed) < 0 || fclose(file)))
+		err(1, "cannot set kernel.perf_user_access");
+}
+
 static bool run_case(size_t index)
 {
 	unsigned int wanted = cases[index].contenders & (quick ? ~PEERS : ~0U);
@@ -260,6 +280,7 @@ static bool run_case(size_t index)
 		puts("  too few counters are free; try sysctl kernel.nmi_watchdog=0");
 		return false;
 	}
+	set_user_access(cases[index].user_access);
 	for (who = 0; who < NR_CONTENDERS; who++) {
 		if (!(wanted & BIT(who)))
 			continue;

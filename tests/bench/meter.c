@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The instruments: the clock and, on hardware, two counters for the whole CPU. */
 #include <err.h>
-#include <linux/perf_event.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -11,32 +10,34 @@
 
 static int meters[NR_UNITS] = { -1, -1, -1 };
 
-int counter_open(const struct taskpmu_event *event, int pid, int cpu, int group, bool pinned,
-		 uint64_t read_format)
+int counter_open(const struct taskpmu_event *event, struct perf_event_attr attr, int pid, int cpu,
+		 int group)
 {
+	const uint64_t config1 = attr.config1;
 	unsigned int i;
+	int fd;
 
+	attr.size = sizeof(attr);
+	attr.exclude_user = !(event->modes & TASKPMU_COUNT_USER);
+	attr.exclude_kernel = !(event->modes & TASKPMU_COUNT_KERNEL);
+	attr.exclude_hv = 1;
+	attr.exclude_guest = 1;
 	/* A hybrid machine has an encoding for each type of core. */
 	for (i = 0; i < event->nr_encodings; i++) {
-		struct perf_event_attr attr = {
-			.size = sizeof(attr),
-			.type = event->encodings[i].type,
-			.config = event->encodings[i].config,
-			.config1 = event->encodings[i].config1,
-			.config2 = event->encodings[i].config2,
-			.exclude_user = !(event->modes & TASKPMU_COUNT_USER),
-			.exclude_kernel = !(event->modes & TASKPMU_COUNT_KERNEL),
-			.exclude_hv = 1,
-			.exclude_guest = 1,
-			.pinned = pinned,
-			.read_format = read_format,
-		};
-		int fd = syscall(SYS_perf_event_open, &attr, pid, cpu, group, PERF_FLAG_FD_CLOEXEC);
-
+		attr.type = event->encodings[i].type;
+		attr.config = event->encodings[i].config;
+		attr.config1 = event->encodings[i].config1 | config1;
+		attr.config2 = event->encodings[i].config2;
+		fd = syscall(SYS_perf_event_open, &attr, pid, cpu, group, PERF_FLAG_FD_CLOEXEC);
 		if (fd >= 0)
 			return fd;
 	}
 	err(1, "cannot open a counter for %s", event->name);
+}
+
+int counter_pin(const struct taskpmu_event *event, int cpu)
+{
+	return counter_open(event, (struct perf_event_attr){ .pinned = 1 }, -1, cpu, -1);
 }
 
 /* Where they do not fit, perf would take turns among the events, at another cost. */
@@ -48,7 +49,7 @@ static bool events_fit(const struct trial *trial)
 	size_t i;
 
 	for (i = 0; i < trial->nr_events; i++)
-		fds[i] = counter_open(&trial->events[i], -1, trial->cpu, -1, true, 0);
+		fds[i] = counter_pin(&trial->events[i], trial->cpu);
 	for (i = 0; i < trial->nr_events; i++)
 		fit &= read(fds[i], &count, sizeof(count)) == sizeof(count);
 	for (i = 0; i < trial->nr_events; i++)
@@ -67,8 +68,7 @@ void meter_open(const struct trial *trial)
 				 &count, why, sizeof(why)))
 		errx(1, "%s", why);
 	for (unit = UNIT_CYCLES; unit < trial->nr_units; unit++)
-		meters[unit] = counter_open(&events[unit - UNIT_CYCLES], -1, trial->cpu, -1, true,
-					    0);
+		meters[unit] = counter_pin(&events[unit - UNIT_CYCLES], trial->cpu);
 }
 
 int meter_units(const struct trial *wanted)
