@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """%%taskpmu and pandas under a shared set of cycles."""
 
-import pandas
 from IPython.core.interactiveshell import InteractiveShell
 from IPython.utils.capture import capture_output
 from traitlets.config import Config
@@ -23,8 +22,8 @@ assert result.result == 499501 and shell.user_ns["x"] == 499500
 assert "CYCLES" in shown and "short" in shown and "total" in shown
 
 counts = shell.user_ns["c"]
-frame = pandas.DataFrame(counts.rows)
-assert frame["CYCLES"].dtype == "int64" and frame["CYCLES"].sum() == counts["cycles"] > 0
+frame = counts.frame()
+assert frame["CYCLES"].dtype == "Int64" and frame["CYCLES"].sum() == counts["cycles"] > 0
 assert (frame["NAME"] == "short").sum() == 3
 
 result, shown = run("%%taskpmu -q -o c\n_ = open('/proc/self/comm', 'wb', 0).write(b'<b>\\x1b')")

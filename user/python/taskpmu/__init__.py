@@ -4,15 +4,16 @@
     with taskpmu.count("instructions") as c:
         work()
     print(c["instructions"])
-    pandas.DataFrame(c.rows)
+    c.frame()
 
 In IPython, "%load_ext taskpmu" gives the cell magic %%taskpmu.
 """
 
 from ._count import Count, count
+from ._frame import read_csv
 from ._library import Error
 from ._magic import load_ipython_extension
 from ._region import region
 from ._rows import Row
 
-__all__ = ["Count", "Error", "Row", "count", "load_ipython_extension", "region"]
+__all__ = ["Count", "Error", "Row", "count", "load_ipython_extension", "read_csv", "region"]

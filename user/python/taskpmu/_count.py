@@ -14,13 +14,16 @@ import threading
 import warnings
 import weakref
 from contextlib import ExitStack
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import _library as c
-from . import _region, _rows
+from . import _frame, _region, _rows
 from ._block import Block
 from ._reader import Pause, Reader, Reading, Values
 from ._rows import Row
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 # Of two blocks each. The interpreter adapts to code in its first few runs.
 REHEARSALS = 15
@@ -97,6 +100,10 @@ class Count:
     def total(self) -> Row:
         """The sum of the rows."""
         return self._results()[1]
+
+    def frame(self) -> DataFrame:
+        """The rows for pandas: counts and IDs are Int64, ratios Float64, and text is string."""
+        return _frame.frame((column, [row[column] for row in self.rows]) for column in self.total)
 
     def __getitem__(self, name: str) -> Any:
         """The total of a column or event: c["INSTR"] or c["instructions"]."""
