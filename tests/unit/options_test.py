@@ -25,6 +25,38 @@ class Options(cli_case.FolderCase):
             with self.subTest(argv):
                 self.refused(message, *argv.split())
 
+    def test_windows_that_cannot_work_are_refused(self):
+        os.mkfifo(self.folder / "fifo")
+        fifo = "--control fifo:fifo"
+        for argv, message, status in [
+            ("-D -1 true", "-D -1 needs --control", 2),
+            ("-D -2 true", "-D needs milliseconds", 2),
+            ("--interval-count 2 true", "needs -I", 2),
+            ("--warmup 1 -a", "--warmup needs a command", 2),
+            ("--pre a --pre b true", "given twice", 2),
+            ("--by region -D 5 true", "cannot be divided", 2),
+            ("--by function --timeout 5 true", "cannot be divided", 2),
+            ("-a --passes --window 5 --timeout 5", "give one", 2),
+            (f"-a --passes {fifo}", "needs a command", 2),
+            (f"{fifo},fifo true", "another for acknowledgements", 2),
+            ("--control pipe true", "takes fifo:", 2),
+            ("--control fifo: true", "takes fifo:", 2),
+            ("--control fd:x true", "whole number", 2),
+            ("--control fd:77 true", "not open for reading", 1),
+            (f"{fifo}.absent true", "mkfifo", 1),
+            ("--control fifo:/dev/null true", "not a FIFO", 1),
+        ]:
+            with self.subTest(argv):
+                self.taskpmu("stat", *argv.split(), status=status)
+                self.assertIn(message, self.stderr)
+
+    def test_later_flags_leave_abbreviations_alone(self):
+        for argv, message in [("stat --ti x", "-t needs"), ("stat --inter x", "-I needs"),
+                              ("stat --wa=x", "--wait needs"), ("stat --co=x", "takes no value"),
+                              ("record --d set true", "name the workload")]:
+            with self.subTest(argv):
+                self.refused(message, *argv.split())
+
     def test_flags_end_at_a_command_but_not_at_a_file(self):
         self.refused("--children needs -p", "stat", "--child", "true", "--unheard-of")
         self.refused("do not go with --sample", "compare", "--strict", "--sa", "1", "true", "-q")

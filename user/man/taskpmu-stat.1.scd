@@ -87,11 +87,22 @@ The output options are in *taskpmu*(1).
 	Report every _ms_ milliseconds. The intervals sum exactly to the total. A
 	late reading spans several, with a note. It excludes *-r* and *--passes*.
 
+*--interval-count* _n_
+	End after _n_ reports, as *--timeout* does.
+
 *-r*, *--repeat* _n_
 	Run the command _n_ times, holding the counters throughout. Each count is
 	the median of all runs, failed ones too, or the lower of two middle values.
 	Ratios are computed from the medians. The total is the median of the runs'
 	totals, not the sum of the rows.
+
+*--warmup* _n_
+	First run the command _n_ times, and neither report nor store those runs.
+	If one fails, *stat* ends with its status.
+
+*--pre* _command_, *--post* _command_
+	Have /bin/sh run these before and after each run, pass and warm-up. They are
+	not counted and get no input. If one fails, *stat* reports the runs so far.
 
 *--passes*
 	Count each group of *taskpmu-plan*(1) in turn. Otherwise events that do not
@@ -115,6 +126,36 @@ Across runs and passes, tasks are matched by their place in the fork tree, and
 processes by their first thread's. Each run gets the same input: a file is read from
 the same offset, and a pipe or socket, also as /dev/fd/_N_, is kept in TMPDIR as far
 as the command reads it. Reading a terminal fails with EBADF.
+
+# WINDOWS
+
+Only what runs inside a window is counted, and the elapsed time is that of the
+windows. Each edge is one snapshot of all CPUs, so windows add up exactly. A task
+that ran only outside them has a row of zeros. If none opens, all rows are flagged
+*partial*. Every run and pass of a command has its own windows. Regions and functions
+are refused, since a call that spans an edge cannot be divided.
+
+*-D*, *--delay* _ms_
+	Open the first window after _ms_ milliseconds, or with *-1* when *--control*
+	says so. *-I* and *--timeout* run from the end of the delay.
+
+*--timeout* _ms_
+	End the count after _ms_ milliseconds. The command and its descendants then
+	get SIGTERM, *stat* waits for the command, and the status is 0. Other tasks
+	are never signalled. With *--passes* it limits each pass.
+
+*--control* *fifo:*_control_[*,*_ack_] | *fd:*_control_[*,*_ack_]
+	Obey the lines *enable*, *disable* and *ping* from a FIFO that exists, or an
+	inherited descriptor, as *perf-stat*(1) does. Once the edge is passed, _ack_
+	gets the five bytes *ack\\n\\0*. Only a program that waits for them knows on
+	which side its work falls. Other commands are acknowledged and ignored, with
+	a note.
+
+```
+mkfifo ctl ack
+taskpmu stat -D -1 --control fifo:ctl,ack -- sh -c '
+    ./load; echo enable >ctl; read -r _ <ack; ./solve'
+```
 
 # SIGNALS
 

@@ -7,6 +7,7 @@ enum { OPTION_NAME = OPTION_LONG_ONLY, OPTION_TAG };
 
 static const struct argp_option flags[] = {
 	{ "dataset", 'd', "DIR", 0, "the dataset's folder, which is created if need be" },
+	OPTION_ABBREVIATION("d", 'd', "DIR"),
 	{ "name", OPTION_NAME, "WORKLOAD", 0, "what the run measures" },
 	{ "tag", OPTION_TAG, "KEY=VALUE", 0,
 	  "what tells it from the workload's other runs; may repeat" },

@@ -11,6 +11,7 @@ struct child {
 	int channel; /* carries the word to go, and back the errno of a failed exec */
 	int status;  /* as a shell gives it */
 	bool ended, never_ran;
+	bool stopped; /* by child_stop() */
 };
 
 /* If the parent ends before child_release(), so does the child. @regions may be NULL. */
@@ -22,7 +23,14 @@ bool child_has_ended(struct child *child);
 int child_status(const struct child *child);
 /* Sends SIGTERM to the child and its descendants. */
 void child_terminate(const struct child *child);
+/* The same for one whose time is up. However it then ends, its status is 0. */
+void child_stop(struct child *child);
+/* Returns once the child has executed the command, or has failed to. */
+void child_await_exec(const struct child *child);
 /* A child that still runs is left running. */
 void child_close(struct child *child);
+
+/* Has the shell run @line, which may be NULL, without input. False after saying that it failed. */
+bool child_run_hook(const struct count_options *options, const char *flag, const char *line);
 
 #endif

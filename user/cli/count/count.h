@@ -26,7 +26,8 @@ extern const struct argp count_filter_argp;  /* -G, -u */
 extern const struct argp count_cpus_argp;    /* -C */
 extern const struct argp count_wait_argp;    /* --wait */
 extern const struct argp count_reading_argp; /* --no-ipi, --correct */
-extern const struct argp count_series_argp;  /* --passes, --window, -I, -r */
+extern const struct argp count_series_argp;  /* --passes, --window, -I, -r, --warmup, and the next */
+extern const struct argp count_window_argp;  /* -D, --timeout, --interval-count, --control, --pre, --post */
 
 struct count_options {
 	/* From the flags. With no events: those of a kept set, or else the default set. */
@@ -46,6 +47,12 @@ struct count_options {
 	uint64_t interval_ns;		     /* 0 without -I */
 	size_t repeats;			     /* 0 without -r */
 	bool has_wait_flag, has_passes_flag; /* the command has them, so a fix may name them */
+	uint64_t delay_ns;		     /* may be COUNT_FOREVER, which leaves it to @control */
+	uint64_t timeout_ns;		     /* from the end of the delay; 0 for none */
+	size_t max_intervals;		     /* 0 for no limit */
+	struct control *control;	     /* from control_open(), or NULL */
+	size_t warmups;			     /* runs that come first and are not reported */
+	const char *pre, *post;		     /* for the shell, around each run; or NULL */
 
 	/* From the caller. */
 	char **command;	  /* NULL or empty for none; with @all or @ids it only sets the duration */
@@ -90,11 +97,14 @@ enum count_wake {
 
 /* Starts counting, and the command. @options must outlive the result, and have no @passes. */
 struct count *count_begin(const struct count_options *options);
-/* Collects exited tasks until @deadline_ns on count_now()'s clock. @fd may be -1. */
+/*
+ * Collects exited tasks, and opens and closes windows, until @deadline_ns on count_now()'s
+ * clock. @fd may be -1.
+ */
 enum count_wake count_wait(struct count *count, uint64_t deadline_ns, int fd);
 /*
- * A new table of what happened since the last call, or since the beginning; meta.wall_ns
- * is that long. All tables of one count have the same columns.
+ * A new table of what happened in the windows since the last call, or since the beginning;
+ * meta.wall_ns is that long. All tables of one count have the same columns.
  */
 struct table *count_read(struct count *count);
 /* Returns the command's status as a shell gives it, or 0 without a command. */

@@ -81,26 +81,41 @@ static int store_intervals(const struct count_options *options, const struct cou
 	return status;
 }
 
-static int run_intervals(const struct count_options *options, struct output *output,
+/* Deadlines keep to the grid. Those that a slow output has missed are skipped. */
+static uint64_t next_tick(uint64_t origin, uint64_t step)
+{
+	uint64_t now = count_now();
+
+	return origin + ((MAX(now, origin) - origin) / step + 1) * step;
+}
+
+static int run_intervals(struct series *series, struct output *output,
 			 const struct count_store *store)
 {
-	struct count *count = count_begin(options);
-	uint64_t began = session_read_ns(count), step = options->interval_ns, elapsed = 0;
+	const struct count_options *options = series->options;
+	struct count *count = series_begin(series);
 	bool abandoned = false, ended = false;
+	uint64_t step = options->interval_ns;
 	struct table *run = NULL;
 	struct ticks ticks = {};
 	int status;
 
+	if (!count)
+		return diag_failure_status();
 	signals_catch_pipe();
-	while (!ended) {
-		/* Deadlines keep to the grid. Those that a slow output has missed are skipped. */
-		uint64_t due = began + ((count_now() - began) / step + 1) * step;
+	for (size_t number = 1; !ended; number++) {
+		uint64_t due = next_tick(session_origin_ns(count), step), elapsed;
 		struct table *table;
 		int column;
 
 		ended = count_wait(count, abandoned ? COUNT_FOREVER : due, -1) == COUNT_ENDED;
+		if (!ended && number == options->max_intervals) {
+			session_stop(count);
+			ended = count_wait(count, COUNT_FOREVER, -1) == COUNT_ENDED;
+		}
 		table = count_read(count);
-		elapsed += table->meta.wall_ns;
+		selection_apply(series->setup.selection, table);
+		elapsed = session_elapsed_ns(count);
 		column = table_add_interval_column(table);
 		for (size_t row = 0; row < table->nr_rows; row++)
 			table_set(table, row, column, elapsed);
@@ -116,7 +131,7 @@ static int run_intervals(const struct count_options *options, struct output *out
 			session_abandon(count);
 		}
 	}
-	status = count_end(count);
+	status = series_end(series, count);
 	unfinished = NULL;
 	if (abandoned && !status)
 		status = STATUS_SIGNAL + SIGPIPE;
@@ -124,52 +139,49 @@ static int run_intervals(const struct count_options *options, struct output *out
 }
 
 /* Returns the first status that is not 0. */
-static int run_repeats(const struct count_options *options, struct output *output,
+static int run_repeats(struct series *series, struct output *output,
 		       const struct count_store *store)
 {
-	size_t wanted = MAX(options->repeats, 1), count = 0;
+	size_t wanted = series->wanted, count = 0;
 	g_autofree struct table **runs = g_new(struct table *, wanted);
-	struct series series;
+	uint64_t began = count_now();
 	bool go_on = true;
-	uint64_t began;
 	int status = 0;
 
-	series_open(&series, options, wanted);
-	began = count_now();
-	while (go_on && series.begun < wanted) {
+	while (go_on && series->begun < wanted) {
 		struct table *run;
 		bool incomplete;
 
-		count_progress("run", series.begun, wanted, began);
-		run = series_next(&series);
+		count_progress("run", series->begun, wanted, began);
+		run = series_next(series);
 		if (!run)
 			break;
 		if (!status && run->meta.exit_status > 0)
 			status = run->meta.exit_status;
-		incomplete = series.refused || count_interrupted();
+		incomplete = series->refused || count_interrupted();
 		/* Each run is stored as it ends, so that nothing later can lose it. */
 		if (store && !store->add(store->context, run))
-			series.refused = true;
-		go_on = !incomplete && !series.refused && !count_never_ran(run);
+			series->refused = true;
+		go_on = !incomplete && !series->refused && !count_never_ran(run);
 		/* An incomplete run would spoil the minimum of the whole ones. */
 		if (!output || count_never_ran(run) || (count && incomplete))
 			table_free(run);
 		else
 			runs[count++] = run;
 	}
-	series_close(&series);
 	if (count && count < wanted)
 		table_note(runs[0], "stopped after %zu of %zu runs", count, wanted);
 	if (output)
 		output_write_repeats(output, runs, count);
 	while (count)
 		table_free(runs[--count]);
-	return !status && series.refused ? diag_failure_status() : status;
+	return !status && series->refused ? diag_failure_status() : status;
 }
 
 int count_stat(struct count_options *options, struct output *output,
 	       const struct count_store *store)
 {
+	struct series series;
 	int status;
 
 	count_options_check(options);
@@ -184,8 +196,11 @@ int count_stat(struct count_options *options, struct output *output,
 	}
 	if (store)
 		store->prepare(store->context);
-	status = options->interval_ns ? run_intervals(options, output, store) :
-					run_repeats(options, output, store);
+	series_open(&series, options, MAX(options->repeats, 1));
+	status = series_warm_up(&series);
+	if (!status)
+		status = (options->interval_ns ? run_intervals : run_repeats)(&series, output, store);
+	series_close(&series);
 	return output && output_close(output) && !status ? diag_failure_status() : status;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "count/cgroups.h"
+#include "count/control.h"
 #include "count/filter.h"
 #include "count/session.h"
 
@@ -17,7 +18,13 @@ enum {
 	OPTION_PASSES,
 	OPTION_WINDOW,
 	OPTION_WAIT,
-	OPTION_CHILDREN
+	OPTION_CHILDREN,
+	OPTION_TIMEOUT,
+	OPTION_INTERVAL_COUNT,
+	OPTION_CONTROL,
+	OPTION_WARMUP,
+	OPTION_PRE,
+	OPTION_POST,
 };
 
 static const struct argp_option target_flags[] = {
@@ -27,6 +34,7 @@ static const struct argp_option target_flags[] = {
 	{ "pid", 'p', "LIST", 0, "count running processes, and what they create" },
 	{ "children", OPTION_CHILDREN, NULL, 0, "with -p, also the descendants that already run" },
 	{ "tid", 't', "LIST", 0, "count running threads" },
+	OPTION_ABBREVIATION("ti", 't', "LIST"),
 	{},
 };
 
@@ -45,6 +53,7 @@ static const struct argp_option cpus_flags[] = {
 static const struct argp_option wait_flags[] = {
 	{ "wait", OPTION_WAIT, "SECONDS", OPTION_ARG_OPTIONAL,
 	  "if others hold the counters, queue for them", HELP_COUNTING },
+	{ "wa", OPTION_WAIT, "SECONDS", OPTION_ARG_OPTIONAL | OPTION_HIDDEN },
 	{},
 };
 
@@ -53,6 +62,7 @@ static const struct argp_option reading_flags[] = {
 	  "read without interrupting other CPUs; rows may be stale", HELP_COUNTING },
 	{ "correct", OPTION_CORRECT, NULL, 0,
 	  "move what interrupts leak into tasks to the interrupts" },
+	OPTION_ABBREVIATION("co", OPTION_CORRECT, NULL),
 	{},
 };
 
@@ -61,10 +71,29 @@ static const struct argp_option series_flags[] = {
 	  "if the events do not fit, count one group after another", HELP_COUNTING },
 	{ "window", OPTION_WINDOW, "MS", 0,
 	  "the length of each pass without a command (default 1000)" },
-	/* A released abbreviation, which --wait would make ambiguous. */
-	{ "w", OPTION_WINDOW, "MS", OPTION_HIDDEN },
+	OPTION_ABBREVIATION("w", OPTION_WINDOW, "MS"),
 	{ "interval", 'I', "MS", 0, "give rows for every MS milliseconds, with the column T_NS" },
+	OPTION_ABBREVIATION("i", 'I', "MS"),
+	OPTION_ABBREVIATION("in", 'I', "MS"),
+	OPTION_ABBREVIATION("int", 'I', "MS"),
+	OPTION_ABBREVIATION("inte", 'I', "MS"),
+	OPTION_ABBREVIATION("inter", 'I', "MS"),
+	OPTION_ABBREVIATION("interv", 'I', "MS"),
+	OPTION_ABBREVIATION("interva", 'I', "MS"),
+	{ "warmup", OPTION_WARMUP, "N", 0, "first run the command N times without a report" },
 	{ "repeat", 'r', "N", 0, "run the command N times: median, minimum and maximum" },
+	{},
+};
+
+static const struct argp_option window_flags[] = {
+	{ "delay", 'D', "MS", 0, "begin to count after MS milliseconds; -1: when --control says",
+	  HELP_COUNTING },
+	{ "timeout", OPTION_TIMEOUT, "MS", 0, "count for MS milliseconds, then end the command" },
+	{ "control", OPTION_CONTROL, "CHANNEL", 0,
+	  "obey 'enable' and 'disable' from fifo:PATH[,ACK] or from fd:N[,ACK]" },
+	{ "interval-count", OPTION_INTERVAL_COUNT, "N", 0, "end after N intervals of -I" },
+	{ "pre", OPTION_PRE, "COMMAND", 0, "have the shell run this before each run" },
+	{ "post", OPTION_POST, "COMMAND", 0, "and this after each run" },
 	{},
 };
 
@@ -124,6 +153,9 @@ static error_t parse(int key, char *value, struct argp_state *state)
 	case 'I':
 		options->interval_ns = option_count("-I", value, 1, MAX_MS) * NS_PER_MS;
 		return 0;
+	case OPTION_WARMUP:
+		options->warmups = option_count("--warmup", value, 0, MAX_REPEATS);
+		return 0;
 	case 'r':
 		options->repeats = option_count("-r", value, 1, MAX_REPEATS);
 		return 0;
@@ -149,10 +181,57 @@ static error_t parse_wait(int key, char *value, struct argp_state *state)
 	return 0;
 }
 
+static uint64_t parse_delay(const char *text)
+{
+	uint64_t ms;
+
+	if (!strcmp(text, "-1"))
+		return COUNT_FOREVER;
+	if (!parse_count(text, &ms) || ms > MAX_MS)
+		die_usage("-D needs milliseconds from 0 to %d, or -1 with --control, not '%s'",
+			  MAX_MS, text);
+	return ms * NS_PER_MS;
+}
+
+static error_t parse_window(int key, char *value, struct argp_state *state)
+{
+	struct count_options *options = state->input;
+
+	switch (key) {
+	case 'D':
+		options->delay_ns = parse_delay(value);
+		return 0;
+	case OPTION_TIMEOUT:
+		options->timeout_ns = option_count("--timeout", value, 1, MAX_MS) * NS_PER_MS;
+		return 0;
+	case OPTION_CONTROL:
+		if (options->control)
+			die_usage("--control was given twice");
+		options->control = control_open(value);
+		return 0;
+	case OPTION_INTERVAL_COUNT:
+		options->max_intervals = option_count("--interval-count", value, 1, INT64_MAX);
+		return 0;
+	case OPTION_PRE:
+	case OPTION_POST:
+		if (key == OPTION_PRE ? options->pre : options->post)
+			die_usage("--%s was given twice; join the commands with &&",
+				  key == OPTION_PRE ? "pre" : "post");
+		*(key == OPTION_PRE ? &options->pre : &options->post) = value;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
 static error_t parse_series(int key, char *value, struct argp_state *state)
 {
-	if (key == ARGP_KEY_INIT)
-		((struct count_options *)state->input)->has_passes_flag = true;
+	struct count_options *options = state->input;
+
+	if (key == ARGP_KEY_INIT) {
+		options->has_passes_flag = true;
+		state->child_inputs[0] = options;
+	}
 	return parse(key, value, state);
 }
 
@@ -160,7 +239,11 @@ const struct argp count_wait_argp = { wait_flags, parse_wait };
 const struct argp count_filter_argp = { filter_flags, parse };
 const struct argp count_cpus_argp = { cpus_flags, parse };
 const struct argp count_reading_argp = { reading_flags, parse };
-const struct argp count_series_argp = { series_flags, parse_series };
+const struct argp count_window_argp = { window_flags, parse_window };
+
+static const struct argp_child series_children[] = { { &count_window_argp }, {} };
+
+const struct argp count_series_argp = { series_flags, parse_series, .children = series_children };
 
 static const struct argp_child children[] = {
 	{ &events_argp },
@@ -202,7 +285,12 @@ uint64_t options_window(const struct count_options *options)
 {
 	if (options_have_command(options))
 		return COUNT_FOREVER;
-	return options->window_ns ? options->window_ns : NS_PER_SECOND;
+	return options->window_ns ?: options->timeout_ns ?: NS_PER_SECOND;
+}
+
+bool options_have_windows(const struct count_options *options)
+{
+	return options->delay_ns || options->control;
 }
 
 unsigned int options_split_flag(const struct count_options *options)
@@ -219,6 +307,27 @@ void options_check_places(const struct count_options *options)
 			"--by cpu cannot be used with -G or -u: a task's counts are not kept per CPU");
 	if (options->by == BY_CGROUP || (options->filter && options->filter->words->len))
 		cgroups_require_v2();
+}
+
+static void check_windows(const struct count_options *options)
+{
+	bool has_command = options_have_command(options);
+
+	if (options->delay_ns == COUNT_FOREVER && !options->control)
+		die_usage("-D -1 needs --control: nothing else would begin the count");
+	if (options->max_intervals && !options->interval_ns)
+		die_usage("--interval-count needs -I MS");
+	if (options->warmups && !has_command)
+		die_usage("--warmup needs a command to run; -D MS waits for running tasks");
+	if (options->window_ns && options->timeout_ns)
+		die_usage("--window and --timeout both set the length of a pass; give one");
+	if (options->control && options->passes && !has_command)
+		die_usage("--control with --passes needs a command, which every pass runs again");
+	if ((options->by == BY_REGION || options->by == BY_FUNCTION) &&
+	    (options_have_windows(options) || (options->timeout_ns && has_command)))
+		die_usage(
+			"--by %s cannot be used with -D, --timeout or --control: a call that spans a window's edge cannot be divided; use --warmup, or a region around the part that matters",
+			grouping_names[options->by]);
 }
 
 void count_options_check(const struct count_options *options)
@@ -248,6 +357,7 @@ void count_options_check(const struct count_options *options)
 		die_usage("--by %s cannot be used with -I", grouping_names[options->by]);
 	if (options->interval_ns && options->passes)
 		die_usage("--passes cannot be used with -I");
+	check_windows(options);
 }
 
 void count_options_free(struct count_options *options)
@@ -258,4 +368,5 @@ void count_options_free(struct count_options *options)
 	g_free(options->ids);
 	filter_free(options->filter);
 	g_free(options->cpus);
+	control_close(options->control);
 }

@@ -2,8 +2,10 @@
 /* Runs that share their events and their input, each of one session or of several passes. */
 #include <stdlib.h>
 
+#include "count/child.h"
 #include "count/input.h"
 #include "count/session.h"
+#include "count/signals.h"
 
 bool count_never_ran(const struct table *table)
 {
@@ -15,7 +17,7 @@ void series_open(struct series *series, const struct count_options *options, siz
 	*series = (struct series){ .options = options, .wanted = wanted };
 	count_options_check(options);
 	setup_open(&series->setup, options, 0);
-	if (options_have_command(options) && (wanted > 1 || series->setup.plan))
+	if (options_have_command(options) && (wanted + options->warmups > 1 || series->setup.plan))
 		inputs_keep(options->command);
 }
 
@@ -23,6 +25,82 @@ void series_close(struct series *series)
 {
 	inputs_free();
 	setup_close(&series->setup);
+}
+
+/* Takes @handle, which may be NULL. */
+static struct count *begin(struct series *series, const struct count_options *options,
+			   const struct selection *selection, struct taskpmu *handle)
+{
+	if (handle && child_run_hook(options, "--pre", options->pre))
+		return session_begin(options, selection, handle);
+	taskpmu_free(handle);
+	series->refused = true;
+	return NULL;
+}
+
+static void run_post(struct series *series)
+{
+	if (!child_run_hook(series->options, "--post", series->options->post))
+		series->refused = true;
+}
+
+static struct table *finish(struct series *series, struct count *count, uint64_t limit_ns,
+			    bool *ended)
+{
+	struct table *table = session_run(count, limit_ns, ended);
+
+	run_post(series);
+	return table;
+}
+
+/* Until the last run, one handle holds the counters, so that no other can take them. */
+static struct count *begin_whole(struct series *series, bool last)
+{
+	struct setup *setup = &series->setup;
+	const struct taskpmu_info *set = taskpmu_joined(setup->handle);
+
+	return begin(series, series->options, setup->selection,
+		     last ? g_steal_pointer(&setup->handle) :
+			    handle_join(set->events, set->nr_events, series->options));
+}
+
+static struct count *begin_pass(struct series *series, const struct count_options *options,
+				size_t index)
+{
+	const struct plan *plan = series->setup.plan;
+	const struct plan_group *group = &plan->groups[index];
+
+	return begin(series, options, plan->selection,
+		     handle_join(group->events, group->nr_events, options));
+}
+
+int series_warm_up(struct series *series)
+{
+	const struct count_options *options = series->options;
+	uint64_t began = count_now();
+
+	for (size_t i = 0; i < options->warmups; i++) {
+		g_autoptr(table_t) run = NULL;
+		struct count *count;
+		bool ended;
+
+		count_progress("warm-up", i, options->warmups, began);
+		count = series->setup.plan ? begin_pass(series, options, 0) :
+					     begin_whole(series, false);
+		if (count)
+			run = finish(series, count, COUNT_FOREVER, &ended);
+		if (count_interrupted())
+			return STATUS_SIGNAL + signals_received();
+		if (run && run->meta.exit_status > 0) {
+			if (!count_never_ran(run))
+				diag_error("warm-up %zu of '%s' ended with status %d", i + 1,
+					   options->command[0], run->meta.exit_status);
+			return run->meta.exit_status;
+		}
+		if (series->refused)
+			return diag_failure_status();
+	}
+	return 0;
 }
 
 static void label_events(struct table *pass, unsigned int number, uint64_t end_ns)
@@ -41,28 +119,32 @@ static void label_events(struct table *pass, unsigned int number, uint64_t end_n
 
 static struct table *run_passes(struct series *series)
 {
-	const struct count_options *options = series->options;
+	struct count_options each = *series->options, *options = &each;
 	const struct plan *plan = series->setup.plan;
 	struct table *passes[PACKING_MAX], *table;
 	uint64_t began = count_now();
 	bool go_on = true, ended;
 	size_t count = 0;
 
+	/* It is their length, and not the end of them all. */
+	if (!options_have_command(options))
+		each.timeout_ns = 0;
 	while (go_on && count < plan->nr_groups) {
-		const struct plan_group *group = &plan->groups[count];
-		struct taskpmu *handle = handle_join(group->events, group->nr_events, options);
+		struct count *pass;
 
-		if (!handle) {
-			series->refused = true;
-			break;
-		}
 		count_progress("pass", count, plan->nr_groups, began);
-		table = session_run(session_begin(options, plan->selection, handle),
-				    options_window(options), &ended);
+		pass = begin_pass(series, options, count);
+		if (!pass)
+			break;
+		table = session_run(pass, options_window(series->options), &ended);
 		passes[count++] = table;
 		label_events(table, count, count_now() - began);
-		go_on = !count_interrupted() &&
+		run_post(series);
+		go_on = !count_interrupted() && !series->refused &&
 			(options_have_command(options) ? table->nr_rows : !ended);
+		/* Running tasks start only once. */
+		if (!options_have_command(options))
+			each.delay_ns = 0;
 	}
 	table = count ? passes_join(plan, passes, count, options->by) : NULL;
 	while (count)
@@ -74,27 +156,33 @@ struct table *series_next(struct series *series)
 {
 	const struct count_options *options = series->options;
 	struct setup *setup = &series->setup;
-	struct taskpmu *handle = setup->handle;
+	struct count *count;
 	struct table *table;
 	bool ended;
 
 	series->begun++;
 	if (setup->plan)
 		return run_passes(series);
-	/* Until the last run, one handle holds the counters, so that no other can take them. */
-	if (series->begun == series->wanted)
-		setup->handle = NULL;
-	else
-		handle = handle_join(taskpmu_joined(handle)->events,
-				     taskpmu_joined(handle)->nr_events, options);
-	if (!handle) {
-		series->refused = true;
+	count = begin_whole(series, series->begun == series->wanted);
+	if (!count)
 		return NULL;
-	}
-	table = session_run(session_begin(options, setup->selection, handle),
-			    options->passes ? options_window(options) : COUNT_FOREVER, &ended);
+	table = finish(series, count, options->passes ? options_window(options) : COUNT_FOREVER,
+		       &ended);
 	selection_apply(setup->selection, table);
 	return table;
+}
+
+struct count *series_begin(struct series *series)
+{
+	return begin_whole(series, true);
+}
+
+int series_end(struct series *series, struct count *count)
+{
+	int status = count_end(count);
+
+	run_post(series);
+	return !status && series->refused ? diag_failure_status() : status;
 }
 
 struct table *count_run(const struct count_options *options)

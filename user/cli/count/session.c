@@ -9,17 +9,19 @@
 #include "count/calibration.h"
 #include "count/cgroups.h"
 #include "count/child.h"
+#include "count/control.h"
 #include "count/filter.h"
 #include "count/input.h"
 #include "count/session.h"
 #include "count/signals.h"
 #include "count/targets.h"
+#include "count/windows.h"
 #include "events/probe.h"
 
 /* How often to look for a thread, which has no pidfd to wait on. */
 #define LOOK_NS (50 * NS_PER_MS)
 
-enum { POLL_MODULE, POLL_CALLER, POLL_TARGET, NR_POLLS };
+enum { POLL_MODULE, POLL_CALLER, POLL_TARGET, POLL_CONTROL, NR_POLLS };
 
 struct count {
 	struct rows_source source;
@@ -28,7 +30,10 @@ struct count {
 	struct calibration calibration;
 	struct table *description; /* holds the metadata */
 	struct taskpmu_snapshot *last;
-	uint64_t read_ns, ended_ns;
+	struct windows windows;
+	/* When @last was taken, the delay ends, session_stop() came, and all was over; or 0. */
+	uint64_t read_ns, origin_ns, stopped_ns, ended_ns;
+	bool delayed;
 	struct child child;	 /* its pid is 0 without a command */
 	struct regions *regions; /* or NULL */
 	struct targets targets;
@@ -105,6 +110,12 @@ static struct count *new_count(const struct count_options *options,
 	return count;
 }
 
+/* A command's time does not include our wait for its last rows. */
+static uint64_t time_of_last(const struct count *count, uint64_t before_ns)
+{
+	return count->source.scope == SCOPE_COMMAND ? before_ns : count->last->end_ns;
+}
+
 struct count *session_begin(const struct count_options *options, const struct selection *selection,
 			    struct taskpmu *handle)
 {
@@ -132,15 +143,71 @@ struct count *session_begin(const struct count_options *options, const struct se
 	targets_find_omitted(&count->targets, count->last);
 	if (count->source.scope == SCOPE_COMMAND)
 		keep_untracked(count->last);
-	count->read_ns = count_now();
+	count->read_ns = time_of_last(count, count_now());
+	count->windows.count = count->windows.open = !options->delay_ns;
+	count->delayed = options->delay_ns && options->delay_ns != COUNT_FOREVER;
+	count->origin_ns = count->read_ns + (count->delayed ? options->delay_ns : 0);
 	if (has_command)
 		child_release(&count->child);
 	return count;
 }
 
-uint64_t session_read_ns(const struct count *count)
+uint64_t session_origin_ns(const struct count *count)
 {
-	return count->source.scope == SCOPE_COMMAND ? count->read_ns : count->last->end_ns;
+	return count->origin_ns;
+}
+
+uint64_t session_elapsed_ns(const struct count *count)
+{
+	uint64_t end = count->stopped_ns ?: count->read_ns;
+
+	return MAX(end, count->origin_ns) - count->origin_ns;
+}
+
+/* One dump both ends a stretch and begins the next, so no count is in two of them or in none. */
+static void end_stretch(struct count *count)
+{
+	uint64_t now = count->ended_ns ? count->ended_ns : count_now();
+	bool await_exits = count->ended_ns && count->source.scope != SCOPE_SYSTEM &&
+			   !count->source.chooses;
+	struct taskpmu_snapshot *next, *stretch;
+
+	next = dump(count->handle, count->source.options, await_exits ? TASKPMU_DUMP_SETTLE : 0);
+	if (taskpmu_window(count->last, next, &stretch))
+		xcheck(NULL);
+	taskpmu_snapshot_free(count->last);
+	count->last = next;
+	now = time_of_last(count, now);
+	windows_add(&count->windows, stretch, now - count->read_ns);
+	count->read_ns = now;
+}
+
+static void turn(void *context, bool on)
+{
+	struct count *count = context;
+
+	if (on == count->windows.open || count->stopped_ns || count->ended_ns)
+		return;
+	end_stretch(count);
+	count->windows.open = on;
+	count->windows.count += on;
+}
+
+void session_stop(struct count *count)
+{
+	sigset_t mask;
+
+	if (count->child.pid)
+		child_await_exec(&count->child);
+	count->stopped_ns = count->windows.open ? 0 : count_now();
+	turn(count, false);
+	count->stopped_ns = count->stopped_ns ?: count->read_ns;
+	signals_block(&mask);
+	if (count->child.pid)
+		child_stop(&count->child);
+	else
+		count->ended_ns = count_now();
+	sigprocmask(SIG_SETMASK, &mask, NULL);
 }
 
 void session_abandon(struct count *count)
@@ -176,10 +243,12 @@ static bool has_ended(struct count *count)
 static bool sleep_once(struct count *count, uint64_t ns, int fd, const sigset_t *mask)
 {
 	bool awaits_targets = count->source.options->nr_ids && !count->child.pid;
+	struct control *control = count->source.options->control;
 	struct pollfd polls[NR_POLLS] = {
 		[POLL_MODULE] = { taskpmu_fd(count->handle), POLLIN },
 		[POLL_CALLER] = { fd, POLLIN },
 		[POLL_TARGET] = { awaits_targets ? targets_fd(&count->targets) : -1, POLLIN },
+		[POLL_CONTROL] = { control_fd(control), POLLIN },
 	};
 	struct timespec timeout;
 
@@ -193,7 +262,28 @@ static bool sleep_once(struct count *count, uint64_t ns, int fd, const sigset_t 
 	}
 	if (polls[POLL_MODULE].revents && taskpmu_drain(count->handle))
 		count_die(count->handle);
+	if (polls[POLL_CONTROL].revents)
+		control_serve(control, turn, count);
 	return polls[POLL_CALLER].revents;
+}
+
+/* When the clock next opens a window or closes the last. */
+static uint64_t next_edge(const struct count *count)
+{
+	uint64_t timeout_ns = count->source.options->timeout_ns;
+
+	if (count->delayed)
+		return count->origin_ns;
+	return timeout_ns && !count->stopped_ns ? count->origin_ns + timeout_ns : COUNT_FOREVER;
+}
+
+static void pass_edge(struct count *count)
+{
+	if (count->delayed)
+		turn(count, true);
+	else
+		session_stop(count);
+	count->delayed = false;
 }
 
 enum count_wake count_wait(struct count *count, uint64_t deadline_ns, int fd)
@@ -205,15 +295,21 @@ enum count_wake count_wait(struct count *count, uint64_t deadline_ns, int fd)
 	mask = inherited;
 	sigdelset(&mask, SIGCHLD);
 	while (!count->ended_ns) {
-		uint64_t now = count_now();
+		uint64_t now = count_now(), edge = next_edge(count);
+		uint64_t due = count->stopped_ns ? COUNT_FOREVER : deadline_ns;
 
 		if (has_ended(count))
 			count->ended_ns = now;
-		else if (wake == COUNT_INPUT || now >= deadline_ns)
+		else if (now >= edge)
+			pass_edge(count);
+		else if (wake == COUNT_INPUT || now >= due)
 			break;
-		else if (sleep_once(count, deadline_ns - now, fd, &mask))
+		else if (sleep_once(count, MIN(due, edge) - now, fd, &mask))
 			wake = COUNT_INPUT;
 	}
+	/* What the command said last is not for the next run. */
+	if (count->ended_ns)
+		control_serve(count->source.options->control, turn, count);
 	sigprocmask(SIG_SETMASK, &inherited, NULL);
 	return count->ended_ns ? COUNT_ENDED : wake;
 }
@@ -235,6 +331,8 @@ static void finish_command(struct count *count, struct table *table)
 		table_clear(table);
 		return;
 	}
+	if (count->child.stopped)
+		table_note(table, "the command was still running when counting ended, and got SIGTERM");
 	if (count->source.scope == SCOPE_COMMAND)
 		note_survivors(table);
 	if (table->meta.exit_status > 0 && table->meta.exit_status < STATUS_SIGNAL)
@@ -275,27 +373,33 @@ static bool has_failed(struct child *child)
 	return child_status(child);
 }
 
+static void note_windows(const struct count *count, struct table *table)
+{
+	const struct count_options *options = count->source.options;
+
+	control_note(options->control, table);
+	if (!count->ended_ns || !options_have_windows(options))
+		return;
+	if (count->windows.count) {
+		table_note(table, "only what ran in %zu window%s was counted", count->windows.count,
+			   count->windows.count == 1 ? "" : "s");
+		return;
+	}
+	table_flag_rows(table, FLAG_PARTIAL);
+	table_note(table, "nothing was counted: the end came before %s",
+		   count->delayed ? "that of -D; lower it" : "any 'enable' from --control");
+}
+
 struct table *count_read(struct count *count)
 {
-	uint64_t now = count->ended_ns ? count->ended_ns : count_now();
-	bool await_exits = count->ended_ns && count->source.scope != SCOPE_SYSTEM &&
-			   !count->source.chooses;
-	struct taskpmu_snapshot *next, *window;
 	struct table *table;
 
-	next = dump(count->handle, count->source.options, await_exits ? TASKPMU_DUMP_SETTLE : 0);
-	if (taskpmu_window(count->last, next, &window))
-		xcheck(NULL);
-	taskpmu_snapshot_free(count->last);
-	count->last = next;
-
-	table = table_of(count, window);
-	/* A command's time does not include our wait for its last rows. */
-	table->meta.wall_ns = count->source.scope == SCOPE_COMMAND ?
-				      now - count->read_ns :
-				      window->end_ns - window->start_ns;
-	count->read_ns = now;
-	taskpmu_snapshot_free(window);
+	end_stretch(count);
+	table = table_of(count, count->windows.sum);
+	table->meta.wall_ns = count->windows.sum_ns;
+	g_clear_pointer(&count->windows.sum, taskpmu_snapshot_free);
+	count->windows.sum_ns = 0;
+	note_windows(count, table);
 	if (count->ended_ns && count->child.pid) {
 		table->meta.exit_status = child_status(&count->child);
 		finish_command(count, table);
@@ -327,9 +431,10 @@ int count_end(struct count *count)
 
 struct table *session_run(struct count *count, uint64_t limit_ns, bool *ended)
 {
-	uint64_t deadline = limit_ns == COUNT_FOREVER ? limit_ns : count->read_ns + limit_ns;
+	uint64_t deadline = limit_ns == COUNT_FOREVER ? limit_ns : count->origin_ns + limit_ns;
 	/* The command wakes us before its exit is over. A batch task does not preempt it then. */
 	bool batch = count->child.pid && limit_ns == COUNT_FOREVER &&
+		     next_edge(count) == COUNT_FOREVER && !count->source.options->control &&
 		     sched_getscheduler(0) == SCHED_OTHER &&
 		     !sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){});
 	struct table *table;

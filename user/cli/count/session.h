@@ -15,6 +15,8 @@ unsigned int options_split_flag(const struct count_options *options);
 void options_check_places(const struct count_options *options);
 /* How long one pass lasts; COUNT_FOREVER if a command decides. */
 uint64_t options_window(const struct count_options *options);
+/* Whether something before the end may go uncounted. */
+bool options_have_windows(const struct count_options *options);
 
 /* handle.c: taskpmu_start() as @options ask. */
 int handle_start(struct taskpmu *handle, const struct taskpmu_event *events, size_t nr_events,
@@ -85,11 +87,15 @@ void describe_absent_keys(struct table *table, const struct rows_source *source)
 /* session.c: as count_begin(), with a @handle that it takes. The selection is not applied. */
 struct count *session_begin(const struct count_options *options, const struct selection *selection,
 			    struct taskpmu *handle);
-/* When the stretch that the next count_read() covers began. */
-uint64_t session_read_ns(const struct count *count);
+/* When the delay ends, or else the count began. Intervals and the timeout run from then. */
+uint64_t session_origin_ns(const struct count *count);
+/* From then to the latest count_read(), or to session_stop(). */
+uint64_t session_elapsed_ns(const struct count *count);
+/* Closes the last window, and asks the command to end, which is then no failure. */
+void session_stop(struct count *count);
 /* Nobody reads the results: asks the command to end, or without one ends the count. */
 void session_abandon(struct count *count);
-/* Counts for @limit_ns, unless it has *@ended before, and frees @count. */
+/* Counts for @limit_ns after the delay, unless it has *@ended before, and frees @count. */
 struct table *session_run(struct count *count, uint64_t limit_ns, bool *ended);
 /* The totals of the kept set. Reads @by, @filter, @monotonic, @no_ipi and @correct. */
 struct table *session_totals(const struct count_options *options);
@@ -103,12 +109,18 @@ struct series {
 	const struct count_options *options;
 	struct setup setup;
 	size_t wanted, begun;
-	bool refused; /* a run or a pass did not get its counters */
+	bool refused; /* it said why it cannot go on: no counters, or a failure of --pre or --post */
 };
 
+/* Between runs, the caller may change the command in @options. */
 void series_open(struct series *series, const struct count_options *options, size_t wanted);
+/* Makes the runs of --warmup. Returns 0, or the status to end with after saying why. */
+int series_warm_up(struct series *series);
 /* As count_run(), or NULL if the run could not begin. One that was refused may lack passes. */
 struct table *series_next(struct series *series);
+/* For a live count of the one run; NULL as above. End it with series_end(), as count_end(). */
+struct count *series_begin(struct series *series);
+int series_end(struct series *series, struct count *count);
 void series_close(struct series *series);
 
 #endif

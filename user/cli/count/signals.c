@@ -106,10 +106,10 @@ void signals_release(void)
 	caught = false;
 }
 
-void signals_forward_to(pid_t child)
+void signals_forward_to(pid_t child, bool pending)
 {
 	command = child;
-	if (received)
+	if (received && pending)
 		forward(received);
 }
 

@@ -20,8 +20,8 @@ bool signals_pipe_broke(void);
 void signals_block(sigset_t *earlier);
 /* In a child: puts back what the program inherited. */
 void signals_restore(void);
-/* Passes requests to stop on to @child from now on, or with 0 to nobody. */
-void signals_forward_to(pid_t child);
+/* Passes requests to stop on to @child, or with 0 to nobody; if @pending, an earlier one too. */
+void signals_forward_to(pid_t child, bool pending);
 /* The latest signal that asked us to stop, or 0. */
 int signals_received(void);
 /* The signal that was repeated to say "do not wait for the command", or 0. */

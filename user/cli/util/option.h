@@ -17,6 +17,12 @@
 /* The keys of flags without a letter start here. They are private to each parser. */
 #define OPTION_LONG_ONLY 256
 
+/* A released abbreviation, which a later flag would make ambiguous. */
+#define OPTION_ABBREVIATION(name, key, arg)   \
+	{                                     \
+		name, key, arg, OPTION_HIDDEN \
+	}
+
 /* The sections of --help that follow a command's own flags, for argp_option.group. */
 enum { HELP_COUNTING = 1, HELP_INPUT, HELP_OUTPUT };
 
