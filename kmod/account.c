@@ -2,12 +2,13 @@
 /* A CPU's accounting, from the beginning to the end of its counting. */
 #include "account.h"
 
+#include "lease.h"
 #include "set.h"
 
 void taskpmu_account_update(struct taskpmu_cpu *cpu)
 {
 	lockdep_assert_irqs_disabled();
-	if (!cpu->counting)
+	if (!cpu->counting || cpu->state.resting)
 		return;
 	taskpmu_fold_all(cpu);
 	taskpmu_interrupt_flush(cpu);
@@ -30,6 +31,9 @@ struct taskpmu_record *taskpmu_account_current(struct taskpmu_set *set)
 
 void taskpmu_account_switch_out(struct taskpmu_cpu *cpu)
 {
+	taskpmu_lease_end();
+	cpu->state.leased = false;
+	cpu->state.resting = false;
 	taskpmu_fold_all(cpu);
 	taskpmu_interrupt_switch_out(cpu);
 	cpu->live->calls++;
@@ -88,6 +92,7 @@ static void count_slots(struct taskpmu_cpu *cpu, u32 slots)
 	u32 present = 0;
 	unsigned int i;
 
+	taskpmu_lease_end();
 	taskpmu_for_each_bit(i, slots)
 		present |= cpu->event[i] ? BIT(i) : 0;
 	taskpmu_for_each_counter(counter, cpu->counter) {
@@ -117,11 +122,12 @@ static void count_slots(struct taskpmu_cpu *cpu, u32 slots)
 void taskpmu_account_change(struct taskpmu_cpu *cpu)
 {
 	/* No flag of an old slot may stay pending. */
-	taskpmu_account_update(cpu);
+	taskpmu_fold_all(cpu);
+	taskpmu_interrupt_flush(cpu);
 	count_slots(cpu, cpu->set->slots.used);
 }
 
-void taskpmu_account_begin(struct taskpmu_cpu *cpu, bool in_softirq)
+void taskpmu_account_begin(struct taskpmu_cpu *cpu)
 {
 	struct taskpmu_record *record = taskpmu_cpu_record_of(cpu, current);
 	struct taskpmu_cpu_tallies *tallies = cpu->tallies;
@@ -140,8 +146,8 @@ void taskpmu_account_begin(struct taskpmu_cpu *cpu, bool in_softirq)
 	if (READ_ONCE(record->flags) & TASKPMU_RECORD_DEAD)
 		record = &tallies->untracked;
 	taskpmu_cpu_restore(cpu, record);
-	if (in_softirq)
-		taskpmu_cpu_flag_gap(cpu, cpu->live, taskpmu_cpu_all_bits(cpu));
+	if (READ_ONCE(record->skipped))
+		taskpmu_account_rest(cpu);
 	cpu->paused = false;
 	/* NMIs may read the counters from here on. */
 	barrier();
@@ -151,6 +157,7 @@ void taskpmu_account_begin(struct taskpmu_cpu *cpu, bool in_softirq)
 void taskpmu_account_end(struct taskpmu_cpu *cpu)
 {
 	WRITE_ONCE(cpu->counting, false);
+	cpu->state.resting = false;
 	taskpmu_fold(cpu, true);
 	taskpmu_interrupt_close_all(cpu);
 	taskpmu_interrupt_flush(cpu);

@@ -9,7 +9,7 @@
 #include "interrupt.h"
 
 /* Start counting the set's slots, with the events that are in cpu->event[]. */
-void taskpmu_account_begin(struct taskpmu_cpu *cpu, bool in_softirq);
+void taskpmu_account_begin(struct taskpmu_cpu *cpu);
 /* The set's slots have changed. The caller may then take the events of old ones away. */
 void taskpmu_account_change(struct taskpmu_cpu *cpu);
 /* Stop counting. The caller may then take the events away. */
@@ -23,13 +23,11 @@ void taskpmu_account_update(struct taskpmu_cpu *cpu);
 struct taskpmu_record *taskpmu_account_current(struct taskpmu_set *set);
 
 static __always_inline bool taskpmu_account_switch_fast(struct taskpmu_cpu *cpu,
-							const struct task_struct *task)
+							struct taskpmu_record *next)
 {
 	struct taskpmu_tally *live = cpu->live;
-	struct taskpmu_record *next = taskpmu_cpu_record_of(cpu, task);
 
-	if (unlikely(!taskpmu_cpu_state_is(&cpu->state, READ_ONCE(next->epoch)) ||
-		     (IS_ENABLED(CONFIG_PREEMPT_RT) && next->softirq)))
+	if (unlikely(!taskpmu_cpu_state_is(&cpu->state, READ_ONCE(next->state))))
 		return false;
 	if (!taskpmu_fold_fast(cpu, live))
 		return false;
@@ -39,8 +37,14 @@ static __always_inline bool taskpmu_account_switch_fast(struct taskpmu_cpu *cpu,
 	return true;
 }
 
-/* The general switch, in two halves. */
+/* The general switch, in two halves. The first also ends a rest, and the second may be one. */
 void taskpmu_account_switch_out(struct taskpmu_cpu *cpu);
+
+static inline void taskpmu_account_rest(struct taskpmu_cpu *cpu)
+{
+	taskpmu_cpu_restore(cpu, &cpu->tallies->rest);
+	cpu->state.resting = true;
+}
 
 static inline void taskpmu_account_switch_in(struct taskpmu_cpu *cpu, struct taskpmu_record *next)
 {

@@ -58,6 +58,14 @@ bool taskpmu_arch_has(const struct perf_event *event);
  */
 bool taskpmu_arch_slow_fold(void);
 
+/* Whether user code on this CPU may now read taskpmu_arch_clock()'s register. */
+bool taskpmu_arch_user_clock(void);
+/*
+ * The number by which it may now read the counter of a running, direct event; or -1,
+ * also if a CPU to which the thread can move may lack that counter.
+ */
+int taskpmu_arch_user_counter(const struct hw_perf_event *hw);
+
 /* What the architecture reports. Each gets the data of the probes. */
 struct taskpmu_arch_hooks {
 	void (*vector_entry)(void *data, int vector);

@@ -188,6 +188,8 @@ static int grant(struct taskpmu_client *client, struct taskpmu_request *request)
 	struct taskpmu_set *set = client->reader.set;
 	int err = 0;
 
+	if (!request->who.watched_only)
+		taskpmu_set_widen(set, &client->user);
 	if (request->keep)
 		err = taskpmu_keep_start(set, request);
 	if (request->split && !err)
@@ -327,14 +329,17 @@ int taskpmu_client_watch(struct taskpmu_client *client, enum taskpmu_scope scope
 		return -EALREADY;
 	/* Tasks that are gone by now are no part of a new watch. */
 	taskpmu_exit_reap_all(client->reader.set);
-	if (scope == TASKPMU_SCOPE_ALL)
+	if (scope == TASKPMU_SCOPE_ALL) {
+		taskpmu_set_widen(client->reader.set, &client->user);
 		return add_to_watch(client, scope, NULL, notify);
+	}
 
 	task = taskpmu_client_task(client, pid, scope == TASKPMU_SCOPE_PROCESS);
 	if (IS_ERR(task))
 		return PTR_ERR(task);
 	err = add_to_watch(client, scope, task, notify);
 	put_task_struct(task);
+	taskpmu_hotplug_wake(client->reader.set);
 	return err;
 }
 

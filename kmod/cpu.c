@@ -34,6 +34,7 @@ int taskpmu_cpu_alloc(struct taskpmu_set *set)
 		cpu->top = &cpu->tallies->buckets.at[TASKPMU_BUCKET_NONE];
 		cpu->table = set->records.table;
 		cpu->state.slow_fold = true;
+		cpu->tallies->idle.skipped = !set->records.whole;
 		seqcount_init(&cpu->flush_seq);
 		taskpmu_cpu_restore(cpu, &cpu->tallies->untracked);
 	}
@@ -101,6 +102,7 @@ void taskpmu_cpu_clear(struct taskpmu_set *set, u32 slots)
 		}
 		taskpmu_usage_clear(&set->layout, &tallies->idle.usage, slots);
 		taskpmu_usage_clear(&set->layout, &tallies->untracked.usage, slots);
+		taskpmu_usage_clear(&set->layout, &tallies->rest.usage, slots);
 		taskpmu_tally_clear(&tallies->origin, slots);
 		taskpmu_tally_clear(&tallies->lost, slots);
 		taskpmu_tally_clear(&tallies->nmi_total, slots);

@@ -35,28 +35,32 @@ static __always_inline u64 *taskpmu_count_of(const struct taskpmu_tally *tally,
 	return (void *)tally + counter->offset;
 }
 
-/* A switch may take the fast path if this is just the epoch of the next task. */
+/* A switch may take the fast path if this is just the state of the next task's record. */
 union taskpmu_cpu_state {
 	struct {
-		u32 epoch;	/* of the last snapshot that has copied this CPU */
-		/* Each has one writer. */
+		u16 epoch;	/* of the last snapshot that has copied this CPU */
+		u16 zero;
+		/* Each byte has one writer. */
 		bool slow_fold;	/* the fast fold will not do on this CPU */
 		bool dirty;	/* there are buckets to flush */
 		bool nmi;	/* there is an NMI to fold */
-		bool listening;
+		bool resting:1;	/* see skip.h */
+		bool leased:1;	/* see lease.h */
+		bool listening:1;
 	};
 	u64 all;
 };
 
-static __always_inline bool taskpmu_cpu_state_is(const union taskpmu_cpu_state *state, u64 epoch)
+static __always_inline bool taskpmu_cpu_state_is(const union taskpmu_cpu_state *state, u64 record)
 {
-	return READ_ONCE(state->all) == epoch << (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? 32 : 0);
+	return READ_ONCE(state->all) == record << (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? 32 : 0);
 }
 
 /* A CPU's tallies. They are too large for per-CPU memory. */
 struct taskpmu_cpu_tallies {
 	struct taskpmu_buckets buckets;
 	struct taskpmu_record idle, untracked;
+	struct taskpmu_record rest; /* is charged instead of any skipped one */
 
 	/* The counters' own totals are their last values less @origin. */
 	struct taskpmu_tally origin;

@@ -65,8 +65,10 @@ void taskpmu_epoch_copy_cpu(const struct taskpmu_snapshot *snapshot, struct task
 	struct taskpmu_cpu_tallies *tallies = cpu->tallies;
 	struct taskpmu_tally *total = &tallies->snapshot.total;
 	struct taskpmu_tally *lost = &tallies->snapshot.lost;
+	const struct taskpmu_tally *rest = taskpmu_usage_own(&tallies->rest.usage);
 	const struct taskpmu_cpu_counter *counter;
 	struct taskpmu_bucket *bucket;
+	unsigned int i;
 
 	taskpmu_for_each_bucket(bucket, &tallies->buckets)
 		copy_bucket(snapshot->watch, cpu, bucket);
@@ -79,6 +81,9 @@ void taskpmu_epoch_copy_cpu(const struct taskpmu_snapshot *snapshot, struct task
 	taskpmu_for_each_counter(counter, cpu->counter)
 		total->count[counter->slot] = READ_ONCE(counter->last);
 	taskpmu_tally_sub(layout, total, &tallies->origin);
+	total->time -= rest->time;
+	for (i = 0; i < layout->nr_events; i++)
+		total->count[i] -= rest->count[i];
 	taskpmu_tally_flag_gap(total, lost->gap, lost->nr_gaps);
 	taskpmu_tally_flag_partial(total, lost->partial, lost->nr_partials);
 }

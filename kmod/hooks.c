@@ -44,12 +44,13 @@ static void switch_uncounted(struct taskpmu_cpu *cpu, struct task_struct *prev,
 		taskpmu_exit_queue(cpu->set, from);
 }
 
-static noinline void switch_general(struct taskpmu_cpu *cpu, struct taskpmu_record *from,
+static noinline void switch_general(struct taskpmu_cpu *cpu, struct taskpmu_record *to,
 				    struct task_struct *prev, struct task_struct *next,
 				    unsigned int prev_state)
 {
+	struct taskpmu_record *from = cpu->record;
 	bool dead = prev_state & TASK_DEAD;
-	struct taskpmu_record *to;
+	bool skip = READ_ONCE(to->skipped);
 
 	if (!cpu->counting) {
 		switch_uncounted(cpu, prev, next, dead);
@@ -59,11 +60,18 @@ static noinline void switch_general(struct taskpmu_cpu *cpu, struct taskpmu_reco
 	/* An interrupt leaves something to flush, so no preemption takes the fast path. */
 	if (cpu->state.dirty && from->task && task_is_running(prev))
 		from->usage.preemptions++;
-	taskpmu_account_switch_out(cpu);
-	to = taskpmu_cpu_record_of(cpu, next);
-	if (READ_ONCE(to->epoch) != cpu->state.epoch)
-		taskpmu_epoch_switch(cpu, to);
-	taskpmu_account_switch_in(cpu, to);
+	if (dead && cpu->state.resting)
+		from = taskpmu_cpu_record_of(cpu, prev);
+	if (!skip || !cpu->state.resting)
+		taskpmu_account_switch_out(cpu);
+
+	if (skip) {
+		taskpmu_account_rest(cpu);
+	} else {
+		if (READ_ONCE(to->epoch) != cpu->state.epoch)
+			taskpmu_epoch_switch(cpu, to);
+		taskpmu_account_switch_in(cpu, to);
+	}
 	if (cpu->state.listening)
 		taskpmu_slice_switch(cpu, from, prev, next);
 	if (dead && from->task)
@@ -75,12 +83,12 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
 	struct taskpmu_cpu *cpu = cpu_of(data);
-	struct taskpmu_record *from = cpu->record;
+	struct taskpmu_record *to = taskpmu_cpu_record_of(cpu, next);
 
-	if (!taskpmu_account_switch_fast(cpu, next))
-		switch_general(cpu, from, prev, next, prev_state);
-	else if (unlikely(prev_state & TASK_DEAD) && from->task)
-		taskpmu_exit_queue(cpu->set, from);
+	if (likely(!(prev_state & TASK_DEAD)) &&
+	    (taskpmu_account_switch_fast(cpu, to) || (cpu->state.resting && READ_ONCE(to->skipped))))
+		return;
+	switch_general(cpu, to, prev, next, prev_state);
 }
 
 static void on_newtask(void *data, struct task_struct *task, taskpmu_clone_flags_t clone_flags)
@@ -121,8 +129,11 @@ static noinline void line_entry_general(struct taskpmu_cpu *cpu, int irq, struct
 static void on_line_entry(void *data, int irq, struct irqaction *action)
 {
 	struct taskpmu_cpu *cpu = cpu_of(data);
-	struct taskpmu_bucket *bucket = taskpmu_bucket_line_home(&cpu->tallies->buckets, irq);
+	struct taskpmu_bucket *bucket;
 
+	if (cpu->state.resting)
+		return;
+	bucket = taskpmu_bucket_line_home(&cpu->tallies->buckets, irq);
 	if (unlikely(action->next) ||
 	    !taskpmu_interrupt_enter_fast(cpu, bucket, line_key(irq, action)))
 		line_entry_general(cpu, irq, action);
@@ -142,7 +153,7 @@ static void on_line_exit(void *data, int irq, struct irqaction *action, int resu
 {
 	struct taskpmu_cpu *cpu = cpu_of(data);
 
-	if (!taskpmu_interrupt_leave_fast(cpu, line_key(irq, action)))
+	if (!cpu->state.resting && !taskpmu_interrupt_leave_fast(cpu, line_key(irq, action)))
 		line_exit_general(cpu, irq);
 }
 
@@ -156,8 +167,8 @@ static void on_softirq_entry(void *data, unsigned int nr)
 	local_irq_save(flags);
 	cpu = cpu_of(data);
 	buckets = &cpu->tallies->buckets;
-	if (!taskpmu_interrupt_enter_fast(cpu, taskpmu_bucket_softirq_home(buckets, nr), 1 + nr) &&
-	    cpu->counting)
+	if (cpu->counting && !cpu->state.resting &&
+	    !taskpmu_interrupt_enter_fast(cpu, taskpmu_bucket_softirq_home(buckets, nr), 1 + nr))
 		taskpmu_interrupt_enter(cpu, taskpmu_bucket_softirq(buckets, nr), 1 + nr, true);
 	local_irq_restore(flags);
 }
@@ -171,7 +182,7 @@ static void on_softirq_exit(void *data, unsigned int nr)
 	local_irq_save(flags);
 	cpu = cpu_of(data);
 	buckets = &cpu->tallies->buckets;
-	if (!taskpmu_interrupt_leave_fast(cpu, 1 + nr) && cpu->counting)
+	if (cpu->counting && !cpu->state.resting && !taskpmu_interrupt_leave_fast(cpu, 1 + nr))
 		taskpmu_interrupt_leave(cpu, taskpmu_bucket_softirq_home(buckets, nr));
 	local_irq_restore(flags);
 }
@@ -188,7 +199,8 @@ static void on_vector_entry(void *data, int vector)
 	struct taskpmu_cpu *cpu = cpu_of(data);
 	struct taskpmu_bucket *bucket = taskpmu_bucket_vector_home(&cpu->tallies->buckets, vector);
 
-	if (TASKPMU_ARCH_NR_VECTORS && !taskpmu_interrupt_enter_fast(cpu, bucket, 1 + vector))
+	if (TASKPMU_ARCH_NR_VECTORS && !cpu->state.resting &&
+	    !taskpmu_interrupt_enter_fast(cpu, bucket, 1 + vector))
 		vector_entry_general(cpu, vector);
 }
 
@@ -202,7 +214,8 @@ static void on_vector_exit(void *data, int vector)
 {
 	struct taskpmu_cpu *cpu = cpu_of(data);
 
-	if (TASKPMU_ARCH_NR_VECTORS && !taskpmu_interrupt_leave_fast(cpu, 1 + vector))
+	if (TASKPMU_ARCH_NR_VECTORS && !cpu->state.resting &&
+	    !taskpmu_interrupt_leave_fast(cpu, 1 + vector))
 		vector_exit_general(cpu, vector);
 }
 

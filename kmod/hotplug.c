@@ -10,6 +10,7 @@
 #include <linux/delay.h>
 
 #include "set.h"
+#include "skip.h"
 
 #define MAX_TRIES 200
 
@@ -18,16 +19,25 @@ static int state;
 struct attempt {
 	struct taskpmu_cpu *cpu;
 	unsigned int tries_left;
+	bool done;
 };
 
 /* The rest of an interrupted softirq would go to the task, so wait for its end. */
 static void begin_here(void *data)
 {
 	struct attempt *attempt = data;
+	struct taskpmu_cpu *cpu = attempt->cpu;
 
-	if (in_serving_softirq() && attempt->tries_left--)
+	attempt->done = cpu->counting && !taskpmu_skip_overslept(cpu);
+	if (attempt->done || (in_serving_softirq() && attempt->tries_left--))
 		return;
-	taskpmu_account_begin(attempt->cpu, in_serving_softirq());
+	if (cpu->counting)
+		taskpmu_skip_wake(cpu);
+	else
+		taskpmu_account_begin(cpu);
+	if (in_serving_softirq() && !cpu->state.resting)
+		taskpmu_cpu_flag_gap(cpu, cpu->live, taskpmu_cpu_all_bits(cpu));
+	attempt->done = true;
 }
 
 static void end_here(void *cpu)
@@ -40,11 +50,12 @@ static void change_here(void *cpu)
 	taskpmu_account_change(cpu);
 }
 
+/* Returns once @cpu charges its task, if that is wanted. */
 static void begin(struct taskpmu_cpu *cpu)
 {
 	struct attempt attempt = { cpu, MAX_TRIES };
 
-	while (!smp_call_function_single(cpu->id, begin_here, &attempt, true) && !cpu->counting)
+	while (!smp_call_function_single(cpu->id, begin_here, &attempt, true) && !attempt.done)
 		usleep_range(50, 150);
 }
 
@@ -185,6 +196,27 @@ void taskpmu_hotplug_remove(struct taskpmu_set *set, u32 slots)
 	cpus_read_lock();
 	set_slots(set, set->slots.used & ~slots, set->slots.user_only & ~slots);
 	close_everywhere(set, slots);
+	cpus_read_unlock();
+}
+
+void taskpmu_hotplug_wake(struct taskpmu_set *set)
+{
+	bool must_wake;
+	int id;
+
+	lockdep_assert_held(set->mutex);
+	raw_spin_lock_irq(&set->records.lock);
+	must_wake = set->records.must_wake;
+	set->records.must_wake = false;
+	raw_spin_unlock_irq(&set->records.lock);
+	if (!must_wake)
+		return;
+
+	/* Also one that does not rest yet: its switch may have just found a task skipped. */
+	cpus_read_lock();
+	for_each_online_cpu_of(id, set)
+		if (per_cpu_ptr(set->cpu, id)->counting)
+			begin(per_cpu_ptr(set->cpu, id));
 	cpus_read_unlock();
 }
 

@@ -31,4 +31,7 @@ void taskpmu_hotplug_remove(struct taskpmu_set *set, u32 slots);
 void taskpmu_hotplug_pause(struct taskpmu_set *set);
 void taskpmu_hotplug_resume(struct taskpmu_set *set);
 
+/* End the rest of every CPU whose task is no longer skipped. */
+void taskpmu_hotplug_wake(struct taskpmu_set *set);
+
 #endif

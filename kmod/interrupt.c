@@ -2,6 +2,7 @@
 /* The stack of open buckets, and the flush. */
 #include "interrupt.h"
 
+#include "lease.h"
 #include "set.h"
 
 /* More open buckets than any chain of interrupt controllers leads to. */
@@ -122,6 +123,7 @@ void taskpmu_interrupt_enter(struct taskpmu_cpu *cpu, struct taskpmu_bucket *buc
 			     unsigned long key, bool is_call)
 {
 	taskpmu_fold_kernel(cpu);
+	taskpmu_lease_end();
 	taskpmu_cpu_mark_dirty(cpu, bucket);
 	bucket->pending.calls += is_call;
 

@@ -5,6 +5,7 @@
 #include <linux/module.h>
 #include <net/genetlink.h>
 
+#include "lease.h"
 #include "netlink.h"
 #include "self.h"
 #include "turn.h"
@@ -42,6 +43,7 @@ static void __exit taskpmu_exit(void)
 {
 	taskpmu_netlink_exit();
 	taskpmu_self_exit();
+	taskpmu_lease_exit();
 	taskpmu_turn_exit();
 	taskpmu_set_exit();
 	taskpmu_hotplug_exit();

@@ -34,6 +34,7 @@ static const struct nla_policy start_policy[] = {
 	[TASKPMU_A_SPLIT] = { .type = NLA_FLAG },
 	[TASKPMU_A_WAIT] = { .type = NLA_FLAG },
 	[TASKPMU_A_RESERVE] = { .type = NLA_FLAG },
+	[TASKPMU_A_WATCHED_ONLY] = { .type = NLA_FLAG },
 };
 
 static const struct nla_policy watch_policy[] = {
@@ -199,6 +200,7 @@ static int parse_start(struct genl_info *info, struct taskpmu_request *request,
 	request->split = info->attrs[TASKPMU_A_SPLIT];
 	request->wait = info->attrs[TASKPMU_A_WAIT];
 	request->who.reserves = info->attrs[TASKPMU_A_RESERVE];
+	request->who.watched_only = info->attrs[TASKPMU_A_WATCHED_ONLY] && !request->keep;
 	if (info->attrs[TASKPMU_A_CPU])
 		cpumask_clear(&request->cpus);
 
@@ -332,6 +334,7 @@ static int do_get(struct sk_buff *skb, struct genl_info *info)
 	task = taskpmu_client_task(client, nla_get_u32(pid), false);
 	if (IS_ERR(task))
 		return fail_on_task(info, PTR_ERR(task));
+	taskpmu_set_want(client->reader.set, task);
 	err = taskpmu_dump_task(&dump, &client->reader, task);
 	put_task_struct(task);
 	if (err)
@@ -381,6 +384,8 @@ static int make_dump(struct netlink_callback *cb, struct dump_state *state)
 	client = taskpmu_client_find(cb->skb, &state->error);
 	if (IS_ERR(client))
 		return PTR_ERR(client);
+	if (client->user.watched_only && !client->user.watch)
+		return refuse_dump(state, -EINVAL, "after WATCHED_ONLY, a dump needs a watch");
 	if (by && !client->reader.privileged)
 		return refuse_dump(state, -EPERM, "totals by group need CAP_PERFMON");
 	if (by && (client->user.watch || mode == TASKPMU_DUMP_EXITED_ONLY))

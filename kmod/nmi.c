@@ -6,6 +6,7 @@
 #include "nmi.h"
 
 #include "counter.h"
+#include "lease.h"
 
 static void nmi_mark(struct taskpmu_cpu *cpu, bool charge)
 {
@@ -26,18 +27,19 @@ static void nmi_mark(struct taskpmu_cpu *cpu, bool charge)
 			total->count[i] += now - mark->count[i];
 		mark->count[i] = now;
 	}
+	taskpmu_lease_end();
 	WRITE_ONCE(cpu->nmi_seq, cpu->nmi_seq + 1);
 	WRITE_ONCE(cpu->state.nmi, true);
 }
 
 void taskpmu_nmi_enter(struct taskpmu_cpu *cpu)
 {
-	if (READ_ONCE(cpu->counting))
+	if (READ_ONCE(cpu->counting) && !cpu->state.resting)
 		nmi_mark(cpu, false);
 }
 
 void taskpmu_nmi_leave(struct taskpmu_cpu *cpu)
 {
-	if (READ_ONCE(cpu->counting))
+	if (READ_ONCE(cpu->counting) && !cpu->state.resting)
 		nmi_mark(cpu, true);
 }

@@ -69,6 +69,9 @@ void taskpmu_record_add(struct taskpmu_set *set, struct taskpmu_record *record,
 	record->usage.migrations = -READ_ONCE(task->se.nr_migrations);
 	if (task->flags & PF_KTHREAD)
 		record->flags = TASKPMU_RECORD_KTHREAD;
+	if (parent)
+		record->flags |= parent->flags & TASKPMU_RECORD_WANTED;
+	taskpmu_record_decide(records, record);
 
 	rcu_read_lock();
 	taskpmu_ids_get(&record->ids, task);

@@ -36,6 +36,8 @@ struct taskpmu_set;
 #define TASKPMU_RECORD_END		BIT(9)
 #define TASKPMU_RECORD_BEGIN		BIT(10)
 #define TASKPMU_RECORD_RENAME		BIT(11)
+/* It, or an ancestor, has been read on its own, and so is never skipped. */
+#define TASKPMU_RECORD_WANTED		BIT(12)
 
 /* Where a task's work is charged; see part.h. */
 struct taskpmu_place {
@@ -65,10 +67,16 @@ static inline void taskpmu_copy_name(char to[TASK_COMM_LEN], const char *from)
 struct taskpmu_record {
 	struct hlist_node hash;
 	struct task_struct *task; /* a reference; NULL once reaped */
-	u16 epoch;		/* of the last snapshot that has copied it */
+	union {
+		struct {
+			u16 epoch;	/* of the last snapshot that has copied it */
+			bool skipped;	/* see skip.h */
+			u8 softirq;	/* PREEMPT_RT: 1 + the softirq in which it was preempted */
+		};
+		u32 state;
+	};
 	u16 flags;
 	u16 quota;
-	u8 softirq;		/* PREEMPT_RT: 1 + the softirq in which it was preempted */
 	unsigned long watches;	/* bits of taskpmu_watch.bit */
 	struct list_head link;	/* in the list of records, the queue of parts, or the history */
 	union {
@@ -112,6 +120,8 @@ struct taskpmu_records {
 	struct list_head list;
 	unsigned int nr, max;
 	u16 epoch;
+	bool whole;	/* no task is skipped; changes under the mutex too */
+	bool must_wake;	/* a CPU may rest although its task is wanted */
 	u64 serial;
 	u64 nr_untracked;
 	enum taskpmu_shortage shortage; /* why the latest of those found no record */
@@ -136,6 +146,18 @@ taskpmu_table_find(const struct taskpmu_table *table, const struct task_struct *
 		if (likely(READ_ONCE(record->task) == task))
 			return record;
 	return NULL;
+}
+
+/* Call after any change of what it looks at. True if @record was skipped, and is no longer. */
+static inline bool taskpmu_record_decide(struct taskpmu_records *records,
+					 struct taskpmu_record *record)
+{
+	bool wanted = records->whole || record->watches || record->flags & TASKPMU_RECORD_WANTED;
+	bool was_skipped = record->skipped;
+
+	lockdep_assert_held(&records->lock);
+	WRITE_ONCE(record->skipped, !wanted);
+	return wanted && was_skipped;
 }
 
 static inline u64 taskpmu_record_faults(const struct taskpmu_record *record)

@@ -16,6 +16,7 @@ struct taskpmu_user {
 	char name[32];
 	bool privileged;
 	bool reserves;
+	bool watched_only; /* it does not need the whole machine counted */
 	u32 slots;
 	u64 joined_ns;
 	struct taskpmu_watch *watch;

@@ -8,6 +8,7 @@
 #include <linux/suspend.h>
 
 #include "hooks.h"
+#include "skip.h"
 #include "task.h"
 
 #define MAX_LIMIT (4U << 20)
@@ -118,6 +119,7 @@ static struct taskpmu_set *create(struct taskpmu_request *request, u64 clock_hz)
 	set->all_cpus = cpumask_equal(&set->cpus, cpu_possible_mask);
 	set->max_exited = READ_ONCE(max_exited);
 	set->max_groups = READ_ONCE(max_groups);
+	set->records.whole = !request->who.watched_only;
 	set->paths.seed = get_random_u32();
 
 	layout = &set->layout;
@@ -231,17 +233,25 @@ void taskpmu_set_release_unused(void)
 	struct taskpmu_set *set, *next;
 	struct taskpmu_user *user;
 	u32 unused;
+	bool whole;
 
 	lockdep_assert_held(&mutex);
 	list_for_each_entry_safe(set, next, &running, link) {
 		unused = set->slots.used & ~set->slots.kept;
-		list_for_each_entry(user, &set->users, link)
+		whole = set->keep;
+		list_for_each_entry(user, &set->users, link) {
 			unused &= ~user->slots;
+			whole |= !user->watched_only;
+		}
 
-		if (!set->keep && list_empty(&set->users))
+		if (!set->keep && list_empty(&set->users)) {
 			end(set);
-		else if (unused)
+			continue;
+		}
+		if (unused)
 			taskpmu_slot_release(set, unused);
+		if (!whole)
+			taskpmu_skip_set_whole(set, false);
 	}
 }
 
@@ -277,6 +287,29 @@ void taskpmu_set_join(struct taskpmu_set *set, struct taskpmu_user *user)
 	lockdep_assert_held(set->mutex);
 	user->joined_ns = ktime_get_ns();
 	list_add_tail(&user->link, &set->users);
+	if (!user->watched_only)
+		taskpmu_set_widen(set, user);
+}
+
+void taskpmu_set_widen(struct taskpmu_set *set, struct taskpmu_user *user)
+{
+	lockdep_assert_held(set->mutex);
+	user->watched_only = false;
+	if (set->records.whole)
+		return;
+	taskpmu_skip_set_whole(set, true);
+	taskpmu_hotplug_wake(set);
+	set->start_ns = ktime_get_ns();
+}
+
+void taskpmu_set_want(struct taskpmu_set *set, const struct task_struct *task)
+{
+	struct taskpmu_record *record = taskpmu_record_find(set, task);
+
+	/* Also while all are counted, which may end before the next read. */
+	if (record)
+		taskpmu_skip_want(set, record);
+	taskpmu_hotplug_wake(set);
 }
 
 void taskpmu_set_leave(struct taskpmu_set *set, struct taskpmu_user *user)

@@ -28,13 +28,13 @@ struct taskpmu_set {
 	struct taskpmu_cpu __percpu *cpu;
 	struct taskpmu_cpu_tallies *no_tallies; /* for all CPUs that the set excludes */
 	bool all_cpus;
-	u64 start_ns;
 	unsigned int number; /* no other set has it now */
 	unsigned int max_exited, max_groups;
 	/* One for all sets. It guards what only tasks change. Outside the hotplug lock. */
 	struct mutex *mutex;
 	struct workqueue_struct *wq;
 
+	u64 start_ns; /* or when it last began to count the whole machine */
 	bool keep, share;
 	bool creds_unseen; /* a new user ID is not noticed at once */
 	/* Slots whose direct read has failed an audit: no row's count is exact. */
@@ -99,6 +99,10 @@ unsigned int taskpmu_set_max_groups(const struct taskpmu_set *set);
 int taskpmu_set_start(struct taskpmu_request *request, struct taskpmu_set **set);
 void taskpmu_set_join(struct taskpmu_set *set, struct taskpmu_user *user);
 void taskpmu_set_leave(struct taskpmu_set *set, struct taskpmu_user *user);
+/* @user needs the whole machine counted after all. */
+void taskpmu_set_widen(struct taskpmu_set *set, struct taskpmu_user *user);
+/* @task is about to be read on its own. */
+void taskpmu_set_want(struct taskpmu_set *set, const struct task_struct *task);
 void taskpmu_set_release_unused(void);
 
 int taskpmu_set_init(void);

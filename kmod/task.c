@@ -2,8 +2,10 @@
 /* Fork, exec, and the tasks that were there before the set. */
 #include "account.h"
 
+#include "lease.h"
 #include "owner.h"
 #include "set.h"
+#include "skip.h"
 #include "task.h"
 
 static u16 quota_of(struct taskpmu_set *set, struct task_struct *task)
@@ -27,6 +29,7 @@ void taskpmu_task_born(struct taskpmu_set *set, struct task_struct *task)
 	taskpmu_pool_stock(&set->pool, 1);
 
 	raw_spin_lock_irqsave(&set->records.lock, flags);
+	taskpmu_lease_end();
 	parent = taskpmu_record_find(set, current);
 	if (parent)
 		parent->forks++;
@@ -83,6 +86,7 @@ void taskpmu_task_exec(struct taskpmu_set *set, bool became_leader)
 		taskpmu_watch_exec(set, record);
 	}
 	raw_spin_unlock(&set->records.lock);
+	taskpmu_skip_wake(this_cpu_ptr(set->cpu));
 	local_irq_restore(flags);
 }
 

@@ -74,6 +74,7 @@ void taskpmu_watch_destroy(struct taskpmu_watch *watch)
 		if (READ_ONCE(record->watches) & ~others || READ_ONCE(record->base)) {
 			raw_spin_lock_irq(&set->records.lock);
 			WRITE_ONCE(record->watches, record->watches & others);
+			taskpmu_record_decide(&set->records, record);
 			if (record->base)
 				record->base->watches &= others;
 			raw_spin_unlock_irq(&set->records.lock);
@@ -96,6 +97,7 @@ static void tag(struct taskpmu_set *set, struct taskpmu_record *record, unsigned
 	lockdep_assert_held(&set->records.lock);
 	/* Pairs with flush_bucket(). */
 	smp_store_release(&record->watches, record->watches | mask);
+	set->records.must_wake |= taskpmu_record_decide(&set->records, record);
 }
 
 /*

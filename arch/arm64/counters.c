@@ -13,6 +13,14 @@
 #define PMCR_N		  GENMASK(15, 11)
 #define CYCLE_INDEX	  31
 #define INSTRUCTION_INDEX 32
+/* Where cores differ, each has at least so many. */
+#define NR_EVERYWHERE	  6
+
+/* With UEN, the counters of others read as 0. */
+#define USERENR_CR	BIT(2)
+#define USERENR_ER	BIT(3)
+#define USERENR_UEN	BIT(4)
+#define VERSION_V3P9	9
 
 /* The events that PMCEID lists. */
 #define NR_COMMON      0x40
@@ -124,4 +132,23 @@ bool taskpmu_arch_has(const struct perf_event *event)
 bool taskpmu_arch_direct(const struct perf_event *event)
 {
 	return is_on_pmuv3(event) && counter_exists(event->hw.idx);
+}
+
+bool taskpmu_arch_user_clock(void)
+{
+	return arch_timer_get_cntkctl() & ARCH_TIMER_USR_VCT_ACCESS_EN;
+}
+
+int taskpmu_arch_user_counter(const struct hw_perf_event *hw)
+{
+	u64 access = read_sysreg(pmuserenr_el0);
+	int number = hw->idx;
+
+	if (TASKPMU_CYCLES_FIRST)
+		number = number ? number - 1 : CYCLE_INDEX;
+	if (access & USERENR_UEN && pmu_version() >= VERSION_V3P9)
+		return -1;
+	if (number == CYCLE_INDEX)
+		return access & USERENR_CR ? number : -1;
+	return access & USERENR_ER && number < NR_EVERYWHERE ? number : -1;
 }

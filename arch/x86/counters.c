@@ -5,6 +5,10 @@
 #include <asm/cpufeature.h>
 #include <asm/perf_event.h>
 
+/* Where cores differ, each has at least so many. */
+#define NR_GENERAL_EVERYWHERE	6
+#define NR_FIXED_EVERYWHERE	3
+
 u64 taskpmu_arch_clock_hz(void)
 {
 	return (u64)tsc_khz * 1000;
@@ -56,4 +60,20 @@ bool taskpmu_arch_direct(const struct perf_event *event)
 
 	/* A paravirtualized Xen guest reads counters through the hypervisor. */
 	return name && str_has_prefix(name, "cpu") && !cpu_feature_enabled(X86_FEATURE_XENPV);
+}
+
+bool taskpmu_arch_user_clock(void)
+{
+	return !(__read_cr4() & X86_CR4_TSD);
+}
+
+int taskpmu_arch_user_counter(const struct hw_perf_event *hw)
+{
+	int number = taskpmu_arch_index(hw);
+	int limit = number & INTEL_PMC_FIXED_RDPMC_BASE ?
+		    INTEL_PMC_FIXED_RDPMC_BASE + NR_FIXED_EVERYWHERE : NR_GENERAL_EVERYWHERE;
+
+	if (boot_cpu_has(X86_FEATURE_HYBRID_CPU) && number >= limit)
+		return -1;
+	return __read_cr4() & X86_CR4_PCE ? number : -1;
 }

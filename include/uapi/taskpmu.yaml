@@ -95,6 +95,7 @@ attribute-sets:
       - {name: max-groups, type: u32, doc: The most totals for each value of by.}
       - {name: cpu-list, type: string, doc: A holder's CPUs. Absent means all.}
       - {name: eviction, type: flag, doc: The caller allows for evicted tasks.}
+      - {name: watched-only, type: flag, doc: The caller needs only the tasks that it watches.}
 
   - name: event
     enum-name: taskpmu-event-attr
@@ -183,7 +184,7 @@ operations:
       attribute-set: taskpmu
       do:
         request:
-          attributes: [event, cpu, join, keep, share, allow, split, wait, reserve]
+          attributes: [event, cpu, join, keep, share, allow, split, wait, reserve, watched-only]
         reply: *status
     - name: stop
       doc: Undo keep and share.

@@ -13,10 +13,6 @@
 
 #include "bench.h"
 
-#ifndef TASKPMU_START_WATCHED_ONLY
-#define TASKPMU_START_WATCHED_ONLY 0
-#endif
-
 #define OTHER_TURNS 100000ULL
 
 static struct taskpmu *handle, *reaper;

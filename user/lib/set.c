@@ -18,6 +18,7 @@ static const struct {
 	{ TASKPMU_START_JOIN, TASKPMU_A_JOIN },	      { TASKPMU_START_KEEP, TASKPMU_A_KEEP },
 	{ TASKPMU_START_SHARE, TASKPMU_A_SHARE },     { TASKPMU_START_SPLIT, TASKPMU_A_SPLIT },
 	{ TASKPMU_START_RESERVE, TASKPMU_A_RESERVE }, { TASKPMU_START_WAIT, TASKPMU_A_WAIT },
+	{ TASKPMU_START_WATCHED_ONLY, TASKPMU_A_WATCHED_ONLY },
 };
 
 #define NR_START_FLAGS (sizeof(start_flags) / sizeof(*start_flags))
@@ -161,8 +162,8 @@ static void choose_events(struct taskpmu_info *set, const struct client_start *s
 	set->kept_events = kept;
 }
 
-int taskpmu_start(struct taskpmu *handle, const struct taskpmu_event *events, size_t nr_events,
-		  const unsigned int *cpus, size_t nr_cpus, unsigned int flags)
+static int try_start(struct taskpmu *handle, const struct taskpmu_event *events, size_t nr_events,
+		     const unsigned int *cpus, size_t nr_cpus, unsigned int flags)
 {
 	struct client_start start = { events, nr_events, cpus, nr_cpus, flags };
 	struct taskpmu_info *set = NULL;
@@ -194,6 +195,18 @@ int taskpmu_start(struct taskpmu *handle, const struct taskpmu_event *events, si
 	handle->joined = set;
 	client_free_rows(&handle->seen);
 	return 0;
+}
+
+int taskpmu_start(struct taskpmu *handle, const struct taskpmu_event *events, size_t nr_events,
+		  const unsigned int *cpus, size_t nr_cpus, unsigned int flags)
+{
+	int err = try_start(handle, events, nr_events, cpus, nr_cpus, flags);
+
+	/* An older module always counts everything. */
+	if (err == -EPROTO && flags & TASKPMU_START_WATCHED_ONLY)
+		err = try_start(handle, events, nr_events, cpus, nr_cpus,
+				flags & ~TASKPMU_START_WATCHED_ONLY);
+	return err;
 }
 
 static int64_t now_ms(void)

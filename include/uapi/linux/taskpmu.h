@@ -99,7 +99,8 @@
  *
  * TASKPMU_CMD_START (do)
  *	Use the set for these CPUs, starting it or adding events to it as needed.
- *	Request: EVENT..., CPU..., JOIN, KEEP, SHARE, ALLOW..., SPLIT, WAIT, RESERVE.
+ *	Request: EVENT..., CPU..., JOIN, KEEP, SHARE, ALLOW..., SPLIT, WAIT, RESERVE,
+ *	WATCHED_ONLY.
  *	Reply: as for STATUS, but EVENT lists the request's events, in its order.
  *
  *	Events are equal if they have equal MODES and equal ENCODINGs in equal
@@ -115,6 +116,12 @@
  *	RESERVE, free counters on its CPUs, and those that only its process uses,
  *	are for that process and the tasks that it watches. Neither binds a
  *	privileged caller if an unprivileged one has asked for it.
+ *
+ *	While no set is kept here and every user has said WATCHED_ONLY, only watched
+ *	tasks are counted, and others from their first GET or self-read. The rest of
+ *	the machine runs almost undisturbed. A START without the flag, or a watch of
+ *	ALL, has everything counted from then on. START_NS moves to that moment;
+ *	totals may hold earlier stretches too, so subtract a first dump.
  *
  *	EBUSY		the socket uses a set for other CPUs, KEEP does not match
  *			what is kept, or the unprivileged may not add the event
@@ -173,6 +180,8 @@
  *	any other	watched live ones, and	DROPPED, and for each CPU
  *			the queued final rows	what interrupted the watched
  *						tasks, and UNTRACKED
+ *
+ *	After WATCHED_ONLY, a dump without a watch fails with EINVAL.
  *
  *	A final row (state EXITED) leaves the queue and is sent once. Rows that
  *	have nothing to report, other than tasks and CPU_*, are left out.
@@ -233,7 +242,7 @@ enum taskpmu_attr {
 	TASKPMU_A_PRIVILEGED,
 	/* u64: differs for every set since boot; never 0 */
 	TASKPMU_A_SET_ID,
-	/* u64: CLOCK_MONOTONIC when the set started */
+	/* u64: CLOCK_MONOTONIC when the set started, or last began to count all tasks */
 	TASKPMU_A_START_NS,
 	/* u64: CLOCK_MONOTONIC at the dump's snapshot */
 	TASKPMU_A_NOW_NS,
@@ -320,6 +329,8 @@ enum taskpmu_attr {
 	TASKPMU_A_CPU_LIST,
 	/* flag: the caller knows that retained tasks may go into DROPPED later */
 	TASKPMU_A_EVICTION,
+	/* flag: the caller needs only the tasks that it watches */
+	TASKPMU_A_WATCHED_ONLY,
 
 	__TASKPMU_A_MAX
 };
@@ -630,8 +641,60 @@ struct taskpmu_self_flags {
 	struct taskpmu_self self;
 };
 
+/*
+ * Reading without a system call
+ * =============================
+ *
+ * Map the descriptor's first page, shared and read-only: it is an array of __u64.
+ * TASKPMU_IOC_LEASE is then TASKPMU_IOC_READ_FLAGS with a *lease*. For as long as
+ * array[word] equals token, the calling thread's totals are those of the read, with
+ *
+ *	count[i] += (the value of counter[i] - raw[i]) & mask, for each i in slots
+ *	time_ns = (ticks + the clock's value - clock) * tick_ns >> 32, in 128 bits
+ *
+ * Test the word before reading the counters, and again after. A lease ends at the
+ * thread's next switch, interrupt, fault or fork, when a counter is reloaded or
+ * moved, and with the next lease that the descriptor gives on that CPU.
+ *
+ * The module never lets user code read counters. It gives a lease only if perf does
+ * so at that moment, under the machine's policy, for an event that the caller opened.
+ */
+enum taskpmu_lease_state {
+	TASKPMU_LEASE_GRANTED,
+	/* Not this time: an NMI got in between, or the caller is a child of vfork(). */
+	TASKPMU_LEASE_AGAIN,
+	/* The descriptor has not been mapped. */
+	TASKPMU_LEASE_UNMAPPED,
+	/* The thread may not read these counters itself. */
+	TASKPMU_LEASE_NO_ACCESS,
+	/* The counters or the clock cannot be read plainly, or the set is for chosen CPUs. */
+	TASKPMU_LEASE_INDIRECT,
+	/* The kernel lacks CONFIG_DYNAMIC_FTRACE, or has kernel.ftrace_enabled=0. */
+	TASKPMU_LEASE_NO_FTRACE,
+};
+
+/* Without a lease, word is still valid, slots is 0, and token is this, which no word holds. */
+#define TASKPMU_NO_TOKEN (~0ULL)
+
+struct taskpmu_lease {
+	__u32 state; /* enum taskpmu_lease_state */
+	__u32 word;
+	__u64 token; /* differs for each lease of a descriptor */
+	__u64 clock; /* CNTVCT_EL0, or the TSC */
+	__u64 ticks;
+	__u64 tick_ns;
+	__u64 mask;
+	__u32 slots; /* the events that count user mode alone */
+	__u32 reserved;
+	/* For RDPMC. On arm64, n is PMEVCNTR<n>_EL0, and 31 is PMCCNTR_EL0. */
+	__u32 counter[TASKPMU_MAX_EVENTS];
+	__u64 raw[TASKPMU_MAX_EVENTS];
+	struct taskpmu_self_flags read;
+};
+
 #define TASKPMU_IOC_READ	_IOR(0xb9, 0xe0, struct taskpmu_self)
 #define TASKPMU_IOC_READ_FLAGS	_IOR(0xb9, 0xe1, struct taskpmu_self_flags)
 #define TASKPMU_IOC_BIND	_IOW(0xb9, 0xe2, __u64)
+#define TASKPMU_IOC_LEASE	_IOR(0xb9, 0xe3, struct taskpmu_lease)
 
 #endif /* _UAPI_LINUX_TASKPMU_H */

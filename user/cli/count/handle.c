@@ -24,6 +24,8 @@ void count_die(const struct taskpmu *handle)
 int handle_start(struct taskpmu *handle, const struct taskpmu_event *events, size_t nr_events,
 		 const struct count_options *options, unsigned int flags)
 {
+	if (options->nr_ids || options_scope(options) == SCOPE_COMMAND)
+		flags |= TASKPMU_START_WATCHED_ONLY;
 	return taskpmu_start(handle, events, nr_events, options->cpus, options->nr_cpus,
 			     flags | options_split_flag(options));
 }

@@ -119,6 +119,11 @@ int taskpmu_holders(struct taskpmu *handle, const struct taskpmu_holder *const *
 #define TASKPMU_START_RESERVE 0x10U
 /* On -ENOSPC, take a place in the queue. Keep it by calling again every TASKPMU_RETRY_MS. */
 #define TASKPMU_START_WAIT 0x20U
+/*
+ * Only watched tasks are needed, so the module may leave the others alone. taskpmu_dump() then
+ * needs a watch, and taskpmu_get() counts an unwatched thread from its first call.
+ */
+#define TASKPMU_START_WATCHED_ONLY 0x40U
 
 #define TASKPMU_RETRY_MS 50
 
