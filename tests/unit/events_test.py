@@ -122,7 +122,7 @@ class Names(Case):
             ("{cycles", "bad braces"),
             ("{cycles,{instructions}}", "bad braces"),
             ("cycles}", "bad braces"),
-            ("task-clock", "TIME_NS is always there"),
+            ("faults:u", "FAULTS is not kept by mode"),
             ("cpu/event=0x100/", "does not fit the field's 8 bits"),
             ("cpu/event=c0/", "bad number"),
             ("cpu/event=1-2/", "not ranges"),

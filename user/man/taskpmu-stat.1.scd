@@ -32,9 +32,14 @@ The output options are in *taskpmu*(1).
 	and *cycles*, in that order, with a note. Time, switches, interrupts and
 	faults are always counted, even without a PMU.
 
+	perf's *task-clock*, *cpu-clock*, *context-switches* (*cs*), *page-faults*
+	(*faults*) and *cpu-migrations* (*migrations*) take no counter. They stand
+	for TIME_NS, SWITCHES, FAULTS and MIGRATIONS. A CPU's, core's or socket's row
+	has the last three only if they are named.
+
 *-m*, *--metrics* _sets_
 	Metric sets: *standard*, *cache*, *tlb*, *branch*, *stalls*, *bandwidth*,
-	*topdown*. Each may end in *:k* or *:uk*. *-e* and *-m* may be repeated.
+	*topdown*; or single metrics of these. Each may end in *:k* or *:uk*. *-e* and *-m* may be repeated.
 
 *-a*, *--all*
 	Every task that ran, every interrupt, and idle.
@@ -63,7 +68,7 @@ The output options are in *taskpmu*(1).
 
 *-C*, *--cpus* _list_
 	Count only on these CPUs, such as *0,2-3*. It implies *-a* unless tasks
-	are chosen. FAULTS is then NA.
+	are chosen. FAULTS and MIGRATIONS are then NA, except by CPU.
 
 *--wait*[=_seconds_]
 	If others hold the counters, queue for them, by default without a limit. The

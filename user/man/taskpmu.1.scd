@@ -67,8 +67,9 @@ Every command that prints a result takes the first three.
 
 *--by* _what_
 	One row per *thread* (the default), *process*, *name*, *cgroup*, *user*,
-	*region* or *function*, or per *cpu* of the whole machine, or one *total*.
-	A file has cgroups or users only if it was counted by them.
+	*region* or *function*, or per *cpu*, *core* or *socket* of the whole machine,
+	or one *total*. A file has cgroups, users, cores or sockets only if it was
+	counted by them.
 
 *--trials* _n_
 	The divisor of MISS_PER_TRIAL and CYCLES_PER_TRIAL, such as *1e8*.

@@ -4,6 +4,7 @@
 #include "count/session.h"
 #include "lib/ranges.h"
 #include "table/machine.h"
+#include "table/software.h"
 
 char *set_events_text(const struct taskpmu_info *set)
 {
@@ -88,6 +89,9 @@ void describe_absent_keys(struct table *table, const struct rows_source *source)
 	g_autofree char *absent = NULL;
 	g_autofree char *events = NULL;
 
+	if (set->nr_cpus && !grouping_is_by_cpus(source->options->by) &&
+	    source->software & (1U << SOFTWARE_FAULTS | 1U << SOFTWARE_MIGRATIONS))
+		table_note(table, "with -C, only --by cpu has faults and migrations");
 	if (source->options->events || source->options->metrics || !set->kept || !set->nr_events)
 		return;
 	for (int key = COL_CYCLES; key <= COL_INSTR; key++) {

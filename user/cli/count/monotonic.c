@@ -10,8 +10,9 @@ void monotonic_check(const struct count_options *options, const char *format)
 	if (options->by != BY_NAME && options->by != BY_CPU && !grouping_is_by_place(options->by))
 		die_usage("-f %s takes --by cgroup, user, name or cpu, not %s: %s", format,
 			  grouping_names[options->by],
-			  options->by == BY_TOTAL ? "a query can add up any of those" :
-						    "such rows do not last, and counters must");
+			  options->by == BY_TOTAL || grouping_is_by_cpus(options->by) ?
+				  "a query can add up any of those" :
+				  "such rows do not last, and counters must");
 	if (options->no_ipi)
 		die_usage("-f %s cannot be used with --no-ipi: stale totals could go back", format);
 	for (size_t i = 0; cgroups && i < cgroups->len; i++) {

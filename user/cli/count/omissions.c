@@ -120,8 +120,8 @@ static bool lacks_tasks(const struct table *table)
 static void flag_doubtful(const struct reading *reading)
 {
 	const struct rows_source *source = reading->source;
-	bool matters = source->chooses ||
-		       (source->options->by != BY_TOTAL && source->options->by != BY_CPU);
+	bool matters = source->chooses || (source->options->by != BY_TOTAL &&
+					   !grouping_is_by_cpus(source->options->by));
 	bool unsplit = matters && reading->snapshot->nr_unsplit;
 	struct table *table = reading->table;
 	bool lacking = matters && reading->work != ROW_TASK && lacks_tasks(table);
@@ -145,7 +145,8 @@ void omissions_add(const struct rows_source *source, const struct taskpmu_snapsh
 {
 	struct reading reading = { source, snapshot, table, work, has_stretch_missing };
 
-	for (size_t i = 0; source->options->by != BY_CPU && i < snapshot->nr_rows; i++) {
+	for (size_t i = 0; !grouping_is_by_cpus(source->options->by) && i < snapshot->nr_rows;
+	     i++) {
 		if (snapshot->rows[i]->kind == TASKPMU_KIND_DROPPED)
 			note_dropped(&reading, snapshot->rows[i]);
 	}

@@ -302,9 +302,10 @@ void options_check_places(const struct count_options *options)
 {
 	if (options->filter && options->nr_ids)
 		die_usage("-G and -u cannot be used with -%c", options->threads ? 't' : 'p');
-	if (options->filter && options->by == BY_CPU)
+	if (options->filter && grouping_is_by_cpus(options->by))
 		die_usage(
-			"--by cpu cannot be used with -G or -u: a task's counts are not kept per CPU");
+			"--by %s cannot be used with -G or -u: a task's counts are not kept per CPU",
+			grouping_names[options->by]);
 	if (options->by == BY_CGROUP || (options->filter && options->filter->words->len))
 		cgroups_require_v2();
 }
@@ -341,8 +342,9 @@ void count_options_check(const struct count_options *options)
 		die_usage("--children needs -p PID; a command's children are always counted");
 	if (scope == SCOPE_COMMAND && !options_have_command(options))
 		die_usage("nothing to count: give a command after --, or -a, -p PID or -t TID");
-	if (options->by == BY_CPU && scope != SCOPE_SYSTEM)
-		die_usage("--by cpu needs -a or -C: a task's counts are not kept per CPU");
+	if (grouping_is_by_cpus(options->by) && scope != SCOPE_SYSTEM)
+		die_usage("--by %s needs -a or -C: a task's counts are not kept per CPU",
+			  grouping_names[options->by]);
 	if ((options->by == BY_REGION || options->by == BY_FUNCTION) && scope != SCOPE_COMMAND)
 		die_usage("--by %s needs a command, without -a, -p, -t%s",
 			  grouping_names[options->by],

@@ -5,6 +5,7 @@
 #include "count/session.h"
 #include "table/cost.h"
 #include "table/index.h"
+#include "table/software.h"
 
 /* A column, and those of what interrupts of each class consumed of it. */
 struct columns {
@@ -16,7 +17,7 @@ struct builder {
 	const struct taskpmu_snapshot *snapshot;
 	struct table *table;
 	struct columns time, calls, events[TASKPMU_MAX_EVENTS];
-	int preemptions;
+	int preemptions, migrations;
 	GHashTable *by_serial, *by_pid; /* the latest task row with each */
 	GHashTable *active;		/* the pids of processes that ran */
 	GHashTable *by_place;		/* the row of each cgroup or user, by its name or uid */
@@ -80,6 +81,10 @@ static void add_columns(struct builder *builder)
 	builder->calls.own = COL_INTERRUPTS;
 	for (uint32_t i = 0; i < set->nr_events; i++)
 		builder->events[i].own = add_event_column(builder, &set->events[i]);
+	builder->migrations = NO_COLUMN;
+	if (builder->source->software & 1U << SOFTWARE_MIGRATIONS)
+		builder->migrations = table_add_column(builder->table, MIGRATIONS_COLUMN,
+						       COLUMN_COUNT, MERGE_SUM);
 	add_cost_columns(builder->table, &builder->calls);
 	add_cost_columns(builder->table, &builder->time);
 	for (uint32_t i = 0; i < set->nr_events; i++)
@@ -284,10 +289,19 @@ static void put_counts(struct builder *builder, size_t row, const struct taskpmu
 	put_tally(builder, row, &from->own);
 	if (builder->source->options->monotonic)
 		monotonic_mark_row(builder->source, table, row, from);
-	if (row_kind_is_interrupt(table->rows[row].kind) || builder->by_cpu)
+	if (row_kind_is_interrupt(table->rows[row].kind))
 		return;
-	builder->put(table, row, COL_SWITCHES, from->own.calls);
 	builder->put(table, row, COL_FAULTS, from->faults);
+	if (builder->migrations != NO_COLUMN)
+		builder->put(table, row, builder->migrations, from->migrations);
+	/* A CPU has these from cpu_events.c, and idle's switches are among them. */
+	if (builder->by_cpu) {
+		if (from->kind == TASKPMU_KIND_CPU_TASKS &&
+		    builder->source->software & 1U << SOFTWARE_SWITCHES)
+			builder->put(table, row, COL_SWITCHES, from->own.calls);
+		return;
+	}
+	builder->put(table, row, COL_SWITCHES, from->own.calls);
 	set_hits(builder, row, from);
 	if (is_work(from) && builder->source->calibration)
 		builder->put(table, row, builder->preemptions, from->preemptions);
@@ -378,6 +392,7 @@ static void add_zeroes(struct builder *builder)
 	struct taskpmu_row none = {
 		.nr_counts = builder->snapshot->nr_events,
 		.faults = builder->source->set->nr_cpus ? TASKPMU_NONE : 0,
+		.migrations = builder->source->set->nr_cpus ? TASKPMU_NONE : 0,
 		.own.count = zeroes,
 	};
 
@@ -472,7 +487,7 @@ struct table *rows_table(const struct rows_source *source, const struct taskpmu_
 		builder.by_class[i] = NO_ROW;
 	builder.put = options_split_flag(source->options) ? table_add : table_set;
 	builder.work = work_kind(source->options, snapshot);
-	builder.by_cpu = source->options->by == BY_CPU;
+	builder.by_cpu = grouping_is_by_cpus(source->options->by);
 	builder.everything = source->chooses || options_scope(source->options) == SCOPE_SYSTEM;
 	builder.table->meta.scope = source->scope;
 	add_columns(&builder);

@@ -10,6 +10,7 @@
 #include "count/cgroups.h"
 #include "count/child.h"
 #include "count/control.h"
+#include "count/cpu_events.h"
 #include "count/filter.h"
 #include "count/input.h"
 #include "count/session.h"
@@ -17,6 +18,7 @@
 #include "count/targets.h"
 #include "count/windows.h"
 #include "events/probe.h"
+#include "table/topology.h"
 
 /* How often to look for a thread, which has no pidfd to wait on. */
 #define LOOK_NS (50 * NS_PER_MS)
@@ -38,15 +40,18 @@ struct count {
 	struct regions *regions; /* or NULL */
 	struct targets targets;
 	struct probe_state probe;
+	struct cpu_events cpu_events;
 };
 
-static struct taskpmu_snapshot *dump(struct taskpmu *handle, const struct count_options *options,
-				     unsigned int flags)
+static struct taskpmu_snapshot *dump(struct count *count, unsigned int flags)
 {
 	struct taskpmu_snapshot *snapshot;
 
-	if (taskpmu_dump(handle, flags | (options->no_ipi ? TASKPMU_DUMP_NO_IPI : 0), &snapshot))
-		count_die(handle);
+	if (count->source.options->no_ipi)
+		flags |= TASKPMU_DUMP_NO_IPI;
+	if (taskpmu_dump(count->handle, flags, &snapshot))
+		count_die(count->handle);
+	cpu_events_read(&count->cpu_events, snapshot);
 	return snapshot;
 }
 
@@ -80,7 +85,7 @@ static enum table_scope permitted_scope(const struct count_options *options,
 		    "no permission to count another user: a shared set shows only your own tasks");
 	if (scope != SCOPE_SYSTEM || set->privileged)
 		return scope;
-	if (!options->or_own || options->by == BY_CPU)
+	if (!options->or_own || grouping_is_by_cpus(options->by))
 		die("count a command or -p PID, or run as root or with CAP_PERFMON",
 		    "no permission to count the whole machine: a shared set shows only your own tasks");
 	return SCOPE_TASKS;
@@ -105,6 +110,13 @@ static struct count *new_count(const struct count_options *options,
 	if (options->correct) {
 		g_free(calibration_obtain(&count->calibration, handle, false));
 		count->source.calibration = &count->calibration;
+	}
+	count->source.software = selection->software;
+	if (grouping_is_by_cpus(options->by)) {
+		/* Reading them would interrupt each CPU. */
+		if (!options->no_ipi)
+			cpu_events_open(&count->cpu_events, selection->software, set);
+		count->source.software = count->cpu_events.counted;
 	}
 	count->description = describe_run(&count->source);
 	return count;
@@ -137,7 +149,7 @@ struct count *session_begin(const struct count_options *options, const struct se
 		if (options->attach)
 			options->attach(options->context, count->child.pid);
 	}
-	count->last = dump(handle, options, 0);
+	count->last = dump(count, 0);
 	if (options->filter)
 		filter_resolve(options->filter, count->last);
 	targets_find_omitted(&count->targets, count->last);
@@ -172,7 +184,7 @@ static void end_stretch(struct count *count)
 			   !count->source.chooses;
 	struct taskpmu_snapshot *next, *stretch;
 
-	next = dump(count->handle, count->source.options, await_exits ? TASKPMU_DUMP_SETTLE : 0);
+	next = dump(count, await_exits ? TASKPMU_DUMP_SETTLE : 0);
 	if (taskpmu_window(count->last, next, &stretch))
 		xcheck(NULL);
 	taskpmu_snapshot_free(count->last);
@@ -345,6 +357,7 @@ static struct table *table_of(struct count *count, const struct taskpmu_snapshot
 {
 	const struct rows_source *source = &count->source;
 	struct table *table = rows_table(source, snapshot);
+	g_autoptr(table_t) cpus = NULL;
 
 	table_copy_meta(table, count->description);
 	probe_table(&count->probe, source->machine, source->set, table);
@@ -357,7 +370,15 @@ static struct table *table_of(struct count *count, const struct taskpmu_snapshot
 	if (options_split_flag(source->options) && !source->set->privileged &&
 	    source->scope == SCOPE_TASKS && !source->options->nr_ids)
 		table_note(table, "only your own tasks are counted; those of others need root");
-	return table;
+	if (count->cpu_events.error)
+		table_note(
+			table,
+			"switches, migrations and faults are NA: perf cannot count them for each CPU: %s",
+			strerror(count->cpu_events.error));
+	if (source->options->by != BY_CORE && source->options->by != BY_SOCKET)
+		return table;
+	cpus = table;
+	return topology_group(cpus, source->options->by == BY_CORE ? UNIT_CORE : UNIT_SOCKET);
 }
 
 /* Asked after every dump: if one has the command's last row, the next has none to flag. */
@@ -421,6 +442,7 @@ int count_end(struct count *count)
 	}
 	g_clear_pointer(&count->regions, regions_close);
 	targets_close(&count->targets);
+	cpu_events_close(&count->cpu_events);
 	taskpmu_snapshot_free(count->last);
 	taskpmu_free(count->handle);
 	table_free(count->description);
@@ -461,12 +483,13 @@ static bool choose_groups(const struct count_options *options, enum taskpmu_by *
 	if (options->by == BY_NAME)
 		*by = options->monotonic ? TASKPMU_BY_PAST_NAME : TASKPMU_BY_NAME;
 	/* A correction is rounded, and limited, for each task. */
-	return !options->correct || options->by == BY_CPU;
+	return !options->correct || grouping_is_by_cpus(options->by);
 }
 
-static struct taskpmu_snapshot *dump_totals(struct taskpmu *handle,
-					    const struct count_options *options)
+static struct taskpmu_snapshot *dump_totals(struct count *count)
 {
+	const struct count_options *options = count->source.options;
+	struct taskpmu *handle = count->handle;
 	const struct taskpmu_info *set = taskpmu_joined(handle);
 	struct taskpmu_snapshot *snapshot;
 	enum taskpmu_by by;
@@ -479,7 +502,7 @@ static struct taskpmu_snapshot *dump_totals(struct taskpmu *handle,
 		die("leave out --correct, and use -G only with --by cgroup and -u with --by user",
 		    "these totals could go back as old tasks are forgotten");
 	if (!options->monotonic && (!grouped || !set->privileged || !set->max_groups))
-		return dump(handle, options, TASKPMU_DUMP_SETTLE | TASKPMU_DUMP_SINCE_KEEP);
+		return dump(count, TASKPMU_DUMP_SETTLE | TASKPMU_DUMP_SINCE_KEEP);
 	if (taskpmu_dump_groups(handle, by, options->no_ipi ? TASKPMU_DUMP_NO_IPI : 0, &snapshot))
 		count_die(handle);
 	return snapshot;
@@ -502,7 +525,7 @@ struct table *session_totals(const struct count_options *options)
 		    "the running counter set was not begun by 'taskpmu start', and keeps no totals");
 	totals.all = totals.or_own = totals.keep_idle = true;
 	count = new_count(&totals, selection, handle);
-	count->last = dump_totals(handle, options);
+	count->last = dump_totals(count);
 	if (options->filter)
 		filter_resolve(options->filter, count->last);
 	table = table_of(count, count->last);

@@ -54,6 +54,7 @@ struct rows_source {
 	const struct calibration *calibration; /* NULL for raw counts */
 	enum table_scope scope;
 	uint32_t partial_events; /* those that flag a row which ran on a CPU without them */
+	unsigned int software;	 /* those of enum software that -e named, and that rows can have */
 	bool chooses; /* of all tasks, only those of the filter or our cgroup namespace count */
 	bool lacks_children; /* some that --children asked for */
 };
@@ -81,7 +82,7 @@ char *set_allowed_text(const struct taskpmu_info *set); /* NULL if users may add
 char *set_cpus_text(const struct taskpmu_info *set);	/* "CPUs 0-3,6", or "all CPUs" */
 /* A table without rows, whose metadata has the machine, the command and the target. */
 struct table *describe_run(const struct rows_source *source);
-/* Notes the default keys that are NA because a kept set chose the events. */
+/* Notes the columns that are NA because of -C, or because a kept set chose the events. */
 void describe_absent_keys(struct table *table, const struct rows_source *source);
 
 /* session.c: as count_begin(), with a @handle that it takes. The selection is not applied. */

@@ -7,7 +7,9 @@
 #include "events/formula.h"
 #include "events/packing.h"
 #include "events/selection.h"
+#include "events/words.h"
 #include "lib/keys.h"
+#include "table/software.h"
 
 /* The columns that are NA for one reason. */
 struct absence {
@@ -71,8 +73,37 @@ static uint64_t add_list(struct selection *selection, const char *list)
 	return bits;
 }
 
-static void add_events(struct selection *selection, const char *list)
+/* Returns the rest of @list, to be freed, or NULL if there is none. */
+static char *add_software(struct selection *selection, const char *list)
 {
+	g_autoptr(GArray) words = words_split(list);
+
+	/* The library says what is wrong with it. */
+	if (!words)
+		return g_strdup(list);
+	for_each_word(word, words) {
+		enum software which = software_find(word->base);
+		enum event_mode modes;
+
+		if (which == NR_SOFTWARE)
+			continue;
+		modes = software_events[which].mode ?: MODE_BOTH;
+		if (*word->modifier && (mode_of(mode_modifier, word->modifier) & modes) != modes)
+			die("leave out the modifier", "cannot count '%s': %s is not kept by mode",
+			    word->text, software_events[which].column);
+		selection->software |= 1U << which;
+		g_clear_pointer(&word->text, g_free);
+	}
+	return words_join(words);
+}
+
+static void add_events(struct selection *selection, const char *typed)
+{
+	g_autofree char *hardware = add_software(selection, typed);
+	const char *list = hardware;
+
+	if (!list)
+		return;
 	add_list(selection, list);
 	/* That has checked the braces. */
 	while ((list = strchr(list, '{'))) {
@@ -265,6 +296,16 @@ static int visit_metric(const struct taskpmu_list_item *item, void *data)
 	return 0;
 }
 
+static int visit_single_metric(const struct taskpmu_list_item *item, void *data)
+{
+	struct request *request = data;
+
+	if (!visit_set(item, request))
+		return 0;
+	add_metric(request, item->name);
+	return 1;
+}
+
 static int visit_note(const struct taskpmu_list_item *item, void *data)
 {
 	const struct request *request = data;
@@ -286,7 +327,9 @@ static void add_set(struct selection *selection, char *word, GArray *absences)
 			die("use :u (user), :k (kernel) or :uk (both)",
 			    "bad modifier in the metric set '%s:%s'", word, modifier);
 	}
-	if (!taskpmu_machine_list(selection->machine, TASKPMU_LIST_SETS, visit_set, &request)) {
+	if (!taskpmu_machine_list(selection->machine, TASKPMU_LIST_SETS, visit_set, &request) &&
+	    !taskpmu_machine_list(selection->machine, TASKPMU_LIST_METRICS, visit_single_metric,
+				  &request)) {
 		if (request.nearest.best)
 			die(NULL, "unknown metric set '%s'; did you mean '%s'?", word,
 			    request.nearest.best);

@@ -164,6 +164,7 @@ static void fill_twin(struct table *table, const struct taskpmu_event *twin, int
 
 void selection_apply(const struct selection *selection, struct table *table)
 {
+	table->meta.software = selection->software;
 	for (size_t i = 0; i < selection->nr_twins; i++) {
 		const struct twin *twin = &selection->twins[i];
 		int from = table_find_column(table, selection->events[twin->of].column);

@@ -33,6 +33,7 @@ struct selection {
 	struct cpu_choice cpus;
 	struct taskpmu_event events[SELECTION_MAX]; /* what to count; no two are equal */
 	size_t nr_events;
+	unsigned int software; /* a set of enum software */
 	struct twin *twins;
 	size_t nr_twins;
 	struct tie *ties;

@@ -15,12 +15,12 @@
 #define IN_CORE_PMU \
 	"^(cpu(?:_core|_atom|_lowpower)?|(?:armv|apple_)[^/]*)/(.*?)(?|:" MODIFIER "|())/$"
 
-static const struct software_event {
+static const struct perf_software {
 	const char *name;
 	int column;
 	enum event_mode needs; /* perf counts nothing, or only a part, without this mode */
 	bool is_clock;
-} software_events[] = {
+} perf_software[] = {
 	{ "task-clock", COL_TIME_NS, 0, true },
 	{ "cpu-clock", NO_COLUMN, 0, true },
 	{ "context-switches", COL_SWITCHES, MODE_KERNEL },
@@ -89,11 +89,11 @@ static bool take_apart(const char *text, struct spelling *spelling)
 	return *spelling->name;
 }
 
-static const struct software_event *find_software(const char *name)
+static const struct perf_software *find_software(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(software_events); i++) {
-		if (!strcasecmp(name, software_events[i].name))
-			return &software_events[i];
+	for (size_t i = 0; i < ARRAY_SIZE(perf_software); i++) {
+		if (!strcasecmp(name, perf_software[i].name))
+			return &perf_software[i];
 	}
 	return NULL;
 }
@@ -123,7 +123,7 @@ bool perf_event_known(const char *name)
 static int add_column(struct importer *importer, const struct spelling *spelling, const char *whole,
 		      const char *unit)
 {
-	const struct software_event *software = find_software(spelling->name);
+	const struct perf_software *software = find_software(spelling->name);
 	struct taskpmu_event event;
 	g_autofree char *name = NULL;
 	int column;

@@ -47,7 +47,7 @@ struct format {
 	void (*write_counts)(struct output *output, const struct counts *counts);
 	void (*end_counts)(struct output *output);
 	bool total_only; /* it has no place for rows or flags, */
-	bool has_cpus;	 /* or only for those of --by cpu */
+	bool has_cpus;	 /* or only for those of CPUs, cores and sockets */
 	bool monotonic;	 /* it holds only a kept set's totals, which must never go back */
 	bool keys_only;	 /* it holds the schema's 17 keys and no other event */
 

@@ -23,7 +23,7 @@ static const struct argp_option format_flags[] = {
 
 static const struct argp_option rows_flags[] = {
 	{ "by", OPTION_BY, "WHAT", 0,
-	  "a row per thread, process, name, cgroup, user, total, cpu, region or function",
+	  "a row per thread, process, name, cgroup, user, total, cpu, core, socket, region or function",
 	  HELP_OUTPUT },
 	{ "rows", OPTION_ROWS, "N|all", 0, "how many of the largest rows a table shows" },
 	{},

@@ -360,7 +360,7 @@ static const char *heading_of(enum row_kind kind)
 	static const char *const headings[NR_ROW_KINDS] = {
 		[ROW_PROCESS] = "PROCESS", [ROW_NAME] = "NAME",		[ROW_CPU] = "CPU",
 		[ROW_REGION] = "REGION",   [ROW_FUNCTION] = "FUNCTION", [ROW_CGROUP] = "CGROUP",
-		[ROW_USER] = "USER",
+		[ROW_USER] = "USER",	   [ROW_CORE] = "CORE",		[ROW_SOCKET] = "SOCKET",
 	};
 
 	return headings[kind] ? headings[kind] : "TASK";
@@ -381,7 +381,7 @@ static void add_work(struct section *section)
 		add_cgroups(section);
 		return;
 	}
-	if (kind == ROW_CPU) {
+	if (row_kind_is_cpus(kind)) {
 		section->shown = section->count;
 		qsort(section->rows, section->count, sizeof(*section->rows), first_born_first);
 	}

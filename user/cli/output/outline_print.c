@@ -71,7 +71,8 @@ static int *choose_columns(const struct output *output, const struct table *tabl
 	}
 	count += events;
 	/* With no PMU, show what is missing. */
-	for (int column = COL_CYCLES; !events && column <= COL_IPC; column++)
+	for (int column = COL_CYCLES; !events && !table->meta.software && column <= COL_IPC;
+	     column++)
 		chosen[count++] = column;
 	for (int column = COL_SWITCHES; column <= COL_FAULTS; column++) {
 		if (is_shown(output, table, column))

@@ -17,7 +17,8 @@ static void choose_format(struct output *output)
 			  output->is_document ? "" : ", perf and runs", output->format->name);
 	if (!output->separator)
 		output->separator = ",";
-	if (!output->format->total_only || (output->format->has_cpus && output->by == BY_CPU))
+	if (!output->format->total_only ||
+	    (output->format->has_cpus && grouping_is_by_cpus(output->by)))
 		return;
 	if (output->by_given && output->by != BY_TOTAL)
 		die_usage("-f %s holds only the total; for --by %s use -f csv or -f json",

@@ -132,7 +132,7 @@ int report_path(struct output *output, const char *path, const struct runs_optio
 	options.import.intervals = true;
 	options.import.functions = true;
 	/* Other groupings wait until each row's percentages have become cycles. */
-	if (output->by == BY_FUNCTION || grouping_is_by_place(output->by))
+	if (output->by == BY_FUNCTION || grouping_is_counted(output->by))
 		options.import.by = output->by;
 	output_open(output);
 	done = runs_load(&runs, path, &options);

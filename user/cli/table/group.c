@@ -5,7 +5,8 @@
 #include "table/index.h"
 
 const char *const grouping_names[NR_GROUPINGS] = {
-	"thread", "process", "name", "total", "cpu", "region", "function", "cgroup", "user",
+	"thread",   "process", "name", "total", "cpu",	  "region",
+	"function", "cgroup",  "user", "core",	"socket",
 };
 
 /* Rows with equal identities and equal key columns become one row. */
@@ -370,9 +371,15 @@ static bool is_empty_total(const struct table *table, size_t row)
 
 bool table_check_grouping(const struct table *table, enum grouping by, const char *origin)
 {
-	enum row_kind wanted = by == BY_CGROUP ? ROW_CGROUP : ROW_USER;
+	static const enum row_kind kinds[NR_GROUPINGS] = {
+		[BY_CGROUP] = ROW_CGROUP,
+		[BY_USER] = ROW_USER,
+		[BY_CORE] = ROW_CORE,
+		[BY_SOCKET] = ROW_SOCKET,
+	};
+	enum row_kind wanted = kinds[by];
 
-	for (size_t row = 0; grouping_is_by_place(by) && row < table->nr_rows; row++) {
+	for (size_t row = 0; grouping_is_counted(by) && row < table->nr_rows; row++) {
 		enum row_kind kind = table->rows[row].kind;
 
 		if (kind == wanted || row_kind_is_interrupt(kind) || kind == ROW_IDLE ||

@@ -15,6 +15,8 @@ enum grouping {
 	BY_FUNCTION, /* only function rows, by name */
 	BY_CGROUP,   /* as BY_NAME, but the source must have made the rows: tasks do not tell */
 	BY_USER,     /* the same */
+	BY_CORE,     /* the same; see topology.h */
+	BY_SOCKET,   /* the same */
 	NR_GROUPINGS
 };
 
@@ -23,6 +25,17 @@ extern const char *const grouping_names[NR_GROUPINGS];
 static inline bool grouping_is_by_place(enum grouping by)
 {
 	return by == BY_CGROUP || by == BY_USER;
+}
+
+static inline bool grouping_is_by_cpus(enum grouping by)
+{
+	return by == BY_CPU || by == BY_CORE || by == BY_SOCKET;
+}
+
+/* Whether such rows can be made only while counting. */
+static inline bool grouping_is_counted(enum grouping by)
+{
+	return grouping_is_by_place(by) || by == BY_CORE || by == BY_SOCKET;
 }
 
 /* Whether @table can be grouped so. If not, says so of @origin, with the fix. */

@@ -25,6 +25,7 @@ struct table_meta {
 	uint64_t kept_ns; /* for monotonic formats: @started, to the nanosecond */
 	uint64_t wall_ns;
 	uint64_t trials;
+	unsigned int software; /* the set of enum software that -e named */
 	unsigned int passes;
 	unsigned int repeats;
 	int exit_status; /* as a shell gives it; ID_NA without a command */

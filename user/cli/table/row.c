@@ -10,8 +10,8 @@ const char *const row_field_names[NR_ROW_FIELDS] = {
 };
 
 const char *const row_kind_names[NR_ROW_KINDS] = {
-	"task", "irq", "softirq", "nmi",    "idle",	"overflow", "process",
-	"name", "cpu", "total",	  "region", "function", "cgroup",   "user",
+	"task", "irq",	 "softirq", "nmi",	"idle",	  "overflow", "process", "name",
+	"cpu",	"total", "region",  "function", "cgroup", "user",     "core",	 "socket",
 };
 
 const char *const row_state_names[NR_ROW_STATES] = { "NA", "live", "exited" };

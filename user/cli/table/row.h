@@ -25,6 +25,8 @@ enum row_kind {
 	ROW_FUNCTION,
 	ROW_CGROUP,
 	ROW_USER,
+	ROW_CORE,
+	ROW_SOCKET,
 	NR_ROW_KINDS
 };
 
@@ -117,6 +119,11 @@ static inline bool row_kind_is_task(enum row_kind kind)
 static inline bool row_kind_is_place(enum row_kind kind)
 {
 	return kind == ROW_CGROUP || kind == ROW_USER;
+}
+
+static inline bool row_kind_is_cpus(enum row_kind kind)
+{
+	return kind == ROW_CPU || kind == ROW_CORE || kind == ROW_SOCKET;
 }
 
 static inline bool row_kind_is_code(enum row_kind kind)

@@ -5,7 +5,8 @@
 #include <taskpmu/events.h>
 
 #include "output/format.h"
-#include "table/group.h"
+#include "table/software.h"
+#include "table/topology.h"
 
 /* Readers look for perf's generic names, whichever alias chose the event. NULL if no event. */
 static char *event_name(const struct column *column)
@@ -25,12 +26,16 @@ static char *event_name(const struct column *column)
 static void put_prefix(const struct output *output, const struct table *table, size_t row)
 {
 	uint64_t time = table_get(table, row, table_find_column(table, INTERVAL_COLUMN));
+	g_autofree char *name = text_to_cell(table->rows[row].name ?: "");
 
 	if (time != COUNT_NA)
 		fprintf(output->stream, "%6" PRIu64 ".%09" PRIu64 "%s", time / NS_PER_SECOND,
 			time % NS_PER_SECOND, output->separator);
 	if (output->by == BY_CPU)
 		fprintf(output->stream, "CPU%d%s", table->rows[row].cpu, output->separator);
+	else if (grouping_is_by_cpus(output->by))
+		fprintf(output->stream, "%s%s%zu%s", name, output->separator,
+			topology_nr_cpus(table, row), output->separator);
 }
 
 /* The percentage of the time that the event was counted. */
@@ -62,15 +67,19 @@ static void put_line(const struct output *output, const struct table *table, siz
 	uint64_t runtime = table_get(table, row, COL_TIME_NS);
 	char buffer[NUMBER_SIZE], separator = *output->separator;
 	const char *value = cell_number(buffer, table, row, column);
+	const char *unit = column == COL_TIME_NS ? "msec" : "";
 
 	if (runtime == COUNT_NA)
 		runtime = table->meta.wall_ns;
 	if (table_is_na(table, row, column)) {
 		value = table->columns[column].event ? "<not counted>" : "<not supported>";
 		runtime = 0;
+	} else if (*unit) {
+		snprintf(buffer, sizeof(buffer), "%.2f", (double)runtime / NS_PER_MS);
+		value = buffer;
 	}
 	put_prefix(output, table, row);
-	fprintf(output->stream, "%s%c%c", value, separator, separator);
+	fprintf(output->stream, "%s%c%s%c", value, separator, unit, separator);
 	/* This format has no quoting, and its readers count the fields. */
 	for (; *name; name++)
 		fputc(*name == separator ? '_' : *name, output->stream);
@@ -93,7 +102,13 @@ static void write_perf(struct output *output, const struct counts *counts)
 			names[column] = event_name(&table->columns[column]);
 		any |= !!names[column];
 	}
-	if (!any) {
+	for (enum software which = 0; which < NR_SOFTWARE; which++) {
+		int column = table_find_column(table, software_events[which].column);
+
+		if (table->meta.software & 1U << which && column != NO_COLUMN && !names[column])
+			names[column] = g_strdup(software_events[which].name);
+	}
+	if (!any && !table->meta.software) {
 		names[COL_CYCLES] = event_name(&table->columns[COL_CYCLES]);
 		names[COL_INSTR] = event_name(&table->columns[COL_INSTR]);
 	}
