@@ -26,8 +26,8 @@ void taskpmu_functions_close(struct taskpmu_functions *functions);
 /* The function has a jump to its own first instruction, which begins no new call. */
 #define TASKPMU_FUNCTION_LOOPS 0x1U
 /*
- * Find the end of a call by replacing its return address, instead of by @returns and
- * @jumps. That follows any tail call, but breaks whatever reads the address or switches
+ * Find the end of a call by replacing its return address, instead of by its exits.
+ * That follows any tail call, but breaks whatever reads the address or switches
  * stacks: exceptions, backtraces, dlsym(), setjmp(), coroutines and Go.
  */
 #define TASKPMU_FUNCTION_RETURN_PROBE 0x2U
@@ -45,6 +45,9 @@ struct taskpmu_function {
 	/* Unconditional jumps to code whose returns are unknown. A call is cut short there. */
 	const uint64_t *jumps;
 	size_t nr_jumps;
+	/* Such jumps to code that can bear a return probe. The call ends when that returns. */
+	const uint64_t *tail_calls;
+	size_t nr_tail_calls;
 };
 
 /*
