@@ -27,6 +27,7 @@ static const struct command {
 	{ "export", cmd_export, "Print a dataset's runs as one table" },
 	{ "import", cmd_import, "Convert perf's or a simulator's output" },
 	{ "compare", cmd_compare, "Compare exact counts with sampled or simulated ones" },
+	{ "diff", cmd_diff, "Show what changed between two versions, and fail on a rise" },
 	{ "report", cmd_report, "Rank rows by cycles lost and name each bottleneck" },
 	{ "doctor", cmd_doctor, "Check that this machine counts rightly" },
 };

@@ -117,7 +117,8 @@ int taskpmu_regions_export(struct taskpmu_regions *regions)
 
 	if (fstat(regions->fd, &file) || fcntl(regions->fd, F_SETFD, 0))
 		return -errno;
-	snprintf(value, sizeof(value), "%d:%d:%d:%llu", ARENA_VERSION, regions->fd, regions->owner,
+	/* Of fixed width, so that reading it costs every run the same. */
+	snprintf(value, sizeof(value), "%d:%d:%010d:%020llu", ARENA_VERSION, regions->fd, regions->owner,
 		 (unsigned long long)file.st_ino);
 	return setenv(ARENA_VARIABLE, value, 1) ? -errno : 0;
 }

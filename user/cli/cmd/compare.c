@@ -46,7 +46,7 @@ static error_t parse(int key, char *value, struct argp_state *state)
 
 	switch (key) {
 	case OPTION_TOLERANCE:
-		rules_add_tolerance(&request->rules, value);
+		rules_add_tolerances(&request->rules, "--tolerance", value);
 		return 0;
 	case OPTION_ONLY:
 		g_strfreev(request->rules.only);

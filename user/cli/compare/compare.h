@@ -7,9 +7,6 @@
 #include "compare/runs.h"
 #include "output/output.h"
 
-/* The exit status beside EXIT_SUCCESS and EXIT_USAGE. */
-#define EXIT_OUTSIDE 1
-
 /* The import options of @loading apply to @other. */
 int compare_files(struct output *output, const struct rules *rules,
 		  const struct runs_options *loading, const char *exact, const char *other);

@@ -5,8 +5,10 @@
 #include "compare/comparison.h"
 #include "compare/meaning.h"
 #include "table/quantity.h"
+#include "table/repeat.h"
 
-const char *const side_names[NR_SIDES] = { "EXACT", "OTHER" };
+/* Counts with these are still exact counts of what ran. */
+#define HARMLESS_FLAGS (FLAG_CORRECTED | FLAG_DRIFT)
 
 /* A quantity that either side has, which gives a metric in each mode. */
 struct metric_source {
@@ -58,9 +60,14 @@ static const char *intern(const struct pairer *pairer, char *text)
 	return own ? g_string_chunk_insert_const(pairer->comparison->texts, own) : NULL;
 }
 
+bool column_is_bound(const struct column *column)
+{
+	return g_str_has_suffix(column->name, "_MIN") || g_str_has_suffix(column->name, "_MAX");
+}
+
 static bool is_metric(const struct column *column)
 {
-	if (column->detail || strstr(column->name, "_IN_") || !strcmp(column->name, SAMPLES_COLUMN))
+	if (column->detail || column_is_bound(column) || strstr(column->name, "_IN_") || !strcmp(column->name, SAMPLES_COLUMN))
 		return false;
 	return column->type == COLUMN_COUNT ?
 		       column->merge == MERGE_SUM :
@@ -160,6 +167,7 @@ void pairer_tell_unpaired(const struct pairer *pairer)
 	bool both_counted = table_column_has_values(pairer->tables[SIDE_EXACT], COL_INTERRUPTS) &&
 			    table_column_has_values(pairer->tables[SIDE_OTHER], COL_INTERRUPTS);
 	struct comparison *comparison = pairer->comparison;
+	const struct rules *rules = comparison->rules;
 
 	for (enum side side = 0; side < NR_SIDES; side++) {
 		g_autofree char *names = NULL;
@@ -168,16 +176,21 @@ void pairer_tell_unpaired(const struct pairer *pairer)
 			const struct metric_source *source =
 				&g_array_index(pairer->sources, struct metric_source, i);
 			g_autofree char *title = quantity_title(source->base);
+			g_autofree char *name = quantity_name(source->base, MODE_USER);
 
-			if (source->alone[side] && !source->paired)
-				list_append(&names, ", ", "%s", title);
+			if (!source->alone[side] || source->paired)
+				continue;
+			list_append(&names, ", ", "%s", title);
+			if (side == SIDE_OLD && rules->of_versions && rules_include(rules, name) &&
+			    !isnan(rules_tolerance(rules, name)))
+				warn_of_gap(comparison, "%s has a limit, and NEW lacks it", title);
 		}
-		if (!names || comparison->rules->only)
+		if (!names || rules->only)
 			continue;
 		if (side == SIDE_EXACT && both_counted)
-			comparison_warn(comparison, "only in EXACT: %s", names);
+			comparison_warn(comparison, "only in %s: %s", comparison->sides[side], names);
 		else
-			document_note(comparison->output, "only in %s: %s", side_names[side],
+			document_note(comparison->output, "only in %s: %s", comparison->sides[side],
 				      names);
 	}
 }
@@ -192,6 +205,39 @@ static long double value_of(const struct pairer *pairer, const struct metric_sou
 		return quantity_in(&source->sides[side], row, mode);
 	cycles = quantity_in(&pairer->cycles[side], row, mode);
 	return cycles > 0 ? quantity_in(&pairer->instr[side], row, mode) / cycles : NAN;
+}
+
+/* The least or the most of a quantity over a side's runs, or NAN if there was one. */
+static long double quantity_bound(const struct quantity *quantity, size_t row, enum event_mode mode,
+				  enum column_merge bound)
+{
+	const struct table *table = quantity->table;
+	struct quantity bounds = { table, { NO_COLUMN } };
+
+	for (enum event_mode each = MODE_USER; each <= MODE_BOTH; each++) {
+		int column = quantity->columns[each];
+
+		bounds.columns[each] = column == NO_COLUMN ?
+					       NO_COLUMN :
+					       table_find_bound_column(table, column, bound);
+	}
+	/* In some run, this row did not exist. */
+	if (bound == MERGE_MIN && table->rows[row].kind != ROW_TOTAL &&
+	    table_get(table, row, table_find_column(table, RUNS_COLUMN)) < table->meta.repeats)
+		return 0;
+	return quantity_in(&bounds, row, mode);
+}
+
+static long double bound_of(const struct pairer *pairer, const struct metric_source *source,
+			    enum side side, enum event_mode mode, enum column_merge bound)
+{
+	size_t row = pairer->scope->rows[side];
+
+	if (!source->is_ipc)
+		return quantity_bound(&source->sides[side], row, mode, bound);
+	return quantity_bound(&pairer->instr[side], row, mode, bound) /
+	       quantity_bound(&pairer->cycles[side], row, mode,
+			      bound == MERGE_MIN ? MERGE_MAX : MERGE_MIN);
 }
 
 /* Whether a side has no column for @mode, and so adds up two others. */
@@ -247,17 +293,18 @@ static unsigned int note_side(const struct pairer *pairer, const struct metric_s
 	char text[FLAGS_SIZE];
 
 	if (adds_modes(pairer, source, side, mode))
-		list_append(note, "; ", "%s adds user and kernel", side_names[side]);
+		list_append(note, "; ", "%s adds user and kernel", pairer->comparison->sides[side]);
 	if (isnan(coverage))
 		flags &= ~FLAG_SCALED;
-	if (flags)
-		list_append(note, "; ", "%s is %s", side_names[side], row_flags_text(text, flags));
+	/* Both versions were corrected, or a warning says otherwise. */
+	if (flags & ~(pairer->comparison->rules->of_versions ? FLAG_CORRECTED : 0))
+		list_append(note, "; ", "%s is %s", pairer->comparison->sides[side], row_flags_text(text, flags));
 	if (coverage >= 0)
 		list_append(note, " ", "(coverage %.1f%%)", coverage);
 	for (int bit = 0; bit < NR_ROW_FLAGS; bit++) {
 		if (flags & ~FLAG_CORRECTED & 1U << bit)
 			comparison_warn(pairer->comparison, "%s is flagged %s: %s",
-					side_names[side], row_flags[bit].name,
+					pairer->comparison->sides[side], row_flags[bit].name,
 					row_flags[bit].meaning);
 	}
 	return flags;
@@ -278,10 +325,11 @@ static void check_meaning(const struct pairer *pairer, const struct metric_sourc
 	    exact->meta.scope != SCOPE_SYSTEM)
 		document_note(
 			pairer->comparison->output,
-			"OTHER's kernel counts include the interrupts that hit the tasks, and EXACT's do not");
+			"%s's kernel counts include the interrupts that hit the tasks, and %s's do not",
+			pairer->comparison->sides[SIDE_OTHER], pairer->comparison->sides[SIDE_EXACT]);
 	for (enum side side = 0; side < NR_SIDES; side++) {
 		if (source->columns[side] != source->base)
-			list_append(note, "; ", "%s is %s", side_names[side],
+			list_append(note, "; ", "%s is %s", pairer->comparison->sides[side],
 				    source->columns[side]);
 	}
 	if (source->likeness == MEANS_USUALLY_SAME)
@@ -327,7 +375,7 @@ static void visit_pair(struct pairer *pairer, struct metric_source *source, enum
 		.other = value_of(pairer, source, SIDE_OTHER, other_mode),
 		.scope = pairer->scope->label,
 		.metric = source->metrics[mode].name,
-		.tolerance = source->metrics[mode].tolerance,
+		.tolerance = pairer->scope->is_free ? NAN : source->metrics[mode].tolerance,
 		.is_count = !source->is_ipc &&
 			    pairer->tables[SIDE_EXACT]->columns[column].type == COLUMN_COUNT,
 		.is_sum = pairer->scope->is_sum,
@@ -342,6 +390,12 @@ static void visit_pair(struct pairer *pairer, struct metric_source *source, enum
 	pair.flags = note_side(pairer, source, SIDE_EXACT, mode, &note);
 	pair.flags |= note_side(pairer, source, SIDE_OTHER, other_mode, &note);
 	check_meaning(pairer, source, other_mode, &note);
+	pair.is_doubtful = pair.flags & ~HARMLESS_FLAGS || mode != other_mode ||
+			   source->likeness == MEANS_OTHER;
+	for (enum side side = 0; pairer->comparison->rules->of_versions && side < NR_SIDES; side++) {
+		pair.lows[side] = bound_of(pairer, source, side, side ? other_mode : mode, MERGE_MIN);
+		pair.highs[side] = bound_of(pairer, source, side, side ? other_mode : mode, MERGE_MAX);
+	}
 	pair.note = intern(pairer, note);
 	pairer->visit(&pair, pairer->context);
 	pairer->visited = true;
@@ -384,4 +438,15 @@ bool pairer_each(const struct scope *scope, pair_visitor visit, void *context)
 	for (size_t i = 0; i < pairer->sources->len; i++)
 		pair_source(pairer, &g_array_index(pairer->sources, struct metric_source, i));
 	return pairer->visited;
+}
+
+bool comparison_add(struct comparison *comparison, struct scope scope)
+{
+	scope.label = g_string_chunk_insert(comparison->texts, scope.label);
+	scope.workload = intern(scope.pairer, g_strdup(scope.workload));
+	scope.note = intern(scope.pairer, g_strdup(scope.note));
+	if (!pairer_each(&scope, summary_add, &comparison->summary))
+		return false;
+	g_array_append_val(comparison->scopes, scope);
+	return true;
 }

@@ -31,6 +31,17 @@ static uint64_t serial_key_of(const struct row *row)
 	return hash_u64(hash_u64(row->kind, row->id), row->pid);
 }
 
+/* A thread has a row for each of its regions. */
+static uint64_t named_key_of(const struct row *row)
+{
+	return hash_text(serial_key_of(row), row_kind_is_code(row->kind) ? row->name : NULL);
+}
+
+void fold_intervals(struct table *table)
+{
+	table_fold(table, named_key_of);
+}
+
 /* Only our own files have them. */
 static bool has_serials(const struct table *table)
 {
@@ -112,21 +123,27 @@ static void pair_by(struct row_match *match, row_key key)
 	pair_keys(match, keys);
 }
 
-/* Without a tree on both sides, what is left is the name and the order of birth. */
-static uint64_t *places_of(const struct table *table, bool has_tree)
+/*
+ * Without a tree on both sides, what is left is the name and the order of birth. Tasks that have
+ * the name @alias, which may be NULL, count as nameless.
+ */
+static uint64_t *places_of(const struct table *table, bool has_tree, const char *alias)
 {
-	g_autoptr(table_t) flat = table_new();
+	g_autoptr(table_t) copy = table_new();
 	uint64_t *places;
 
-	for (size_t i = 0; !has_tree && i < table->nr_rows; i++) {
+	for (size_t i = 0; (!has_tree || alias) && i < table->nr_rows; i++) {
 		struct row row = table->rows[i];
 
-		row.parent = COUNT_NA;
-		if (row.id == COUNT_NA && number_of(&row) != ID_NA)
+		if (!has_tree)
+			row.parent = COUNT_NA;
+		if (!has_tree && row.id == COUNT_NA && number_of(&row) != ID_NA)
 			row.id = number_of(&row);
-		table_add_row_like(flat, &row);
+		if (!g_strcmp0(row.name, alias))
+			row.name = NULL;
+		table_add_row_like(copy, &row);
 	}
-	places = table_named_places(has_tree ? table : flat);
+	places = table_named_places(has_tree && !alias ? table : copy);
 	for (size_t row = 0; row < table->nr_rows; row++) {
 		if (!row_kind_is_task(table->rows[row].kind))
 			places[row] = 0;
@@ -134,9 +151,44 @@ static uint64_t *places_of(const struct table *table, bool has_tree)
 	return places;
 }
 
+/* The name that @table's tasks have and @other's lack, if there is just one. */
+static const char *own_name(const struct table *table, const struct table *other)
+{
+	g_autoptr(GHashTable) names = index_new();
+	const char *own = NULL;
+
+	for (size_t i = 0; i < other->nr_rows; i++)
+		index_put(names, hash_text(0, other->rows[i].name), i);
+	for (const struct row *row = table->rows; row < table->rows + table->nr_rows; row++) {
+		if (!row_kind_is_task(row->kind) || index_get(names, hash_text(0, row->name)) != NO_ROW)
+			continue;
+		if (own && g_strcmp0(own, row->name))
+			return NULL;
+		own = row->name;
+	}
+	return own;
+}
+
+/* Two versions are often two files. They are the commands, or else the one name that differs. */
+static void find_renamed(struct table *const tables[2], const char *names[2])
+{
+	for (int side = 0; side < 2; side++) {
+		if (tables[side]->nr_rows && row_kind_is_task(tables[side]->rows[0].kind) &&
+		    tables[side]->meta.scope != SCOPE_SYSTEM)
+			names[side] = tables[side]->rows[0].name;
+	}
+	if (!g_strcmp0(names[0], names[1])) {
+		names[0] = own_name(tables[0], tables[1]);
+		names[1] = own_name(tables[1], tables[0]);
+	}
+	if (!names[0] || !names[1])
+		names[0] = names[1] = NULL;
+}
+
 void match_rows(struct row_match *match, bool has_tasks)
 {
 	struct table **tables = match->tables;
+	const char *renamed[2] = {};
 	bool has_trees;
 
 	match->across_runs = has_tasks && !are_same_run(tables[0], tables[1]);
@@ -150,6 +202,11 @@ void match_rows(struct row_match *match, bool has_tasks)
 	if (!match->across_runs)
 		return;
 	has_trees = has_serials(tables[0]) && has_serials(tables[1]);
-	pair_keys(match, (uint64_t *[]){ places_of(tables[0], has_trees),
-					 places_of(tables[1], has_trees) });
+	pair_keys(match, (uint64_t *[]){ places_of(tables[0], has_trees, NULL),
+					 places_of(tables[1], has_trees, NULL) });
+	if (match->of_versions)
+		find_renamed(tables, renamed);
+	if (renamed[0])
+		pair_keys(match, (uint64_t *[]){ places_of(tables[0], has_trees, renamed[0]),
+						 places_of(tables[1], has_trees, renamed[1]) });
 }

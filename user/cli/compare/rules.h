@@ -5,6 +5,9 @@
 
 #include "util/util.h"
 
+/* The exit status beside EXIT_SUCCESS and EXIT_USAGE. */
+#define EXIT_OUTSIDE 1
+
 struct tolerance {
 	char *metric; /* NULL for every metric that has none of its own */
 	double percent;
@@ -15,10 +18,17 @@ struct rules {
 	GSList *tolerances; /* in the order given */
 	char **only;	    /* ends with NULL; NULL for all metrics */
 	bool full_system, strict;
+	/* For diff. A tolerance without a metric is then only for events. */
+	bool of_versions;
+	bool gates_parts; /* tolerances hold for each process or function, beside the totals */
 };
 
-/* Takes the value of --tolerance, or dies. */
-void rules_add_tolerance(struct rules *rules, const char *text);
+/* Takes the value of @flag, or dies. */
+void rules_add_tolerances(struct rules *rules, const char *flag, const char *list);
+/* The column that @word names if it is an event, and otherwise @word. To be freed. */
+char *rules_metric_of(const char *word);
+/* Whether @metric is a counter's count. */
+bool rules_is_event(const char *metric);
 /* Whether the user's @word stands for @metric. INSTR also stands for INSTR_UK. */
 bool rules_word_means(const char *word, const char *metric);
 bool rules_include(const struct rules *rules, const char *metric);

@@ -53,10 +53,12 @@ static char *workload_of(const char *path)
 	return name ?: g_strdup(path);
 }
 
-static void add_run(struct runs *runs, struct table *table, char *name, const char *origin)
+void runs_add(struct runs *runs, struct table *table, char *name, const char *origin)
 {
 	struct run run = { table, name, g_strdup(name), g_strdup(origin ?: name) };
 
+	if (!runs->array)
+		runs->array = g_array_new(false, false, sizeof(struct run));
 	runs->list = (struct run *)g_array_append_val(runs->array, run)->data;
 	runs->count++;
 	/* Not every file that has the status has the flag. */
@@ -71,7 +73,7 @@ static void add_exported(struct runs *runs, const struct table *table, const str
 	    id = table_find_column(table, RUN_COLUMN);
 	g_autoptr(GHashTable) index = index_new();
 
-	runs->is_suite = true;
+	runs->is_suite = runs->has_tags = true;
 	for (size_t row = 0; row < table->nr_rows; row++) {
 		const char *name = table_get_text(table, row, workload);
 		uint64_t key = hash_text(hash_text(0, name), table_get_text(table, row, id));
@@ -80,7 +82,7 @@ static void add_exported(struct runs *runs, const struct table *table, const str
 			continue;
 		if (index_get(index, key) == NO_ROW) {
 			index_put(index, key, runs->count);
-			add_run(runs, table_new_like(table), g_strdup(name ? name : "NA"),
+			runs_add(runs, table_new_like(table), g_strdup(name ? name : "NA"),
 				table_get_text(table, row, id));
 		}
 		table_copy_row(runs->list[index_get(index, key)].table, table, row);
@@ -104,7 +106,7 @@ static bool add_file(struct runs *runs, const char *path, const struct runs_opti
 		add_exported(runs, table, &options->tags);
 		table_free(table);
 	} else {
-		add_run(runs, table, workload_of(path), path);
+		runs_add(runs, table, workload_of(path), path);
 	}
 	return true;
 }
@@ -137,17 +139,18 @@ static bool add_folder(struct runs *runs, const char *path, const struct runs_op
 	return sound;
 }
 
-static void add_dataset(struct runs *runs, const char *path, const struct tags *tags)
+static void add_dataset(struct runs *runs, const char *path, const struct runs_options *options)
 {
 	struct dataset dataset = {};
 
+	runs->has_tags = true;
 	dataset_open(&dataset, path);
-	dataset_select(&dataset, NULL, tags);
+	dataset_select(&dataset, options->workload, &options->tags);
 	for (size_t i = 0; i < dataset.nr_runs; i++) {
 		struct table *table = dataset_read(&dataset.runs[i]);
 
 		dataset_add_tags(table, &dataset.runs[i]);
-		add_run(runs, table, g_strdup(table->meta.workload), dataset.runs[i].id);
+		runs_add(runs, table, g_strdup(table->meta.workload), dataset.runs[i].id);
 	}
 	dataset_free(&dataset);
 }
@@ -162,16 +165,35 @@ static int by_name(const void *left, const void *right)
 	return order ? order : strverscmp(a->origin, b->origin);
 }
 
+static void free_run(struct run *run)
+{
+	table_free(run->table);
+	g_free(run->workload);
+	g_free(run->name);
+	g_free(run->origin);
+}
+
+static void keep_workload(struct runs *runs, const char *workload)
+{
+	for (size_t i = runs->count; i--;) {
+		if (!strcmp(runs->list[i].workload, workload))
+			continue;
+		free_run(&runs->list[i]);
+		runs->count = g_array_remove_index_fast(runs->array, i)->len;
+	}
+}
+
 bool runs_load(struct runs *runs, const char *path, const struct runs_options *options)
 {
-	*runs = (struct runs){ .is_suite = g_file_test(path, G_FILE_TEST_IS_DIR),
-			       .array = g_array_new(false, false, sizeof(struct run)) };
+	*runs = (struct runs){ .is_suite = g_file_test(path, G_FILE_TEST_IS_DIR) };
 	if (runs->is_suite && dataset_exists(path))
-		add_dataset(runs, path, &options->tags);
+		add_dataset(runs, path, options);
 	else if (!(runs->is_suite ? add_folder : add_file)(runs, path, options))
 		return false;
+	if (runs->is_suite && options->workload)
+		keep_workload(runs, options->workload);
 	if (!runs->count) {
-		diag_error("'%s' holds no run%s", path,
+		diag_error("'%s' holds no run%s%s", path, options->workload ? " of that name" : "",
 			   options->tags.count ? " with those tags" : "");
 		diag_fix("'taskpmu import FILE' says why a file is not read");
 		return false;
@@ -192,11 +214,7 @@ bool runs_load(struct runs *runs, const char *path, const struct runs_options *o
 
 void runs_free(struct runs *runs)
 {
-	for (size_t i = 0; i < runs->count; i++) {
-		table_free(runs->list[i].table);
-		g_free(runs->list[i].workload);
-		g_free(runs->list[i].name);
-		g_free(runs->list[i].origin);
-	}
+	for (size_t i = 0; i < runs->count; i++)
+		free_run(&runs->list[i]);
 	g_clear_pointer(&runs->array, g_array_unref);
 }

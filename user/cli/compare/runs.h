@@ -9,6 +9,7 @@
 struct runs_options {
 	struct import_options import;
 	struct tags tags;
+	const char *workload; /* of a suite, only this one; or NULL */
 };
 
 struct run {
@@ -22,11 +23,14 @@ struct runs {
 	struct run *list; /* by workload, then by name */
 	size_t count;
 	bool is_suite; /* more than a single file */
+	bool has_tags; /* some come from a dataset or its export */
 	GArray *array; /* holds @list */
 };
 
 /* Fills @runs with at least one run, or returns false after saying why. */
 bool runs_load(struct runs *runs, const char *path, const struct runs_options *options);
+/* Takes @table and @name. @runs may be all zeroes, and @origin NULL. */
+void runs_add(struct runs *runs, struct table *table, char *name, const char *origin);
 void runs_free(struct runs *runs);
 
 /* variants.c */

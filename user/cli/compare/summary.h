@@ -10,11 +10,13 @@
 /* One metric of one scope, on both sides. Its texts last as long as the comparison. */
 struct pair {
 	long double exact, other;
+	long double lows[2], highs[2]; /* of versions: over each side's runs, or NAN for one run */
 	const char *scope, *metric, *note;
 	double tolerance; /* in percent, or NAN */
 	unsigned int flags;
 	bool is_count;
-	bool is_sum; /* see struct scope */
+	bool is_sum;	  /* see struct scope */
+	bool is_doubtful; /* a side is not exact, or the sides count different things */
 };
 
 /* One metric over all scopes. Sums of deviations are updated as in Welford's method. */

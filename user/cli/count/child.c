@@ -13,6 +13,7 @@
 #include "count/input.h"
 #include "count/processes.h"
 #include "count/signals.h"
+#include "count/stable.h"
 
 #define STATUS_NOT_EXECUTABLE 126
 #define STATUS_NOT_FOUND      127
@@ -32,10 +33,16 @@ static __noreturn void run_child(const struct count_options *options, const stru
 	char go;
 
 	inputs_install();
-	if (options->stdout_to_stderr)
+	if (options->discards_stdout)
+		dup2(open(_PATH_DEVNULL, O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
+	else if (options->stdout_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
+	if (options->stable)
+		stable_reduce_environment(options->stable);
 	if (regions)
 		regions_export(regions);
+	if (options->stable)
+		stable_fix_layout(options->command);
 	if (read(channel, &go, 1) != 1)
 		_exit(EXIT_FAILURE);
 	execvp(options->command[0], options->command);
@@ -72,6 +79,8 @@ void child_fork(struct child *child, const struct count_options *options,
 	if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends))
 		die("raise the limit on open files with 'ulimit -n'", "cannot start '%s': %s",
 		    options->command[0], strerror(errno));
+	if (options->stable)
+		stable_check();
 	inputs_prepare();
 	*child = (struct child){ .name = options->command[0], .channel = ends[0] };
 	child->pid = fork_for(child->name, true);

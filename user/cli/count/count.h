@@ -26,8 +26,10 @@ extern const struct argp count_filter_argp;  /* -G, -u */
 extern const struct argp count_cpus_argp;    /* -C */
 extern const struct argp count_wait_argp;    /* --wait */
 extern const struct argp count_reading_argp; /* --no-ipi, --correct */
-extern const struct argp count_series_argp;  /* --passes, --window, -I, -r, --warmup, and the next */
-extern const struct argp count_window_argp;  /* -D, --timeout, --interval-count, --control, --pre, --post */
+extern const struct argp count_series_argp;  /* --window, -I, and the next two */
+extern const struct argp count_runs_argp;    /* --passes, -r, --warmup, --stable */
+extern const struct argp count_window_argp;  /* --interval-count, and the next */
+extern const struct argp count_edges_argp;   /* -D, --timeout, --control, --pre, --post */
 
 struct count_options {
 	/* From the flags. With no events: those of a kept set, or else the default set. */
@@ -53,11 +55,13 @@ struct count_options {
 	struct control *control;	     /* from control_open(), or NULL */
 	size_t warmups;			     /* runs that come first and are not reported */
 	const char *pre, *post;		     /* for the shell, around each run; or NULL */
+	char *stable;			     /* the variables to keep; NULL without --stable */
 
 	/* From the caller. */
 	char **command;	  /* NULL or empty for none; with @all or @ids it only sets the duration */
 	enum grouping by; /* what the table will be grouped by */
 	bool stdout_to_stderr; /* the command's; see output_takes_stdout() */
+	bool discards_stdout;  /* the command's goes nowhere, and only that of hooks to stderr */
 	bool keep_idle;	       /* with @all, also list tasks that did not run */
 	bool or_own;	/* with @all, an ordinary user gets their own tasks rather than a refusal */
 	bool monotonic; /* for count_dump(): totals that never go back, or a refusal */

@@ -23,6 +23,7 @@ enum {
 	OPTION_INTERVAL_COUNT,
 	OPTION_CONTROL,
 	OPTION_WARMUP,
+	OPTION_STABLE,
 	OPTION_PRE,
 	OPTION_POST,
 };
@@ -66,11 +67,19 @@ static const struct argp_option reading_flags[] = {
 	{},
 };
 
-static const struct argp_option series_flags[] = {
+static const struct argp_option runs_flags[] = {
 	{ "passes", OPTION_PASSES, NULL, 0,
 	  "if the events do not fit, count one group after another", HELP_COUNTING },
+	{ "repeat", 'r', "N", 0, "run the command N times: median, minimum and maximum" },
+	{ "warmup", OPTION_WARMUP, "N", 0, "first run the command N times without a report" },
+	{ "stable", OPTION_STABLE, "VARIABLES", OPTION_ARG_OPTIONAL,
+	  "fix the command's addresses, clear its environment but for VARIABLES, and undo x86's overcount" },
+	{},
+};
+
+static const struct argp_option series_flags[] = {
 	{ "window", OPTION_WINDOW, "MS", 0,
-	  "the length of each pass without a command (default 1000)" },
+	  "the length of each pass without a command (default 1000)", HELP_COUNTING },
 	OPTION_ABBREVIATION("w", OPTION_WINDOW, "MS"),
 	{ "interval", 'I', "MS", 0, "give rows for every MS milliseconds, with the column T_NS" },
 	OPTION_ABBREVIATION("i", 'I', "MS"),
@@ -80,18 +89,21 @@ static const struct argp_option series_flags[] = {
 	OPTION_ABBREVIATION("inter", 'I', "MS"),
 	OPTION_ABBREVIATION("interv", 'I', "MS"),
 	OPTION_ABBREVIATION("interva", 'I', "MS"),
-	{ "warmup", OPTION_WARMUP, "N", 0, "first run the command N times without a report" },
-	{ "repeat", 'r', "N", 0, "run the command N times: median, minimum and maximum" },
 	{},
 };
 
 static const struct argp_option window_flags[] = {
+	{ "interval-count", OPTION_INTERVAL_COUNT, "N", 0, "end after N intervals of -I",
+	  HELP_COUNTING },
+	{},
+};
+
+static const struct argp_option edges_flags[] = {
 	{ "delay", 'D', "MS", 0, "begin to count after MS milliseconds; -1: when --control says",
 	  HELP_COUNTING },
 	{ "timeout", OPTION_TIMEOUT, "MS", 0, "count for MS milliseconds, then end the command" },
 	{ "control", OPTION_CONTROL, "CHANNEL", 0,
 	  "obey 'enable' and 'disable' from fifo:PATH[,ACK] or from fd:N[,ACK]" },
-	{ "interval-count", OPTION_INTERVAL_COUNT, "N", 0, "end after N intervals of -I" },
 	{ "pre", OPTION_PRE, "COMMAND", 0, "have the shell run this before each run" },
 	{ "post", OPTION_POST, "COMMAND", 0, "and this after each run" },
 	{},
@@ -153,8 +165,17 @@ static error_t parse(int key, char *value, struct argp_state *state)
 	case 'I':
 		options->interval_ns = option_count("-I", value, 1, MAX_MS) * NS_PER_MS;
 		return 0;
+	case OPTION_STABLE:
+		list_append(&options->stable, ",", "%s", value ?: "");
+#ifdef __x86_64__
+		options->correct = true;
+#endif
+		return 0;
 	case OPTION_WARMUP:
 		options->warmups = option_count("--warmup", value, 0, MAX_REPEATS);
+		return 0;
+	case OPTION_INTERVAL_COUNT:
+		options->max_intervals = option_count("--interval-count", value, 1, INT64_MAX);
 		return 0;
 	case 'r':
 		options->repeats = option_count("-r", value, 1, MAX_REPEATS);
@@ -193,7 +214,7 @@ static uint64_t parse_delay(const char *text)
 	return ms * NS_PER_MS;
 }
 
-static error_t parse_window(int key, char *value, struct argp_state *state)
+static error_t parse_edges(int key, char *value, struct argp_state *state)
 {
 	struct count_options *options = state->input;
 
@@ -209,9 +230,6 @@ static error_t parse_window(int key, char *value, struct argp_state *state)
 			die_usage("--control was given twice");
 		options->control = control_open(value);
 		return 0;
-	case OPTION_INTERVAL_COUNT:
-		options->max_intervals = option_count("--interval-count", value, 1, INT64_MAX);
-		return 0;
 	case OPTION_PRE:
 	case OPTION_POST:
 		if (key == OPTION_PRE ? options->pre : options->post)
@@ -224,25 +242,38 @@ static error_t parse_window(int key, char *value, struct argp_state *state)
 	}
 }
 
+static error_t parse_window(int key, char *value, struct argp_state *state)
+{
+	if (key == ARGP_KEY_INIT)
+		state->child_inputs[0] = state->input;
+	return parse(key, value, state);
+}
+
+static error_t parse_runs(int key, char *value, struct argp_state *state)
+{
+	if (key == ARGP_KEY_INIT)
+		((struct count_options *)state->input)->has_passes_flag = true;
+	return parse(key, value, state);
+}
+
 static error_t parse_series(int key, char *value, struct argp_state *state)
 {
-	struct count_options *options = state->input;
-
-	if (key == ARGP_KEY_INIT) {
-		options->has_passes_flag = true;
-		state->child_inputs[0] = options;
-	}
-	return parse(key, value, state);
+	if (key == ARGP_KEY_INIT)
+		state->child_inputs[1] = state->input;
+	return parse_window(key, value, state);
 }
 
 const struct argp count_wait_argp = { wait_flags, parse_wait };
 const struct argp count_filter_argp = { filter_flags, parse };
 const struct argp count_cpus_argp = { cpus_flags, parse };
 const struct argp count_reading_argp = { reading_flags, parse };
-const struct argp count_window_argp = { window_flags, parse_window };
+const struct argp count_edges_argp = { edges_flags, parse_edges };
+const struct argp count_runs_argp = { runs_flags, parse_runs };
 
-static const struct argp_child series_children[] = { { &count_window_argp }, {} };
+static const struct argp_child window_children[] = { { &count_edges_argp }, {} };
+static const struct argp_child series_children[] = { { &count_runs_argp }, { &count_window_argp }, {} };
 
+const struct argp count_window_argp = { window_flags, parse_window, .children = window_children };
 const struct argp count_series_argp = { series_flags, parse_series, .children = series_children };
 
 static const struct argp_child children[] = {
@@ -318,6 +349,8 @@ static void check_windows(const struct count_options *options)
 		die_usage("-D -1 needs --control: nothing else would begin the count");
 	if (options->max_intervals && !options->interval_ns)
 		die_usage("--interval-count needs -I MS");
+	if (options->stable && (!has_command || options->nr_ids || options->filter))
+		die_usage("--stable needs a command to count: running tasks have their addresses");
 	if (options->warmups && !has_command)
 		die_usage("--warmup needs a command to run; -D MS waits for running tasks");
 	if (options->window_ns && options->timeout_ns)
@@ -367,6 +400,7 @@ void count_options_free(struct count_options *options)
 	g_free(options->events);
 	g_free(options->metrics);
 	g_free(options->allowed);
+	g_free(options->stable);
 	g_free(options->ids);
 	filter_free(options->filter);
 	g_free(options->cpus);

@@ -15,6 +15,7 @@
 #include "count/input.h"
 #include "count/session.h"
 #include "count/signals.h"
+#include "count/stable.h"
 #include "count/targets.h"
 #include "count/windows.h"
 #include "events/probe.h"
@@ -343,6 +344,8 @@ static void finish_command(struct count *count, struct table *table)
 		table_clear(table);
 		return;
 	}
+	if (count->source.options->stable)
+		table_note(table, STABLE_NOTE);
 	if (count->child.stopped)
 		table_note(table, "the command was still running when counting ended, and got SIGTERM");
 	if (count->source.scope == SCOPE_COMMAND)

@@ -96,7 +96,7 @@ static char **shown_notes(const struct output *output, bool others, bool warning
 
 void document_end(struct output *output)
 {
-	g_auto(GStrv) notes = shown_notes(output, true, false);
+	g_auto(GStrv) notes = shown_notes(output, true, output->format->holds_warnings);
 	g_auto(GStrv) with_warnings = shown_notes(output, true, true);
 
 	if (*notes)

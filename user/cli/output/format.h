@@ -54,6 +54,7 @@ struct format {
 	/* Documents, in a format for people. Such a format also says notes and balances itself. */
 	void (*say)(FILE *stream, enum line_role role, const char *text);
 	void (*show)(FILE *stream, const struct shown_column *columns, size_t count, size_t rows);
+	bool holds_warnings; /* its readers do not see stderr */
 
 	/* Documents, in a format for programs: one listing, a cell at a time. */
 	void (*begin_data)(const struct output *output, const struct listing_column *columns,

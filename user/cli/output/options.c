@@ -34,6 +34,7 @@ static const struct argp_option columns_flags[] = {
 	  HELP_OUTPUT },
 	{ "all-columns", OPTION_ALL_COLUMNS, NULL, 0,
 	  "add what interrupts consumed in each task, by class" },
+	OPTION_ABBREVIATION("s", 'x', "SEP"),
 	{},
 };
 

@@ -20,6 +20,8 @@
 /* Each is a file in format/, and a line in options.c. */
 extern const struct format table_format, csv_format, json_format, shell_format, perf_format,
 	runs_format, prometheus_format;
+/* Only where a command offers it. */
+extern const struct format markdown_format;
 
 /* options.c. Each fills a struct output. */
 extern const struct argp output_argp;	      /* for counts: -f, -o, -x, --by and --rows */
