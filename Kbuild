@@ -18,7 +18,7 @@ obj-$(CONFIG_TASKPMU) += taskpmu.o
 taskpmu-y := $(addprefix kmod/, main.o netlink.o self.o export.o message.o client.o \
 	request.o turn.o keep.o dump.o snapshot.o set.o slot.o hotplug.o hooks.o \
 	track.o task.o part.o slice.o skip.o epoch.o exit.o history.o group.o account.o \
-	interrupt.o fold.o nmi.o lease.o watch.o row.o reader.o owner.o cpu.o record.o \
+	interrupt.o fold.o flush.o nmi.o lease.o watch.o row.o reader.o owner.o cpu.o record.o \
 	pool.o quota.o cgroup.o bucket.o counter.o access.o ids.o)
 taskpmu-y += arch/$(SRCARCH)/counters.o arch/$(SRCARCH)/interrupts.o kmod/probe.o
 
@@ -26,7 +26,7 @@ ccflags-y := -I$(taskpmu-src)/include -I$(taskpmu-src)/include/uapi \
 	-I$(taskpmu-src)/kmod -I$(taskpmu-src)/arch/$(SRCARCH) -I$(obj)
 
 # These run inside tracepoints, where function tracing would only add cost.
-$(foreach name,access account fold hooks ids interrupt lease nmi quota task, \
+$(foreach name,access account flush fold hooks ids interrupt lease nmi quota task, \
 	$(eval CFLAGS_REMOVE_kmod/$(name).o := $(CC_FLAGS_FTRACE)))
 # A probe that ends in a jump to its general path needs no stack frame.
 CFLAGS_kmod/hooks.o := -foptimize-sibling-calls

@@ -11,7 +11,7 @@ void taskpmu_account_update(struct taskpmu_cpu *cpu)
 	if (!cpu->counting || cpu->state.resting)
 		return;
 	taskpmu_fold_all(cpu);
-	taskpmu_interrupt_flush(cpu);
+	cpu->state.interrupted = false;
 }
 
 struct taskpmu_record *taskpmu_account_current(struct taskpmu_set *set)
@@ -87,7 +87,7 @@ static bool can_fold_fast(struct taskpmu_cpu *cpu)
 /* Count @slots and no others. Those that stay go on from their last fold. */
 static void count_slots(struct taskpmu_cpu *cpu, u32 slots)
 {
-	struct taskpmu_cpu_counter *counter, *kernel;
+	struct taskpmu_cpu_counter *counter;
 	u64 last[TASKPMU_MAX_EVENTS];
 	u32 present = 0;
 	unsigned int i;
@@ -104,15 +104,11 @@ static void count_slots(struct taskpmu_cpu *cpu, u32 slots)
 		last[i] = begin_event(cpu, i);
 
 	cpu->user_only = cpu->set->slots.user_only;
-	kernel = list_slots(cpu, last, cpu->counter, present & cpu->user_only);
-	list_slots(cpu, last, kernel, present & ~cpu->user_only)->event = NULL;
-	cpu->kernel = kernel->event ? kernel : NULL;
+	cpu->kernel = list_slots(cpu, last, cpu->counter, present & cpu->user_only);
+	list_slots(cpu, last, cpu->kernel, present & ~cpu->user_only)->event = NULL;
 	cpu->counted = present;
 	WRITE_ONCE(cpu->missing, slots & ~present);
-	if (can_fold_fast(cpu))
-		cpu->state.slow_fold = false;
-	else
-		taskpmu_cpu_leave_fast_path(cpu);
+	cpu->state.slow_fold = !can_fold_fast(cpu);
 
 	/* An NMI may take its share of an event only once that has a first total. */
 	barrier();
@@ -121,9 +117,7 @@ static void count_slots(struct taskpmu_cpu *cpu, u32 slots)
 
 void taskpmu_account_change(struct taskpmu_cpu *cpu)
 {
-	/* No flag of an old slot may stay pending. */
 	taskpmu_fold_all(cpu);
-	taskpmu_interrupt_flush(cpu);
 	count_slots(cpu, cpu->set->slots.used);
 }
 
@@ -160,9 +154,8 @@ void taskpmu_account_end(struct taskpmu_cpu *cpu)
 	cpu->state.resting = false;
 	taskpmu_fold(cpu, true);
 	taskpmu_interrupt_close_all(cpu);
-	taskpmu_interrupt_flush(cpu);
 	count_slots(cpu, 0);
-	taskpmu_cpu_leave_fast_path(cpu);
+	cpu->state.slow_fold = true;
 	cpu->paused = true;
 	taskpmu_account_missed(cpu, cpu->record);
 	taskpmu_cpu_restore(cpu, &cpu->tallies->untracked);

@@ -22,17 +22,28 @@ void taskpmu_account_update(struct taskpmu_cpu *cpu);
 /* The record of current, brought up to now, or NULL if it has none. */
 struct taskpmu_record *taskpmu_account_current(struct taskpmu_set *set);
 
+/* The task on this CPU is about to leave it. */
+static __always_inline void taskpmu_account_preemption(struct taskpmu_cpu *cpu,
+						       const struct task_struct *prev)
+{
+	if (cpu->state.interrupted && cpu->record->task && task_is_running(prev))
+		cpu->record->usage.preemptions++;
+	cpu->state.interrupted = false;
+}
+
 static __always_inline bool taskpmu_account_switch_fast(struct taskpmu_cpu *cpu,
+							const struct task_struct *prev,
 							struct taskpmu_record *next)
 {
-	struct taskpmu_tally *live = cpu->live;
+	u64 unusual = taskpmu_cpu_state_diff(&cpu->state, READ_ONCE(next->state));
 
-	if (unlikely(!taskpmu_cpu_state_is(&cpu->state, READ_ONCE(next->state))))
+	if (unlikely(unusual)) {
+		if (unusual != TASKPMU_STATE(.interrupted = true))
+			return false;
+		taskpmu_account_preemption(cpu, prev);
+	}
+	if (!taskpmu_fold_fast(cpu, cpu->counter, 1, TASKPMU_TO(cpu->live)))
 		return false;
-	if (!taskpmu_fold_fast(cpu, live))
-		return false;
-
-	live->calls++;
 	taskpmu_cpu_restore(cpu, next);
 	return true;
 }

@@ -24,25 +24,23 @@ enum {
 
 /* Only its CPU writes to a bucket, with interrupts off. */
 struct taskpmu_bucket {
-	/* While it is open: what it interrupted. */
-	struct taskpmu_bucket *outer;
-	struct taskpmu_tally *outer_tally;
+	struct taskpmu_bucket *outer; /* while it is open: what it interrupted */
 	/*
 	 * Not 0 if the next interrupt may take the fast path: a line's key, or
 	 * 1 + the number of the vector or softirq.
 	 */
 	unsigned long fast_key;
-	/* What it consumed since the CPU last flushed. */
-	struct taskpmu_tally pending;
+	/* Of its tally in a record, and among a watch's for one CPU. */
+	u32 hit_offset, watch_offset;
+	struct taskpmu_tally total;
 
-	struct taskpmu_bucket *next_dirty, *next_used;
+	struct taskpmu_bucket *next_used;
 	const char *last_name; /* only compared, to skip known names */
 	unsigned int id;
 	u16 index;
 	u8 kind, class;
-	bool used, dirty;
+	bool used;
 	u8 recursion;
-	struct taskpmu_tally total;
 	struct taskpmu_tally snapshot;
 	char name[TASKPMU_ROW_NAME_SIZE];
 };

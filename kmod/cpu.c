@@ -35,7 +35,7 @@ int taskpmu_cpu_alloc(struct taskpmu_set *set)
 		cpu->table = set->records.table;
 		cpu->state.slow_fold = true;
 		cpu->tallies->idle.skipped = !set->records.whole;
-		seqcount_init(&cpu->flush_seq);
+		cpu->kernel = cpu->counter;
 		taskpmu_cpu_restore(cpu, &cpu->tallies->untracked);
 	}
 	return 0;
@@ -49,16 +49,6 @@ void taskpmu_cpu_free(struct taskpmu_set *set)
 		kvfree(per_cpu_ptr(set->cpu, id)->tallies);
 	kvfree(set->no_tallies);
 	free_percpu(set->cpu);
-}
-
-void taskpmu_cpu_leave_fast_path(struct taskpmu_cpu *cpu)
-{
-	struct taskpmu_bucket *bucket;
-
-	lockdep_assert_irqs_disabled();
-	cpu->state.slow_fold = true;
-	for (bucket = cpu->dirty; bucket; bucket = bucket->next_dirty)
-		bucket->fast_key = 0;
 }
 
 bool taskpmu_cpu_all_direct(const struct taskpmu_set *set)
@@ -96,10 +86,8 @@ void taskpmu_cpu_clear(struct taskpmu_set *set, u32 slots)
 
 	for_each_cpu(id, &set->cpus) {
 		tallies = per_cpu_ptr(set->cpu, id)->tallies;
-		taskpmu_for_each_bucket(bucket, &tallies->buckets) {
-			taskpmu_tally_clear(&bucket->pending, slots);
+		taskpmu_for_each_bucket(bucket, &tallies->buckets)
 			taskpmu_tally_clear(&bucket->total, slots);
-		}
 		taskpmu_usage_clear(&set->layout, &tallies->idle.usage, slots);
 		taskpmu_usage_clear(&set->layout, &tallies->untracked.usage, slots);
 		taskpmu_usage_clear(&set->layout, &tallies->rest.usage, slots);

@@ -2,8 +2,8 @@
 /*
  * A CPU's part of the set: who is being charged there.
  *
- * A CPU always has one *live* tally: its task's, or that of the innermost open
- * bucket. Only the CPU itself changes its state, with interrupts off.
+ * A CPU always has one *live* tally: its task's, or the pending one for the
+ * innermost open bucket. Only the CPU itself changes its state, with interrupts off.
  *
  * Every hook has a fast path, inline in a header, and a general one. Folding
  * twice does no harm, so the fast path can give up at any point.
@@ -11,7 +11,6 @@
 #ifndef TASKPMU_CPU_H
 #define TASKPMU_CPU_H
 
-#include <linux/seqlock.h>
 #include <linux/smp.h>
 
 #include "bucket.h"
@@ -27,7 +26,7 @@ struct taskpmu_cpu_counter {
 
 /* Up to the first without an event. */
 #define taskpmu_for_each_counter(counter, first) \
-	for (counter = (first); counter && counter->event; counter++)
+	for (counter = (first); counter->event; counter++)
 
 static __always_inline u64 *taskpmu_count_of(const struct taskpmu_tally *tally,
 					     const struct taskpmu_cpu_counter *counter)
@@ -40,20 +39,24 @@ union taskpmu_cpu_state {
 	struct {
 		u16 epoch;	/* of the last snapshot that has copied this CPU */
 		u16 zero;
-		/* Each byte has one writer. */
-		bool slow_fold;	/* the fast fold will not do on this CPU */
-		bool dirty;	/* there are buckets to flush */
-		bool nmi;	/* there is an NMI to fold */
-		bool resting:1;	/* see skip.h */
-		bool leased:1;	/* see lease.h */
+		bool interrupted:1;	/* the task has been, since its last switch or read */
+		u8 depth:7;		/* of the open buckets */
+		bool slow_fold;		/* the fast fold will not do on this CPU */
+		bool nmi;		/* there is an NMI to fold; NMIs write this byte */
+		bool resting:1;		/* see skip.h */
+		bool leased:1;		/* see lease.h */
+		u8 unused:5;
 		bool listening:1;
 	};
 	u64 all;
 };
 
-static __always_inline bool taskpmu_cpu_state_is(const union taskpmu_cpu_state *state, u64 record)
+#define TASKPMU_STATE(...) ((union taskpmu_cpu_state){ { __VA_ARGS__ } }.all)
+
+/* The bits in which @state differs from a record's. */
+static __always_inline u64 taskpmu_cpu_state_diff(const union taskpmu_cpu_state *state, u32 record)
 {
-	return READ_ONCE(state->all) == record << (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? 32 : 0);
+	return READ_ONCE(state->all) ^ (u64)record << (IS_ENABLED(CONFIG_CPU_BIG_ENDIAN) ? 32 : 0);
 }
 
 /* A CPU's tallies. They are too large for per-CPU memory. */
@@ -68,7 +71,7 @@ struct taskpmu_cpu_tallies {
 	struct taskpmu_tally lost;
 
 	/* NMIs write the first two, and nothing else but cpu->state.nmi. */
-	struct taskpmu_tally nmi_total, nmi_mark, nmi_folded;
+	struct taskpmu_tally nmi_total, nmi_mark, nmi_folded, nmi_pending;
 
 	/* The running task's tally when it was switched in, for listeners. */
 	struct taskpmu_tally slice_start;
@@ -89,13 +92,19 @@ struct taskpmu_cpu {
 	struct taskpmu_cpu_tallies *tallies;
 	union taskpmu_cpu_state state;
 	struct taskpmu_table table; /* a copy, to save a cache line */
-	/* Those that count user mode alone come first. This is the first other, or NULL. */
+	/* Those that count user mode alone come first. This is the first after them. */
 	struct taskpmu_cpu_counter *kernel;
+	/*
+	 * If not 0, the watch bits of a task that has at most one watch of interrupts; then
+	 * that watch's tallies for this CPU, or NULL. A new watch makes it 0 from any CPU.
+	 */
+	unsigned long watches;
+	void *watch_tallies;
 	struct taskpmu_cpu_counter counter[TASKPMU_MAX_EVENTS + 1];
+	struct taskpmu_tally pending; /* empty between folds, but for a call */
+	struct taskpmu_tally discard; /* spares the fast path a test for each event */
 
 	struct taskpmu_set *set;
-	struct taskpmu_bucket *dirty;
-	seqcount_t flush_seq; /* for readers that may not interrupt this CPU */
 	unsigned int nmi_seq;
 	/* Masks of slots. */
 	u32 counted;
@@ -127,7 +136,14 @@ bool taskpmu_cpu_all_direct(const struct taskpmu_set *set);
 unsigned int taskpmu_cpu_nr_missing(const struct taskpmu_set *set, unsigned int event);
 void taskpmu_cpu_clear(struct taskpmu_set *set, u32 slots);
 
-void taskpmu_cpu_leave_fast_path(struct taskpmu_cpu *cpu);
+/* Whether @depth buckets are open, and nothing keeps interrupts off the fast path. */
+static __always_inline bool taskpmu_cpu_plain_at(const struct taskpmu_cpu *cpu, u8 depth)
+{
+	u64 any = TASKPMU_STATE(.epoch = U16_MAX, .zero = U16_MAX, .interrupted = true,
+				.listening = true);
+
+	return (READ_ONCE(cpu->state.all) & ~any) == TASKPMU_STATE(.depth = depth);
+}
 
 /* Restore a task's counters. The hardware is never written. */
 static __always_inline void taskpmu_cpu_restore(struct taskpmu_cpu *cpu,
@@ -146,17 +162,6 @@ taskpmu_cpu_record_of(struct taskpmu_cpu *cpu, const struct task_struct *task)
 	if (likely(record))
 		return record;
 	return task->pid ? &cpu->tallies->untracked : &cpu->tallies->idle;
-}
-
-/* @bucket has, or is about to get, something in its pending tally. */
-static inline void taskpmu_cpu_mark_dirty(struct taskpmu_cpu *cpu, struct taskpmu_bucket *bucket)
-{
-	if (bucket->dirty)
-		return;
-	bucket->dirty = true;
-	bucket->next_dirty = cpu->dirty;
-	cpu->dirty = bucket;
-	cpu->state.dirty = true;
 }
 
 static inline void taskpmu_cpu_flag_gap(struct taskpmu_cpu *cpu, struct taskpmu_tally *tally,

@@ -2,10 +2,8 @@
 /* Copying CPUs and records into the snapshot that is under way. */
 #include "epoch.h"
 
-#include "interrupt.h"
+#include "fold.h"
 #include "set.h"
-
-#define MAX_TRIES 64
 
 void taskpmu_epoch_begin(struct taskpmu_snapshot *snapshot)
 {
@@ -44,19 +42,11 @@ static void copy_bucket(const struct taskpmu_watch *watch, const struct taskpmu_
 			struct taskpmu_bucket *bucket)
 {
 	const struct taskpmu_layout *layout = &cpu->set->layout;
-	unsigned int seq, tries = MAX_TRIES;
+	const struct taskpmu_tally *tally = &bucket->total;
 
-	if (watch && watch->interrupts) {
-		taskpmu_tally_copy(layout, &bucket->snapshot,
-				   taskpmu_watch_interrupt(layout, watch, cpu->id, bucket->index));
-		return;
-	}
-	/* Only a CPU that is left undisturbed has anything pending, or flushes meanwhile. */
-	do {
-		seq = raw_read_seqcount_begin(&cpu->flush_seq);
-		taskpmu_tally_copy(layout, &bucket->snapshot, &bucket->total);
-		taskpmu_tally_add(layout, &bucket->snapshot, &bucket->pending);
-	} while (read_seqcount_retry(&cpu->flush_seq, seq) && --tries);
+	if (watch && watch->interrupts)
+		tally = taskpmu_watch_interrupt(layout, watch, cpu->id, bucket->index);
+	taskpmu_tally_copy(layout, &bucket->snapshot, tally);
 }
 
 void taskpmu_epoch_copy_cpu(const struct taskpmu_snapshot *snapshot, struct taskpmu_cpu *cpu)
@@ -98,7 +88,7 @@ void taskpmu_epoch_catch_up(struct taskpmu_cpu *cpu)
 		return;
 	/* The audit makes the totals perf's own. */
 	taskpmu_fold(cpu, true);
-	taskpmu_interrupt_flush(cpu);
+	cpu->state.interrupted = false;
 	taskpmu_epoch_copy_cpu(set->snapshot, cpu);
 	if (cpu->record->task)
 		taskpmu_epoch_copy_record(set, cpu->record);

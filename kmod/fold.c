@@ -2,6 +2,7 @@
 /* The general fold, which copes with NMIs, stopped counters and wrong reads. */
 #include "fold.h"
 
+#include "flush.h"
 #include "set.h"
 
 /* An event's total, from perf itself if asked to or if it looks wrong. */
@@ -18,7 +19,7 @@ static u64 read_event(struct taskpmu_cpu *cpu, struct taskpmu_cpu_counter *count
 		/* There is no telling since when, or who was charged. */
 		atomic_or(BIT(counter->slot), &cpu->set->unreliable);
 		cpu->direct = false;
-		taskpmu_cpu_leave_fast_path(cpu);
+		cpu->state.slow_fold = true;
 	}
 	return total;
 }
@@ -48,13 +49,13 @@ static bool fold_column(const struct column *column, u64 now, u64 nmi_total)
 	return true;
 }
 
-#define COLUMN(cpu, last_value, to, field)						\
-	(&(struct column){								\
-		.last = &(last_value),							\
-		.live = &(to)->field,							\
-		.nmi = &(cpu)->tallies->buckets.at[TASKPMU_BUCKET_NMI].pending.field,	\
-		.nmi_folded = &(cpu)->tallies->nmi_folded.field,			\
-		.lost = &(cpu)->tallies->lost.field,					\
+#define COLUMN(cpu, last_value, to, field)				\
+	(&(struct column){						\
+		.last = &(last_value),					\
+		.live = &(to)->field,					\
+		.nmi = &(cpu)->tallies->nmi_pending.field,		\
+		.nmi_folded = &(cpu)->tallies->nmi_folded.field,	\
+		.lost = &(cpu)->tallies->lost.field,			\
 	})
 
 static unsigned int nmi_begin(const struct taskpmu_cpu *cpu)
@@ -120,19 +121,21 @@ static u32 fold_event(struct taskpmu_cpu *cpu, struct taskpmu_cpu_counter *count
 	return cpu->user_only & BIT(i) ? 0 : BIT(i);
 }
 
-static void fold_nmi_calls(struct taskpmu_cpu *cpu, u32 gap)
+static void flush_nmis(struct taskpmu_cpu *cpu, u32 gap)
 {
 	struct taskpmu_cpu_tallies *tallies = cpu->tallies;
 	struct taskpmu_bucket *bucket = taskpmu_bucket_nmi(&tallies->buckets);
+	struct taskpmu_tally *pending = &tallies->nmi_pending;
 	u64 calls = READ_ONCE(tallies->nmi_total.calls);
 
-	bucket->pending.calls += calls - tallies->nmi_folded.calls;
+	pending->calls = calls - tallies->nmi_folded.calls;
 	tallies->nmi_folded.calls = calls;
 	if (gap)
-		taskpmu_tally_flag_gap(&bucket->pending, gap, 1);
+		taskpmu_tally_flag_gap(pending, gap, 1);
 	if (cpu->missing & ~cpu->user_only)
-		taskpmu_tally_flag_partial(&bucket->pending, cpu->missing & ~cpu->user_only, 1);
-	taskpmu_cpu_mark_dirty(cpu, bucket);
+		taskpmu_tally_flag_partial(pending, cpu->missing & ~cpu->user_only, 1);
+	taskpmu_flush_prepare(cpu, bucket);
+	taskpmu_flush(cpu, bucket, pending);
 }
 
 static void flag_missing(struct taskpmu_cpu *cpu)
@@ -144,6 +147,12 @@ static void flag_missing(struct taskpmu_cpu *cpu)
 	if (kernel)
 		taskpmu_tally_flag_partial(cpu->live, kernel, 1);
 	taskpmu_tally_flag_partial(&cpu->tallies->lost, cpu->missing, 1);
+}
+
+static void flush_open(struct taskpmu_cpu *cpu)
+{
+	if (cpu->state.depth)
+		taskpmu_flush(cpu, cpu->top, &cpu->pending);
 }
 
 void taskpmu_fold(struct taskpmu_cpu *cpu, bool audit)
@@ -162,19 +171,23 @@ void taskpmu_fold(struct taskpmu_cpu *cpu, bool audit)
 	if (cpu->missing)
 		flag_missing(cpu);
 	if (nmi || nmi_retry(cpu, seq))
-		fold_nmi_calls(cpu, gap);
+		flush_nmis(cpu, gap);
+	flush_open(cpu);
 }
 
 void taskpmu_fold_all(struct taskpmu_cpu *cpu)
 {
 	/* In an interrupt, the events of user mode are not for the live tally. */
-	if (cpu->state.slow_fold || cpu->live != taskpmu_usage_own(&cpu->record->usage) ||
-	    !taskpmu_fold_fast(cpu, cpu->live))
+	if (cpu->state.slow_fold || cpu->state.depth ||
+	    !taskpmu_fold_fast(cpu, cpu->counter, 0, TASKPMU_TO(cpu->live)))
 		taskpmu_fold(cpu, false);
 }
 
 void taskpmu_fold_kernel(struct taskpmu_cpu *cpu)
 {
-	if (cpu->state.slow_fold || !taskpmu_fold_fast_kernel(cpu, cpu->live))
+	if (cpu->state.slow_fold ||
+	    !taskpmu_fold_fast(cpu, cpu->kernel, 0, TASKPMU_TO(cpu->live)))
 		taskpmu_fold(cpu, false);
+	else
+		flush_open(cpu);
 }

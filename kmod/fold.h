@@ -17,23 +17,43 @@ static __always_inline bool taskpmu_nmi_pending(const struct taskpmu_cpu *cpu)
 	return TASKPMU_ARCH_NMI && READ_ONCE(cpu->state.nmi);
 }
 
-static __always_inline bool taskpmu_fold_time(struct taskpmu_cpu *cpu, struct taskpmu_tally *to,
-					      u64 now)
-{
-	u64 step = now - cpu->clock;
+/* What a fast fold adds to: one tally, or three. */
+struct taskpmu_fold_to {
+	bool three;
+	struct taskpmu_tally *first, *second, *third;
+};
 
-	if (unlikely(step > TASKPMU_ARCH_MAX_TICKS || taskpmu_nmi_pending(cpu)))
-		return false;
-	cpu->clock = now;
-	to->time += step;
-	return true;
+#define TASKPMU_TO(...) ((struct taskpmu_fold_to){ COUNT_ARGS(__VA_ARGS__) == 3, __VA_ARGS__ })
+
+#define taskpmu_fold_each(to, add, ...)			\
+	do {						\
+		add((to).first, __VA_ARGS__);		\
+		if ((to).three) {			\
+			add((to).second, __VA_ARGS__);	\
+			add((to).third, __VA_ARGS__);	\
+		}					\
+	} while (0)
+
+static __always_inline void taskpmu_add_at(struct taskpmu_tally *tally, u32 offset, u64 step)
+{
+	*(u64 *)((void *)tally + offset) += step;
 }
 
-static __always_inline bool taskpmu_fold_events(struct taskpmu_cpu *cpu, struct taskpmu_tally *to,
-						struct taskpmu_cpu_counter *counter, u64 mask)
+/*
+ * Time, @calls, and the events from @counter on. After a failure only some events
+ * are done, and the general fold must follow.
+ */
+static __always_inline bool taskpmu_fold_fast(struct taskpmu_cpu *cpu,
+					      struct taskpmu_cpu_counter *counter, u64 calls,
+					      struct taskpmu_fold_to to)
 {
-	u64 total, step, last;
+	u64 now = taskpmu_arch_clock(), mask = cpu->mask;
+	u64 total, last, step, ticks = now - cpu->clock;
 	struct perf_event *event;
+	u32 offset;
+
+	if (unlikely(ticks > TASKPMU_ARCH_MAX_TICKS || taskpmu_nmi_pending(cpu)))
+		return false;
 
 	/* Or GCC works each address out again for every use: 3 instructions an event. */
 	OPTIMIZER_HIDE_VAR(counter);
@@ -45,32 +65,17 @@ static __always_inline bool taskpmu_fold_events(struct taskpmu_cpu *cpu, struct 
 			return false;
 		counter++->last = total;
 		OPTIMIZER_HIDE_VAR(counter);
-		*taskpmu_count_of(to, counter - 1) += step;
+		offset = counter[-1].offset;
+		taskpmu_fold_each(to, taskpmu_add_at, offset, step);
 	}
+	cpu->clock = now;
+	taskpmu_fold_each(to, taskpmu_tally_add_time, ticks, calls);
 	return true;
-}
-
-/* Time and all events. After a failure, the general fold must follow. */
-static __always_inline bool taskpmu_fold_fast(struct taskpmu_cpu *cpu, struct taskpmu_tally *to)
-{
-	u64 now = taskpmu_arch_clock(), mask = cpu->mask;
-
-	return taskpmu_fold_time(cpu, to, now) && taskpmu_fold_events(cpu, to, cpu->counter, mask);
-}
-
-/* The same for an interrupt, in which the events of user mode alone stand still. */
-static __always_inline bool taskpmu_fold_fast_kernel(struct taskpmu_cpu *cpu,
-						     struct taskpmu_tally *to)
-{
-	u64 now = taskpmu_arch_clock(), mask = cpu->mask;
-
-	return taskpmu_fold_time(cpu, to, now) &&
-	       (!cpu->kernel || taskpmu_fold_events(cpu, to, cpu->kernel, mask));
 }
 
 /* The general fold. With @audit, the values are perf's own, and the direct read is checked. */
 void taskpmu_fold(struct taskpmu_cpu *cpu, bool audit);
-/* As cheaply as this CPU allows. */
+/* As cheaply as this CPU allows. In an interrupt, the events of user mode stand still. */
 void taskpmu_fold_all(struct taskpmu_cpu *cpu);
 void taskpmu_fold_kernel(struct taskpmu_cpu *cpu);
 

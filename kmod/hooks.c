@@ -57,9 +57,7 @@ static noinline void switch_general(struct taskpmu_cpu *cpu, struct taskpmu_reco
 		return;
 	}
 
-	/* An interrupt leaves something to flush, so no preemption takes the fast path. */
-	if (cpu->state.dirty && from->task && task_is_running(prev))
-		from->usage.preemptions++;
+	taskpmu_account_preemption(cpu, prev);
 	if (dead && cpu->state.resting)
 		from = taskpmu_cpu_record_of(cpu, prev);
 	if (!skip || !cpu->state.resting)
@@ -83,12 +81,14 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 		      struct task_struct *next, unsigned int prev_state)
 {
 	struct taskpmu_cpu *cpu = cpu_of(data);
-	struct taskpmu_record *to = taskpmu_cpu_record_of(cpu, next);
+	struct taskpmu_record *from = cpu->record, *to = taskpmu_cpu_record_of(cpu, next);
 
-	if (likely(!(prev_state & TASK_DEAD)) &&
-	    (taskpmu_account_switch_fast(cpu, to) || (cpu->state.resting && READ_ONCE(to->skipped))))
-		return;
-	switch_general(cpu, to, prev, next, prev_state);
+	if (taskpmu_account_switch_fast(cpu, prev, to)) {
+		if (unlikely(prev_state & TASK_DEAD) && from->task)
+			taskpmu_exit_queue(cpu->set, from);
+	} else if (!cpu->state.resting || !READ_ONCE(to->skipped) || prev_state & TASK_DEAD) {
+		switch_general(cpu, to, prev, next, prev_state);
+	}
 }
 
 static void on_newtask(void *data, struct task_struct *task, taskpmu_clone_flags_t clone_flags)
@@ -103,12 +103,12 @@ static void on_exec(void *data, struct task_struct *task, pid_t old_pid, struct 
 }
 
 /*
- * Unlike any other source's key. The handler is part of it, so that a new one
- * takes the general path, which learns its name.
+ * Unlike any other source's key. The handler's name is part of it, so that a new
+ * one takes the general path, which learns it.
  */
 static __always_inline unsigned long line_key(unsigned int irq, const struct irqaction *action)
 {
-	return (unsigned long)action << 32 | ~irq;
+	return (unsigned long)action->name << 32 | ~irq;
 }
 
 /* A CPU with pseudo-NMIs has no fast path, so they always come here. */
@@ -153,7 +153,7 @@ static void on_line_exit(void *data, int irq, struct irqaction *action, int resu
 {
 	struct taskpmu_cpu *cpu = cpu_of(data);
 
-	if (!cpu->state.resting && !taskpmu_interrupt_leave_fast(cpu, line_key(irq, action)))
+	if (!cpu->state.resting && !taskpmu_interrupt_leave_fast(cpu, ~irq))
 		line_exit_general(cpu, irq);
 }
 

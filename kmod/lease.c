@@ -86,7 +86,7 @@ bool taskpmu_lease_grant(struct taskpmu_cpu *cpu, u64 *words, u64 token,
 	lease->word = cpu->id % (PAGE_SIZE / sizeof(*words));
 	lease->token = token;
 
-	/* The switch now takes the general path, as an interrupt does after any flush. */
+	/* The next switch or interrupt takes the general path. */
 	cpu->state.leased = true;
 	WRITE_ONCE(words[lease->word], token);
 	hold(&words[lease->word]);

@@ -15,7 +15,7 @@ void taskpmu_lease_put_hooks(void);
 
 /* Whether this CPU could give a lease, if the hooks are on. Needs interrupts off. */
 enum taskpmu_lease_state taskpmu_lease_check(const struct taskpmu_cpu *cpu);
-/* Right after a fold and a flush. @words is a page. False if an NMI got in between. */
+/* Right after a fold. @words is a page. False if an NMI got in between. */
 bool taskpmu_lease_grant(struct taskpmu_cpu *cpu, u64 *words, u64 token,
 			 struct taskpmu_lease *lease);
 

@@ -152,7 +152,7 @@ int taskpmu_record_start(struct taskpmu_set *set, unsigned int max_tasks)
 	raw_spin_lock_init(&records->lock);
 	INIT_LIST_HEAD(&records->list);
 	records->max = max_tasks;
-	records->table.shift = 32 - bits;
+	records->table.mask = BIT(bits) - 1;
 	records->table.heads = kvcalloc(1UL << bits, sizeof(*records->table.heads), GFP_KERNEL);
 	if (!records->table.heads)
 		return -ENOMEM;

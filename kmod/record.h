@@ -3,7 +3,6 @@
 #ifndef TASKPMU_RECORD_H
 #define TASKPMU_RECORD_H
 
-#include <linux/hash.h>
 #include <linux/llist.h>
 #include <linux/rculist.h>
 #include <linux/sched.h>
@@ -107,7 +106,7 @@ struct taskpmu_record {
 
 struct taskpmu_table {
 	struct hlist_head *heads;
-	unsigned int shift;
+	unsigned long mask;
 };
 
 /*
@@ -133,7 +132,8 @@ struct taskpmu_records {
 static __always_inline struct hlist_head *
 taskpmu_table_head(const struct taskpmu_table *table, const struct task_struct *task)
 {
-	return &table->heads[__hash_32((unsigned long)task) >> table->shift];
+	/* No two tasks are closer than this, and the allocator scatters them well enough. */
+	return &table->heads[(unsigned long)task >> ilog2(sizeof(*task)) & table->mask];
 }
 
 /* Needs preemption off, or the set's mutex. */

@@ -77,14 +77,20 @@ static inline bool taskpmu_tally_empty(const struct taskpmu_layout *layout,
 	return !any;
 }
 
+/* In this order, the two are loaded and stored as a pair. */
+static __always_inline void taskpmu_tally_add_time(struct taskpmu_tally *to, u64 time, u64 calls)
+{
+	time += to->time;
+	calls += to->calls;
+	to->time = time;
+	to->calls = calls;
+}
+
 /* All but the counts. */
 static inline void taskpmu_tally_add_head(struct taskpmu_tally *to,
 					  const struct taskpmu_tally *from)
 {
-	u64 time = to->time + from->time, calls = to->calls + from->calls;
-
-	to->time = time;
-	to->calls = calls;
+	taskpmu_tally_add_time(to, from->time, from->calls);
 	if (unlikely(from->nr_gaps | from->nr_partials)) {
 		taskpmu_tally_flag_gap(to, from->gap, from->nr_gaps);
 		taskpmu_tally_flag_partial(to, from->partial, from->nr_partials);

@@ -15,6 +15,7 @@ struct taskpmu_watch *taskpmu_watch_create(const struct taskpmu_reader *reader,
 	struct taskpmu_watches *watches = &set->watches;
 	struct taskpmu_watch *watch;
 	unsigned long bit;
+	int id;
 
 	lockdep_assert_held(set->mutex);
 	if (!~watches->used)
@@ -39,6 +40,10 @@ struct taskpmu_watch *taskpmu_watch_create(const struct taskpmu_reader *reader,
 			cond_synchronize_rcu(watches->bits_cleared);
 		watches->must_wait = false;
 	}
+
+	/* They may remember an earlier watch by this bit. */
+	for_each_cpu(id, &set->cpus)
+		WRITE_ONCE(per_cpu_ptr(set->cpu, id)->watches, 0);
 
 	bit = BIT(watch->bit);
 	raw_spin_lock_irq(&set->records.lock);
@@ -95,7 +100,7 @@ void taskpmu_watch_destroy(struct taskpmu_watch *watch)
 static void tag(struct taskpmu_set *set, struct taskpmu_record *record, unsigned long mask)
 {
 	lockdep_assert_held(&set->records.lock);
-	/* Pairs with flush_bucket(). */
+	/* Pairs with add_to_watches(). */
 	smp_store_release(&record->watches, record->watches | mask);
 	set->records.must_wake |= taskpmu_record_decide(&set->records, record);
 }
