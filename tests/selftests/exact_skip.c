@@ -30,7 +30,8 @@ static void obey(struct spinner *spinner, int device)
 
 	if (spinner->order == SELF) {
 		REQUIRE(!ioctl(device, TASKPMU_IOC_READ, &self) && !self.gap && !self.partial);
-		spinner->seen = self.count[0];
+		/* The event of user mode stays 0, in whichever place. */
+		spinner->seen = self.count[0] + self.count[1];
 	} else {
 		rig_increment(spinner->order);
 		rig_write("/proc/irq_source", "hard 1");
