@@ -223,6 +223,25 @@ Counted apart: 5 interrupts and softirqs, which your program may have caused.
 perf would charge them to it as 20.0% of the time, 75.0% of INSTR_K.
 """)
 
+    def test_interrupts_that_counted_nothing_are_left_out(self):
+        def irq(name, **cells):
+            return dict(KIND="irq", ID=len(name), NAME=name, TIME_NS=1000, INTERRUPTS=2, **cells)
+
+        def names(rows, *args, events=EVENTS[1:2], **meta):
+            data = document([task(1, "a", TIME_NS=5), *rows], events=events, **meta)
+            self.assertEqual(len(self.rows(data, "-f", "csv")), len(rows) + 1)
+            table = self.text(data, *args)
+            return re.findall(r"^(\w+) +irq", table, re.M) + re.findall("^all int.*? ([.\\d]+) us",
+                                                                        table, re.M)
+
+        zeroes = [irq("timer", INSTR=0), irq("disk", INSTR=0)]
+        self.assertEqual(names(zeroes), [])
+        self.assertEqual(names(zeroes, "--rows", "all"), ["timer", "disk", "2.00"])
+        self.assertEqual(names(zeroes, scope="system"), ["2.00"])
+        self.assertEqual(names([*zeroes, irq("net", INSTR=1), irq("io", INSTR=0, FLAGS="gap")]),
+                         ["net", "io", "4.00"])
+        self.assertEqual(names([irq("timer")], events=[]), ["timer"])
+
     def test_long_list_is_cut_and_still_adds_up(self):
         data = document([task(i, f"t{i}", INSTR=i) for i in range(1, 1001)])
         table = self.text(data, "--rows", "3")

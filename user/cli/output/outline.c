@@ -64,6 +64,13 @@ static int first_born_first(const void *left, const void *right)
 	return COMPARE(*(const size_t *)left, *(const size_t *)right);
 }
 
+static void limit_rows(struct section *section, size_t max_rows)
+{
+	/* A line that sums one row might as well name it. */
+	section->shown = section->count && section->count - 1 > max_rows ? max_rows :
+									   section->count;
+}
+
 static struct section select_rows(struct outline *outline, const struct table *from,
 				  bool (*belongs)(enum row_kind kind), size_t max_rows)
 {
@@ -75,8 +82,7 @@ static struct section select_rows(struct outline *outline, const struct table *f
 			section.rows[section.count++] = row;
 	}
 	qsort_r(section.rows, section.count, sizeof(*section.rows), largest_first, &section);
-	/* A line that sums one row might as well name it. */
-	section.shown = section.count && section.count - 1 > max_rows ? max_rows : section.count;
+	limit_rows(&section, max_rows);
 	return section;
 }
 
@@ -415,15 +421,48 @@ static struct table *merge_cpus(const struct table *rows)
 	return table_group(buckets, BY_NAME);
 }
 
+/* Interrupts run in the kernel, so in user-mode events they have nothing but zeroes. */
+static bool counted_nothing(const struct table *table, size_t row)
+{
+	bool has_zero = false;
+
+	for (int column = 0; column < table->nr_columns; column++) {
+		if (!table->columns[column].event || table_is_na(table, row, column))
+			continue;
+		if (table_get_ratio(table, row, column) != 0)
+			return false;
+		has_zero = true;
+	}
+	return has_zero && !(table->rows[row].flags & (FLAG_GAP | FLAG_PARTIAL));
+}
+
+/* Those that counted nothing are only in the sum, which a machine's total needs for its time. */
+static void add_interrupts(const struct section *all, size_t max_rows, bool needs_sum)
+{
+	g_autofree size_t *rows = g_new(size_t, all->count + 1);
+	struct section listed = { all->outline, all->from, rows };
+
+	for (size_t i = 0; i < all->count; i++) {
+		if (max_rows == SIZE_MAX || !counted_nothing(all->from, all->rows[i]))
+			rows[listed.count++] = all->rows[i];
+	}
+	if (!listed.count && !needs_sum)
+		return;
+	limit_rows(&listed, MAX(max_rows / 2, INTERRUPT_ROWS));
+	add_line(all->outline, NO_ROW, "INTERRUPT", NULL);
+	add_rows(&listed);
+	add_rest(&listed);
+	if (all->count > 1 || !listed.count)
+		add_sum(all, 0, "all interrupts")->style = GRID_SUM;
+}
+
 void outline_build(struct outline *outline, const struct table *rows, const struct table *total,
 		   size_t max_rows)
 {
 	g_autoptr(table_t) buckets = merge_cpus(rows);
 	bool total_is_last = rows->meta.scope == SCOPE_SYSTEM && buckets->nr_rows;
-	size_t max_interrupts = MAX(max_rows / 2, INTERRUPT_ROWS);
 	struct section work = select_rows(outline, rows, is_work, max_rows);
-	struct section interrupts = select_rows(outline, buckets, row_kind_is_interrupt,
-						max_interrupts);
+	struct section interrupts = select_rows(outline, buckets, row_kind_is_interrupt, SIZE_MAX);
 	struct section idle = select_rows(outline, buckets, is_idle, SIZE_MAX);
 
 	*outline = (struct outline){ table_new_like(rows),
@@ -436,13 +475,8 @@ void outline_build(struct outline *outline, const struct table *rows, const stru
 		add_total(outline, total);
 	else if (work.count > 1)
 		add_sum(&work, 0, "all tasks")->style = GRID_SUM;
-	if (interrupts.count) {
-		add_line(outline, NO_ROW, "INTERRUPT", NULL);
-		add_rows(&interrupts);
-		add_rest(&interrupts);
-	}
-	if (interrupts.count > 1)
-		add_sum(&interrupts, 0, "all interrupts")->style = GRID_SUM;
+	if (interrupts.count)
+		add_interrupts(&interrupts, max_rows, total_is_last || !work.count);
 	if (total_is_last && idle.count)
 		add_line(outline, NO_ROW, "MACHINE", NULL);
 	add_rows(&idle);
