@@ -37,7 +37,8 @@ GLIB_CFLAGS := -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74 \
 ALL_CPPFLAGS += $(GLIB_CFLAGS)
 
 LIB_LIBS := -lmnl -lpfm
-CLI_LIBS := $(LIB_LIBS) -lglib-2.0 -lcsv -lsmartcols -ljson-c -lncursesw -ltinfo -ldw -lelf -lm
+CLI_LIBS := $(LIB_LIBS) -lglib-2.0 -lcsv -lsmartcols -ljson-c -lncursesw -ltinfo -ldw -lelf -lm \
+	$(if $(filter x86,$(TARGET)),-lZydis)
 
 objects = $(patsubst %,$(O)/obj/%.o,$(basename $(1)))
 

@@ -78,7 +78,7 @@ class Install(unittest.TestCase):
                          "no kernel headers in /nonexistent")
         self.assertRegex(run("make", f"O={self.enterContext(tempfile.TemporaryDirectory())}",
                              "CPPFLAGS=-nostdinc", "user", check=False),
-                         "needs these packages: .*libmnl-dev .*libdw-dev\n.*make deps")
+                         "needs these packages: .*libmnl-dev .*libdw-dev.*\n.*make deps")
         self.assertEqual(files(self.root), [])
 
 

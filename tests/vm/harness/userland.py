@@ -20,6 +20,10 @@ PACKAGES = """busybox linux-perf gzip xz-utils util-linux libc-bin ncurses-base 
 PROGRAMS = "busybox perf gzip xz setpriv unshare nsenter taskset chrt prlimit".split()
 LIBRARIES = """libmnl.so.0 libpfm.so.4 libcsv.so.3 libsmartcols.so.1 libjson-c.so.5 libncursesw.so.6
     libdw.so.1 libbpf.so.1 libglib-2.0.so.0 libm.so.6 libgcc_s.so.1 libstdc++.so.6""".split()
+# x86 alone needs a decoder for its instructions.
+OWN_HEADERS = {"arm64": [], "x86": ["libzydis-dev", "libzycore-dev"]}
+OWN_PACKAGES = {"arm64": [], "x86": ["libzydis4.0"]}
+OWN_LIBRARIES = {"arm64": [], "x86": ["libZydis.so.4.0"]}
 DATA = ["usr/lib/terminfo", "usr/lib/locale/C.utf8"]
 
 # Any other name is taken as a Debian package.
@@ -48,11 +52,13 @@ def unpack(arch: Arch, packages: list[str], root: Path) -> None:
 
 
 def sysroot(arch: Arch) -> Path:
-    def fill(root: Path) -> None:
-        unpack(arch, PACKAGES, root)
-        Archive(arch).unpack(HEADERS, root)
+    packages, headers = PACKAGES + OWN_PACKAGES[arch.name], HEADERS + OWN_HEADERS[arch.name]
 
-    return cached(f"sysroot-{arch.name}-{digest(PACKAGES, HEADERS, *newer_runtime())}", fill)
+    def fill(root: Path) -> None:
+        unpack(arch, packages, root)
+        Archive(arch).unpack(headers, root)
+
+    return cached(f"sysroot-{arch.name}-{digest(packages, headers, *newer_runtime())}", fill)
 
 
 def base(arch: Arch) -> Path:
@@ -73,7 +79,7 @@ def base(arch: Arch) -> Path:
                 image.link(name, f"usr/{name}")
             for name in PROGRAMS:
                 add(image, f"usr/bin/{name}")
-            for name in LIBRARIES:
+            for name in LIBRARIES + OWN_LIBRARIES[arch.name]:
                 add(image, f"{libraries}/{name}")
             for loader in root.glob("usr/lib*/ld-linux-*"):
                 image.link(str(loader.relative_to(root)), f"/{libraries}/{loader.name}")
