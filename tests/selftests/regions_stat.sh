@@ -45,6 +45,10 @@ check_eq "only regions have rows" "$(grep -c . out.csv)" 4
 count region sh -c 'marked; marked 2 & marked; wait'
 check_eq "processes add up" "$(cell solve CALLS),$(cell solve INSTR)" 4,20000
 
+count region-thread sh -c 'marked; marked 2'
+check_eq "or have rows of their own" "$(cell solve INSTR | xargs),$(cell solve THREAD | xargs)" \
+	"5000 10000,marked marked"
+
 # shellcheck disable=SC2016 # for the inner shell
 count region sh -c 'fd=${TASKPMU_REGIONS#*:}; eval "exec ${fd%%:*}>other"; marked'
 check_eq "the descriptor may be reused" "$(cell solve INSTR)" 5000

@@ -242,6 +242,17 @@ perf would charge them to it as 20.0% of the time, 75.0% of INSTR_K.
                          ["net", "io", "4.00"])
         self.assertEqual(names([irq("timer")], events=[]), ["timer"])
 
+    def test_functions_of_each_thread(self):
+        data = document([dict(KIND="function", NAME=name, ID=tid - 10, PID=11, TID=tid, INSTR=count,
+                              INSTR_INCL=2 * count)
+                         for name, tid, count in [("f", 11, 5), ("g", 11, 7), ("f", 12, 20)]])
+        for by, wanted in [("function-thread", "f 11 5 10,g 11 7 14,f 12 20 40"),
+                           ("function", "f NA 25 50,g NA 7 14"), ("name", "f NA 25 50,g NA 7 14"),
+                           ("region-thread", ""), ("total", "NA NA 32 32")]:
+            self.assertEqual(",".join("{NAME} {TID} {INSTR} {INSTR_INCL}".format(**row)
+                                      for row in self.rows(data, "-f", "csv", "--by", by)), wanted)
+        self.assertRegex(self.text(data), r"FUNCTION +TID .*\nf +12 +20 ")
+
     def test_long_list_is_cut_and_still_adds_up(self):
         data = document([task(i, f"t{i}", INSTR=i) for i in range(1, 1001)])
         table = self.text(data, "--rows", "3")

@@ -69,14 +69,15 @@ Every command that prints a result takes the first three.
 	One row per *thread* (the default), *process*, *name*, *cgroup*, *user*,
 	*region* or *function*, or per *cpu*, *core* or *socket* of the whole machine,
 	or one *total*. A file has cgroups, users, cores or sockets only if it was
-	counted by them.
+	counted by them. *region-thread* and *function-thread* keep each thread's
+	apart.
 
 *--trials* _n_
 	The divisor of MISS_PER_TRIAL and CYCLES_PER_TRIAL, such as *1e8*.
 
 *--rows* _n_|*all*
 	How many of the largest rows *table* names; it sums the rest. The default
-	is 25.
+	is 25. Only *all* lists the interrupts in which every event counted 0.
 
 *--all-columns*
 	Add what the interrupts that hit each task consumed, as JSON always does.

@@ -20,6 +20,9 @@ static uint64_t key_of(const struct row *row)
 {
 	uint64_t key = hash_u64(row->kind, number_of(row));
 
+	/* Those of one thread have its number in the fork tree. */
+	if (row_kind_is_code(row->kind))
+		return hash_text(hash_u64(row->kind, row->id), row->name);
 	return number_of(row) != ID_NA ? key : hash_u64(hash_text(key, row->name), row->cpu);
 }
 

@@ -199,7 +199,8 @@ int count_stat(struct count_options *options, struct output *output,
 	series_open(&series, options, MAX(options->repeats, 1));
 	status = series_warm_up(&series);
 	if (!status)
-		status = (options->interval_ns ? run_intervals : run_repeats)(&series, output, store);
+		status = (options->interval_ns ? run_intervals : run_repeats)(&series, output,
+									      store);
 	series_close(&series);
 	return output && output_close(output) && !status ? diag_failure_status() : status;
 }
@@ -214,7 +215,7 @@ int count_dump(struct count_options *options, struct output *output)
 	options->by = output->by;
 	if (options->monotonic)
 		monotonic_check(options, output->format->name);
-	if (output->by == BY_REGION || output->by == BY_FUNCTION)
+	if (grouping_is_by_code(output->by))
 		die_usage("--by %s needs a command; use 'taskpmu stat'",
 			  grouping_names[output->by]);
 	options_check_places(options);

@@ -357,7 +357,7 @@ static void check_windows(const struct count_options *options)
 		die_usage("--window and --timeout both set the length of a pass; give one");
 	if (options->control && options->passes && !has_command)
 		die_usage("--control with --passes needs a command, which every pass runs again");
-	if ((options->by == BY_REGION || options->by == BY_FUNCTION) &&
+	if (grouping_is_by_code(options->by) &&
 	    (options_have_windows(options) || (options->timeout_ns && has_command)))
 		die_usage(
 			"--by %s cannot be used with -D, --timeout or --control: a call that spans a window's edge cannot be divided; use --warmup, or a region around the part that matters",
@@ -378,7 +378,7 @@ void count_options_check(const struct count_options *options)
 	if (grouping_is_by_cpus(options->by) && scope != SCOPE_SYSTEM)
 		die_usage("--by %s needs -a or -C: a task's counts are not kept per CPU",
 			  grouping_names[options->by]);
-	if ((options->by == BY_REGION || options->by == BY_FUNCTION) && scope != SCOPE_COMMAND)
+	if (grouping_is_by_code(options->by) && scope != SCOPE_COMMAND)
 		die_usage("--by %s needs a command, without -a, -p, -t%s",
 			  grouping_names[options->by],
 			  options->filter ? ", -C, -G or -u" : " or -C");
@@ -388,7 +388,7 @@ void count_options_check(const struct count_options *options)
 		die_usage("-r cannot be used with -I");
 	if (options->repeats > 1 && !options_have_command(options))
 		die_usage("-r needs a command to repeat");
-	if (options->interval_ns && (options->by == BY_REGION || options->by == BY_FUNCTION))
+	if (options->interval_ns && grouping_is_by_code(options->by))
 		die_usage("--by %s cannot be used with -I", grouping_names[options->by]);
 	if (options->interval_ns && options->passes)
 		die_usage("--passes cannot be used with -I");

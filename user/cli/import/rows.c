@@ -17,7 +17,7 @@ bool import_reduce(const struct importer *importer, struct row *fields)
 	enum grouping by = importer->options.by;
 	struct row reduced = row_of(fields->kind, NULL);
 
-	if (by == BY_THREAD || grouping_is_counted(by))
+	if (by == BY_THREAD || grouping_is_counted(by) || grouping_is_by_code_and_thread(by))
 		return false;
 	if (by == BY_CPU)
 		reduced.cpu = fields->cpu;

@@ -15,6 +15,8 @@ static const struct format *const formats[] = {
 static const struct argp_option format_flags[] = {
 	{ .doc = "Output:", .group = HELP_OUTPUT },
 	{ "format", 'f', "FORMAT", 0, "the format" },
+	/* A released abbreviation, which --function would make ambiguous. */
+	{ "f", 'f', "FORMAT", OPTION_HIDDEN },
 	{ "output", 'o', "FILE", 0, "write to FILE, which is replaced only by a whole result" },
 	{ "separator", 'x', "SEP", 0,
 	  "between fields; alone, means -f perf where that is offered, and otherwise -f csv" },
@@ -23,7 +25,7 @@ static const struct argp_option format_flags[] = {
 
 static const struct argp_option rows_flags[] = {
 	{ "by", OPTION_BY, "WHAT", 0,
-	  "a row per thread, process, name, cgroup, user, total, cpu, core, socket, region or function",
+	  "a row per thread, process, name, cgroup, user, total, cpu, core, socket, region, function, region-thread or function-thread",
 	  HELP_OUTPUT },
 	{ "rows", OPTION_ROWS, "N|all", 0, "how many of the largest rows a table shows" },
 	{},

@@ -8,6 +8,7 @@
 #include "table/index.h"
 
 #define NAME_WIDTH     40
+#define FUNCTION_WIDTH 60
 #define PATH_WIDTH     100
 #define DEPTH_LIMIT    10
 #define INTERRUPT_ROWS 10
@@ -112,13 +113,13 @@ static char *label_of(const struct row *row)
 		return g_strdup("(outside this namespace)");
 	if (!row->name)
 		return g_strdup(row_kind_names[row->kind]);
-	name = text_display(row->name, NAME_WIDTH);
+	name = text_display(row->name, row->kind == ROW_FUNCTION ? FUNCTION_WIDTH : NAME_WIDTH);
 	return is_extra_thread(row) ? g_strdup_printf("{%s}", name) : g_steal_pointer(&name);
 }
 
 static char *id_of(const struct row *row)
 {
-	int id = row->kind == ROW_TASK ? row->tid : row->pid;
+	int id = row->kind == ROW_TASK || row_kind_is_code(row->kind) ? row->tid : row->pid;
 
 	if (row->kind == ROW_IRQ && row->id != COUNT_NA)
 		return g_strdup_printf("irq %" PRIu64, row->id);
@@ -381,8 +382,9 @@ static void add_work(struct section *section)
 	};
 	enum row_kind kind = section->from->rows[0].kind;
 	bool is_tree = row_kind_is_task(kind);
+	bool has_threads = row_kind_is_code(kind) && section->from->rows[0].tid != ID_NA;
 
-	add_line(section->outline, NO_ROW, heading_of(kind), ids[kind]);
+	add_line(section->outline, NO_ROW, heading_of(kind), ids[has_threads ? ROW_TASK : kind]);
 	if (kind == ROW_CGROUP) {
 		add_cgroups(section);
 		return;

@@ -5,8 +5,8 @@
 #include "table/index.h"
 
 const char *const grouping_names[NR_GROUPINGS] = {
-	"thread",   "process", "name", "total", "cpu",	  "region",
-	"function", "cgroup",  "user", "core",	"socket",
+	"thread", "process", "name", "total",  "cpu",		"region",	   "function",
+	"cgroup", "user",    "core", "socket", "region-thread", "function-thread",
 };
 
 /* Rows with equal identities and equal key columns become one row. */
@@ -45,15 +45,21 @@ static bool identify(const struct grouper *grouper, size_t index, struct identit
 		identity->number = grouper->by == BY_CPU ? row->cpu : ID_NA;
 		return in_total(grouper, row->kind);
 	}
-	if (grouper->by == BY_REGION || grouper->by == BY_FUNCTION) {
+	if (row_kind_is_code(row->kind) || grouping_is_by_code(grouper->by)) {
 		identity->name = row->name;
-		return row->kind == (grouper->by == BY_REGION ? ROW_REGION : ROW_FUNCTION);
+		if (grouping_is_by_code_and_thread(grouper->by)) {
+			identity->id = row->id;
+			identity->number = row->tid;
+		}
+		return grouping_is_by_code(grouper->by) ?
+			       row->kind == grouping_code_kind(grouper->by) :
+			       grouper->only_code;
 	}
 	if (!row_kind_is_task(row->kind)) {
 		identity->id = row->id;
 		identity->name = row->name;
 		identity->number = row->kind == ROW_CPU ? row->cpu : ID_NA;
-		return !row_kind_is_code(row->kind) || grouper->only_code;
+		return true;
 	}
 	if (grouper->by == BY_NAME) {
 		identity->kind = ROW_NAME;
@@ -279,6 +285,21 @@ static void uncount_hits(const struct grouper *grouper, struct table *table, siz
 			  table_get(table, group, COL_INTERRUPTS) - hits);
 }
 
+/* Inclusive counts overlap. Together the rows include what each has exclusively. */
+static void total_inclusive(struct table *totals)
+{
+	for (int column = 0; column < totals->nr_columns; column++) {
+		g_autofree char *name = g_strconcat(totals->columns[column].name, INCLUSIVE_SUFFIX,
+						    NULL);
+		int inclusive = table_find_column(totals, name);
+
+		for (size_t row = 0; inclusive != NO_COLUMN && row < totals->nr_rows; row++) {
+			if (totals->columns[inclusive].type == totals->columns[column].type)
+				table_copy_cell(totals, row, inclusive, totals, row, column);
+		}
+	}
+}
+
 static struct table *group_rows(const struct table *from, enum grouping by, bool keep_keys)
 {
 	struct grouper grouper = { from, by, keep_keys, .only_code = true };
@@ -306,7 +327,8 @@ static struct table *group_rows(const struct table *from, enum grouping by, bool
 			hash++;
 		if (group == NO_ROW) {
 			group = table_copy_row(table, from, row);
-			relabel(&table->rows[group], &identity);
+			if (!grouping_is_by_code_and_thread(by))
+				relabel(&table->rows[group], &identity);
 			first_rows[group] = row;
 			index_put(groups, hash, group);
 		} else {
@@ -316,6 +338,8 @@ static struct table *group_rows(const struct table *from, enum grouping by, bool
 			join_process(&table->rows[group], &from->rows[row]);
 		uncount_hits(&grouper, table, group, row);
 	}
+	if (by == BY_TOTAL && grouper.only_code)
+		total_inclusive(table);
 	return table;
 }
 

@@ -17,6 +17,9 @@ enum grouping {
 	BY_USER,     /* the same */
 	BY_CORE,     /* the same; see topology.h */
 	BY_SOCKET,   /* the same */
+	/* As BY_REGION and BY_FUNCTION, but each thread has its own rows. */
+	BY_REGION_THREAD,
+	BY_FUNCTION_THREAD,
 	NR_GROUPINGS
 };
 
@@ -36,6 +39,27 @@ static inline bool grouping_is_by_cpus(enum grouping by)
 static inline bool grouping_is_counted(enum grouping by)
 {
 	return grouping_is_by_place(by) || by == BY_CORE || by == BY_SOCKET;
+}
+
+static inline bool grouping_is_by_function(enum grouping by)
+{
+	return by == BY_FUNCTION || by == BY_FUNCTION_THREAD;
+}
+
+static inline bool grouping_is_by_code(enum grouping by)
+{
+	return by == BY_REGION || by == BY_REGION_THREAD || grouping_is_by_function(by);
+}
+
+static inline bool grouping_is_by_code_and_thread(enum grouping by)
+{
+	return by == BY_REGION_THREAD || by == BY_FUNCTION_THREAD;
+}
+
+/* Of a grouping by code. */
+static inline enum row_kind grouping_code_kind(enum grouping by)
+{
+	return grouping_is_by_function(by) ? ROW_FUNCTION : ROW_REGION;
 }
 
 /* Whether @table can be grouped so. If not, says so of @origin, with the fix. */

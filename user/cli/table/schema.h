@@ -13,6 +13,8 @@
 #define INTERVAL_COLUMN "T_NS"
 #define RUNS_COLUMN	"RUNS"
 #define COVERAGE_COLUMN "COVERAGE"
+/* Of a count that includes the regions or functions inside. */
+#define INCLUSIVE_SUFFIX "_INCL"
 /* For monotonic formats only. A later group has a higher rank; a stamp changes with new flags. */
 #define RANK_COLUMN  "RANK"
 #define STAMP_COLUMN "FLAG_STAMP"
