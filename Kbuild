@@ -15,7 +15,8 @@ endif
 obj-$(CONFIG_TASKPMU) += taskpmu.o
 
 # From top to bottom: each calls only those after it.
-taskpmu-y := $(addprefix kmod/, main.o netlink.o self.o export.o message.o client.o \
+taskpmu-y := $(addprefix kmod/, main.o netlink.o self.o \
+	$(if $(CONFIG_UPROBES),site.o call.o) export.o message.o client.o \
 	request.o turn.o keep.o dump.o snapshot.o set.o slot.o hotplug.o hooks.o \
 	track.o task.o part.o slice.o skip.o epoch.o exit.o history.o group.o account.o \
 	interrupt.o fold.o flush.o nmi.o lease.o watch.o row.o reader.o owner.o cpu.o record.o \

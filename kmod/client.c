@@ -43,7 +43,7 @@ static bool opened_by_sender(const struct sk_buff *skb)
 	return file && uid_eq(file->f_cred->euid, current_euid());
 }
 
-static struct taskpmu_client *lookup(const struct sk_buff *skb)
+struct taskpmu_client *taskpmu_client_of(const struct sock *sk)
 {
 	const struct taskpmu_set *set;
 	unsigned int i;
@@ -51,10 +51,15 @@ static struct taskpmu_client *lookup(const struct sk_buff *skb)
 	taskpmu_for_each_set(set) {
 		lockdep_assert_held(set->mutex);
 		for (i = 0; i < TASKPMU_MAX_CLIENTS; i++)
-			if (set->clients[i] && set->clients[i]->sk == NETLINK_CB(skb).sk)
+			if (set->clients[i] && set->clients[i]->sk == sk)
 				return set->clients[i];
 	}
 	return NULL;
+}
+
+static struct taskpmu_client *lookup(const struct sk_buff *skb)
+{
+	return taskpmu_client_of(NETLINK_CB(skb).sk);
 }
 
 struct taskpmu_set *taskpmu_client_set(const struct sk_buff *skb)

@@ -14,6 +14,8 @@ struct taskpmu_client {
 };
 
 bool taskpmu_client_privileged(const struct sk_buff *skb);
+/* NULL if @sk is no user of a set. */
+struct taskpmu_client *taskpmu_client_of(const struct sock *sk);
 
 /* In these, @skb is a request that current is sending. */
 int taskpmu_client_start(const struct sk_buff *skb, struct taskpmu_request *request);

@@ -102,6 +102,63 @@ static inline bool taskpmu_compat_on_cpu(struct task_struct *task)
 #define taskpmu_for_each_thread(task, thread) \
 	list_for_each_entry_rcu(thread, &(task)->signal->thread_head, thread_node)
 
+#ifdef HAVE_EXIT_GROUP_DEAD
+#define TASKPMU_EXIT_PARAMETERS struct task_struct *task, bool group_dead
+#else
+#define TASKPMU_EXIT_PARAMETERS struct task_struct *task
+#endif
+
+#ifdef CONFIG_UPROBES
+#include <linux/err.h>
+#include <linux/uprobes.h>
+
+#ifdef HAVE_UPROBE_COOKIE
+#define TASKPMU_HANDLER_PARAMETERS(regs) struct pt_regs *regs, u64 *cookie
+#else
+#define TASKPMU_HANDLER_PARAMETERS(regs) struct pt_regs *regs
+#endif
+
+#ifdef HAVE_UPROBE_FILTER_CONTEXT
+#define TASKPMU_FILTER_PARAMETERS(mm) enum uprobe_filter_ctx context, struct mm_struct *mm
+#else
+#define TASKPMU_FILTER_PARAMETERS(mm) struct mm_struct *mm
+#endif
+
+struct taskpmu_uprobe {
+	struct uprobe_consumer consumer;
+	struct inode *inode;
+	loff_t offset;
+	struct uprobe *handle;
+};
+
+static inline int taskpmu_compat_uprobe_register(struct taskpmu_uprobe *uprobe)
+{
+#ifdef HAVE_UPROBE_HANDLE
+	uprobe->handle = uprobe_register(uprobe->inode, uprobe->offset, 0, &uprobe->consumer);
+	return PTR_ERR_OR_ZERO(uprobe->handle);
+#else
+	return uprobe_register(uprobe->inode, uprobe->offset, &uprobe->consumer);
+#endif
+}
+
+/* Its handlers may run until taskpmu_compat_uprobe_sync() returns. */
+static inline void taskpmu_compat_uprobe_unregister(struct taskpmu_uprobe *uprobe)
+{
+#ifdef HAVE_UPROBE_HANDLE
+	uprobe_unregister_nosync(uprobe->handle, &uprobe->consumer);
+#else
+	uprobe_unregister(uprobe->inode, uprobe->offset, &uprobe->consumer);
+#endif
+}
+
+static inline void taskpmu_compat_uprobe_sync(void)
+{
+#ifdef HAVE_UPROBE_HANDLE
+	uprobe_unregister_sync();
+#endif
+}
+#endif
+
 #ifdef CONFIG_X86
 #include <linux/hardirq.h>
 

@@ -12,6 +12,7 @@
 #include "lease.h"
 #include "self.h"
 #include "set.h"
+#include "site.h"
 #include "skip.h"
 
 struct self_file {
@@ -201,7 +202,7 @@ static long self_ioctl(struct file *file, unsigned int cmd, unsigned long arg)
 	if (cmd == TASKPMU_IOC_BIND)
 		return bind(file->private_data, to);
 	if (cmd != TASKPMU_IOC_READ && cmd != TASKPMU_IOC_READ_FLAGS)
-		return -ENOTTY;
+		return cmd == TASKPMU_IOC_FUNCTIONS ? taskpmu_site_open(to) : -ENOTTY;
 
 	local_irq_disable();
 	err = read_self(file->private_data, &out, NULL);

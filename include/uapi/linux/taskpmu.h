@@ -697,4 +697,135 @@ struct taskpmu_lease {
 #define TASKPMU_IOC_BIND	_IOW(0xb9, 0xe2, __u64)
 #define TASKPMU_IOC_LEASE	_IOR(0xb9, 0xe3, struct taskpmu_lease)
 
+/*
+ * Functions
+ * =========
+ *
+ * TASKPMU_IOC_FUNCTIONS on /dev/taskpmu takes a privileged socket with a watch other
+ * than ALL, and returns a new descriptor. That holds uprobes in the watched tasks, and
+ * the socket, until it is closed. WATCH all tasks first: later ones may lack probes.
+ *
+ *	EPERM		the caller lacks CAP_SYS_ADMIN, or the socket its privilege
+ *	ENOTCONN	the socket is not a user
+ *	EINVAL		it has no such watch
+ *	EOPNOTSUPP	the kernel lacks CONFIG_UPROBES
+ *
+ * TASKPMU_IOC_ADD_SITE on the new descriptor probes one instruction, and may be repeated
+ * to give it further roles. Add a function's exits before its entry. The file cannot be
+ * written while it is probed. The instruction is examined only if the caller or a watched
+ * task has it mapped; if it is refused later, nobody is told.
+ *
+ *	EPERM		the caller lacks CAP_SYS_ADMIN
+ *	EBADF		fd is not a regular file that is open for reading
+ *	ETXTBSY		the file is open for writing
+ *	ERANGE		the offset is outside the file
+ *	ENOEXEC		the kernel cannot probe this instruction
+ *	EEXIST		it is an entry already, or was first added without a return probe
+ *	E2BIG		the descriptor has TASKPMU_MAX_SITES
+ *
+ * TASKPMU_IOC_READ_CALLS gives one row for each function and thread, in order of first
+ * use. A row is as of its thread's latest hit.
+ */
+#define TASKPMU_MAX_SITES     16384
+#define TASKPMU_MAX_FUNCTIONS 65536
+
+/* A call begins here. With LOOPS, not if the innermost one began here, on this stack. */
+#define TASKPMU_SITE_ENTRY 0x1
+#define TASKPMU_SITE_LOOPS 0x2
+/* With ENTRY: the kernel replaces the return address, and the call ends when that is used. */
+#define TASKPMU_SITE_RETURN_PROBE 0x4
+/*
+ * A call ends with this instruction, if the stack pointer and the return address are as at
+ * its entry. After a JUMP, its row has all bits of partial. At a TAIL_CALL it gets a return
+ * probe instead, or if the kernel has no more, ends as at a JUMP. Each comes alone.
+ */
+#define TASKPMU_SITE_RETURN    0x8
+#define TASKPMU_SITE_JUMP      0x10
+#define TASKPMU_SITE_TAIL_CALL 0x20
+
+/* Kinds of instructions, which differ in the events that they cause. */
+enum taskpmu_insn {
+	TASKPMU_INSN_PLAIN,
+	TASKPMU_INSN_JUMP,
+	TASKPMU_INSN_CONDITIONAL,
+	TASKPMU_INSN_CALL,
+	TASKPMU_INSN_RETURN,
+	TASKPMU_INSN_PUSH,
+};
+
+#define TASKPMU_NR_INSNS 6
+
+struct taskpmu_site {
+	__u64 offset;
+	__s32 fd;
+	__u32 function; /* the caller's number for it, below TASKPMU_MAX_FUNCTIONS */
+	__u32 roles;	/* TASKPMU_SITE_* */
+	__u8 insn;	/* enum taskpmu_insn */
+	__u8 lead;	/* ENTRY: the function's PLAIN instructions before this one */
+	__u16 reserved;
+};
+
+/*
+ * A row's values. They hold the kernel's ways to and from the probes, and count these, so
+ * that the reader can take out what each costs on this machine.
+ */
+enum taskpmu_call_value {
+	TASKPMU_CALL_TIME_NS,
+	TASKPMU_CALL_SWITCHES,
+	TASKPMU_CALL_INTERRUPTS,
+	TASKPMU_CALL_FAULTS,
+	TASKPMU_CALL_FORKS,
+	/* Ways from a site to the next hit: its instruction ran out of line, or did not run. */
+	TASKPMU_CALL_STEPPED,
+	TASKPMU_CALL_EMULATED,
+	/* Ways to a return probe, and from one to the next hit. */
+	TASKPMU_CALL_RETURNED,
+	TASKPMU_CALL_RESUMED,
+	/* Ways on which the kernel made the process's page for stepping. */
+	TASKPMU_CALL_FIRST,
+	/* By enum taskpmu_insn: instructions that the counts lack; if negative, have in excess. */
+	TASKPMU_CALL_OWED,
+	/* By INDEX. */
+	TASKPMU_CALL_COUNT = TASKPMU_CALL_OWED + TASKPMU_NR_INSNS,
+};
+
+#define TASKPMU_NR_CALL_VALUES (TASKPMU_CALL_COUNT + TASKPMU_MAX_EVENTS)
+
+struct taskpmu_call_row {
+	__u32 function;
+	__u32 pid, tid; /* as in a ROW, or 0 */
+	__u32 gap, partial;
+	__u32 reserved;
+	__u64 calls;
+	__u64 open_calls; /* those that go on, or were ended by an exit or exec */
+	__s64 exclusive[TASKPMU_NR_CALL_VALUES];
+	__s64 inclusive[TASKPMU_NR_CALL_VALUES]; /* a recursive call is counted once */
+};
+
+enum taskpmu_call_fault {
+	/* Calls without a row: a descriptor has 128 MiB, and a thread 2^20 open calls. */
+	TASKPMU_CALL_NO_MEMORY,
+	/* Calls whose end was not seen. Their rows and their callers' have gaps. */
+	TASKPMU_CALL_SKIPPED,
+	/* Calls that ended at a JUMP. */
+	TASKPMU_CALL_CUT,
+	/* Calls for which the kernel had no more return probes. Gaps as for SKIPPED. */
+	TASKPMU_CALL_TOO_DEEP,
+	/* Stretches of calls in which another descriptor's probes were hit. They have gaps. */
+	TASKPMU_CALL_DISTURBED,
+};
+
+#define TASKPMU_NR_CALL_FAULTS 8
+
+struct taskpmu_call_read {
+	__u64 rows;    /* the address of an array of struct taskpmu_call_row */
+	__u32 nr_rows; /* its length; becomes the number written, which is less only at the end */
+	__u32 next;    /* 0 at first; becomes where to go on */
+	__u64 faults[TASKPMU_NR_CALL_FAULTS];
+};
+
+#define TASKPMU_IOC_FUNCTIONS  _IOW(0xb9, 0xe8, __s32)
+#define TASKPMU_IOC_ADD_SITE   _IOW(0xb9, 0xe9, struct taskpmu_site)
+#define TASKPMU_IOC_READ_CALLS _IOWR(0xb9, 0xea, struct taskpmu_call_read)
+
 #endif /* _UAPI_LINUX_TASKPMU_H */
