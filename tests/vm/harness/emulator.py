@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""The QEMUs that run guests. Each function gives the start of a command line."""
+"""The QEMUs that run guests, as the start of a command line, and their plugin."""
 
 import shutil
 from pathlib import Path
@@ -14,7 +14,8 @@ PLACES = {"pmu.c": "target/i386/tcg/system/pmu.c", "pmu.h": "target/i386/tcg/pmu
           "devices.mak": "configs/devices/x86_64-softmmu/taskpmu.mak"}
 CONFIGURE = """--python=/usr/bin/python3 --target-list=x86_64-softmmu --without-default-features
     --without-default-devices --with-devices-x86_64=taskpmu --disable-download --disable-debug-info
-    --disable-werror --disable-qom-cast-debug --disable-install-blobs --disable-fdt""".split()
+    --disable-werror --disable-qom-cast-debug --disable-install-blobs --disable-fdt
+    --enable-plugins""".split()
 
 
 def trixie() -> Path:
@@ -30,12 +31,12 @@ def firmware() -> list[str]:
     return ["-L", str(trixie() / "usr/share/qemu"), "-L", str(trixie() / "usr/share/seabios")]
 
 
-def stock(arch: Arch, parallel: bool) -> list[str]:
+def stock(arch: Arch, parallel: bool, plugins: bool) -> list[str]:
     """Debian's, for a guest whose CPUs do or do not run at once."""
     name = f"qemu-system-{arch.machine}"
     # Debian 12's QEMU can go on running code that another CPU has patched, which leaves a
-    # tracepoint off after it was enabled.
-    return [str(trixie() / "usr/bin" / name), *firmware()] if parallel else [name]
+    # tracepoint off after it was enabled. Its plugins have an older interface.
+    return [str(trixie() / "usr/bin" / name), *firmware()] if parallel or plugins else [name]
 
 
 def compile_qemu(folder: Path) -> None:
@@ -62,3 +63,18 @@ def with_x86_pmu() -> list[str]:
     """Debian 13's source with our patch."""
     state = digest(CONFIGURE, [(PATCH / name).read_bytes() for name in (*PLACES, "pmu.patch")])
     return [str(cached(f"qemu-pmu-{state}", compile_qemu) / "qemu-system-x86_64"), *firmware()]
+
+
+def census(totals: Path) -> list[str]:
+    """Arguments that load census.c, and show the guest the file of its totals."""
+    def fill(folder: Path) -> None:
+        call("gcc", "-O2", "-shared", "-fPIC", "-o", folder / "census.so", PATCH / "census.c")
+
+    state = digest([(PATCH / name).read_bytes() for name in ("census.c", "census.h")])
+    size = 1 << 16  # a page, on any host
+    totals.write_bytes(bytes(size))
+    plugin, file = (str(path).replace(",", ",,")
+                    for path in (cached(f"census-{state}", fill) / "census.so", totals))
+    return ["-plugin", f"file={plugin},totals={file}",
+            "-object", f"memory-backend-file,id=census,share=on,size={size},mem-path={file}",
+            "-device", "ivshmem-plain,memdev=census,addr=1d"]

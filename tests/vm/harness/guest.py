@@ -26,6 +26,7 @@ class Config:
     memory: int
     pmu: str | None
     pmu_model: str | None
+    census: bool
     append: tuple[str, ...]
     qemu: tuple[str, ...]
     extra: tuple[str, ...]
@@ -67,6 +68,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         help=f"x86: emulate the PMU of {', '.join(x86_pmu.CPUS)}; options: {x86_pmu.OPTIONS}")
     add("--pmu-model", nargs="?", const="", metavar="PARAMS",
         help="x86: load a driver that misbehaves, with these module parameters")
+    add("--census", action="store_true",
+        help="count executed counter reads, barriers and the like, for the benchmark")
     add("--append", action="append", default=[], metavar="ARGS", help="add kernel arguments")
     add("--qemu", action="append", default=[], metavar="ARGS",
         help="add QEMU arguments, as in --qemu='-device edu'")
@@ -111,8 +114,8 @@ class Guest:
         arch = ARCHES[config.arch]
         self.config = config
         self.kernel = kernel.find(config.kernel, arch)
-        self.emulator = (emulator.with_x86_pmu() if config.pmu
-                         else emulator.stock(arch, parallel=config.smp > 1 and not config.icount))
+        self.emulator = emulator.with_x86_pmu() if config.pmu else emulator.stock(
+            arch, parallel=config.smp > 1 and not config.icount, plugins=config.census)
         self.layers = [userland.base(arch), *(userland.extra(arch, e) for e in config.extra)]
         self.programs = build.programs(arch, selftests or [])
         self.modules = build.modules(self.kernel)

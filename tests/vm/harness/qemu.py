@@ -13,7 +13,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import x86_pmu
+from . import emulator, x86_pmu
 from .channel import Channels
 from .guest import Guest
 from .host import BUILD, HOST_ARCH, Failure, call
@@ -94,6 +94,8 @@ def command_line(guest: Guest, folder: Path, interactive: bool) -> list[str]:
              "-append", " ".join([*append, *config.append]),
              "-serial", "chardev:console", "-chardev", "stdio,id=console,signal=off" if interactive
              else f"file,id=console,path={str(folder / 'console').replace(',', ',,')}"]
+    if config.census:
+        argv += emulator.census(folder / "census")
     return [*guest.emulator, *argv, *(word for words in config.qemu for word in shlex.split(words))]
 
 
