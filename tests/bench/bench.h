@@ -10,16 +10,41 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #include <taskpmu/events.h>
 
+#include "vm/qemu/census.h"
+
 #define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
+#define BIT(n)	      (1U << (n))
 #define MAX_EVENTS    6
+
+/* system.c */
+
+void write_setting(const char *path, const char *format, ...) __attribute__((format(printf, 2, 3)));
+void run_command(const char *const *argv);
+
+/* cgroups.c */
+
+#define CGROUP_PARENT "taskpmu-bench"
+#define NR_CGROUPS    100
+
+void cgroups_make(void);
+void cgroups_remove(void);
+/* Moves this process to the first. Only then can its threads and children be placed. */
+void cgroups_enter(void);
+void cgroups_place(pid_t thread, unsigned int index);
 
 /* meter.c */
 
-/* Under exact emulation a nanosecond is an instruction, and only the clock is read. */
-enum unit { UNIT_NS, UNIT_CYCLES, UNIT_INSTRUCTIONS, NR_UNITS };
+/*
+ * Under exact emulation a nanosecond is an instruction, and no counter is taken. The emulator's
+ * census gives further units, one for each enum census_kind.
+ */
+enum unit { UNIT_NS, UNIT_CYCLES, UNIT_INSTRUCTIONS, UNIT_CENSUS };
+
+#define NR_UNITS (UNIT_CENSUS + NR_CENSUS)
 
 struct trial;
 
@@ -29,11 +54,14 @@ struct reading {
 
 /* How many units can be measured beside @trial's events; 0 if even those do not fit. */
 int meter_units(const struct trial *trial);
+/* Ends the program unless the guest has a census, and that counts known amounts rightly. */
+void meter_check_census(void);
 void meter_open(const struct trial *trial);
 struct reading meter_read(void);
 /* What was used since @start, for each of @operations. */
 struct reading meter_since(struct reading start, double operations);
 struct reading reading_less(struct reading a, struct reading b);
+struct reading reading_over(struct reading a, double divisor);
 struct reading reading_median(const struct reading *readings, size_t count);
 /* Opens @event as a perf counter, on top of @attr. Returns the descriptor, or ends the program. */
 int counter_open(const struct taskpmu_event *event, struct perf_event_attr attr, int pid, int cpu,
@@ -49,6 +77,7 @@ struct trial {
 	bool emulated;
 	int nr_units;
 	unsigned int tasks;
+	unsigned int cgroups;
 	struct taskpmu_event events[MAX_EVENTS];
 	size_t nr_events;
 	const struct contender *contender;
@@ -61,9 +90,14 @@ struct reading load_interrupt(const struct trial *trial);
 struct reading load_interrupt_switch(const struct trial *trial);
 struct reading load_fork(const struct trial *trial);
 struct reading load_read(const struct trial *trial);
+struct reading load_switch_read(const struct trial *trial);
+struct reading load_csv(const struct trial *trial);
+struct reading load_pipe(const struct trial *trial);
+struct reading load_build(const struct trial *trial);
 
 /* contenders.c */
 
+/* The peers come last, from BPF on. */
 enum contender_id {
 	NOBODY,
 	FLOOR,
@@ -77,11 +111,15 @@ enum contender_id {
 	OUTER_REGION,
 	REGION,
 	IDLE_REGION,
+	KEPT,
+	STAT,
+	STAT_CGROUPS,
 	BPF,
 	PERF_READ,
 	PERF_MAPPED,
 	PERF_STAT,
 	PERF_RECORD,
+	PERF_CGROUPS,
 	NR_CONTENDERS
 };
 
@@ -95,6 +133,7 @@ enum contender_id {
  * @discard: take their rows, between measurements
  * @read: read the calling thread's counts once, or mark one region
  * @check: end the program unless it really counted
+ * @has_counted: whether @wrapper really did, once it has ended
  */
 struct contender {
 	const char *name;
@@ -105,12 +144,36 @@ struct contender {
 	void (*discard)(void);
 	void (*read)(void);
 	void (*check)(const struct trial *trial);
+	bool (*has_counted)(void);
 };
 
 extern const struct contender contenders[NR_CONTENDERS];
 
+/* cases.c */
+
+/* What follows a case's figures. The first two compare it with the case before. */
+enum summary { NO_SUMMARY, SLOPE, GROWTH, SLOWDOWN };
+
+struct bench_case {
+	const char *name;
+	const char *title;
+	struct reading (*load)(const struct trial *trial);
+	const char *events;
+	unsigned int contenders; /* a bit for each */
+	unsigned int tasks;
+	unsigned int cgroups; /* how many the load is spread over; with 0, none is made */
+	bool user_access;     /* user code may read counters */
+	enum summary summary;
+};
+
+extern const struct bench_case cases[];
+extern const size_t nr_cases;
+
 /* perf.c */
 
+#define PERF_REPORT "perf-stat.csv"
+
+bool perf_stat_has_counted(void);
 void group_start(const struct trial *trial);
 void group_read(void);
 void mapped_start(const struct trial *trial);

@@ -79,20 +79,21 @@ static void module_watch_other(const struct trial *trial)
 /* The other process's loop shows that the set was counting all along. */
 static void module_check_other(const struct trial *trial)
 {
+	const struct sched_param higher = { .sched_priority = 2 };
 	struct taskpmu_snapshot *snapshot;
 	bool counted = false;
 	size_t i;
 
 	/* It must outrank the load's threads, which yield for ever. */
-	if (sched_setscheduler(other, SCHED_FIFO, &(struct sched_param){ .sched_priority = 2 }) ||
-	    kill(other, SIGCONT) || waitpid(other, NULL, 0) != other)
+	if (sched_setscheduler(other, SCHED_FIFO, &higher) || kill(other, SIGCONT) ||
+	    waitpid(other, NULL, 0) != other)
 		err(1, "cannot run the counted process");
 	must(taskpmu_dump(handle, 0, &snapshot));
 	for (i = 0; i < snapshot->nr_rows; i++) {
 		const struct taskpmu_row *row = snapshot->rows[i];
 
-		counted |= row->kind == TASKPMU_KIND_TASK && row->pid == other &&
-			   !row->own.gap && row->own.count[1] >= 2 * OTHER_TURNS;
+		counted |= row->kind == TASKPMU_KIND_TASK && row->pid == other && !row->own.gap &&
+			   row->own.count[1] >= 2 * OTHER_TURNS;
 	}
 	if (!counted)
 		errx(1, "taskpmu did not count the other process");
@@ -209,7 +210,29 @@ static void region_check(const struct trial *trial)
 		errx(1, "the markers could not read the counters");
 }
 
-static const char *const perf_stat[] = { "perf", "stat", "-o", "/dev/null", NULL };
+static void kept_start(const struct trial *trial)
+{
+	join(trial, TASKPMU_START_KEEP);
+}
+
+static void kept_stop(const struct trial *trial)
+{
+	must(taskpmu_stop(handle));
+}
+
+static const char *const our_stat[] = { "taskpmu", "stat", "-o", "/dev/null", NULL };
+
+static const char *const our_cgroups[] = {
+	"taskpmu", "stat", "-a", "--by", "cgroup", "-o", "/dev/null", NULL,
+};
+
+/* The short way to name each event again for each cgroup of -G. */
+static const char *const perf_cgroups[] = {
+	"perf", "stat", "-x,", "-o", PERF_REPORT, "-a", "--for-each-cgroup=^" CGROUP_PARENT "/",
+	NULL,
+};
+
+static const char *const perf_stat[] = { "perf", "stat", "-x,", "-o", PERF_REPORT, NULL };
 
 /* Without samples and side records: only the totals per thread. */
 static const char *const perf_record[] = {
@@ -278,6 +301,13 @@ const struct contender contenders[NR_CONTENDERS] = {
 		.check = region_check,
 	},
 	[IDLE_REGION] = { .name = "taskpmu, without the module", .read = region_mark },
+	[KEPT] = { .name = "taskpmu", .module = "taskpmu", .start = kept_start, .check = kept_stop },
+	[STAT] = { .name = "taskpmu stat", .module = "taskpmu", .wrapper = our_stat },
+	[STAT_CGROUPS] = {
+		.name = "taskpmu stat -a --by cgroup",
+		.module = "taskpmu",
+		.wrapper = our_cgroups,
+	},
 	[BPF] = { .name = "BPF", .start = totals_start, .check = totals_check },
 	[PERF_READ] = { .name = "perf's group read()", .start = group_start, .read = group_read },
 	[PERF_MAPPED] = {
@@ -286,6 +316,15 @@ const struct contender contenders[NR_CONTENDERS] = {
 		.read = mapped_read,
 		.check = mapped_check,
 	},
-	[PERF_STAT] = { .name = "perf stat", .wrapper = perf_stat },
+	[PERF_STAT] = {
+		.name = "perf stat",
+		.wrapper = perf_stat,
+		.has_counted = perf_stat_has_counted,
+	},
 	[PERF_RECORD] = { .name = "perf record -s", .wrapper = perf_record },
+	[PERF_CGROUPS] = {
+		.name = "perf stat -G, 100 cgroups",
+		.wrapper = perf_cgroups,
+		.has_counted = perf_stat_has_counted,
+	},
 };

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The loads. They run on one CPU, and know nothing of who counts. */
 #include <err.h>
+#include <fcntl.h>
 #include <glob.h>
 #include <math.h>
 #include <sched.h>
@@ -9,6 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 #include <sys/timerfd.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -30,7 +32,11 @@
 #define FORK_ROUNDS 3
 #define FORKS	    1000
 
-static int timer;
+#define TRIPS		5000
+#define HARDWARE_TRIPS	200000
+#define HARDWARE_ROUNDS 11
+
+static int timer, gate[2];
 
 /* Turns of spin() that outlast the timer, and the kernel's deferred work. */
 static uint64_t timer_turns(const struct trial *trial)
@@ -77,27 +83,40 @@ static bool is_softirq_starved(int cpu)
 	return starved;
 }
 
+/* The threads share one errno and have little stack, so they call no more of libc than this. */
 static int yield_forever(void *unused)
 {
+	char byte;
+
+	syscall(SYS_read, gate[0], &byte, 1);
 	for (;;)
 		sched_yield();
 	return 0;
 }
 
-/* Bare threads, because 10,000 pthreads take long to make under emulation. */
-static void start_yielders(unsigned int count)
+/*
+ * Makes the load's other tasks, which sleep until gate[1] is closed. They are bare threads,
+ * because 10,000 pthreads take long to make under emulation.
+ */
+static void start_threads(const struct trial *trial)
 {
 	const int flags = CLONE_VM | CLONE_FS | CLONE_FILES | CLONE_SIGHAND | CLONE_THREAD;
-	char *stack = mmap(NULL, (size_t)count * STACK_SIZE, PROT_READ | PROT_WRITE,
+	char *stack = mmap(NULL, (size_t)trial->tasks * STACK_SIZE, PROT_READ | PROT_WRITE,
 			   MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	unsigned int i;
+	pid_t thread;
 
-	if (stack == MAP_FAILED)
-		err(1, "mmap");
-	while (count--) {
+	if (stack == MAP_FAILED || pipe2(gate, O_CLOEXEC))
+		err(1, "cannot prepare for threads");
+	for (i = 1; i < trial->tasks; i++) {
 		stack += STACK_SIZE;
-		if (clone(yield_forever, stack, flags, NULL) < 0)
+		thread = clone(yield_forever, stack, flags, NULL);
+		if (thread < 0)
 			err(1, "cannot create a thread");
+		if (trial->cgroups > 1)
+			cgroups_place(thread, i % trial->cgroups);
 	}
+	usleep(SETTLE_US);
 }
 
 static unsigned int nr_batches(const struct trial *trial, unsigned int weight)
@@ -132,12 +151,16 @@ static void step_yield(const struct trial *trial)
 	sched_yield();
 }
 
-struct reading load_switch(const struct trial *trial)
+static void start_yielders(const struct trial *trial)
 {
 	become_realtime();
-	/* Bind the symbol here: the dynamic linker needs more stack than the threads have. */
-	sched_yield();
-	start_yielders(trial->tasks - 1);
+	start_threads(trial);
+	close(gate[1]);
+}
+
+struct reading load_switch(const struct trial *trial)
+{
+	start_yielders(trial);
 	return repeat(trial, step_yield, trial->tasks);
 }
 
@@ -209,13 +232,8 @@ struct reading load_interrupt_switch(const struct trial *trial)
 /* A pid's cost depends on its size and its neighbours. On hardware, noise hides that. */
 static void choose_pids(const struct trial *trial, int last)
 {
-	FILE *file;
-
-	if (!trial->emulated)
-		return;
-	file = fopen("/proc/sys/kernel/ns_last_pid", "we");
-	if (!file || fprintf(file, "%d", last) < 0 || fclose(file))
-		err(1, "cannot set kernel.ns_last_pid");
+	if (trial->emulated)
+		write_setting("/proc/sys/kernel/ns_last_pid", "%d", last);
 }
 
 static int exit_at_once(void *unused)
@@ -277,4 +295,122 @@ struct reading load_read(const struct trial *trial)
 {
 	become_realtime();
 	return repeat(trial, step_read, 1);
+}
+
+static void step_yield_read(const struct trial *trial)
+{
+	sched_yield();
+	step_read(trial);
+}
+
+/* The worst case for a read without a system call: each follows a switch away and one back. */
+struct reading load_switch_read(const struct trial *trial)
+{
+	start_yielders(trial);
+	return repeat(trial, step_yield_read, 1);
+}
+
+static unsigned int count_task_rows(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	unsigned int rows = 0;
+	char *line = NULL;
+	size_t size;
+
+	if (!file)
+		err(1, "%s", path);
+	while (getline(&line, &size, file) > 0)
+		rows += !strncmp(line, "task,", 5);
+	free(line);
+	fclose(file);
+	return rows;
+}
+
+/* All that the command takes, its start included. */
+struct reading load_csv(const struct trial *trial)
+{
+	static const char *const dump[] = {
+		"taskpmu", "dump", "-f", "csv", "-o", "dump.csv", NULL
+	};
+	struct reading start, used;
+	unsigned int rows;
+
+	start_threads(trial);
+	start = meter_read();
+	run_command(dump);
+	used = meter_since(start, 1);
+	rows = count_task_rows("dump.csv");
+	unlink("dump.csv");
+	if (rows < trial->tasks)
+		errx(1, "the dump has only %u rows of tasks", rows);
+	return reading_over(used, rows);
+}
+
+/* A whole workload has the fair scheduler, and its ticks and deferred work are included. */
+static struct reading repeat_whole(const struct trial *trial, void (*step)(const struct trial *),
+				   unsigned int steps)
+{
+	unsigned int rounds = trial->emulated ? 1 : HARDWARE_ROUNDS, round, i;
+	struct reading readings[HARDWARE_ROUNDS], start;
+
+	usleep(SETTLE_US);
+	for (round = 0; round < rounds; round++) {
+		start = meter_read();
+		for (i = 0; i < steps; i++)
+			step(trial);
+		readings[round] = meter_since(start, steps);
+	}
+	return reading_median(readings, rounds);
+}
+
+static int ping[2], pong[2];
+
+static void step_trip(const struct trial *trial)
+{
+	char byte = 0;
+
+	if (write(ping[1], &byte, 1) != 1 || read(pong[0], &byte, 1) != 1)
+		errx(1, "the byte did not come back");
+}
+
+struct reading load_pipe(const struct trial *trial)
+{
+	struct reading cost;
+	pid_t echo;
+	char byte;
+
+	/* Otherwise it is chance how often a waker is preempted, which moves the cost by 3%. */
+	if (sched_setscheduler(0, SCHED_BATCH, &(struct sched_param){}))
+		err(1, "cannot use SCHED_BATCH");
+	if (pipe2(ping, O_CLOEXEC) || pipe2(pong, O_CLOEXEC))
+		err(1, "pipe");
+	echo = fork();
+	if (echo < 0)
+		err(1, "fork");
+	if (!echo) {
+		close(ping[1]);
+		while (read(ping[0], &byte, 1) == 1 && write(pong[1], &byte, 1) == 1)
+			;
+		_exit(0);
+	}
+	close(pong[1]);
+	cgroups_place(echo, 1);
+	step_trip(trial);
+	cost = repeat_whole(trial, step_trip, trial->emulated ? TRIPS : HARDWARE_TRIPS);
+	close(ping[1]);
+	waitpid(echo, NULL, 0);
+	return cost;
+}
+
+/* bench.mk puts some of the tests' own programs into the folder. */
+static void step_build(const struct trial *trial)
+{
+	run_command((const char *const[]){ "make", "-sB", "-j4", "-C", "project", NULL });
+}
+
+struct reading load_build(const struct trial *trial)
+{
+	/* The first build of all fills the kernel's caches. */
+	run_command((const char *const[]){ "make", "-s", "-C", "project", NULL });
+	return repeat_whole(trial, step_build, 1);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The benchmark's cases, the processes that measure them, and its report. */
+/* The processes that measure the benchmark's cases, and its report. */
 #include <err.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -24,70 +24,7 @@
 /* perf's scheduler hooks stay on for a second after its last event closes. */
 #define PERF_LINGER_S 3
 
-enum set_id { SET_DEFAULT, SET_TWO, SET_SIX, SET_KERNEL, SET_USER, NR_SETS };
-
-#define DEFAULT_EVENTS "cycles:u,instructions:u,cycles:k,instructions:k"
-
-static const char *const sets[NR_SETS] = {
-	[SET_DEFAULT] = DEFAULT_EVENTS,
-	[SET_TWO] = "instructions:u,instructions:k",
-	[SET_SIX] = DEFAULT_EVENTS ",cycles:uk,instructions:uk",
-	[SET_KERNEL] = "cycles:k,instructions:k,cycles:uk,instructions:uk",
-#ifdef __aarch64__
-	/* QEMU has no other generic events: these are SW_INCR and CPU_CYCLES. */
-	[SET_USER] = "cycles:u,instructions:u,r0:u,r11:u",
-#else
-	[SET_USER] = "cycles:u,instructions:u,branches:u,branch-misses:u",
-#endif
-};
-
-#define BIT(n) (1U << (n))
-#define PEERS  (BIT(FLOOR) | (BIT(NR_CONTENDERS) - BIT(BPF)))
-#define BASIC  (BIT(NOBODY) | BIT(FLOOR) | BIT(TASKPMU))
-#define ALL    (BASIC | BIT(BPF) | BIT(PERF_STAT) | BIT(PERF_RECORD))
-#define OTHERS (BIT(NOBODY) | BIT(FLOOR) | BIT(BYSTANDER))
-#define READS  (BIT(NOBODY) | BIT(TASKPMU) | BIT(METER) | BIT(PERF_READ))
-#define MARKS  (BIT(NOBODY) | BIT(OUTER_REGION) | BIT(REGION))
-
-static const struct bench_case {
-	const char *name;
-	const char *title;
-	struct reading (*load)(const struct trial *trial);
-	enum set_id set;
-	unsigned int tasks;
-	unsigned int contenders;
-	bool user_access; /* user code may read counters */
-} cases[] = {
-	{ "switch", "Per context switch", load_switch, SET_DEFAULT, 2,
-	  ALL | BIT(MACHINE) | BIT(NO_SET) },
-	{ "uncounted", "Per context switch of uncounted tasks", load_switch, SET_DEFAULT, 2,
-	  OTHERS },
-	{ "uncounted", "Per interrupt of an uncounted task", load_interrupt, SET_DEFAULT, 1,
-	  OTHERS },
-	{ "events", "Per context switch, 2 events", load_switch, SET_TWO, 2, ALL },
-	{ "events", "Per context switch, 6 events", load_switch, SET_SIX, 2, ALL },
-	{ "irq", "Per interrupt", load_interrupt, SET_DEFAULT, 1,
-	  BASIC | BIT(MACHINE) | BIT(NO_SET) },
-	{ "irq", "Per interrupt, 4 kernel-mode events", load_interrupt, SET_KERNEL, 1, BASIC },
-	{ "irq", "Per interrupt, user-mode events only", load_interrupt, SET_USER, 1, BASIC },
-	{ "irq-switch", "Per interrupt that a switch follows", load_interrupt_switch, SET_DEFAULT,
-	  2, BASIC | BIT(MACHINE) },
-	{ "irq-switch", "Per interrupt that a switch follows, 4 kernel-mode events",
-	  load_interrupt_switch, SET_KERNEL, 2, BASIC },
-	{ "irq-switch", "Per interrupt that a switch follows, user-mode events only",
-	  load_interrupt_switch, SET_USER, 2, BASIC },
-	{ "fork", "Per fork, exit and wait", load_fork, SET_DEFAULT, 1,
-	  ALL | BIT(UNWATCHED) | BIT(DELIVERED) | BIT(NO_SET) },
-	{ "read", "Per self-read", load_read, SET_DEFAULT, 1, READS },
-	{ "user-read", "Per self-read, user-mode events", load_read, SET_USER, 1,
-	  READS | BIT(PERF_MAPPED), .user_access = true },
-	{ "region", "Per empty region", load_read, SET_DEFAULT, 1, MARKS | BIT(IDLE_REGION) },
-	{ "user-region", "Per empty region, user-mode events", load_read, SET_USER, 1, MARKS, .user_access = true },
-	{ "scale", "Per context switch among 10 tasks", load_switch, SET_DEFAULT, 10,
-	  BASIC | BIT(BPF) },
-	{ "scale", "Per context switch among 10,000 tasks", load_switch, SET_DEFAULT, 10000,
-	  BASIC | BIT(BPF) },
-};
+#define PEERS (BIT(FLOOR) | (BIT(NR_CONTENDERS) - BIT(BPF)))
 
 static const char usage[] =
 	"usage: bench [--quick] [--emulated] [--cpu N] [--modules DIR] [ROW]...\n"
@@ -95,10 +32,12 @@ static const char usage[] =
 	"Measure what taskpmu and its peers add to the kernel's work. Run it as root on\n"
 	"a quiet machine. It loads and unloads taskpmu.ko and empty_probe.ko.\n"
 	"\n"
-	"  ROW            switch, events, irq, irq-switch, uncounted, fork, read,\n"
-	"                 user-read, region, user-region or scale; default: all\n"
-	"  --quick        leave out the peers and the floor\n"
-	"  --emulated     a nanosecond is an instruction, as under QEMU's -icount\n"
+	"  ROW            switch, uncounted, events, irq, irq-switch, fork, read,\n"
+	"                 user-read, region, user-region, csv, scale, cgroups, pipe or\n"
+	"                 build; default: all\n"
+	"  --quick        leave out the peers, the floor, and by default the last three rows\n"
+	"  --emulated     in a guest of 'tests/vm/run --census', where a nanosecond is\n"
+	"                 an instruction\n"
 	"  --cpu N        the CPU to measure on; default: 0\n"
 	"  --modules DIR  where the modules are; default: beside this program\n";
 
@@ -109,8 +48,11 @@ static int cpu;
 /* Of the present case. */
 static int nr_units;
 
-static struct reading results[ARRAY_SIZE(cases)][NR_CONTENDERS];
-static unsigned int measured[ARRAY_SIZE(cases)];
+/* Of the present case and of the one before it. */
+static struct outcome {
+	struct reading of[NR_CONTENDERS];
+	unsigned int measured;
+} now, before;
 
 static struct trial make_trial(const struct bench_case *what, const struct contender *contender)
 {
@@ -119,11 +61,12 @@ static struct trial make_trial(const struct bench_case *what, const struct conte
 		.emulated = emulated,
 		.nr_units = nr_units,
 		.tasks = what->tasks,
+		.cgroups = what->cgroups,
 		.contender = contender,
 	};
 	char why[TASKPMU_EVENT_ERROR_SIZE];
 
-	if (taskpmu_events_parse(NULL, sets[what->set], trial.events, MAX_EVENTS, &trial.nr_events,
+	if (taskpmu_events_parse(NULL, what->events, trial.events, MAX_EVENTS, &trial.nr_events,
 				 why, sizeof(why)))
 		errx(1, "%s", why);
 	return trial;
@@ -136,6 +79,8 @@ static void work(const struct bench_case *what, const struct contender *contende
 	struct reading cost;
 
 	meter_open(&trial);
+	if (trial.cgroups)
+		cgroups_enter();
 	if (contender->start)
 		contender->start(&trial);
 	cost = what->load(&trial);
@@ -155,7 +100,7 @@ static void exec_worker(size_t index, enum contender_id who)
 		while (*word)
 			argv[argc++] = *word++;
 		argv[argc++] = "-e";
-		argv[argc++] = sets[cases[index].set];
+		argv[argc++] = cases[index].events;
 		argv[argc++] = "--";
 	}
 	snprintf(job, sizeof(job), "--worker=%zu", index * NR_CONTENDERS + who);
@@ -174,8 +119,8 @@ static void exec_worker(size_t index, enum contender_id who)
 
 static bool measure(size_t index, enum contender_id who)
 {
-	struct reading *result = &results[index][who];
-	int ends[2];
+	struct reading *result = &now.of[who];
+	int ends[2], status;
 	ssize_t got;
 	pid_t pid;
 
@@ -192,8 +137,9 @@ static bool measure(size_t index, enum contender_id who)
 	close(ends[1]);
 	got = read(ends[0], result, sizeof(*result));
 	close(ends[0]);
-	waitpid(pid, NULL, 0);
-	return got == sizeof(*result);
+	if (waitpid(pid, &status, 0) != pid || status || got != sizeof(*result))
+		return false;
+	return !contenders[who].has_counted || contenders[who].has_counted();
 }
 
 static void unload(const char *name)
@@ -230,17 +176,17 @@ static bool run(size_t index, enum contender_id who)
 		return false;
 	do {
 		done = measure(index, who);
-		disturbed = done && isnan(results[index][who].of[UNIT_NS]);
+		disturbed = done && isnan(now.of[who].of[UNIT_NS]);
 		/* This also lets the last process's deferred work finish. */
 		sleep(who >= PERF_READ ? PERF_LINGER_S : 1);
 	} while (disturbed && ++attempts < ATTEMPTS);
 	if (disturbed)
 		warnx("softirqs keep disturbing CPU %d; choose another with --cpu", cpu);
 	else if (done)
-		measured[index] |= BIT(who);
+		now.measured |= BIT(who);
 	if (contender->module)
 		unload(contender->module);
-	return measured[index] & BIT(who);
+	return now.measured & BIT(who);
 }
 
 static void print_line(const char *name, struct reading reading, bool extra)
@@ -250,80 +196,110 @@ static void print_line(const char *name, struct reading reading, bool extra)
 	printf("  %-36s", name);
 	for (unit = 0; unit < nr_units; unit++)
 		printf(extra ? " %+12.1f" : " %12.1f", reading.of[unit]);
+	for (unit = UNIT_CENSUS; emulated && unit < NR_UNITS; unit++)
+		printf(extra ? " %+9.2f" : " %9.2f", reading.of[unit]);
 	putchar('\n');
 }
 
-static struct reading extra(size_t index, enum contender_id who)
+static void print_percent(const char *name, struct reading part, struct reading whole)
 {
-	return reading_less(results[index][who], results[index][NOBODY]);
+	int unit;
+
+	printf("  %-36s", name);
+	for (unit = 0; unit < nr_units; unit++)
+		printf(" %+12.2f", 100 * part.of[unit] / whole.of[unit]);
+	putchar('\n');
+}
+
+static struct reading extra(const struct outcome *outcome, enum contender_id who)
+{
+	return reading_less(outcome->of[who], outcome->of[NOBODY]);
+}
+
+static void print_summary(enum summary summary)
+{
+	static const char *const titles[] = {
+		[SLOPE] = "Each further event, from 2 to 6",
+		[GROWTH] = "10,000 tasks against 10, in percent",
+		[SLOWDOWN] = "The slowdown, in percent",
+	};
+	unsigned int measured = now.measured & (summary == SLOWDOWN ? ~0U : before.measured);
+	enum contender_id who;
+
+	printf("\n%s\n", titles[summary]);
+	for (who = FLOOR; who < NR_CONTENDERS; who++) {
+		struct reading rise = reading_less(extra(&now, who), extra(&before, who));
+		const char *name = contenders[who].name;
+
+		if (!(measured & BIT(who)))
+			continue;
+		if (summary == SLOPE)
+			print_line(name, reading_over(rise, 4), true);
+		else if (summary == GROWTH)
+			print_percent(name, rise, extra(&before, who));
+		else
+			print_percent(name, extra(&now, who), now.of[NOBODY]);
+	}
 }
 
 /* A real machine's policy is its owner's, and x86 allows such reads by default. */
 static void set_user_access(bool allowed)
 {
-	FILE *file = emulated ? fopen("/proc/sys/kernel/perf_user_access", "r+e") : NULL;
+	static const char path[] = "/proc/sys/kernel/perf_user_access";
 
-	if (file && (fprintf(file, "%d", allowed) < 0 || fclose(file)))
-		err(1, "cannot set kernel.perf_user_access");
+	if (emulated && !access(path, F_OK))
+		write_setting(path, "%d", allowed);
+}
+
+static bool run_contenders(size_t index)
+{
+	unsigned int wanted = cases[index].contenders & (quick ? ~PEERS : ~0U);
+	enum contender_id who;
+
+	for (who = 0; who < NR_CONTENDERS; who++) {
+		if (!(wanted & BIT(who)))
+			continue;
+		if (run(index, who)) {
+			print_line(contenders[who].name, who ? extra(&now, who) : now.of[who], who);
+			continue;
+		}
+		printf("  %-36s not measured\n", contenders[who].name);
+		if (who == NOBODY)
+			break;
+	}
+	return now.measured == wanted;
 }
 
 static bool run_case(size_t index)
 {
-	unsigned int wanted = cases[index].contenders & (quick ? ~PEERS : ~0U);
-	struct trial trial = make_trial(&cases[index], NULL);
-	enum contender_id who;
-	bool complete = true;
+	const struct bench_case *what = &cases[index];
+	struct trial trial = make_trial(what, NULL);
+	bool complete;
 
-	printf("\n%s (%s)\n", cases[index].title, sets[cases[index].set]);
+	before = now;
+	now = (struct outcome){};
+	printf("\n%s (%s)\n", what->title, what->events);
 	nr_units = emulated ? 1 : meter_units(&trial);
 	if (!nr_units) {
 		puts("  too few counters are free; try sysctl kernel.nmi_watchdog=0");
 		return false;
 	}
-	set_user_access(cases[index].user_access);
-	for (who = 0; who < NR_CONTENDERS; who++) {
-		if (!(wanted & BIT(who)))
-			continue;
-		if (!run(index, who)) {
-			printf("  %-36s not measured\n", contenders[who].name);
-			if (who == NOBODY)
-				return false;
-			complete = false;
-		} else {
-			print_line(contenders[who].name,
-				   who == NOBODY ? results[index][who] : extra(index, who), who);
-		}
-	}
+	set_user_access(what->user_access);
+	if (what->cgroups)
+		cgroups_make();
+	complete = run_contenders(index);
+	if (what->cgroups)
+		cgroups_remove();
+	if (what->summary)
+		print_summary(what->summary);
 	return complete;
 }
 
-/* Figures that come from case @index and the one before it. */
-static void print_derived(size_t index)
-{
-	bool slope = cases[index].set == SET_SIX;
-	struct reading before, after;
-	enum contender_id who;
-	int unit;
-
-	if (!nr_units || (!slope && cases[index].tasks != 10000))
-		return;
-	puts(slope ? "\nEach further event, from 2 to 6" : "\n10,000 tasks against 10, in percent");
-	for (who = FLOOR; who < NR_CONTENDERS; who++) {
-		if (!(measured[index] & measured[index - 1] & BIT(who)))
-			continue;
-		before = extra(index - 1, who);
-		after = reading_less(extra(index, who), before);
-		for (unit = 0; unit < NR_UNITS; unit++)
-			after.of[unit] /= slope ? 4 : before.of[unit] / 100;
-		print_line(contenders[who].name, after, true);
-	}
-}
-
-static bool is_chosen(const char *name, char **rows)
+static bool is_chosen(const struct bench_case *what, char **rows)
 {
 	if (!*rows)
-		return true;
-	while (*rows && strcmp(*rows, name))
+		return !quick || !what->cgroups;
+	while (*rows && strcmp(*rows, what->name))
 		rows++;
 	return *rows;
 }
@@ -333,16 +309,16 @@ static void check_rows(char **rows)
 	size_t i;
 
 	for (; *rows; rows++) {
-		for (i = 0; i < ARRAY_SIZE(cases) && strcmp(cases[i].name, *rows); i++)
+		for (i = 0; i < nr_cases && strcmp(cases[i].name, *rows); i++)
 			;
-		if (i == ARRAY_SIZE(cases))
+		if (i == nr_cases)
 			errx(2, "no row is named '%s'; see --help", *rows);
 	}
 }
 
 static void prepare(void)
 {
-	char folder[PATH_MAX];
+	char folder[PATH_MAX], *path;
 	struct utsname system;
 	cpu_set_t cpus;
 
@@ -351,10 +327,17 @@ static void prepare(void)
 	if (!realpath("/proc/self/exe", program) || !realpath(program, folder) ||
 	    chdir(dirname(folder)))
 		err(1, "cannot find this program's folder");
+	/* The command that was built with the module comes before an installed one. */
+	if (asprintf(&path, "%s:%s", folder, getenv("PATH") ?: "/usr/bin") < 0 ||
+	    setenv("PATH", path, 1))
+		err(1, "cannot set PATH");
+	free(path);
 	CPU_ZERO(&cpus);
 	CPU_SET(cpu, &cpus);
 	if (sched_setaffinity(0, sizeof(cpus), &cpus))
 		err(1, "cannot run on CPU %d", cpu);
+	if (emulated)
+		meter_check_census();
 	unload("taskpmu");
 	unload("empty_probe");
 	sleep(PERF_LINGER_S);
@@ -362,7 +345,8 @@ static void prepare(void)
 	printf("Linux %s, %s. Signed figures are what a contender adds.\n", system.release,
 	       system.machine);
 	if (emulated)
-		printf("%38s %12s (emulated)\n", "", "instructions");
+		printf("%-38s %12s %9s %9s %9s %9s %9s\n", "Emulated", "instructions", "reads",
+		       "barriers", "syscalls", "clocks", "controls");
 	else
 		printf("%38s %12s %12s %12s\n", "", "ns", "cycles", "instructions");
 }
@@ -411,10 +395,10 @@ int main(int argc, char **argv)
 				err(2, "%s", optarg);
 			break;
 		case 'w':
-			job = number(optarg, ARRAY_SIZE(cases) * NR_CONTENDERS);
+			job = number(optarg, nr_cases * NR_CONTENDERS);
 			break;
 		case 'u':
-			nr_units = number(optarg, NR_UNITS + 1);
+			nr_units = number(optarg, UNIT_CENSUS + 1);
 			break;
 		default:
 			fputs(usage, option == 'h' ? stdout : stderr);
@@ -427,11 +411,8 @@ int main(int argc, char **argv)
 	}
 	check_rows(argv + optind);
 	prepare();
-	for (i = 0; i < ARRAY_SIZE(cases); i++) {
-		if (!is_chosen(cases[i].name, argv + optind))
-			continue;
-		complete &= run_case(i);
-		print_derived(i);
-	}
+	for (i = 0; i < nr_cases; i++)
+		if (is_chosen(&cases[i], argv + optind))
+			complete &= run_case(i);
 	return !complete;
 }

@@ -1,14 +1,17 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The instruments: the clock and, on hardware, two counters for the whole CPU. */
+/* The instruments: the clock, and two counters for the whole CPU or the emulator's census. */
 #include <err.h>
+#include <fcntl.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "bench.h"
 
-static int meters[NR_UNITS] = { -1, -1, -1 };
+static int meters[UNIT_CENSUS] = { -1, -1, -1 };
+static const volatile uint64_t *census;
 
 int counter_open(const struct taskpmu_event *event, struct perf_event_attr attr, int pid, int cpu,
 		 int group)
@@ -57,6 +60,18 @@ static bool events_fit(const struct trial *trial)
 	return fit;
 }
 
+static void census_open(void)
+{
+	int fd = open(CENSUS_DEVICE "/resource2", O_RDONLY | O_CLOEXEC);
+
+	if (fd < 0)
+		errx(1, "--emulated needs a guest of 'tests/vm/run --census'");
+	census = mmap(NULL, CENSUS_SIZE, PROT_READ, MAP_SHARED, fd, 0);
+	if (census == MAP_FAILED)
+		err(1, "cannot map the census");
+	close(fd);
+}
+
 void meter_open(const struct trial *trial)
 {
 	char why[TASKPMU_EVENT_ERROR_SIZE];
@@ -64,6 +79,8 @@ void meter_open(const struct trial *trial)
 	size_t count = 0;
 	int unit;
 
+	if (trial->emulated)
+		census_open();
 	if (taskpmu_events_parse(NULL, "cycles:uk,instructions:uk", events, ARRAY_SIZE(events),
 				 &count, why, sizeof(why)))
 		errx(1, "%s", why);
@@ -77,7 +94,7 @@ int meter_units(const struct trial *wanted)
 	bool fit;
 	int unit;
 
-	for (trial.nr_units = NR_UNITS; trial.nr_units; trial.nr_units--) {
+	for (trial.nr_units = UNIT_CENSUS; trial.nr_units; trial.nr_units--) {
 		meter_open(&trial);
 		fit = events_fit(&trial);
 		for (unit = UNIT_CYCLES; unit < trial.nr_units; unit++) {
@@ -97,7 +114,9 @@ struct reading meter_read(void)
 	uint64_t count;
 	int unit;
 
-	for (unit = 0; unit < NR_UNITS; unit++) {
+	for (unit = 0; census && unit < NR_CENSUS; unit++)
+		reading.of[UNIT_CENSUS + unit] = census[unit];
+	for (unit = 0; unit < UNIT_CENSUS; unit++) {
 		if (meters[unit] < 0)
 			continue;
 		if (read(meters[unit], &count, sizeof(count)) != sizeof(count))
@@ -118,14 +137,18 @@ struct reading reading_less(struct reading a, struct reading b)
 	return a;
 }
 
-struct reading meter_since(struct reading start, double operations)
+struct reading reading_over(struct reading a, double divisor)
 {
-	struct reading used = reading_less(meter_read(), start);
 	int unit;
 
 	for (unit = 0; unit < NR_UNITS; unit++)
-		used.of[unit] /= operations;
-	return used;
+		a.of[unit] /= divisor;
+	return a;
+}
+
+struct reading meter_since(struct reading start, double operations)
+{
+	return reading_over(reading_less(meter_read(), start), operations);
 }
 
 static int compare(const void *a, const void *b)
@@ -152,6 +175,41 @@ struct reading reading_median(const struct reading *readings, size_t count)
 	}
 	free(values);
 	return median;
+}
+
+static void execute_known_amounts(void)
+{
+#ifdef __aarch64__
+	asm volatile("isb; dmb ish; dsb ish; mrs x0, cntvct_el0; mrs x0, cntvct_el0" : : : "x0");
+#else
+	asm volatile("lfence; mfence; rdtscp; rdtsc" : : : "rax", "rcx", "rdx");
+#endif
+}
+
+/* What only the kernel may execute is held to known amounts by tests/bench/ceilings. */
+void meter_check_census(void)
+{
+	static const double wanted[NR_CENSUS] = { [CENSUS_BARRIERS] = 3, [CENSUS_CLOCKS] = 2 };
+	struct reading tries[5] = {}, median;
+	size_t i;
+	int kind;
+
+	census_open();
+	write_setting(CENSUS_DEVICE "/enable", "1");
+	for (i = 0; i < ARRAY_SIZE(tries); i++) {
+		double *counts = &tries[i].of[UNIT_CENSUS];
+
+		for (kind = 0; kind < NR_CENSUS; kind++)
+			counts[kind] -= census[kind];
+		execute_known_amounts();
+		for (kind = 0; kind < NR_CENSUS; kind++)
+			counts[kind] += census[kind];
+	}
+	median = reading_median(tries, ARRAY_SIZE(tries));
+	for (kind = 0; kind < NR_CENSUS; kind++)
+		if (median.of[UNIT_CENSUS + kind] != wanted[kind])
+			errx(1, "the census counted %.0f of kind %d, not %.0f",
+			     median.of[UNIT_CENSUS + kind], kind, wanted[kind]);
 }
 
 void spin(uint64_t turns)

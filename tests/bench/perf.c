@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* perf's two ways for a thread to read its own counters. */
+/* The perf contenders: a thread's two ways to read its own counters, and perf stat's report. */
+#include <ctype.h>
 #include <err.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -123,4 +126,24 @@ void mapped_check(const struct trial *trial)
 	for (i = 0; i < nr_fds; i++)
 		if (counts[i] < before[1 + i] || counts[i] > after[1 + i])
 			errx(1, "perf's page and its read() disagree on %s", trial->events[i].name);
+}
+
+/* perf stat succeeds, and costs nothing, when the kernel refuses its events. */
+bool perf_stat_has_counted(void)
+{
+	FILE *file = fopen(PERF_REPORT, "re");
+	bool counted = false, refused = false;
+	char line[256];
+
+	if (!file)
+		err(1, PERF_REPORT);
+	while (fgets(line, sizeof(line), file)) {
+		counted |= isdigit(line[0]) && line[0] != '0';
+		refused |= !!strstr(line, "<not supported>");
+	}
+	fclose(file);
+	unlink(PERF_REPORT);
+	if (refused || !counted)
+		warnx("perf stat did not count its events");
+	return counted && !refused;
 }
