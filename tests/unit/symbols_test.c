@@ -38,6 +38,7 @@ static const char c_source[] =
 	"F int choose(int x) { switch (x) { case 0: return sink + 3; case 1: return sink * 5;\n"
 	"  case 2: return sink - 7; case 3: return sink ^ 11; case 4: return sink / 13;\n"
 	"  case 5: return sink << 2; } return 0; }\n"
+	"F void copy(char *to, char *from, int n) { memcpy(to, from, n); }\n"
 	"static void *pick(void) { return solve; }\n"
 	"void chosen(void) __attribute__((ifunc(\"pick\")));\n"
 	"F void labelled(void) { __asm__ volatile(\"nop; inside: nop\"); }\n"
@@ -162,7 +163,8 @@ TEST(names_match_as_people_type_them)
 
 TEST_F(folder, c_functions)
 {
-	ASSERT_EQ(0, system("gcc -O2 -g a.c -o a"));
+	ASSERT_EQ(0, system("gcc -O2 -g -D_FORTIFY_SOURCE=2 a.c -o a"));
+	EXPECT_STREQ("libc.so.6", found_in(self, "./a", "memcpy"));
 	EXPECT_STREQ("solve", find(self, "./a", "solve"));
 	EXPECT_STREQ("solve|resolve", find(self, "./a", "[rs]*ve"));
 	EXPECT_HAS("'resolve' shares its code with 'solve_more'", find(self, "./a", "resolve"));

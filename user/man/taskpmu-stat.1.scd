@@ -70,6 +70,13 @@ The output options are in *taskpmu*(1).
 	Count only on these CPUs, such as *0,2-3*. It implies *-a* unless tasks
 	are chosen. FAULTS and MIGRATIONS are then NA, except by CPU.
 
+*--function* _name_[@_library_]
+	Count only this function, in the command or the tasks of *-p* or *-t*, with
+	probes and no rebuild. _name_ may be a glob or a C++ name, and may be
+	repeated. There is a row for each function; *--by thread* gives one for each
+	in each thread. It needs CAP_SYS_ADMIN, and excludes *-I* and windows. See
+	_regions.md_.
+
 *--wait*[=_seconds_]
 	If others hold the counters, queue for them, by default without a limit. The
 	command and its clock start afterwards. Events that could never fit beside

@@ -61,6 +61,7 @@ int cmd_diff(int argc, char **argv)
 	struct diff diff = { .output.formats = formats, .output.is_document = true };
 	const struct option_group groups[] = { { &argp, &diff },
 					       { &count_argp, &diff.counting },
+					       { &count_function_argp, &diff.counting },
 					       { &count_runs_argp, &diff.counting },
 					       { &count_edges_argp, &diff.counting },
 					       { &tags_argp, &diff.loading.tags },

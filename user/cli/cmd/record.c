@@ -63,6 +63,7 @@ int cmd_record(int argc, char **argv)
 	struct output output = {};
 	const struct option_group groups[] = { { &argp, &entry },
 					       { &count_argp, &options },
+					       { &count_function_argp, &options },
 					       { &count_series_argp, &options },
 					       { &output_argp, &output },
 					       { &output_columns_argp, &output },
@@ -74,7 +75,7 @@ int cmd_record(int argc, char **argv)
 		die_usage("name the dataset's folder with -d DIR");
 	if (!entry.workload || !*entry.workload)
 		die_usage("name the workload with --name WORKLOAD");
-	options.by = entry.by = output.by;
+	options.by = entry.by = output.by = count_grouping(&options, output.by, output.by_given);
 	status = dataset_record(&entry, &options, &output);
 	tags_free(&entry.tags);
 	count_options_free(&options);

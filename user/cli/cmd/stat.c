@@ -11,6 +11,7 @@ static const struct argp argp = {
 	       "  taskpmu stat -- make -j8\n"
 	       "  taskpmu stat -e instructions,cache-misses:uk -f csv -o out.csv -- ./simulate\n"
 	       "  taskpmu stat -m standard --passes --by process -- ./simulate\n"
+	       "  taskpmu stat --function solve --function 'deflate*@libz' -- ./simulate\n"
 	       "  taskpmu stat -a --by cpu -I 1000 -- sleep 10\n"
 	       "  taskpmu stat -G db.service --by process -- sleep 10\n"
 	       "  eval \"$(taskpmu stat -f shell --trials 1000 -- ./simulate)\"",
@@ -22,6 +23,7 @@ int cmd_stat(int argc, char **argv)
 	struct output output = {};
 	const struct option_group groups[] = { { &argp },
 					       { &count_argp, &options },
+					       { &count_function_argp, &options },
 					       { &count_series_argp, &options },
 					       { &output_argp, &output },
 					       { &output_columns_argp, &output },
@@ -29,7 +31,7 @@ int cmd_stat(int argc, char **argv)
 	int status;
 
 	options.command = option_parse(argc, argv, ARGP_IN_ORDER, groups);
-	options.by = output.by;
+	options.by = output.by = count_grouping(&options, output.by, output.by_given);
 	status = count_stat(&options, &output, NULL);
 	count_options_free(&options);
 	return status;

@@ -115,7 +115,7 @@ static void refuse_counting(const struct count_options *options)
 	if (options->repeats || options->warmups || options->stable || options->correct ||
 	    options->passes || options->pre || options->post || options->delay_ns ||
 	    options->timeout_ns || options->control || options->all || options->nr_ids ||
-	    options->filter || options->nr_cpus)
+	    options->filter || options->nr_cpus || options->functions)
 		die_usage("both sides are saved, so the options for counting do not apply");
 }
 
@@ -145,6 +145,9 @@ static bool get_runs(struct diff *diff, struct runs runs[NR_SIDES])
 	diff->rules.gates_parts = output->by_given;
 	if (!output->by_given)
 		output->by = default_grouping(runs);
+	if (diff->counting.functions)
+		output->by = output->by_given ? count_grouping(&diff->counting, output->by, true) :
+						BY_FUNCTION;
 	diff->counting.by = output->by;
 	if ((lines[SIDE_OLD] || lines[SIDE_NEW]) && !turns_run(diff, lines, runs))
 		return false;

@@ -30,6 +30,7 @@ extern const struct argp count_series_argp;  /* --window, -I, and the next two *
 extern const struct argp count_runs_argp;    /* --passes, -r, --warmup, --stable */
 extern const struct argp count_window_argp;  /* --interval-count, and the next */
 extern const struct argp count_edges_argp;   /* -D, --timeout, --control, --pre, --post */
+extern const struct argp count_function_argp; /* --function */
 
 struct count_options {
 	/* From the flags. With no events: those of a kept set, or else the default set. */
@@ -42,6 +43,8 @@ struct count_options {
 	struct filter *filter; /* NULL without -G and -u */
 	unsigned int *cpus;
 	size_t nr_cpus;
+	GPtrArray
+		*functions; /* the words of --function, or NULL; tables then have only their rows */
 	bool no_ipi, correct, passes;
 	char *allowed;			     /* for ordinary users to add; comma-separated */
 	uint64_t wait_ns;		     /* for counters; may be COUNT_FOREVER */
@@ -71,6 +74,8 @@ struct count_options {
 	void *context;
 };
 
+/* What --by means, which --function changes. Dies if the two do not go together. */
+enum grouping count_grouping(const struct count_options *options, enum grouping by, bool given);
 /* Dies if the options contradict each other. count_run() and count_begin() call it too. */
 void count_options_check(const struct count_options *options);
 void count_options_free(struct count_options *options);

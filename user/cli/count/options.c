@@ -18,6 +18,7 @@ enum {
 	OPTION_PASSES,
 	OPTION_WINDOW,
 	OPTION_WAIT,
+	OPTION_FUNCTION,
 	OPTION_CHILDREN,
 	OPTION_TIMEOUT,
 	OPTION_INTERVAL_COUNT,
@@ -48,6 +49,12 @@ static const struct argp_option filter_flags[] = {
 
 static const struct argp_option cpus_flags[] = {
 	{ "cpus", 'C', "LIST", 0, "count only on these CPUs, such as 0,2-3", HELP_COUNTING },
+	{},
+};
+
+static const struct argp_option function_flags[] = {
+	{ "function", OPTION_FUNCTION, "NAME", 0,
+	  "count this function: also a glob or NAME@LIBRARY; may repeat", HELP_COUNTING },
 	{},
 };
 
@@ -123,6 +130,17 @@ static void add_ids(struct count_options *options, bool threads, const char *lis
 	}
 }
 
+static void add_function(struct count_options *options, char *word)
+{
+	const char *library = strchr(word, '@');
+
+	if (!*word || library == word || (library && !library[1]))
+		die_usage("--function needs NAME or NAME@LIBRARY, not '%s'", word);
+	if (!options->functions)
+		options->functions = g_ptr_array_new();
+	g_ptr_array_add(options->functions, word);
+}
+
 static error_t parse(int key, char *value, struct argp_state *state)
 {
 	struct count_options *options = state->input;
@@ -146,6 +164,9 @@ static error_t parse(int key, char *value, struct argp_state *state)
 			die_usage("-C was given twice; write one list, such as 0,2-3");
 		if (!parse_cpu_list(value, &options->cpus, &options->nr_cpus) || !options->nr_cpus)
 			die_usage("-C needs a list of CPUs, such as 0,2-3, not '%s'", value);
+		return 0;
+	case OPTION_FUNCTION:
+		add_function(options, value);
 		return 0;
 	case OPTION_CHILDREN:
 		options->children = true;
@@ -265,6 +286,7 @@ static error_t parse_series(int key, char *value, struct argp_state *state)
 
 const struct argp count_wait_argp = { wait_flags, parse_wait };
 const struct argp count_filter_argp = { filter_flags, parse };
+const struct argp count_function_argp = { function_flags, parse };
 const struct argp count_cpus_argp = { cpus_flags, parse };
 const struct argp count_reading_argp = { reading_flags, parse };
 const struct argp count_edges_argp = { edges_flags, parse_edges };
@@ -357,11 +379,39 @@ static void check_windows(const struct count_options *options)
 		die_usage("--window and --timeout both set the length of a pass; give one");
 	if (options->control && options->passes && !has_command)
 		die_usage("--control with --passes needs a command, which every pass runs again");
-	if (grouping_is_by_code(options->by) &&
-	    (options_have_windows(options) || (options->timeout_ns && has_command)))
+}
+
+enum grouping count_grouping(const struct count_options *options, enum grouping by, bool given)
+{
+	if (!options->functions || by == BY_TOTAL || grouping_is_by_function(by))
+		return by;
+	if (given && by != BY_THREAD)
+		die_usage("--function gives rows by function, thread or total, not by %s",
+			  grouping_names[by]);
+	return given ? BY_FUNCTION_THREAD : BY_FUNCTION;
+}
+
+static void check_code(const struct count_options *options)
+{
+	g_autofree char *flag = options->functions ?
+					g_strdup("--function") :
+					g_strdup_printf("--by %s", grouping_names[options->by]);
+	bool has_command = options_scope(options) == SCOPE_COMMAND;
+
+	if (options->functions && !has_command && !options->nr_ids)
+		die_usage("--function needs a command, -p or -t, without -a, -C, -G or -u");
+	if (!options->functions && !has_command)
+		die_usage("%s needs a command, without -a, -p, -t%s%s", flag,
+			  options->filter ? ", -C, -G or -u" : " or -C",
+			  options->nr_ids && grouping_is_by_function(options->by) ?
+				  "; --function NAME counts running tasks too" :
+				  "");
+	if (options->interval_ns)
+		die_usage("%s cannot be used with -I", flag);
+	if (options_have_windows(options) || (options->timeout_ns && has_command))
 		die_usage(
-			"--by %s cannot be used with -D, --timeout or --control: a call that spans a window's edge cannot be divided; use --warmup, or a region around the part that matters",
-			grouping_names[options->by]);
+			"%s cannot be used with -D, --timeout or --control: a call that spans a window's edge cannot be divided; use --warmup, or a region around the part that matters",
+			flag);
 }
 
 void count_options_check(const struct count_options *options)
@@ -378,18 +428,14 @@ void count_options_check(const struct count_options *options)
 	if (grouping_is_by_cpus(options->by) && scope != SCOPE_SYSTEM)
 		die_usage("--by %s needs -a or -C: a task's counts are not kept per CPU",
 			  grouping_names[options->by]);
-	if (grouping_is_by_code(options->by) && scope != SCOPE_COMMAND)
-		die_usage("--by %s needs a command, without -a, -p, -t%s",
-			  grouping_names[options->by],
-			  options->filter ? ", -C, -G or -u" : " or -C");
+	if (options->functions || grouping_is_by_code(options->by))
+		check_code(options);
 	if (options->window_ns && (!options->passes || options_have_command(options)))
 		die_usage("--window needs --passes, and no command: a command sets the length");
 	if (options->repeats > 1 && options->interval_ns)
 		die_usage("-r cannot be used with -I");
 	if (options->repeats > 1 && !options_have_command(options))
 		die_usage("-r needs a command to repeat");
-	if (options->interval_ns && grouping_is_by_code(options->by))
-		die_usage("--by %s cannot be used with -I", grouping_names[options->by]);
 	if (options->interval_ns && options->passes)
 		die_usage("--passes cannot be used with -I");
 	check_windows(options);
@@ -404,5 +450,6 @@ void count_options_free(struct count_options *options)
 	g_free(options->ids);
 	filter_free(options->filter);
 	g_free(options->cpus);
+	g_clear_pointer(&options->functions, g_ptr_array_unref);
 	control_close(options->control);
 }

@@ -12,6 +12,7 @@
 #include "count/control.h"
 #include "count/cpu_events.h"
 #include "count/filter.h"
+#include "count/functions.h"
 #include "count/input.h"
 #include "count/session.h"
 #include "count/signals.h"
@@ -37,8 +38,9 @@ struct count {
 	/* When @last was taken, the delay ends, session_stop() came, and all was over; or 0. */
 	uint64_t read_ns, origin_ns, stopped_ns, ended_ns;
 	bool delayed;
-	struct child child;	 /* its pid is 0 without a command */
-	struct regions *regions; /* or NULL */
+	struct child child;	     /* its pid is 0 without a command */
+	struct regions *regions;     /* or NULL */
+	struct functions *functions; /* the same */
 	struct targets targets;
 	struct probe_state probe;
 	struct cpu_events cpu_events;
@@ -135,6 +137,7 @@ struct count *session_begin(const struct count_options *options, const struct se
 	struct count *count = new_count(options, selection, handle);
 	bool has_command = options_have_command(options);
 
+	count->functions = functions_find(options);
 	if (has_command || !options->keep_signals)
 		signals_catch();
 	if (options->nr_ids)
@@ -143,13 +146,16 @@ struct count *session_begin(const struct count_options *options, const struct se
 		watch(count, TASKPMU_SCOPE_ALL, 0);
 	count->source.lacks_children = count->targets.nr_refused;
 	if (has_command) {
-		count->regions = regions_open(options->by, count->source.set);
+		if (!options->functions)
+			count->regions = regions_open(options->by, count->source.set);
 		child_fork(&count->child, options, count->regions);
 		if (count->source.scope == SCOPE_COMMAND)
 			watch(count, TASKPMU_SCOPE_COMMAND, count->child.pid);
 		if (options->attach)
 			options->attach(options->context, count->child.pid);
 	}
+	if (count->functions)
+		functions_attach(count->functions, handle);
 	count->last = dump(count, 0);
 	if (options->filter)
 		filter_resolve(options->filter, count->last);
@@ -347,7 +353,8 @@ static void finish_command(struct count *count, struct table *table)
 	if (count->source.options->stable)
 		table_note(table, STABLE_NOTE);
 	if (count->child.stopped)
-		table_note(table, "the command was still running when counting ended, and got SIGTERM");
+		table_note(table,
+			   "the command was still running when counting ended, and got SIGTERM");
 	if (count->source.scope == SCOPE_COMMAND)
 		note_survivors(table);
 	if (table->meta.exit_status > 0 && table->meta.exit_status < STATUS_SIGNAL)
@@ -428,6 +435,8 @@ struct table *count_read(struct count *count)
 		table->meta.exit_status = child_status(&count->child);
 		finish_command(count, table);
 	}
+	if (count->functions && !count->child.never_ran)
+		functions_put_rows(count->functions, table);
 	if (has_failed(&count->child))
 		table_flag_rows(table, FLAG_FAILED);
 	if (count->selection)
@@ -443,6 +452,7 @@ int count_end(struct count *count)
 		status = child_status(&count->child);
 		child_close(&count->child);
 	}
+	g_clear_pointer(&count->functions, functions_close);
 	g_clear_pointer(&count->regions, regions_close);
 	targets_close(&count->targets);
 	cpu_events_close(&count->cpu_events);

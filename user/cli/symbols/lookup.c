@@ -75,6 +75,9 @@ static void find_inlined(struct finding *finding, struct binary *binary, const c
 
 		if (name_match(name, each->data) < MAX(finding->kind, NAME_GLOB_TAIL))
 			continue;
+		/* A header may wrap a library's function in an inline one of the same name. */
+		if (!finding->matches->len && binary_uses(binary, each->data))
+			continue;
 		readable = name_readable(each->data);
 		add_name(&finding->inlined, readable);
 		finding->inlined_places +=
