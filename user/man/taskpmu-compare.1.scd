@@ -24,7 +24,8 @@ The second runs _command_ once for each _period_, until it fails, under both
 
 *--tolerance* [_metric_=]_percent_
 	The largest error that passes, for one metric or for all the others, time
-	and switches too. It may be repeated. With *--sample* it applies to the total.
+	and switches too. A metric is a key such as *INSTR*, or an event such as
+	*instructions*. It may be repeated. With *--sample* it applies to the total.
 
 *--by* _what_
 	Compare row by row. The default is *total*. Cgroups, also those of
@@ -77,4 +78,4 @@ common, a named metric that a workload lacks, or a command or perf that fails.
 
 # SEE ALSO
 
-*taskpmu*(1), _compare.md_
+*taskpmu*(1), *taskpmu-diff*(1), _compare.md_

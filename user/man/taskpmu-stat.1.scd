@@ -112,6 +112,13 @@ The output options are in *taskpmu*(1).
 	First run the command _n_ times, and neither report nor store those runs.
 	If one fails, *stat* ends with its status.
 
+*--stable*[=_variables_]
+	Make a deterministic program count the same user-mode instructions in every
+	run. It gets no address randomisation, and a stack that is padded to a fixed
+	depth. Its environment keeps only PATH, HOME, TMPDIR, LANG, LC\_\*, LD\_\* and
+	_variables_, a list of names or globs. On x86 it implies *--correct*, which
+	leaves the overcount in regions and functions.
+
 *--pre* _command_, *--post* _command_
 	Have /bin/sh run these before and after each run, pass and warm-up. They are
 	not counted and get no input. If one fails, *stat* reports the runs so far.

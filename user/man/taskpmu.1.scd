@@ -29,7 +29,7 @@ needs root, CAP_PERFMON or a shared set, and loads the module.
 *calibrate*, *doctor*
 	Measure what interrupts leak into tasks, and test this machine.
 
-These need neither privilege nor the module, but for *compare --sample*:
+These need neither privilege nor the module, unless they run a command:
 
 *list*, *plan*
 	List events, and show which fit the counters together.
@@ -37,8 +37,8 @@ These need neither privilege nor the module, but for *compare --sample*:
 *import*, *export*
 	Print perf's or a simulator's file, or a dataset, as one table.
 
-*compare*, *report*
-	Compare counts, and name bottlenecks.
+*compare*, *diff*, *report*
+	Compare tools or versions, and name bottlenecks.
 
 # OUTPUT OPTIONS
 
@@ -48,7 +48,8 @@ Every command that prints a result takes the first three.
 	*table* is for reading, and its layout may change. *csv* and *json* hold
 	every row. For counts there are also *shell*, the total as assignments for
 	*eval*; *perf*, the total as *perf stat -x* writes it; and *runs*, one line
-	of CSV per run. *taskpmu-dump*(1) adds *prometheus*.
+	of CSV per run. *taskpmu-dump*(1) adds *prometheus*, and
+	*taskpmu-diff*(1) *markdown*.
 
 *-o*, *--output* _file_
 	Write to _file_, or to standard output for *-*. It is checked before
