@@ -14,6 +14,9 @@
  *	Load hw.prev_count, and return hw.state, loaded no earlier.
  * u64 taskpmu_arch_read(int index)
  *	Read that counter.
+ * bool taskpmu_arch_hit_kernel(void)
+ *	Whether the hard interrupt that we are in came in kernel mode, and so has added
+ *	no user instruction. Always false where none ever does.
  * TASKPMU_ARCH_NMI
  *	NMIs are a fact of life here, so the fast read has to cope with them.
  * TASKPMU_ARCH_MAX_STEP

@@ -111,6 +111,12 @@ static __always_inline unsigned long line_key(unsigned int irq, const struct irq
 	return (unsigned long)action->name << 32 | ~irq;
 }
 
+static __always_inline void note_mode(struct taskpmu_cpu *cpu)
+{
+	if (taskpmu_arch_hit_kernel() && cpu->counting && cpu->record->task)
+		cpu->record->usage.kernel_hits++;
+}
+
 /* A CPU with pseudo-NMIs has no fast path, so they always come here. */
 static noinline void line_entry_general(struct taskpmu_cpu *cpu, int irq, struct irqaction *action)
 {
@@ -133,6 +139,8 @@ static void on_line_entry(void *data, int irq, struct irqaction *action)
 
 	if (cpu->state.resting)
 		return;
+	if (!action->next)
+		note_mode(cpu);
 	bucket = taskpmu_bucket_line_home(&cpu->tallies->buckets, irq);
 	if (unlikely(action->next) ||
 	    !taskpmu_interrupt_enter_fast(cpu, bucket, line_key(irq, action)))
@@ -199,8 +207,10 @@ static void on_vector_entry(void *data, int vector)
 	struct taskpmu_cpu *cpu = cpu_of(data);
 	struct taskpmu_bucket *bucket = taskpmu_bucket_vector_home(&cpu->tallies->buckets, vector);
 
-	if (TASKPMU_ARCH_NR_VECTORS && !cpu->state.resting &&
-	    !taskpmu_interrupt_enter_fast(cpu, bucket, 1 + vector))
+	if (!TASKPMU_ARCH_NR_VECTORS || cpu->state.resting)
+		return;
+	note_mode(cpu);
+	if (!taskpmu_interrupt_enter_fast(cpu, bucket, 1 + vector))
 		vector_entry_general(cpu, vector);
 }
 

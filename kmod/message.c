@@ -358,6 +358,8 @@ static int put_contents(struct sk_buff *skb, const struct taskpmu_dump *dump,
 			     put_u64(skb, TASKPMU_A_ROW_MIGRATIONS, row->usage.migrations);
 	if (row->usage.preemptions)
 		err = err ?: put_u64(skb, TASKPMU_A_ROW_PREEMPTIONS, row->usage.preemptions);
+	if (row->usage.kernel_hits)
+		err = err ?: put_u64(skb, TASKPMU_A_ROW_KERNEL_HITS, row->usage.kernel_hits);
 	for (class = 0; class < TASKPMU_NR_CLASSES && !err; class++)
 		err = put_tally(skb, dump, row, class);
 	return err;

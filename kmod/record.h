@@ -79,10 +79,14 @@ struct taskpmu_record {
 	unsigned long watches;	/* bits of taskpmu_watch.bit */
 	struct list_head link;	/* in the list of records, the queue of parts, or the history */
 	union {
-		/* While it lives; written by its CPU. */
 		struct {
+			/* While it lives; written by its CPU. */
 			u32 forks;	 /* the tasks that it has started */
 			u32 nr_excluded; /* rises when it runs on a CPU that the set excludes */
+			/* Until it is reaped: of the last snapshot that has made a row of it. */
+			u32 stamp;
+			/* In a base: how often an exec has given the task to an owner. */
+			u32 nr_returns;
 		};
 		struct llist_node dead; /* waiting for the reaper */
 		struct taskpmu_domain domain; /* once reaped */
@@ -98,8 +102,6 @@ struct taskpmu_record {
 	struct taskpmu_record *base;
 	struct taskpmu_owner owner;	/* the latest that it had at a fork or exec */
 	struct taskpmu_place place;	/* once reaped, it has the final name in any case */
-	u32 stamp;			/* of the last snapshot that has made a row of it */
-	u32 nr_returns;			/* in a base: how often an exec has given the task to an owner */
 	/* Until it is reaped, the task's own counts of faults and migrations add to these. */
 	struct taskpmu_usage usage;
 };

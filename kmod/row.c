@@ -158,7 +158,8 @@ void taskpmu_row_set_uid(struct taskpmu_row *row, kuid_t uid, const struct taskp
 void taskpmu_row_place(struct taskpmu_set *set, struct taskpmu_row *row)
 {
 	lockdep_assert_held(&set->records.lock);
-	row->record->stamp = set->parts.stamp;
+	if (row->record->task)
+		row->record->stamp = set->parts.stamp;
 	row->place = row->record->place;
 	row->quota = row->record->quota;
 }

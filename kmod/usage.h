@@ -17,6 +17,7 @@ enum taskpmu_class {
 struct taskpmu_usage {
 	u64 faults, migrations;
 	u64 preemptions; /* the switches that an interrupt forced */
+	u64 kernel_hits; /* the hard interrupts that came in kernel mode, where that matters */
 	u64 tallies[TASKPMU_NR_CLASSES * sizeof(struct taskpmu_tally) / sizeof(u64)];
 };
 
@@ -59,6 +60,7 @@ static inline void taskpmu_usage_add(const struct taskpmu_layout *layout,
 	to->faults += from->faults;
 	to->migrations += from->migrations;
 	to->preemptions += from->preemptions;
+	to->kernel_hits += from->kernel_hits;
 	for (at = 0; at < TASKPMU_NR_CLASSES * size; at += size)
 		taskpmu_tally_add(layout, (void *)to->tallies + at, (void *)from->tallies + at);
 }
@@ -71,6 +73,7 @@ static inline void taskpmu_usage_sub(const struct taskpmu_layout *layout,
 	to->faults -= part->faults;
 	to->migrations -= part->migrations;
 	to->preemptions -= part->preemptions;
+	to->kernel_hits -= part->kernel_hits;
 	for (class = 0; class < TASKPMU_NR_CLASSES; class++)
 		taskpmu_tally_sub(layout, taskpmu_usage_tally(layout, to, class),
 				  taskpmu_usage_tally(layout, part, class));

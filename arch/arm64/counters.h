@@ -32,6 +32,11 @@ static inline void taskpmu_arch_barrier(void)
 	isb();
 }
 
+static __always_inline bool taskpmu_arch_hit_kernel(void)
+{
+	return false;
+}
+
 static __always_inline int taskpmu_arch_index(const struct hw_perf_event *hw)
 {
 	return READ_ONCE(hw->idx);

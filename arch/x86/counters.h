@@ -3,6 +3,7 @@
 #ifndef TASKPMU_X86_COUNTERS_H
 #define TASKPMU_X86_COUNTERS_H
 
+#include <linux/sched/task_stack.h>
 #include <asm/barrier.h>
 #include <asm/msr.h>
 #include <asm/tsc.h>
@@ -27,6 +28,16 @@ static inline void taskpmu_arch_barrier(void)
 {
 	/* LFENCE: two RDPMCs may otherwise execute in either order. */
 	rmb();
+}
+
+/*
+ * IPIs do not set get_irq_regs(). But only an interrupt from user mode stays on the task's
+ * stack. The reschedule IPI always does, so in a page fault it passes for one from there.
+ */
+static __always_inline bool taskpmu_arch_hit_kernel(void)
+{
+	return current_stack_pointer - (unsigned long)task_stack_page(current) >= THREAD_SIZE ||
+	       (long)task_pt_regs(current)->orig_ax >= 0;
 }
 
 static __always_inline int taskpmu_arch_index(const struct hw_perf_event *hw)

@@ -155,6 +155,7 @@ attribute-sets:
       - {name: uid, type: u32, doc: The real user ID.}
       - {name: cgroup, type: string, doc: The path in the caller's cgroup namespace.}
       - {name: migrations, type: u64, doc: Moves to another CPU.}
+      - {name: kernel-hits, type: u64, doc: Hard interrupts in kernel mode; x86 only.}
 
   - name: tally
     enum-name: taskpmu-tally-attr

@@ -134,6 +134,9 @@ static void parse_field(const struct taskpmu_info *set, const struct nlattr *att
 	case TASKPMU_A_ROW_PREEMPTIONS:
 		row->preemptions = client_u64(attr);
 		break;
+	case TASKPMU_A_ROW_KERNEL_HITS:
+		row->kernel_hits = client_u64(attr);
+		break;
 	case TASKPMU_A_ROW_PART:
 		row->part = client_u32(attr);
 		break;

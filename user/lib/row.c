@@ -195,6 +195,7 @@ void client_sum_rows(struct taskpmu_row *row, const struct taskpmu_row *other)
 	row->faults = sum_if_known(row->faults, other->faults);
 	row->migrations = sum_if_known(row->migrations, other->migrations);
 	row->preemptions += other->preemptions;
+	row->kernel_hits += other->kernel_hits;
 	row->flags |= other->flags & TASKPMU_ROW_STALE;
 }
 
@@ -227,6 +228,7 @@ void client_take_row(struct taskpmu_row *row, const struct taskpmu_row *other)
 		if (!i)
 			gap |= take_if_known(&row->faults, other->faults) |
 			       take_if_known(&row->migrations, other->migrations) |
+			       take(&row->kernel_hits, other->kernel_hits, TASKPMU_GAP_TIME) |
 			       take(&row->preemptions, other->preemptions, TASKPMU_GAP_TIME);
 		tally->gap |= gap;
 		client_row(row)->sticky_gap |= gap;

@@ -549,6 +549,11 @@ enum taskpmu_row_attr {
 	TASKPMU_A_ROW_CGROUP,
 	/* u64: how often the scheduler moved the task to another CPU; wherever FAULTS is */
 	TASKPMU_A_ROW_MIGRATIONS,
+	/*
+	 * u64, absent means 0: those of HARDIRQ's calls that came in kernel mode. Only on
+	 * x86, where each of the others adds to the user-mode instructions.
+	 */
+	TASKPMU_A_ROW_KERNEL_HITS,
 
 	__TASKPMU_A_ROW_MAX
 };

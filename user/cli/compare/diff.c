@@ -182,6 +182,9 @@ int diff_run(struct diff *diff)
 	struct runs runs[NR_SIDES] = {};
 	int status = EXIT_USAGE;
 
+	if (grouping_is_by_code_and_thread(diff->output.by))
+		die_usage("--by %s has thread IDs, which differ in every run; leave out '-thread'",
+			  grouping_names[diff->output.by]);
 	diff->rules.of_versions = true;
 	output_open(&diff->output);
 	if (get_runs(diff, runs))

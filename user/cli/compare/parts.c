@@ -33,7 +33,7 @@ static bool is_part(const struct parts *parts, const struct row *row)
 	enum grouping by = parts->comparison->output->by;
 
 	return row_kind_is_work(row->kind) && row->kind != ROW_TOTAL &&
-	       row_kind_is_code(row->kind) == (by == BY_REGION || by == BY_FUNCTION);
+	       row_kind_is_code(row->kind) == grouping_is_by_code(by);
 }
 
 /* Gives each of @side's rows without a partner one that counted nothing. */

@@ -34,15 +34,9 @@ static uint64_t serial_key_of(const struct row *row)
 	return hash_u64(hash_u64(row->kind, row->id), row->pid);
 }
 
-/* A thread has a row for each of its regions. */
-static uint64_t named_key_of(const struct row *row)
-{
-	return hash_text(serial_key_of(row), row_kind_is_code(row->kind) ? row->name : NULL);
-}
-
 void fold_intervals(struct table *table)
 {
-	table_fold(table, named_key_of);
+	table_fold(table, serial_key_of);
 }
 
 /* Only our own files have them. */

@@ -10,6 +10,8 @@
 
 /* The tasks' column of taskpmu_row.preemptions, which only a corrected table has. */
 #define PREEMPTIONS_COLUMN "PREEMPTIONS"
+/* The same, on x86 alone: their hard interrupts, but for those that came in kernel mode. */
+#define USER_HITS_COLUMN "USER_INTERRUPTS"
 
 /* Each is per occurrence, and NAN if it could not be measured. */
 struct leak {

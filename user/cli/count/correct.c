@@ -127,11 +127,13 @@ static void correct_column(struct table *table, int column, const struct leak *l
 	/* An NMI enters by other code, which is not measured, but overcounts like any interrupt. */
 	const double each[NR_INTERRUPT_CLASSES] = { leak->hard, leak->soft,
 						    user_only ? leak->hard : 0 };
+	int user_hits = user_only ? table_find_column(table, USER_HITS_COLUMN) : NO_COLUMN;
 
 	for (int i = 0; i < NR_INTERRUPT_CLASSES; i++) {
-		uint64_t amount = take_from_tasks(table, column,
-						  table_find_cost_column(table, COL_INTERRUPTS, i),
-						  each[i],
+		int hits = i == CLASS_HARD && user_hits != NO_COLUMN ?
+				   user_hits :
+				   table_find_cost_column(table, COL_INTERRUPTS, i);
+		uint64_t amount = take_from_tasks(table, column, hits, each[i],
 						  table_find_cost_column(table, column, i));
 
 		give_to_named(table, &named->interrupts, "interrupts", column,

@@ -17,7 +17,7 @@ struct builder {
 	const struct taskpmu_snapshot *snapshot;
 	struct table *table;
 	struct columns time, calls, events[TASKPMU_MAX_EVENTS];
-	int preemptions, migrations;
+	int preemptions, user_hits, migrations;
 	GHashTable *by_serial, *by_pid; /* the latest task row with each */
 	GHashTable *active;		/* the pids of processes that ran */
 	GHashTable *by_place;		/* the row of each cgroup or user, by its name or uid */
@@ -77,6 +77,7 @@ static void add_columns(struct builder *builder)
 {
 	const struct taskpmu_info *set = builder->source->set;
 
+	builder->user_hits = NO_COLUMN;
 	builder->time.own = COL_TIME_NS;
 	builder->calls.own = COL_INTERRUPTS;
 	for (uint32_t i = 0; i < set->nr_events; i++)
@@ -93,6 +94,11 @@ static void add_columns(struct builder *builder)
 		builder->preemptions = table_add_column(builder->table, PREEMPTIONS_COLUMN,
 							COLUMN_COUNT, MERGE_SUM);
 		builder->table->columns[builder->preemptions].detail = true;
+#ifdef __x86_64__
+		builder->user_hits = table_add_column(builder->table, USER_HITS_COLUMN, COLUMN_COUNT,
+						      MERGE_SUM);
+		builder->table->columns[builder->user_hits].detail = true;
+#endif
 	}
 }
 
@@ -305,6 +311,9 @@ static void put_counts(struct builder *builder, size_t row, const struct taskpmu
 	set_hits(builder, row, from);
 	if (is_work(from) && builder->source->calibration)
 		builder->put(table, row, builder->preemptions, from->preemptions);
+	if (is_work(from) && builder->user_hits != NO_COLUMN)
+		table_add(builder->table, row, builder->user_hits,
+			  MAX(from->hit[CLASS_HARD].calls, from->kernel_hits) - from->kernel_hits);
 }
 
 /* The module knows by source only what hit all tasks, so the chosen ones get a row per class. */

@@ -230,6 +230,8 @@ struct taskpmu_row {
 
 	/* Moves to another CPU. TASKPMU_NONE where @faults is, and with an older module. */
 	uint64_t migrations;
+	/* Of the hard interrupts in @hit, those known to have come in kernel mode; x86 only. */
+	uint64_t kernel_hits;
 };
 
 /* A thread's totals since the set began, over all parts. Free *@row with taskpmu_row_free(). */
