@@ -37,10 +37,9 @@ check_eq "they take turns, on the same input" "$(xargs <log)" \
 check_empty "and their output is discarded" "$(cat screen)"
 
 cp "$(which loop)" 'new loop'
-versus --stable 'loop 1000; loop 2000; :' "loop 1000; './new loop' 9000; :" >/dev/null
-check_eq "by process, also if one is renamed" \
-	"$(csv_cells out SCOPE "$instr" | sed -n 2p) $(csv_cells out DIFF "$instr && $(is SCOPE loop)")" \
-	"loop -> new loop 0"
+versus 'loop 2000; :' "'./new loop' 900000; :" >/dev/null
+check_eq "by process, also if one is renamed" "$(csv_cells out SCOPE "$instr" | xargs)" \
+	"total loop -> new loop sh"
 check_eq "by region" "$(versus --by region 'marked 1' 'marked 2') $(csv_cells out DIFF \
 	"$instr && $(is SCOPE solve)")" "0 $(csv_cells out OLD "$instr && $(is SCOPE solve)")"
 taskpmu stat --by region -f csv -o regions.csv -- marked
@@ -62,8 +61,8 @@ check_eq "and the stack's depth" "$(stable -- cut -d ' ' -f 28 /proc/self/stat)"
 check_eq "it keeps the variables that are named" \
 	"$(A1=1 A2=2 B=3 C=4 stable --stable='A*,C' -- env | grep '^[ABC]' | xargs)" "A1=1 A2=2 C=4"
 seq 3000 >input
-taskpmu stat -f json -o plain.json -- gzip -c input 2>/dev/null
-taskpmu stat --stable -f json -o stable.json -- gzip -c input 2>/dev/null
+taskpmu stat -f json -o plain.json -- gzip -c input >/dev/null 2>&1
+taskpmu stat --stable -f json -o stable.json -- gzip -c input >/dev/null 2>&1
 export ONE=1 MORE=variables
 versus plain.json 'gzip -c input' >/dev/null
 check_ge "the environment changes a count" "$(csv_cells out DIFF "$total")" 1

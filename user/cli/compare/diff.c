@@ -73,13 +73,13 @@ static bool has_only_code(const struct table *table)
 }
 
 /* The total of a file of regions is theirs alone, so the other side's must be too. */
-static void keep_common_rows(struct runs runs[NR_SIDES])
+static void keep_common_rows(struct runs runs[NR_SIDES], enum grouping wanted)
 {
 	enum grouping by = BY_THREAD;
 
 	for_each_run(run, runs) {
 		if (has_only_code(run->table))
-			by = grouping_of(run->table);
+			by = grouping_is_by_code(wanted) ? wanted : grouping_of(run->table);
 	}
 	for_each_run(run, runs) {
 		g_autoptr(table_t) whole = by == BY_THREAD ? NULL : run->table;
@@ -151,7 +151,7 @@ static bool get_runs(struct diff *diff, struct runs runs[NR_SIDES])
 	diff->counting.by = output->by;
 	if ((lines[SIDE_OLD] || lines[SIDE_NEW]) && !turns_run(diff, lines, runs))
 		return false;
-	keep_common_rows(runs);
+	keep_common_rows(runs, output->by);
 	prepare_sums(runs);
 	return true;
 }
@@ -182,9 +182,6 @@ int diff_run(struct diff *diff)
 	struct runs runs[NR_SIDES] = {};
 	int status = EXIT_USAGE;
 
-	if (grouping_is_by_code_and_thread(diff->output.by))
-		die_usage("--by %s has thread IDs, which differ in every run; leave out '-thread'",
-			  grouping_names[diff->output.by]);
 	diff->rules.of_versions = true;
 	output_open(&diff->output);
 	if (get_runs(diff, runs))

@@ -64,11 +64,11 @@ static void add_zeroes(struct parts *parts, enum side side)
 	}
 }
 
-/* Pids differ in every run, so tasks of one name are numbered instead. To be freed. */
+/* Pids differ in every run, so rows of one name are numbered instead. To be freed. */
 static char *label_of(struct parts *parts, const struct row *old, const struct row *new)
 {
-	char *label = row_kind_is_task(old->kind) && old->name ? g_strdup(old->name) :
-								 row_label(old);
+	bool has_pid = row_kind_is_task(old->kind) || row_kind_is_code(old->kind);
+	char *label = has_pid && old->name ? g_strdup(old->name) : row_label(old);
 	size_t earlier;
 
 	if (row_kind_is_task(old->kind) && new->name && g_strcmp0(old->name, new->name))
