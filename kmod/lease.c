@@ -139,12 +139,14 @@ static struct ftrace_ops change_ops = {
 
 /*
  * The first counts a fault. Drivers call the second whenever they have reloaded,
- * moved or removed a counter, which the thread's own system call may cause.
+ * moved or removed a counter, which the thread's own system call may cause. So
+ * may a change of the policy, which the third applies to this CPU without an IPI.
  */
 static int hook(void)
 {
 	return ftrace_set_filter_ip(&change_ops, (unsigned long)handle_mm_fault, 0, 1) ?:
 	       ftrace_set_filter_ip(&change_ops, (unsigned long)perf_event_update_userpage, 0, 0) ?:
+	       ftrace_set_filter_ip(&change_ops, (unsigned long)on_each_cpu_cond_mask, 0, 0) ?:
 	       register_ftrace_function(&change_ops);
 }
 
@@ -152,8 +154,13 @@ static void unhook(void)
 {
 	if (hooked)
 		unregister_ftrace_function(&change_ops);
-	ftrace_free_filter(&change_ops);
 	hooked = false;
+}
+
+/* Only once: the filter is left dangling. */
+static void free_hooks(void)
+{
+	ftrace_free_filter(&change_ops);
 }
 #else
 static int hook(void)
@@ -162,6 +169,7 @@ static int hook(void)
 }
 
 static void unhook(void) {}
+static void free_hooks(void) {}
 #endif
 
 static void unhook_unused(struct work_struct *work)
@@ -200,4 +208,5 @@ void taskpmu_lease_exit(void)
 {
 	cancel_delayed_work_sync(&unhook_work);
 	unhook();
+	free_hooks();
 }
