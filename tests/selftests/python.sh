@@ -13,6 +13,10 @@ check_fails "without a shared set, the error says what to do" "taskpmu.*Error: .
 	as_user python3 -S -c 'import taskpmu; taskpmu.count().__enter__()'
 
 taskpmu start --share -e instructions,cycles,instructions:k >/dev/null 2>&1
+check "an empty cell, by ioctl" as_user python3 -S /tests/python/cell.py
+
+echo 1 >/proc/sys/kernel/perf_user_access
+echo 2 >/proc/sys/kernel/perf_event_paranoid
 check "counting blocks" as_user python3 -S /tests/python/blocks.py
 
 check "an empty cell" as_user python3 -S /tests/python/cell.py

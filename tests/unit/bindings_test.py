@@ -50,7 +50,8 @@ class Bindings(unittest.TestCase):
         return done.stdout
 
     def test_exceptions_end_scoped_regions(self):
-        sources = [*TOP.glob("user/lib/marker*.c"), TOP / "user/lib/regions.c"]
+        sources = [*TOP.glob("user/lib/marker*.c"),
+                   *(TOP / f"user/lib/{name}.c" for name in ("regions", "lease", "sysfile"))]
         self.call("gcc", "-D_GNU_SOURCE", "-c", *INCLUDES, *sources)
         objects = list(self.folder.glob("*.o"))
         for compiler in "g++", "clang++":

@@ -27,6 +27,8 @@ enum { VALUE_TIME, VALUE_SWITCHES, VALUE_INTERRUPTS, VALUE_FAULTS, VALUE_EVENTS 
 
 /* In @flags: event n counts kernel mode. Markers that do not know of it ignore it. */
 #define ARENA_KERNEL_EVENT(n) (0x10000U << (n))
+/* Likewise: some CPUs lack an event. */
+#define ARENA_MISSING_EVENT 0x8000U
 
 /* Offsets count bytes from the start of this header; 0 is none. */
 struct arena {
@@ -80,6 +82,11 @@ struct arena_extra {
 	uint64_t had_company;	      /* other threads ran beside one that has started some */
 	uint64_t spread[];	      /* of each value in the cost of one stretch */
 };
+
+static inline bool arena_is_user_only(const struct arena *arena)
+{
+	return arena->flags < ARENA_KERNEL_EVENT(0);
+}
 
 static inline size_t arena_extra_size(unsigned int nr_events)
 {

@@ -2,26 +2,31 @@
 /* The markers, and each thread's stack of open regions. */
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/capability.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/single_threaded.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "marker.h"
-#include "row.h"
 
 #define FIRST_FRAMES 64
 #define ALL_GAPS     (TASKPMU_GAP_TIME | ((1U << TASKPMU_MAX_EVENTS) - 1))
 
-/* The inode of the initial user namespace, which is fixed. */
-#define INITIAL_USER_NS 0xeffffffdU
+#define RARE	  __attribute__((noinline))
+#define likely(x) __builtin_expect(!!(x), true)
+
+/*
+ * Two values, for one vector operation. After an odd number comes the first of what follows
+ * them in the thread's own record, and that has 0 added.
+ */
+typedef int64_t value_pair __attribute__((vector_size(16), aligned(8), may_alias));
+
+#define PAIR(values, i) (*(value_pair *)&(values)[i])
 
 enum collecting { COLLECT_NOTHING, COLLECT_SOON, COLLECT_REGIONS, COLLECT_FUNCTIONS };
 
@@ -29,16 +34,9 @@ struct arena *taskpmu_marker_arena;
 __thread struct marker_thread *taskpmu_marker_self __attribute__((tls_model("initial-exec")));
 
 static enum collecting collecting;
-static unsigned int nr_values;
+static size_t nr_values;
+static bool user_only;
 static pthread_key_t exit_key;
-/* Each event's place in a read, or one past any if this process may not see it. */
-static unsigned int places[TASKPMU_MAX_EVENTS];
-
-static struct {
-	int fd;
-	unsigned long request;
-	size_t offset; /* an older module fills only @self, and the counts of causes stay 0 */
-} device;
 
 /* The kernel zeroes this page in a child, however it was forked. */
 static uint64_t *generation;
@@ -56,50 +54,7 @@ static void count_fault(enum taskpmu_region_fault fault)
 
 static struct arena_extra *extra_of(struct arena_record *record)
 {
-	return (struct arena_extra *)(record->values + 2 * (size_t)nr_values);
-}
-
-static bool read_fails(struct taskpmu_self_flags *into)
-{
-	return ioctl(device.fd, device.request, (char *)into + device.offset);
-}
-
-uint32_t taskpmu_marker_advance(const struct marker_thread *thread, int64_t *values)
-{
-	const struct taskpmu_self *in = &thread->in.self, *out = &thread->out.self;
-	const struct arena *arena = taskpmu_marker_arena;
-	unsigned int i, index;
-	uint32_t hidden = 0;
-
-	/* Totals go backwards in a child of vfork(), which shares this memory. */
-	if (thread->in_failed || thread->out_failed || in->set_id != arena->set_id ||
-	    out->set_id != arena->set_id || in->time_ns < out->time_ns)
-		return ALL_GAPS;
-	values[VALUE_TIME] = in->time_ns - out->time_ns;
-	values[VALUE_SWITCHES] = in->switches - out->switches;
-	values[VALUE_INTERRUPTS] = in->interrupts - out->interrupts;
-	values[VALUE_FAULTS] = in->faults - out->faults;
-	for (i = 0; i < nr_values - VALUE_EVENTS; i++) {
-		index = places[i];
-		if (index < in->nr_counts && index < out->nr_counts) {
-			values[VALUE_EVENTS + i] = in->count[index] - out->count[index];
-		} else {
-			values[VALUE_EVENTS + i] = 0;
-			hidden |= 1U << i;
-		}
-	}
-	return hidden;
-}
-
-/* From the set's order of events to the collection's. */
-static uint32_t reorder(uint32_t mask)
-{
-	uint32_t result = mask & TASKPMU_GAP_TIME;
-	unsigned int i;
-
-	for (i = 0; mask && i < nr_values - VALUE_EVENTS; i++)
-		result |= (mask >> places[i] & 1) << i;
-	return result;
+	return (struct arena_extra *)(record->values + 2 * nr_values);
 }
 
 static void flag_frame(struct marker_frame *frame, uint32_t gap, uint32_t partial)
@@ -112,49 +67,84 @@ static void flag_frame(struct marker_frame *frame, uint32_t gap, uint32_t partia
 	frame->record->partial |= partial;
 }
 
-/* With those of the thread's flags that arose in the latest stretch. */
-static __attribute__((cold)) void flag_stretch(const struct marker_thread *thread,
-					       struct marker_frame *frame)
+static RARE void widen(struct arena_record *record, const struct marker_cost *cost)
 {
-	const struct taskpmu_self_flags *in = &thread->in, *out = &thread->out;
-
-	if (client_flags_apply(out->nr_gaps, in->nr_gaps))
-		flag_frame(frame, reorder(in->self.gap), 0);
-	if (client_flags_apply(out->nr_partials, in->nr_partials))
-		flag_frame(frame, 0, reorder(in->self.partial));
-}
-
-/* Charges what ran since the previous marker to the innermost frame. */
-static void charge(struct marker_thread *thread, enum mark mark, const struct marker_cost *cost)
-{
-	struct marker_frame *frame = &thread->frames[thread->depth - 1];
-	const int64_t *own = mark == MARK_BEGIN ? cost->between : cost->inside;
-	struct arena_record *record = frame->record;
-	int64_t values[MAX_VALUES];
-	uint32_t unusable = taskpmu_marker_advance(thread, values);
-	unsigned int i;
-
-	if (frame->uncounted)
-		return;
-	if (unusable == ALL_GAPS) {
-		count_fault(TASKPMU_REGION_NO_READ);
-		flag_frame(frame, ALL_GAPS, 0);
-		return;
-	}
-	for (i = 0; i < nr_values; i++) {
-		thread->clock[i] += values[i] - own[i];
-		if (!record)
-			continue;
-		record->values[i] += values[i] - own[i];
+	for (size_t i = 0; record && i < nr_values; i++)
 		if (extra_of(record)->spread[i] < cost->spread[i])
 			extra_of(record)->spread[i] = cost->spread[i];
+}
+
+/* Takes out what a stretch's way costs beyond the one in which @cost was measured. */
+static void correct(struct marker_stretch *stretch, struct arena_record *record,
+		    const struct marker_cost *cost)
+{
+	/* They were measured before any thread's first lease. */
+	const struct marker_cost *ways = taskpmu_marker_ways();
+
+	for (size_t i = 0; i < nr_values; i++)
+		stretch->values[i] -= ways[stretch->way].inside[i] - ways[cost->way].inside[i];
+	widen(record, &ways[stretch->way]);
+	widen(record, &ways[cost->way]);
+}
+
+/* All but the time and events of the usual stretch. Returns whether those are to be added. */
+static RARE bool charge_rest(struct marker_thread *thread, struct marker_frame *frame,
+			     const struct marker_cost *cost)
+{
+	struct marker_stretch *stretch = &thread->reader.stretch;
+	struct arena_record *record = frame->record;
+
+	if (frame->uncounted)
+		return false;
+	if (stretch->way != WAY_LEASE) {
+		if (stretch->failed) {
+			count_fault(TASKPMU_REGION_NO_READ);
+			flag_frame(frame, ALL_GAPS, 0);
+			return false;
+		}
+		flag_frame(frame, stretch->gap, stretch->partial);
+		PAIR(thread->clock, VALUE_INTERRUPTS) += PAIR(stretch->values, VALUE_INTERRUPTS);
+		if (record) {
+			PAIR(record->values, VALUE_INTERRUPTS) += PAIR(stretch->values,
+								       VALUE_INTERRUPTS);
+			record->hidden |= stretch->hidden;
+		}
 	}
-	thread->stretches++;
-	if (record) {
-		extra_of(record)->stretches++;
-		record->hidden |= unusable;
-		if (thread->in.self.gap || thread->in.self.partial)
-			flag_stretch(thread, frame);
+	if (cost != frame->cost)
+		widen(record, cost);
+	if (stretch->way != cost->way)
+		correct(stretch, record, cost);
+	return true;
+}
+
+ALWAYS_INLINE void charge_pair(struct marker_thread *thread, int64_t *values, const int64_t *own,
+			       size_t i)
+{
+	value_pair rise = PAIR(thread->reader.stretch.values, i) - PAIR(own, i);
+
+	PAIR(thread->clock, i) += rise;
+	PAIR(values, i) += rise;
+}
+
+/* Charges what ran since the previous marker to @frame, the innermost. @own is from @cost. */
+ALWAYS_INLINE void charge(struct marker_thread *thread, struct marker_frame *frame,
+			  const struct marker_cost *cost, const int64_t *own)
+{
+	struct arena_record *record = frame->record;
+	size_t count = nr_values;
+	int64_t *values;
+
+	if (likely(record && thread->reader.stretch.way == WAY_LEASE && cost == frame->cost &&
+		   cost->way == WAY_LEASE) ||
+	    charge_rest(thread, frame, cost)) {
+		/* Without a record, the second sum goes where it does no harm. */
+		values = record ? record->values : thread->reader.stretch.values;
+		if (record)
+			extra_of(record)->stretches++;
+		thread->stretches++;
+		charge_pair(thread, values, own, VALUE_TIME);
+		for (size_t i = VALUE_EVENTS; i < count; i += 2)
+			charge_pair(thread, values, own, i);
 	}
 }
 
@@ -181,46 +171,81 @@ static int64_t others_at_least(void)
 	return all - cpu_time(CLOCK_THREAD_CPUTIME_ID);
 }
 
-static void open_frame(struct marker_thread *thread, struct marker_frame *frame, const char *name,
-		       uint32_t forks)
+static RARE struct arena_record *find(struct marker_thread *thread, struct marker_recent *recent,
+				      const struct marker_frame *frame, const char *name)
 {
-	frame->record = frame->function ?
-				taskpmu_marker_find_function(&thread->index, frame->function) :
-				taskpmu_marker_find_region(&thread->index, name);
-	memcpy(frame->start, thread->clock, nr_values * sizeof(*frame->start));
-	frame->stretches = thread->stretches;
-	frame->forks = forks;
-	frame->others_ns = INT64_MAX;
-	if (!frame->record) {
+	struct arena_record *record =
+		frame->function ? taskpmu_marker_find_function(&thread->index, frame->function) :
+				  taskpmu_marker_find_region(&thread->index, name);
+
+	if (!record) {
 		count_fault(TASKPMU_REGION_NO_MEMORY);
-		return;
+		return NULL;
 	}
-	/* The threads that this one has started may be a pool that works for it. */
-	if (!frame->record->open_calls++ && forks && !extra_of(frame->record)->had_company)
+	widen(record, frame->cost);
+	*recent = (struct marker_recent){ frame->function ?: marker_name_of(record), frame->cost,
+					  record };
+	return record;
+}
+
+/* The text at a name's address may have changed. */
+ALWAYS_INLINE struct arena_record *find_recent(struct marker_thread *thread,
+					       const struct marker_frame *frame, const char *name)
+{
+	uintptr_t address = (uintptr_t)(frame->function ?: name);
+	struct marker_recent *recent = &thread->recent[(address ^ address >> 6) % NR_RECENT];
+
+	if (likely(recent->cost == frame->cost &&
+		   (frame->function ? recent->key == frame->function : !strcmp(recent->key, name))))
+		return recent->record;
+	return find(thread, recent, frame, name);
+}
+
+/* The threads that this one has started may be a pool that works for it. */
+static RARE void watch_others(struct marker_frame *frame)
+{
+	/* Any others are io_uring's, which never leave kernel mode. */
+	if (user_only && __libc_single_threaded)
+		return;
+	if (!extra_of(frame->record)->had_company)
 		frame->others_ns = others_at_most();
 }
 
+ALWAYS_INLINE void open_frame(struct marker_thread *thread, struct marker_frame *frame,
+			      const char *name, uint32_t forks)
+{
+	frame->record = find_recent(thread, frame, name);
+	if (!frame->record || frame->record->open_calls++)
+		return;
+	memcpy(frame->start, thread->clock, sizeof(frame->start));
+	frame->stretches = thread->stretches;
+	frame->forks = forks;
+	frame->others_ns = INT64_MAX;
+	if (forks)
+		watch_others(frame);
+}
+
 /* Ends the outermost of a record's calls. */
-static void close_frame(struct marker_thread *thread, const struct marker_frame *frame)
+ALWAYS_INLINE void close_frame(struct marker_thread *thread, const struct marker_frame *frame)
 {
 	struct arena_extra *extra = extra_of(frame->record);
-	unsigned int i;
+	int64_t *inclusive = frame->record->values + nr_values;
+	size_t i = 0, count = nr_values;
 
-	for (i = 0; i < nr_values; i++)
-		frame->record->values[nr_values + i] += thread->clock[i] - frame->start[i];
+	do
+		PAIR(inclusive, i) += PAIR(thread->clock, i) - PAIR(frame->start, i);
+	while ((i += 2) < count);
 	extra->inclusive_stretches += thread->stretches - frame->stretches;
-	extra->forks += thread->in.self.forks - frame->forks;
+	extra->forks += thread->reader.in.self.forks - frame->forks;
 	if (frame->others_ns != INT64_MAX && others_at_least() > frame->others_ns)
 		extra->had_company = true;
 }
 
-static bool make_room(struct marker_thread *thread)
+static RARE bool make_room(struct marker_thread *thread)
 {
 	size_t size = thread->capacity * sizeof(*thread->frames);
 	void *frames;
 
-	if (thread->depth < thread->capacity)
-		return true;
 	frames = size ? mremap(thread->frames, size, 2 * size, MREMAP_MAYMOVE) :
 			taskpmu_marker_map(FIRST_FRAMES * sizeof(*thread->frames));
 	if (!frames || frames == MAP_FAILED)
@@ -232,9 +257,11 @@ static bool make_room(struct marker_thread *thread)
 
 static void push(struct marker_thread *thread, const void *what, const struct marker_cost *cost)
 {
+	const char *name = what ?: "";
 	struct marker_frame *frame;
 
-	if (thread->unstacked || !cost || !make_room(thread)) {
+	if (thread->unstacked || !cost ||
+	    (thread->depth == thread->capacity && !make_room(thread))) {
 		count_fault(TASKPMU_REGION_NO_MEMORY);
 		thread->unstacked++;
 		return;
@@ -245,14 +272,15 @@ static void push(struct marker_thread *thread, const void *what, const struct ma
 	frame->record = NULL;
 	frame->gap = 0;
 	frame->partial = 0;
-	frame->uncounted = !frame->function && what && !strcmp(what, TASKPMU_REGION_UNCOUNTED);
+	frame->uncounted = !frame->function && *name == *TASKPMU_REGION_UNCOUNTED &&
+			   !strcmp(name, TASKPMU_REGION_UNCOUNTED);
 	if (!frame->uncounted)
-		open_frame(thread, frame, what, thread->in.self.forks);
+		open_frame(thread, frame, name, thread->reader.in.self.forks);
 	if (frame->record)
 		frame->record->calls++;
 }
 
-static void pop(struct marker_thread *thread)
+ALWAYS_INLINE void pop(struct marker_thread *thread)
 {
 	struct marker_frame *frame = &thread->frames[--thread->depth];
 	struct arena_record *record = frame->record;
@@ -265,30 +293,26 @@ static void pop(struct marker_thread *thread)
 		flag_frame(frame - 1, frame->gap, frame->partial);
 }
 
-/* @function is NULL for a region. Those inside it were left without their exit hook. */
-static void pop_to(struct marker_thread *thread, const void *function)
+/* Ends the frames inside @function's, which were left without their exit hook, if it has one. */
+static RARE bool unwind_to(struct marker_thread *thread, const void *function)
 {
 	size_t depth = thread->depth;
 
-	if (thread->unstacked) {
-		thread->unstacked--;
-		return;
-	}
 	while (depth && thread->frames[depth - 1].function != function)
 		depth--;
 	if (!depth) {
 		count_fault(TASKPMU_REGION_NO_BEGIN);
-		return;
+		return false;
 	}
 	while (thread->depth > depth) {
 		count_fault(TASKPMU_REGION_SKIPPED);
 		flag_frame(&thread->frames[thread->depth - 1], ALL_GAPS, 0);
 		pop(thread);
 	}
-	pop(thread);
+	return true;
 }
 
-static void pop_all(struct marker_thread *thread)
+static RARE void pop_all(struct marker_thread *thread)
 {
 	while (thread->depth) {
 		if (is_collecting(COLLECT_REGIONS))
@@ -315,160 +339,170 @@ static void follow_fork(struct marker_thread *thread)
 {
 	struct marker_frame *frame;
 	struct arena_record *parents;
-	const struct arena_name *name;
 
-	thread->generation = current_generation();
 	taskpmu_marker_forget(&thread->index);
-	thread->out = (struct taskpmu_self_flags){
-		.self.set_id = thread->out.self.set_id,
-		.self.nr_counts = thread->out.self.nr_counts,
-	};
+	memset(thread->recent, 0, sizeof(thread->recent));
+	taskpmu_marker_restart(&thread->reader);
 	for (frame = thread->frames; frame < thread->frames + thread->depth; frame++) {
 		parents = frame->record;
 		frame->gap = 0;
 		frame->partial = 0;
 		if (!parents)
 			continue;
-		name = (void *)((char *)taskpmu_marker_arena + parents->name);
-		open_frame(thread, frame, name->text, 0);
+		open_frame(thread, frame, marker_name_of(parents), 0);
 		if (frame->record && frame->record->open_calls == 1)
 			__atomic_fetch_add(&extra_of(parents)->followers, 1, __ATOMIC_RELAXED);
 	}
 }
 
-static __attribute__((noinline)) void account(struct marker_thread *thread, enum mark mark,
-					      const void *what, void (*probe)(void))
+/* Each marker of a stand-in comes here, and the first of a thread or child. False for the former. */
+static RARE bool admit(struct marker_thread *thread, enum mark mark)
 {
-	const struct marker_cost *cost = NULL;
+	struct marker_reader *reader = &thread->reader;
 
 	if (thread->trial) {
 		taskpmu_marker_sample(thread, mark);
-		return;
+		return false;
 	}
-	if (thread->generation != current_generation())
-		follow_fork(thread);
-	if (thread->depth)
-		cost = thread->frames[thread->depth - 1].cost;
-	if (mark == MARK_BEGIN && (!cost || cost->probe != probe)) {
-		const struct marker_cost *own = taskpmu_marker_cost(probe);
-
-		cost = own ? own : cost;
-	}
-	if (thread->depth)
-		charge(thread, mark, cost);
-	if (mark == MARK_BEGIN)
-		push(thread, what, cost);
-	else if (mark == MARK_END)
-		pop_to(thread, what);
-	else
-		pop_all(thread);
+	thread->generation = current_generation();
+	follow_fork(thread);
+	reader->leasing = mark != MARK_EXIT && taskpmu_marker_open_access(reader) &&
+			  taskpmu_marker_ways();
+	if (!reader->leasing)
+		taskpmu_lease_close_access(&reader->access);
+	return true;
 }
 
-static __attribute__((noinline)) struct marker_thread *thread_new(void)
+/* No process has the generation that a thread starts with, or that of a new child. */
+ALWAYS_INLINE bool is_admitted(struct marker_thread *thread, enum mark mark)
 {
+	return likely(thread->generation &&
+		      thread->generation == __atomic_load_n(generation, __ATOMIC_RELAXED)) ||
+	       admit(thread, mark);
+}
+
+static __attribute__((noinline)) void begin(struct marker_thread *thread, const void *what,
+					    void (*probe)(void))
+{
+	const struct marker_cost *cost = thread->cost;
+
+	if (!is_admitted(thread, MARK_BEGIN))
+		return;
+	if (!likely(cost && cost->probe == probe))
+		thread->cost = cost = taskpmu_marker_cost(probe) ?: cost;
+	if (thread->depth)
+		charge(thread, &thread->frames[thread->depth - 1], cost, cost->between);
+	push(thread, what, cost);
+}
+
+/* @function is NULL for a region. */
+static __attribute__((noinline)) void end(struct marker_thread *thread, const void *function,
+					  enum mark mark)
+{
+	struct marker_frame *frame = NULL;
+
+	if (!is_admitted(thread, mark))
+		return;
+	if (likely(thread->depth)) {
+		frame = &thread->frames[thread->depth - 1];
+		charge(thread, frame, frame->cost, frame->cost->inside);
+	}
+	if (mark == MARK_EXIT)
+		pop_all(thread);
+	else if (thread->unstacked)
+		thread->unstacked--;
+	else if ((frame && frame->function == function) || unwind_to(thread, function))
+		pop(thread);
+}
+
+static RARE struct marker_thread *thread_new(void)
+{
+	int saved_errno = errno;
 	struct marker_thread *thread = taskpmu_marker_map(sizeof(*thread));
 
-	if (!thread) {
+	if (thread) {
+		thread->errno_at = &errno;
+		thread->busy = true;
+		__atomic_signal_fence(__ATOMIC_SEQ_CST);
+		taskpmu_marker_self = thread;
+		pthread_setspecific(exit_key, thread);
+		thread->busy = false;
+	} else {
 		count_fault(TASKPMU_REGION_NO_MEMORY);
-		return NULL;
 	}
-	thread->busy = true;
-	taskpmu_marker_self = thread;
-	pthread_setspecific(exit_key, thread);
-	thread->busy = false;
+	errno = saved_errno;
 	return thread;
 }
 
-/* A clock of any rate whose read has no loop and no system call. */
-static uint64_t ticks(void)
-{
-#ifdef __aarch64__
-	uint64_t now;
-
-	__asm__ __volatile__("mrs %0, cntvct_el0" : "=r"(now));
-	return now;
-#else
-	return __builtin_ia32_rdtsc();
-#endif
-}
-
-/*
- * The way back from this read is in the stretch, and now and then the kernel does more
- * on it: arm64 refills the random numbers for its stack offsets there, every few dozen
- * system calls. No average makes up for that, since in a loop it hits the same marker
- * each time. So a read that was slower than the latest ones is made again.
- */
-static void read_out(struct marker_thread *thread)
-{
-	uint64_t fastest, start, lap;
-	unsigned int i;
-
-	do {
-		fastest = UINT64_MAX;
-		for (i = 0; i < NR_LAPS; i++)
-			if (thread->laps[i] < fastest)
-				fastest = thread->laps[i];
-		start = ticks();
-		thread->out_failed = read_fails(&thread->out);
-		lap = ticks() - start;
-		thread->laps[thread->lap++ % NR_LAPS] = lap;
-	} while (lap > fastest + fastest / 8 + 1);
-}
-
 /* Inside a region, the way to the first read and from the second must never vary. */
-static __attribute__((noinline)) void place(const void *what, void (*probe)(void), enum mark mark)
+ALWAYS_INLINE void place(const void *what, void (*probe)(void), enum mark mark)
 {
-	struct marker_thread *thread = taskpmu_marker_self;
-	int saved_errno = errno;
+	struct marker_thread *thread = taskpmu_marker_self ?: thread_new();
+	int saved_errno;
 
-	if (!thread)
-		thread = thread_new();
-	if (thread && !thread->busy) {
-		thread->busy = true;
-		__atomic_signal_fence(__ATOMIC_SEQ_CST);
-		thread->in_failed = read_fails(&thread->in);
-		account(thread, mark, what, probe);
-		if (thread->depth)
-			read_out(thread);
-		__atomic_signal_fence(__ATOMIC_SEQ_CST);
-		thread->busy = false;
-	} else if (thread && mark == MARK_BEGIN) {
-		count_fault(TASKPMU_REGION_IN_MARKER);
+	if (!thread || thread->busy) {
+		if (thread && mark == MARK_BEGIN)
+			count_fault(TASKPMU_REGION_IN_MARKER);
+		return;
 	}
-	errno = saved_errno;
+	saved_errno = *thread->errno_at;
+	thread->busy = true;
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	if (likely(thread->depth) || !marker_is_leased(&thread->reader))
+		taskpmu_marker_read_in(&thread->reader);
+	if (mark == MARK_BEGIN)
+		begin(thread, what, probe);
+	else
+		end(thread, what, mark);
+	if (thread->depth)
+		taskpmu_marker_read_out(&thread->reader);
+	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	thread->busy = false;
+	*thread->errno_at = saved_errno;
+}
+
+static __attribute__((noinline)) void place_begin(const void *what, void (*probe)(void))
+{
+	place(what, probe, MARK_BEGIN);
+}
+
+static __attribute__((noinline)) void place_end(const void *what, enum mark mark)
+{
+	place(what, NULL, mark == MARK_EXIT ? MARK_EXIT : MARK_END);
 }
 
 void taskpmu_region_enter(const char *name, void (*probe)(void))
 {
 	if (is_collecting(COLLECT_REGIONS))
-		place(name, probe, MARK_BEGIN);
+		place_begin(name, probe);
 }
 
 void taskpmu_region_leave(void)
 {
 	if (is_collecting(COLLECT_REGIONS))
-		place(NULL, NULL, MARK_END);
+		place_end(NULL, MARK_END);
 }
 
 void __cyg_profile_func_enter(void *function, void *caller)
 {
 	if (is_collecting(COLLECT_FUNCTIONS))
-		place(function, taskpmu_marker_function_probe, MARK_BEGIN);
+		place_begin(function, taskpmu_marker_function_probe);
 }
 
 void __cyg_profile_func_exit(void *function, void *caller)
 {
 	if (is_collecting(COLLECT_FUNCTIONS))
-		place(function, NULL, MARK_END);
+		place_end(function, MARK_END);
 }
 
 static void thread_exit(void *state)
 {
 	struct marker_thread *thread = state;
 
-	place(NULL, NULL, MARK_EXIT);
+	place_end(NULL, MARK_EXIT);
 	taskpmu_marker_self = NULL;
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
+	taskpmu_lease_close_access(&thread->reader.access);
 	taskpmu_marker_forget(&thread->index);
 	if (thread->frames)
 		munmap(thread->frames, thread->capacity * sizeof(*thread->frames));
@@ -487,38 +521,6 @@ static bool is_sound(const struct arena *arena, size_t size)
 	return true;
 }
 
-/* As the module judges whoever opens its device. */
-static bool is_privileged(void)
-{
-	struct __user_cap_header_struct header = { _LINUX_CAPABILITY_VERSION_3 };
-	struct __user_cap_data_struct caps[_LINUX_CAPABILITY_U32S_3] = {};
-	struct stat file;
-
-	if (!stat("/proc/self/ns/user", &file) && file.st_ino != INITIAL_USER_NS)
-		return false;
-	syscall(SYS_capget, &header, caps);
-	return (caps[CAP_TO_INDEX(CAP_PERFMON)].effective & CAP_TO_MASK(CAP_PERFMON)) ||
-	       (caps[CAP_TO_INDEX(CAP_SYS_ADMIN)].effective & CAP_TO_MASK(CAP_SYS_ADMIN));
-}
-
-/* Without the device each read fails, which the rows then show. */
-static void open_device(const struct arena *arena)
-{
-	bool hides = arena->flags >= ARENA_KERNEL_EVENT(0) && !is_privileged();
-	uint64_t set_id = arena->set_id;
-
-	device.fd = open("/dev/" TASKPMU_DEVICE_NAME, O_RDONLY | O_CLOEXEC);
-	device.request = TASKPMU_IOC_READ_FLAGS;
-	if (ioctl(device.fd, TASKPMU_IOC_BIND, &set_id) && errno == ENOTTY) {
-		device.request = TASKPMU_IOC_READ;
-		device.offset = offsetof(struct taskpmu_self_flags, self);
-	}
-	/* For the unprivileged, an event of kernel mode can read as 0 with a gap. */
-	for (unsigned int i = 0; i < TASKPMU_MAX_EVENTS; i++)
-		places[i] = hides && (arena->flags & ARENA_KERNEL_EVENT(i)) ? TASKPMU_MAX_EVENTS :
-									      arena->index[i];
-}
-
 static int prepare_process(const struct arena *arena)
 {
 	size_t size = sizeof(*generation);
@@ -534,7 +536,7 @@ static int prepare_process(const struct arena *arena)
 		munmap(generation, size);
 		return -error;
 	}
-	open_device(arena);
+	taskpmu_marker_open_device(arena);
 	return 0;
 }
 
@@ -556,6 +558,7 @@ static int map_arena(int fd)
 	}
 	madvise(arena, file.st_size, MADV_DONTDUMP);
 	nr_values = VALUE_EVENTS + arena->nr_events;
+	user_only = arena_is_user_only(arena);
 	taskpmu_marker_arena = arena;
 	return 0;
 }
@@ -614,5 +617,5 @@ static __attribute__((constructor(101))) void process_start(void)
 static __attribute__((destructor(101))) void process_exit(void)
 {
 	if (taskpmu_marker_self)
-		place(NULL, NULL, MARK_EXIT);
+		place_end(NULL, MARK_EXIT);
 }

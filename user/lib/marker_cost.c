@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: LGPL-2.1-or-later
 /* Measuring what markers cost, by running them with nothing in between. */
+#include <errno.h>
 #include <signal.h>
 #include <sys/mman.h>
 
@@ -9,13 +10,18 @@
 /* At either end: the first, cold runs, and those that were interrupted. */
 #define OUTLIERS 10
 
+/* Runs that took another way than the wanted one are made again, up to this many. */
+#define MAX_STRAYS (4 * RUNS)
+
 struct marker_trial {
+	struct marker_thread stand_in;
 	unsigned int run, dither;
 	enum mark previous;
+	bool strayed;
 	int64_t inside[MAX_VALUES][RUNS], between[MAX_VALUES][RUNS];
 };
 
-static const struct marker_cost *costs;
+static const struct marker_cost *costs, *ways;
 
 /* Not beside the hooks, so that in the shared library it calls them as a program does. */
 void taskpmu_marker_function_probe(void)
@@ -43,9 +49,9 @@ static void plain_probe(void)
 /* A later sample replaces an earlier one, and so the way into the probe is left out. */
 void taskpmu_marker_sample(struct marker_thread *thread, enum mark mark)
 {
+	const struct marker_stretch *stretch = &thread->reader.stretch;
 	struct marker_trial *trial = thread->trial;
 	bool was_inside = trial->previous == MARK_BEGIN;
-	int64_t values[MAX_VALUES] = {};
 	unsigned int i;
 
 	trial->previous = mark;
@@ -54,9 +60,9 @@ void taskpmu_marker_sample(struct marker_thread *thread, enum mark mark)
 		__asm__ __volatile__("");
 	if (was_inside == (mark == MARK_BEGIN))
 		return;
-	taskpmu_marker_advance(thread, values);
+	trial->strayed |= stretch->way != thread->reader.rehearsed;
 	for (i = 0; i < MAX_VALUES; i++)
-		(was_inside ? trial->inside : trial->between)[i][trial->run] = values[i];
+		(was_inside ? trial->inside : trial->between)[i][trial->run] = stretch->values[i];
 }
 
 /* In place; qsort() may allocate. */
@@ -96,53 +102,98 @@ static int64_t typical(int64_t *samples, uint64_t *spread)
 	return count ? (sum + count / 2) / count : 0;
 }
 
-static void measure(struct marker_cost *cost, struct marker_trial *trial)
+/* Whether enough runs took @cost's way. */
+static bool run_probe(const struct marker_cost *cost, struct marker_trial *trial)
 {
-	struct marker_thread stand_in = { .depth = 1, .trial = trial };
-	struct marker_thread *thread = taskpmu_marker_self;
 	void (*probe)(void) = cost->probe ? cost->probe : plain_probe;
+	struct marker_thread *thread = taskpmu_marker_self;
+	unsigned int strays = 0;
 	sigset_t all, old;
-	unsigned int i;
+
+	trial->stand_in.reader.leasing = cost->way != WAY_CALL;
+	trial->stand_in.reader.rehearsed = cost->way;
+	trial->stand_in.errno_at = &errno;
+	trial->stand_in.depth = 1;
+	trial->stand_in.trial = trial;
 
 	sigfillset(&all);
 	pthread_sigmask(SIG_BLOCK, &all, &old);
-	taskpmu_marker_self = &stand_in;
-	for (trial->run = 0; trial->run < RUNS; trial->run++)
+	taskpmu_marker_self = &trial->stand_in;
+	while (trial->run < RUNS && strays < MAX_STRAYS) {
+		trial->strayed = false;
 		probe();
+		strays += trial->strayed;
+		trial->run += !trial->strayed;
+	}
 	taskpmu_marker_self = thread;
 	pthread_sigmask(SIG_SETMASK, &old, NULL);
+	return trial->run == RUNS;
+}
+
+static bool measure(struct marker_cost *cost, enum marker_way way)
+{
+	struct marker_trial *trial = taskpmu_marker_map(sizeof(*trial));
+	bool measured;
+	unsigned int i;
+
+	if (!trial)
+		return false;
+	cost->way = way;
+	measured = run_probe(cost, trial);
 
 	/* Switches, interrupts and faults are no part of the cost, however common. */
-	for (i = 0; i < MAX_VALUES; i++) {
+	for (i = 0; measured && i < MAX_VALUES; i++) {
 		if (i != VALUE_TIME && i < VALUE_EVENTS)
 			continue;
 		cost->inside[i] = typical(trial->inside[i], &cost->spread[i]);
 		cost->between[i] = typical(trial->between[i], &cost->spread[i]);
 	}
+	munmap(trial, sizeof(*trial));
+	return measured;
+}
+
+/* The ways differ inside the library only, so they do so alike for all probes. */
+const struct marker_cost *taskpmu_marker_ways(void)
+{
+	const struct marker_cost *known = __atomic_load_n(&ways, __ATOMIC_ACQUIRE);
+	struct marker_cost *own;
+	unsigned int way = 0;
+
+	if (known)
+		return known;
+	own = taskpmu_marker_map(NR_WAYS * sizeof(*own));
+	if (!own)
+		return NULL;
+	while (way < NR_WAYS && measure(&own[way], way))
+		way++;
+	if (way == NR_WAYS && __atomic_compare_exchange_n(&ways, &known, own, false,
+							  __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+		return own;
+	munmap(own, NR_WAYS * sizeof(*own));
+	return known;
 }
 
 /* Threads that race here each add a cost, which does no harm. */
 const struct marker_cost *taskpmu_marker_cost(void (*probe)(void))
 {
 	const struct marker_cost *known = __atomic_load_n(&costs, __ATOMIC_ACQUIRE);
-	struct marker_trial *trial;
 	struct marker_cost *cost;
 
 	for (; known; known = known->next)
 		if (known->probe == probe)
 			return known;
 
-	trial = taskpmu_marker_map(sizeof(*trial));
-	if (!trial)
-		return NULL;
 	cost = taskpmu_marker_map(sizeof(*cost));
-	if (cost) {
-		cost->probe = probe;
-		measure(cost, trial);
-		while (!__atomic_compare_exchange_n(&costs, &cost->next, cost, true,
-						    __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-			;
+	if (!cost)
+		return NULL;
+	cost->probe = probe;
+	if (!(taskpmu_marker_self->reader.leasing && measure(cost, WAY_LEASE)) &&
+	    !measure(cost, WAY_CALL)) {
+		munmap(cost, sizeof(*cost));
+		return NULL;
 	}
-	munmap(trial, sizeof(*trial));
+	while (!__atomic_compare_exchange_n(&costs, &cost->next, cost, true, __ATOMIC_RELEASE,
+					    __ATOMIC_RELAXED))
+		;
 	return cost;
 }

@@ -40,11 +40,6 @@ static uint64_t offset_of(const void *entry)
 	return (const char *)entry - (const char *)taskpmu_marker_arena;
 }
 
-static const char *name_of(const struct arena_record *record)
-{
-	return ((struct arena_name *)((char *)taskpmu_marker_arena + record->name))->text;
-}
-
 static size_t first_slot(const struct marker_index *index, uint64_t key)
 {
 	return (key * 0x9e3779b97f4a7c15ULL >> 32) & (index->capacity - 1);
@@ -60,7 +55,7 @@ static void *lookup(const struct marker_index *index, uint64_t key, const char *
 	for (i = first_slot(index, key);; i = (i + 1) & (index->capacity - 1)) {
 		slot = &index->slots[i];
 		if (!slot->entry ||
-		    (slot->key == key && (!name || !strcmp(name, name_of(slot->entry)))))
+		    (slot->key == key && (!name || !strcmp(name, marker_name_of(slot->entry)))))
 			return slot->entry;
 	}
 }
@@ -147,8 +142,6 @@ struct arena_record *taskpmu_marker_find_region(struct marker_index *index, cons
 	struct arena_record *record;
 	const char *byte;
 
-	if (!name)
-		name = "";
 	for (byte = name; *byte; byte++)
 		key = (key ^ (unsigned char)*byte) * 0x100000001b3ULL;
 	record = lookup(index, key, name);

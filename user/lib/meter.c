@@ -10,6 +10,7 @@
 
 #include <taskpmu/region.h>
 
+#include "meter_lease.h"
 #include "row.h"
 
 #define DEVICE "/dev/" TASKPMU_DEVICE_NAME
@@ -22,6 +23,8 @@ struct taskpmu_meter {
 	uint64_t set_id;
 	uint32_t nr_events;
 	uint32_t index[TASKPMU_MAX_EVENTS];
+	struct meter_leases leases;
+	enum lease_obstacle obstacle;
 };
 
 static int explain(int error, const char *cause, const char *fix, char *err, size_t size)
@@ -94,6 +97,20 @@ static int explain_untracked(const struct taskpmu_info *set, char *err, size_t s
 	return explain(-ENOBUFS, cause, set->untracked_fix ?: "", err, size);
 }
 
+static enum lease_obstacle open_leases(struct taskpmu_meter *meter, const struct taskpmu_info *set)
+{
+	for (uint32_t i = 0; i < set->nr_events; i++) {
+		if (set->events[i].modes != TASKPMU_COUNT_USER)
+			return LEASE_KERNEL_EVENTS;
+		if (set->nr_missing[i])
+			return LEASE_MISSING_EVENTS;
+	}
+	if (!set->nr_events)
+		return LEASE_INDIRECT;
+	return taskpmu_meter_leases_open(&meter->leases, meter->device, meter->index,
+					 meter->nr_events);
+}
+
 static int prepare(struct taskpmu_meter *meter, const char *events, char *err, size_t size)
 {
 	const struct taskpmu_info *set;
@@ -119,6 +136,7 @@ static int prepare(struct taskpmu_meter *meter, const char *events, char *err, s
 	if (error)
 		return explain(error, "this thread may not read its counters",
 			       "a set-user-ID or undumpable program needs CAP_PERFMON", err, size);
+	meter->obstacle = open_leases(meter, set);
 	return 0;
 }
 
@@ -146,6 +164,7 @@ void taskpmu_meter_close(struct taskpmu_meter *meter)
 {
 	if (!meter)
 		return;
+	taskpmu_meter_leases_close(&meter->leases);
 	if (meter->device >= 0)
 		close(meter->device);
 	if (meter->handle)
@@ -158,9 +177,16 @@ struct taskpmu *taskpmu_meter_handle(const struct taskpmu_meter *meter)
 	return meter->handle;
 }
 
-static inline __attribute__((always_inline)) void fill(const struct taskpmu_meter *meter,
-						       const struct taskpmu_self *self,
-						       struct taskpmu_sample *sample)
+bool taskpmu_meter_leased(const struct taskpmu_meter *meter, const char **cause, const char **fix)
+{
+	const char *unused;
+
+	taskpmu_lease_explain(meter->obstacle, cause ?: &unused, fix ?: &unused);
+	return !meter->obstacle;
+}
+
+ALWAYS_INLINE void fill(const struct taskpmu_meter *meter, const struct taskpmu_self *self,
+			struct taskpmu_sample *sample)
 {
 	unsigned int i, index;
 
@@ -181,7 +207,18 @@ static inline __attribute__((always_inline)) void fill(const struct taskpmu_mete
 	}
 }
 
-int taskpmu_meter_read(const struct taskpmu_meter *meter, struct taskpmu_sample *sample)
+static int call_raw(const struct taskpmu_meter *meter, struct taskpmu_self_flags *raw)
+{
+	raw->nr_gaps = 0;
+	raw->nr_partials = 0;
+	if (meter->has_causes ? ioctl(meter->device, TASKPMU_IOC_READ_FLAGS, raw) :
+				ioctl(meter->device, TASKPMU_IOC_READ, &raw->self))
+		return -errno;
+	return raw->self.set_id == meter->set_id ? 0 : -ESRCH;
+}
+
+static __attribute__((noinline)) int call_sample(const struct taskpmu_meter *meter,
+						 struct taskpmu_sample *sample)
 {
 	struct taskpmu_self self;
 
@@ -193,25 +230,172 @@ int taskpmu_meter_read(const struct taskpmu_meter *meter, struct taskpmu_sample 
 	return 0;
 }
 
-int taskpmu_meter_read_raw(const struct taskpmu_meter *meter, struct taskpmu_self_flags *raw)
+/* Here and below, @causes may be NULL. */
+static __attribute__((noinline)) int copy_totals(const struct taskpmu_meter *meter,
+						 struct taskpmu_sample *sample,
+						 struct taskpmu_causes *causes,
+						 const struct taskpmu_self_flags *raw)
 {
-	raw->nr_gaps = 0;
-	raw->nr_partials = 0;
-	if (meter->has_causes ? ioctl(meter->device, TASKPMU_IOC_READ_FLAGS, raw) :
-				ioctl(meter->device, TASKPMU_IOC_READ, &raw->self))
-		return -errno;
-	return raw->self.set_id == meter->set_id ? 0 : -ESRCH;
+	fill(meter, &raw->self, sample);
+	if (causes)
+		*causes = (struct taskpmu_causes){ raw->nr_gaps, raw->nr_partials };
+	return 0;
+}
+
+ALWAYS_INLINE int call(const struct taskpmu_meter *meter, struct taskpmu_sample *sample,
+		       struct taskpmu_causes *causes)
+{
+	struct taskpmu_self_flags raw;
+
+	if (!causes)
+		return call_sample(meter, sample);
+	return call_raw(meter, &raw) ?: copy_totals(meter, sample, causes, &raw);
+}
+
+/*
+ * A read under a lease. Programs take the difference of two reads for a constant and what lies
+ * between, so it takes the same instructions whether or not it must first renew the lease.
+ *
+ * A signal handler may renew the lease at any point. The word then differs from the token.
+ */
+struct attempt {
+	const uint64_t *word;
+	uint64_t token;
+	uint64_t renewed; /* not 0 if the lease has just been asked for */
+	long status;
+};
+
+/* Whether counters may be read. */
+ALWAYS_INLINE bool attempt_begin(struct attempt *attempt, const struct lessor *lessor,
+				 struct taskpmu_lease *lease)
+{
+	const uint64_t *words = lessor->words;
+
+	attempt->renewed = __atomic_load_n(&words[lease->word], __ATOMIC_RELAXED) ^ lease->token;
+	attempt->status = lease_renew_if(attempt->renewed, lessor->device, lease);
+	attempt->word = &words[lease->word];
+	attempt->token = lease->token;
+	return lease_holds(attempt->word, attempt->token) && lease_serves(lessor, lease);
+}
+
+/* Whether the totals of a lease are from this very read, as when the module refused one. */
+ALWAYS_INLINE bool attempt_has_totals(const struct attempt *attempt)
+{
+	return attempt->renewed && attempt->status >= 0;
+}
+
+ALWAYS_INLINE uint64_t read_slot(const struct taskpmu_lease *lease, size_t slot)
+{
+	return lease_count(lease, slot, lease_read(lease_selector(lease->counter[slot])));
+}
+
+ALWAYS_INLINE int read_leased(const struct taskpmu_meter *meter, struct taskpmu_sample *sample,
+			      struct taskpmu_causes *causes, struct taskpmu_lease *lease)
+{
+	const struct taskpmu_self *self = &lease->read.self;
+	const uint32_t *index = meter->index;
+	uint64_t *count = sample->count;
+	struct attempt attempt;
+
+	/* First, since a page fault would end the lease. */
+	memset(sample, 0xff, sizeof(*sample));
+	if (attempt_begin(&attempt, &meter->leases.lessor, lease)) {
+		if (__builtin_expect(self->gap || self->partial, false)) {
+			fill(meter, self, sample);
+		} else {
+			sample->switches = self->switches;
+			sample->interrupts = self->interrupts;
+			sample->faults = self->faults;
+			sample->gap = sample->partial = 0;
+		}
+		if (causes)
+			*causes = (struct taskpmu_causes){ lease->read.nr_gaps,
+							   lease->read.nr_partials };
+		do
+			*count++ = read_slot(lease, *index++);
+		while (index < meter->index + meter->nr_events);
+		sample->time_ns = lease_time(lease, lease_clock());
+		if (lease_holds(attempt.word, attempt.token))
+			return 0;
+	}
+	return attempt_has_totals(&attempt) ? copy_totals(meter, sample, causes, &lease->read) :
+					      call(meter, sample, causes);
+}
+
+/*
+ * Takes a seat and starts again. That is a tail call, so that the usual read need save no
+ * registers, and the first one ends as the others do.
+ */
+static __attribute__((noinline)) int read_unseated(const struct taskpmu_meter *meter,
+						   struct taskpmu_sample *sample)
+{
+	if (taskpmu_meter_take_seat(&meter->leases))
+		return call(meter, sample, NULL);
+	return taskpmu_meter_read(meter, sample);
+}
+
+__attribute__((noinline)) int taskpmu_meter_read(const struct taskpmu_meter *meter,
+						 struct taskpmu_sample *sample)
+{
+	struct taskpmu_lease *lease;
+
+	if (!meter->leases.serial)
+		return call(meter, sample, NULL);
+	lease = meter_lease(&meter->leases);
+	return lease ? read_leased(meter, sample, NULL, lease) : read_unseated(meter, sample);
+}
+
+/* The calling thread's lease, or NULL if it can have none. */
+static __attribute__((noinline)) struct taskpmu_lease *find_lease(const struct taskpmu_meter *meter)
+{
+	if (!meter->leases.serial)
+		return NULL;
+	if (!meter_lease(&meter->leases))
+		taskpmu_meter_take_seat(&meter->leases);
+	return meter_lease(&meter->leases);
 }
 
 int taskpmu_meter_take(const struct taskpmu_meter *meter, struct taskpmu_reading *reading)
 {
-	struct taskpmu_self_flags raw;
-	int error = taskpmu_meter_read_raw(meter, &raw);
+	struct taskpmu_lease *lease = find_lease(meter);
 
-	if (error)
-		return error;
-	fill(meter, &raw.self, &reading->sample);
-	reading->causes = (struct taskpmu_causes){ raw.nr_gaps, raw.nr_partials };
+	return lease ? read_leased(meter, &reading->sample, &reading->causes, lease) :
+		       call(meter, &reading->sample, &reading->causes);
+}
+
+/* Whether @lease lacks a count that moves. One that is not for the caller is 0, with a gap. */
+static bool lacks_counts(const struct taskpmu_lease *lease)
+{
+	const struct taskpmu_self *self = &lease->read.self;
+
+	for (uint32_t i = 0; i < self->nr_counts; i++) {
+		if (!(lease->slots >> i & 1) && (self->count[i] || !(self->gap >> i & 1)))
+			return true;
+	}
+	return false;
+}
+
+int taskpmu_meter_read_raw(const struct taskpmu_meter *meter, struct taskpmu_self_flags *raw)
+{
+	struct taskpmu_lease *lease = find_lease(meter);
+	struct attempt attempt;
+
+	/* Beside events of kernel mode it is always the plain ioctl, whose cost is constant. */
+	if (!lease || (lease->slots && lacks_counts(lease)))
+		return call_raw(meter, raw);
+	if (attempt_begin(&attempt, &meter->leases.lessor, lease) && !lacks_counts(lease)) {
+		*raw = lease->read;
+		for (uint32_t left = lease->slots, slot; left; left &= left - 1) {
+			slot = __builtin_ctz(left);
+			raw->self.count[slot] = read_slot(lease, slot);
+		}
+		raw->self.time_ns = lease_time(lease, lease_clock());
+		if (lease_holds(attempt.word, attempt.token))
+			return 0;
+	}
+	if (!attempt_has_totals(&attempt))
+		return call_raw(meter, raw);
+	*raw = lease->read;
 	return 0;
 }
 

@@ -70,6 +70,8 @@ static int create_arena(struct taskpmu_regions *regions, const struct taskpmu_in
 	for (uint32_t i = 0; i < set->nr_events; i++) {
 		if (set->events[i].modes & TASKPMU_MODE_KERNEL)
 			regions->arena->flags |= ARENA_KERNEL_EVENT(i);
+		if (set->nr_missing[i])
+			regions->arena->flags |= ARENA_MISSING_EVENT;
 	}
 	return 0;
 }
@@ -118,8 +120,8 @@ int taskpmu_regions_export(struct taskpmu_regions *regions)
 	if (fstat(regions->fd, &file) || fcntl(regions->fd, F_SETFD, 0))
 		return -errno;
 	/* Of fixed width, so that reading it costs every run the same. */
-	snprintf(value, sizeof(value), "%d:%d:%010d:%020llu", ARENA_VERSION, regions->fd, regions->owner,
-		 (unsigned long long)file.st_ino);
+	snprintf(value, sizeof(value), "%d:%d:%010d:%020llu", ARENA_VERSION, regions->fd,
+		 regions->owner, (unsigned long long)file.st_ino);
 	return setenv(ARENA_VARIABLE, value, 1) ? -errno : 0;
 }
 

@@ -31,8 +31,13 @@ never fail and preserve _errno_.
 The header documents the rest, with its errors:
 
 *taskpmu_meter_open*(), *taskpmu_meter_read*()
-	The _self-read_: the calling thread's totals, in one system call. Nothing is
-	subtracted, so the difference of two samples includes one read.
+	The _self-read_: the calling thread's totals. Nothing is subtracted, so the
+	difference of two samples includes one read.
+
+*taskpmu_meter_leased*()
+	Whether most reads need no system call, or else why not. Such a read takes a
+	constant number of user-mode instructions, unless an interrupt hits the read
+	itself.
 
 *taskpmu_meter_take*(), *taskpmu_meter_window*()
 	The same read, and the difference of two with only the flags that arose
@@ -51,6 +56,9 @@ The header documents the rest, with its errors:
 *TASKPMU_REGIONS*
 	Set by *taskpmu_regions_export*(), and read when a program starts.
 	Set-user-ID programs ignore it.
+
+*TASKPMU_SELF_READ*
+	If it is *ioctl*, every read is a system call, and no perf event is opened.
 
 # EXAMPLE
 

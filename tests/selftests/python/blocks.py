@@ -51,6 +51,13 @@ with taskpmu.count("cycles", "instructions") as outer:
 print("around empty blocks:", outer["INSTR"], middle["INSTR"], empty["INSTR"])
 assert outer["INSTR"] < 6000 and middle["INSTR"] < 3000 and empty["INSTR"] < 500
 
+# Time passes in a system call, and instructions do not.
+with taskpmu.count("instructions") as reads:
+    for _ in range(200):
+        reads._reader.read(reads._last)
+print("200 reads:", reads["TIME_NS"] - reads["INSTR"], "ns in the kernel")
+assert reads["TIME_NS"] - reads["INSTR"] < 200 * 300, "they are to make no system call"
+
 work(1000)
 one, two, three = (work(turns)["INSTR"] for turns in (10000, 20000, 30000))
 print("loops:", one, two, three)

@@ -44,12 +44,17 @@ void taskpmu_meter_close(struct taskpmu_meter *meter);
 struct taskpmu *taskpmu_meter_handle(const struct taskpmu_meter *meter);
 
 /*
- * The calling thread's totals since the set or the thread began, in one system
- * call. Safe in any thread, forked child or signal handler. Returns 0, -ENOBUFS
+ * The calling thread's totals since the set or the thread began, mostly without
+ * a system call, or else in one. Safe in any thread, forked child or signal handler. Returns 0, -ENOBUFS
  * if the module had no record for the thread, -EPERM once it may not be counted,
  * or -ESRCH if the set has ended.
  */
 int taskpmu_meter_read(const struct taskpmu_meter *meter, struct taskpmu_sample *sample);
+/*
+ * Whether most reads need no system call, as found when the meter was opened. If not, @cause
+ * and @fix receive constants that say why and what to do. They may be NULL, and *@fix empty.
+ */
+bool taskpmu_meter_leased(const struct taskpmu_meter *meter, const char **cause, const char **fix);
 
 /* A sample, with what tells when its flags arose. Its size never changes either. */
 struct taskpmu_reading {
