@@ -47,6 +47,12 @@ on_arm64() {
 	says '^  ok +counters .* 6 general counters free'
 	says '^  ok +counters +with the default set, .* 3 general counters left for perf'
 	says '^  warn +hypervisor'
+	says '^  ok +self-read +by ioctl, .*sudo sysctl kernel.perf_user_access=1'
+
+	echo 1 >/proc/sys/kernel/perf_user_access
+	examine "with user access" 0 taskpmu doctor -e INSTR
+	echo 0 >/proc/sys/kernel/perf_user_access
+	says '^  ok +self-read +without a system call'
 
 	examine "a user" 1 as_user taskpmu doctor
 	says '^  FAIL +permission +counting needs root'

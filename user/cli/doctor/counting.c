@@ -197,7 +197,8 @@ static int open_perf(const struct tester *tester)
 
 	if (tester->doctor->held->reserved)
 		return -EBUSY;
-	for_each_core(core, tester->doctor->machine) {
+	for_each_core(core, tester->doctor->machine)
+	{
 		const struct taskpmu_event_encoding *encoding = taskpmu_core_encoding(core, event);
 		int cpu = core_cpu(core, &tester->cpus), fd;
 
@@ -357,6 +358,8 @@ static void check_mechanism(struct tester *tester, bool past_32_bits)
 	else
 		doctor_add(tester->doctor, "migration", STATUS_SKIP, NULL, "it needs two CPUs");
 	check_reads(tester);
+	if (has_instructions(tester, "self-read"))
+		doctor_check_self_read(tester->doctor);
 	check_balance(tester, before);
 	report_cost(tester);
 	taskpmu_snapshot_free(before);
@@ -385,7 +388,8 @@ static void grade_set(struct tester *tester)
 {
 	const struct taskpmu_info *set = taskpmu_joined(tester->handle);
 
-	for_each_core(core, tester->doctor->machine) {
+	for_each_core(core, tester->doctor->machine)
+	{
 		int found = core_cpu(core, &tester->cpus);
 		unsigned int cpu = found;
 		struct loop_request request = { .cpus = { &cpu, 1 } };

@@ -55,6 +55,9 @@ void doctor_check_setup(struct doctor *doctor);
 /* counting.c: @events is a list to grade, or NULL for the schema's. */
 void doctor_check_counting(struct doctor *doctor, const char *events, bool past_32_bits);
 
+/* self_read.c: it needs instructions to be countable. */
+void doctor_check_self_read(struct doctor *doctor);
+
 /* print.c */
 void doctor_print(struct output *output, const struct doctor *doctor);
 
