@@ -230,7 +230,7 @@ static __attribute__((noinline)) int call_sample(const struct taskpmu_meter *met
 	return 0;
 }
 
-/* Here and below, @causes may be NULL. */
+/* @causes may be NULL. */
 static __attribute__((noinline)) int copy_totals(const struct taskpmu_meter *meter,
 						 struct taskpmu_sample *sample,
 						 struct taskpmu_causes *causes,
@@ -242,13 +242,11 @@ static __attribute__((noinline)) int copy_totals(const struct taskpmu_meter *met
 	return 0;
 }
 
-ALWAYS_INLINE int call(const struct taskpmu_meter *meter, struct taskpmu_sample *sample,
-		       struct taskpmu_causes *causes)
+static int call_reading(const struct taskpmu_meter *meter, struct taskpmu_sample *sample,
+			struct taskpmu_causes *causes)
 {
 	struct taskpmu_self_flags raw;
 
-	if (!causes)
-		return call_sample(meter, sample);
 	return call_raw(meter, &raw) ?: copy_totals(meter, sample, causes, &raw);
 }
 
@@ -289,6 +287,7 @@ ALWAYS_INLINE uint64_t read_slot(const struct taskpmu_lease *lease, size_t slot)
 	return lease_count(lease, slot, lease_read(lease_selector(lease->counter[slot])));
 }
 
+/* @causes may be NULL. */
 ALWAYS_INLINE int read_leased(const struct taskpmu_meter *meter, struct taskpmu_sample *sample,
 			      struct taskpmu_causes *causes, struct taskpmu_lease *lease)
 {
@@ -318,8 +317,9 @@ ALWAYS_INLINE int read_leased(const struct taskpmu_meter *meter, struct taskpmu_
 		if (lease_holds(attempt.word, attempt.token))
 			return 0;
 	}
-	return attempt_has_totals(&attempt) ? copy_totals(meter, sample, causes, &lease->read) :
-					      call(meter, sample, causes);
+	if (attempt_has_totals(&attempt))
+		return copy_totals(meter, sample, causes, &lease->read);
+	return causes ? call_reading(meter, sample, causes) : call_sample(meter, sample);
 }
 
 /*
@@ -330,7 +330,7 @@ static __attribute__((noinline)) int read_unseated(const struct taskpmu_meter *m
 						   struct taskpmu_sample *sample)
 {
 	if (taskpmu_meter_take_seat(&meter->leases))
-		return call(meter, sample, NULL);
+		return call_sample(meter, sample);
 	return taskpmu_meter_read(meter, sample);
 }
 
@@ -340,7 +340,7 @@ __attribute__((noinline)) int taskpmu_meter_read(const struct taskpmu_meter *met
 	struct taskpmu_lease *lease;
 
 	if (!meter->leases.serial)
-		return call(meter, sample, NULL);
+		return call_sample(meter, sample);
 	lease = meter_lease(&meter->leases);
 	return lease ? read_leased(meter, sample, NULL, lease) : read_unseated(meter, sample);
 }
@@ -360,7 +360,7 @@ int taskpmu_meter_take(const struct taskpmu_meter *meter, struct taskpmu_reading
 	struct taskpmu_lease *lease = find_lease(meter);
 
 	return lease ? read_leased(meter, &reading->sample, &reading->causes, lease) :
-		       call(meter, &reading->sample, &reading->causes);
+		       call_reading(meter, &reading->sample, &reading->causes);
 }
 
 /* Whether @lease lacks a count that moves. One that is not for the caller is 0, with a gap. */

@@ -197,8 +197,7 @@ static int open_perf(const struct tester *tester)
 
 	if (tester->doctor->held->reserved)
 		return -EBUSY;
-	for_each_core(core, tester->doctor->machine)
-	{
+	for_each_core(core, tester->doctor->machine) {
 		const struct taskpmu_event_encoding *encoding = taskpmu_core_encoding(core, event);
 		int cpu = core_cpu(core, &tester->cpus), fd;
 
@@ -388,8 +387,7 @@ static void grade_set(struct tester *tester)
 {
 	const struct taskpmu_info *set = taskpmu_joined(tester->handle);
 
-	for_each_core(core, tester->doctor->machine)
-	{
+	for_each_core(core, tester->doctor->machine) {
 		int found = core_cpu(core, &tester->cpus);
 		unsigned int cpu = found;
 		struct loop_request request = { .cpus = { &cpu, 1 } };
