@@ -9,7 +9,8 @@ from . import host, kernel, userland
 def fetch() -> int:
     parser = argparse.ArgumentParser(prog="tests/vm/fetch", description=__doc__)
     parser.add_argument("what", choices=["kernel-tools", "source", "sysroot", "built-in",
-                                         "prometheus", *kernel.NAMES],
+                                         "prometheus", "latest-tables", *userland.PERFS,
+                                         *kernel.NAMES],
                         help="for a kernel, the folder to use as KERNELDIR is printed")
     parser.add_argument("--arch", choices=host.ARCHES, default="arm64")
     options = parser.parse_args()
@@ -21,6 +22,10 @@ def fetch() -> int:
         print(userland.sysroot(host.ARCHES[options.arch]))
     elif options.what == "prometheus":
         print(userland.prometheus())
+    elif options.what == "latest-tables":
+        print(kernel.latest_tables())
+    elif options.what in userland.PERFS:
+        print(userland.newer_perf(host.HOST_ARCH, options.what) / "perf")
     elif options.what == "built-in":
         host.install("vm")
         print(kernel.built_in_kernel(host.ARCHES[options.arch]))

@@ -74,7 +74,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("--qemu", action="append", default=[], metavar="ARGS",
         help="add QEMU arguments, as in --qemu='-device edu'")
     add("--extra", action="append", default=[], metavar="NAME",
-        help=f"add {', '.join(userland.EXTRAS)} or a Debian package")
+        help=f"add {', '.join([*userland.EXTRAS, *userland.PERFS])} or a Debian package")
     add("--driver", action="append", default=[], metavar="NAME",
         help="load one of the kernel's own modules")
 

@@ -24,9 +24,10 @@ DEBIAN = {
 NAMES = [*DEBIAN, "debug"]
 PARTS = r"linux-(image|binary|modules|base|headers|kbuild)-\d"
 SOURCE = "linux-source-6.12"
+PMU_EVENTS = "tools/perf/pmu-events/arch"
 TOOLS = ["scripts/checkpatch.pl", "scripts/spelling.txt", "scripts/const_structs.checkpatch",
          "tools/testing/selftests/kselftest.h", "tools/testing/selftests/kselftest_harness.h",
-         "tools/net/ynl", "Documentation/netlink", "tools/perf/pmu-events/arch"]
+         "tools/net/ynl", "Documentation/netlink", PMU_EVENTS]
 
 
 @dataclass(frozen=True)
@@ -163,17 +164,27 @@ def debian_kernel(name: str, arch: Arch) -> Kernel:
                   next(root.glob("usr/lib/modules/*")), toolchain)
 
 
-def unpack_source(out: Path, members: list[str]) -> None:
-    Archive(HOST_ARCH).unpack([SOURCE], out / "deb")
+def unpack_source(out: Path, members: list[str], package: str = SOURCE,
+                  release: str = "bookworm") -> None:
+    Archive(HOST_ARCH, release).unpack([package], out / "deb")
     call("tar", "-x", "--use-compress-program=xz -T0", "--strip-components=1", "--no-same-owner",
-         "-f", out / f"deb/usr/src/{SOURCE}.tar.xz", "-C", out,
-         *(f"{SOURCE}/{member}" for member in members))
+         "-f", out / f"deb/usr/src/{package}.tar.xz", "-C", out,
+         *(f"{package}/{member}" for member in members))
     shutil.rmtree(out / "deb")
 
 
 def tools() -> Path:
     """The kselftest harness, checkpatch and the YNL client."""
     return cached("kernel-tools", lambda out: unpack_source(out, TOOLS))
+
+
+def latest_tables() -> Path:
+    """perf's events and metrics, from the source of the kernel "latest"."""
+    def fill(out: Path) -> None:
+        package, = Archive(HOST_ARCH, "trixie").depends("linux-source/trixie-backports", "linux-")
+        unpack_source(out, [PMU_EVENTS], package, "trixie")
+
+    return cached("pmu-events-latest", fill) / PMU_EVENTS
 
 
 def source() -> Path:

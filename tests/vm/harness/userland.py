@@ -33,6 +33,8 @@ EXTRAS = {
     "ynl": ["python3-yaml", "python3-jsonschema"],
     "german": ["locales"],
 }
+# Extras that replace the base image's perf, from Debian 13.
+PERFS = {"perf-6.12": "linux-perf/trixie", "perf-latest": "linux-perf/trixie-backports"}
 UNUSED = ["share/doc", "share/man", "share/info", "share/locale", "share/i18n", "lib/*/gconv",
           "lib/python3/dist-packages/*/tests", "lib/python3/dist-packages/numpy/*/tests",
           "lib/python3/dist-packages/jedi/third_party"]
@@ -61,6 +63,10 @@ def sysroot(arch: Arch) -> Path:
     return cached(f"sysroot-{arch.name}-{digest(packages, headers, *newer_runtime())}", fill)
 
 
+def needs(program: Path) -> list[str]:
+    return re.findall(r"NEEDED.*\[(.*)\]", call("readelf", "-d", program))
+
+
 def base(arch: Arch) -> Path:
     root = sysroot(arch)
     libraries = f"usr/lib/{arch.triplet}"
@@ -68,7 +74,7 @@ def base(arch: Arch) -> Path:
     def add(image: Writer, name: str) -> None:
         if name not in image.names:
             image.copy(name, root / name)
-            for needed in re.findall(r"NEEDED.*\[(.*)\]", call("readelf", "-d", root / name)):
+            for needed in needs(root / name):
                 add(image, f"{libraries}/{needed}")
 
     def fill(out: Path) -> None:
@@ -107,6 +113,31 @@ def prometheus() -> Path:
     return cached("prometheus", fill) / "usr/bin"
 
 
+def newer_perf(arch: Arch, name: str) -> Path:
+    """A folder that can be moved, with one of PERFS and the libraries that it needs."""
+    def fill(out: Path) -> None:
+        archive, root = Archive(arch, "trixie"), out / "root"
+        libraries = [package for package in archive.closure([PERFS[name]])
+                     if re.match("z?lib(?!python.*-)", package)]
+        archive.unpack([PERFS[name], *libraries], root)
+
+        def add(path: Path, copy: Path) -> None:
+            if not copy.exists():
+                shutil.copy(path, copy)
+                for needed in needs(path):
+                    add(root / "usr/lib" / arch.triplet / needed, out / needed)
+
+        add(root / "usr/bin/perf", out / "perf.elf")
+        shutil.rmtree(root)
+        loader = next(out.glob("ld-linux-*")).name
+        (out / "perf").write_text(
+            '#!/bin/sh\nhere=$(dirname "$(readlink -f "$0")")\n'
+            f'exec "$here/{loader}" --library-path "$here" --argv0 perf "$here/perf.elf" "$@"\n')
+        (out / "perf").chmod(0o755)
+
+    return cached(f"{name}-{arch.name}", fill)
+
+
 def configure(root: Path, name: str) -> None:
     """Do the little that is needed of the packages' installation scripts."""
     if name == "german":
@@ -132,8 +163,13 @@ def extra(arch: Arch, name: str) -> Path:
     packages = EXTRAS.get(name, [name])
 
     def fill(out: Path) -> None:
-        unpack(arch, packages, out / "root")
-        configure(out / "root", name)
+        if name in PERFS:
+            shutil.copytree(newer_perf(arch, name), out / "root/usr/lib/perf")
+            (out / "root/usr/bin").mkdir()
+            (out / "root/usr/bin/perf").symlink_to("/usr/lib/perf/perf")
+        else:
+            unpack(arch, packages, out / "root")
+            configure(out / "root", name)
         with open(out / "image.cpio", "wb") as file:
             Writer(file).copy("usr", out / "root/usr")
         shutil.rmtree(out / "root")
