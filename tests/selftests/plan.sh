@@ -20,8 +20,10 @@ check_eq "and only those that this PMU has" \
 	"CYCLES INSTR"
 check_fails "an event that would count zero is refused" "no such event" \
 	taskpmu plan -e L1_MISSES
-check_match "libpfm4 has Arm's names" "$(taskpmu list --cpu neoverse-n1 ldrex)" \
+check_match "perf has Arm's names" "$(taskpmu list --cpu cortex-a76 ldrex)" "^  ldrex_spec +r6c "
+check_match "and without it libpfm4" "$(TASKPMU_PERF='' taskpmu list --cpu neoverse-n1 ldrex)" \
 	"^  LDREX_SPEC +r6c "
+check_fails "one of perf's that this PMU lacks is refused" "no such event" taskpmu plan -e ldrex_spec
 check_match "a set's missing events are noted" "$(taskpmu plan -m standard)" \
 	"^NA in CACHE_LOADS, .*BRANCH_MISSES: this CPU has no such event"
 general=6

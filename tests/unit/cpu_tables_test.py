@@ -27,12 +27,23 @@ PEERS = {
     "crestmont": ["meteorlake:cpu_atom", "sierraforest", "grandridge", "arrowlake:cpu_lowpower"],
     "skymont": ["lunarlake:cpu_atom", "arrowlake:cpu_atom"],
     "darkmont": ["pantherlake:cpu_atom", "clearwaterforest"],
+    "bartlettlake": ["bartlettlake"], "diamondrapids": ["diamondrapids"],
+    "coyote-cove": ["novalake:cpu_core"], "arctic-wolf": ["novalake:cpu_atom"],
     **{f"zen{n}": [f"amdzen{n}"] for n in range(1, 7)},
     "cortex-a72": ["arm/cortex-a57-a72"], "neoverse-n1": ["arm/neoverse-n1"],
     "neoverse-v1": ["arm/neoverse-v1"], "neoverse-n2": ["arm/neoverse-n2-v2"],
     "neoverse-n2-r0p2": ["arm/neoverse-n2-v2"], "neoverse-v2": ["arm/neoverse-n2-v2"],
     "neoverse-n3": ["arm/neoverse-n3"], "neoverse-v3": ["arm/neoverse-v3"],
+    **{f"cortex-{core}": [f"arm/cortex-{core}"]
+       for core in "a76 a77 a78 a710 a715 a720 a725 x1 x2 x3 x4 x925".split()},
+    "ampereone": ["ampere/ampereone"], "ampereonex": ["ampere/ampereonex"],
+    "oryon": ["qualcomm/oryon"],
 }
+
+# What perf describes and we leave to the generic tables. Any other CPU of perf's is new.
+GENERIC = r"""bonnell|broadwell.*|elkhartlake|goldmont.*|haswell.*|ivy.*|jaketown|knightslanding
+    |nehalem.*|sandybridge|silvermont|snowridgex|westmere.*|arm/cortex-a(3[45]|5[35]|510|65-e1|7[35])
+    |ampere/emag|cavium/.*|fujitsu/.*|hisilicon/.*|nvidia/t410"""
 
 # Events of ours that join the unit masks of perf's whose names match.
 JOINED = {
@@ -54,6 +65,11 @@ LATER = {
     "skymont": ["l2_request.hit_or_miss", "l2_request.miss", "mem_load_uops_retired.l1_miss"],
     "lion-cove": ["l2_rqsts.references", "l2_rqsts.miss"],
 }
+if (PERF / "x86/novalake").exists():
+    # These are in the cache events and the architectural ones of Linux's driver.
+    LATER = {"coyote-cove": ["longest_lat_cache.reference"],
+             "arctic-wolf": ["mem_uops_retired.all_loads", "mem_uops_retired.all_stores",
+                             "dtlb_load_misses.walk_completed"]}
 if os.uname().machine != "x86_64":
     LATER["icelake"] = ["longest_lat_cache.reference"]  # only in libpfm4
 
@@ -73,6 +89,15 @@ SLOT_EVENTS = {
     "topdown_fe_bound.all": "topdown_fe_bound.all_p",
     "topdown_retiring.all": "topdown_retiring.all_p",
 }
+# Codes that stand for a fixed counter, and the events that it counts.
+FIXED = {0x500: 0x73, 0x600: 0x19c, 0x700: 0x2c2}
+# perf ignores its tables for the first, and we refuse the second.
+OVERRIDDEN = r"inst_retired\.any|cpu_clk_unhalted\.(thread|thread_any|core|ref)"
+REFUSED = r"load_latency|_any$|^topdown\.slots$"
+AMPERE_METRICS = {
+    "RETIRING": "retired_fraction", "BAD_SPECULATION": "slots_lost_misspeculation_fraction",
+    "L1_MISS_PCT": "100 * l1d_cache_miss_ratio", "L2_MISS_PCT": "100 * l2_cache_miss_ratio",
+}
 TOPDOWN = ["FRONTEND_BOUND", "BACKEND_BOUND", "RETIRING", "BAD_SPECULATION", "SMT_CONTENTION"]
 ARM_METRICS = {
     "L1_MISS_PCT": "100 * l1d_cache_miss_ratio", "L1_MPKI": "l1d_cache_mpki",
@@ -84,7 +109,7 @@ ARM_METRICS = {
     "FRONTEND_STALL_PCT": "frontend_stalled_cycles", "BACKEND_STALL_PCT": "backend_stalled_cycles",
 }
 ARM_WIDTHS = {"neoverse-v1": 8, "neoverse-n2": 5, "neoverse-n2-r0p2": 5, "neoverse-v2": 8,
-              "neoverse-n3": 5, "neoverse-v3": 10}
+              "neoverse-n3": 5, "neoverse-v3": 10, "ampereone": 4, "ampereonex": 4}
 
 
 def folder_of(peer):
@@ -128,10 +153,15 @@ def code_of(entry):
             | field("EdgeDetect") << 18 | field("Invert") << 23 | field("CounterMask") << 24)
 
 
+def extra_of(entry):
+    value = int(entry.get("MSRValue", "0"), 0) if "MSRIndex" in entry else 0
+    return f",config1={value:#x}" if value else ""
+
+
 def perf_code(peer, name):
     table = perf_table(peer)
     if name in table:
-        return code_of(table[name])
+        return FIXED.get(code_of(table[name]), code_of(table[name]))
     parts = [code_of(table[part]) for part in table if re.fullmatch(JOINED.get(name, ""), part)]
     return functools.reduce(int.__or__, parts) if parts else None
 
@@ -199,6 +229,24 @@ class Events(unittest.TestCase):
                 with self.subTest(cpu=cpu, event=name):
                     self.assertEqual(ours(cpu)[1][name], theirs[name])
 
+    @unittest.skipUnless("TASKPMU_PMU_EVENTS_PERF" in os.environ, "for make test-tables")
+    def test_every_name_with_the_perf_of_these_tables(self):
+        for cpu, peer in pairs():
+            if peer != PEERS[cpu][0] or ("/" in peer) != (os.uname().machine == "aarch64"):
+                continue
+            sections = machines.listed("--cpu", cpu,
+                                       TASKPMU_PERF=os.environ["TASKPMU_PMU_EVENTS_PERF"])
+            got = {name: code for events in sections.values() for name, code in events.items()}
+            names = [name for name, entry in perf_table(peer).items()
+                     if "MetricExpr" not in entry and not re.fullmatch(OVERRIDDEN, name)]
+            wanted = {name: f"r{perf_code(peer, name):x}" + extra_of(perf_table(peer)[name])
+                      for name in names if name in got}
+            with self.subTest(cpu=cpu):
+                self.assertEqual({name: got[name] for name in wanted}, wanted)
+                self.assertEqual([name for name in names
+                                  if name not in got and not re.search(REFUSED, name)], [])
+            print(f"# {cpu}: {len(wanted)} of {len(names)} names resolve")
+
     def test_counters(self):
         for cpu, peer in pairs():
             table = perf_table(peer)
@@ -214,8 +262,8 @@ class Events(unittest.TestCase):
             self.assertIn(f"{names[-1]}:u", plan)
 
     def test_cache_keys_are_filled(self):
-        # Neither has a documented event for L3.
-        for cpu in set(PEERS) - {"cortex-a72", "zen1"}:
+        # perf has no event for their L3, or for the last one's L2.
+        for cpu in set(PEERS) - {"cortex-a72", "zen1", "ampereone", "ampereonex", "arctic-wolf"}:
             with self.subTest(cpu=cpu):
                 self.assertLessEqual({"l2_loads", "l2_misses", "l3_loads", "l3_misses"},
                                      set(ours(cpu)[0]))
@@ -240,7 +288,10 @@ def cpuids(pattern):
 def recognised(make, *arguments):
     with tempfile.TemporaryDirectory() as root:
         make(root, *arguments)
-        plan = machines.output("plan", "-e", "cycles", TASKPMU_SYSROOT=root)
+        # There is no plan without a number of counters, which some CPUs' tables lack.
+        machines.write(Path(root, "six.cpus"), "version 1\ncpu pmuv3\ncounters 6")
+        plan = machines.output("plan", "-e", "cycles", TASKPMU_SYSROOT=root,
+                               TASKPMU_CPUS=f"{root}/six.cpus")
     return dict(re.findall(r"(?m)^PMU (\S+) \((\S+)\)", plan))
 
 
@@ -269,10 +320,35 @@ class Recognition(unittest.TestCase):
                 found = recognised(machines.make_arm, int(midr, 16) | revision, {"cpu_cycles": 17})
                 self.assertIn(folder, PEERS[found["armv8_pmuv3_0"]])
 
-    def test_early_neoverse_n2(self):
-        for midr, cpu in [(0x410fd492, "neoverse-n2-r0p2"), (0x410fd493, "neoverse-n2")]:
+    def test_perf_has_no_cpu_that_we_lack(self):
+        theirs = {row[2] for path in PERF.glob("[ax]*/mapfile.csv")
+                  for row in csv.reader(path.read_text().splitlines())
+                  if row[3:] == ["core"] and not row[0].startswith("#")}
+        theirs -= {peer.partition(":")[0] for _, peer in pairs()}
+        self.assertEqual({name for name in theirs if not re.fullmatch(GENERIC, name, re.X)}, set())
+        self.assertIn("haswell", theirs)
+
+    def test_what_perfs_map_does_not_tell(self):
+        for midr, cpu in [(0x410fd492, "neoverse-n2-r0p2"), (0x410fd493, "neoverse-n2"),
+                          (0x414fd0b1, "cortex-a76"), (0x411fd4d0, "cortex-a715"),
+                          (0x411fd4e0, "cortex-x3"), (0x410fd811, "cortex-a720"),
+                          (0x410fd821, "cortex-x4"), (0x410fd871, "cortex-a725"),
+                          (0x410fd851, "cortex-x925"), (0x512f0011, "oryon")]:
             found = recognised(machines.make_arm, midr, {"cpu_cycles": 17})
             self.assertEqual(found, {"armv8_pmuv3_0": cpu})
+        for cpuid, cpu in [("6-D7", "bartlettlake"), ("19-1", "diamondrapids"),
+                           ("18-3", "coyote-cove")]:
+            self.assertEqual(recognised(machines.make_x86, f"GenuineIntel-{cpuid}-0"), {"cpu": cpu})
+
+    def test_each_x86_cpu_asks_perf_for_itself(self):
+        text = "".join((TOP / f"user/lib/cpus/{name}.cpus").read_text()
+                       for name in ("intel", "amd"))
+        found = re.findall(r"(?m)^cpu (\S+).*\n(?:\t.*\n)*?\tperf (\S+) ?(\S*)", text)
+        self.assertEqual({cpu for cpu, _, _ in found},
+                         {cpu for cpu, peers in PEERS.items() if "/" not in peers[0]})
+        for cpu, cpuid, pmu in found:
+            pmu = pmu or "cpu"
+            self.assertEqual(recognised(machines.make_x86, cpuid, [pmu]), {pmu: cpu})
 
 
 class Counts:
@@ -326,6 +402,8 @@ class Formulas(unittest.TestCase):
                       for name in (column.lower(), f"tma_{column.lower()}") if name in table}
             if cpu.startswith("neoverse"):
                 theirs |= ARM_METRICS
+            if cpu.startswith("ampere"):
+                theirs |= AMPERE_METRICS
             for column, formula in theirs.items():
                 for seed in range(3):
                     counts = Counts(cpu, peer, seed)

@@ -157,6 +157,7 @@ class Names(Case):
         self.assertEqual(self.output("list", "--names", "l?_loads").split(),
                          ["L1_LOADS", "L2_LOADS", "L3_LOADS"])
         self.assertIn("l1d.replacement", self.output("list", "BROUGHT INTO"))
+        self.assertRegex(self.output("list", "faults"), "page-faults +software +The column FAULTS")
         self.assertNotIn("recovery-bubbles", self.output("list"))
 
 
@@ -165,6 +166,7 @@ class Machines(Case):
         machines.add_pmu(self.root, "software", 1, {}, {})
         machines.write(self.root / "proc/cpuinfo", "flags\t: fpu hypervisor")
         self.refused("virtual machine has no PMU", "plan", "-e", "cycles")
+        self.refused("virtual machine has no PMU", "plan", "-e", "baclears.any")
         self.refused("--cpu MODEL", "plan", "-m", "cache")
         self.refused("did you mean 'cycles'", "plan", "-e", "cycels")
         self.assertIn("no PMU", machines.run("list", **self.env).stderr)
@@ -186,6 +188,14 @@ class Machines(Case):
         self.assertEqual(formulas["BACKEND_BOUND"],
                          "100 * ({stall_slot_backend:u} / (12 * {CYCLES}))")
         self.assertNotIn("RETIRING", formulas)
+
+    def test_one_pmu_for_two_types_of_core_has_no_width(self):
+        machines.make_arm(self.root, 0x410fd851, {"cpu_cycles": 0x11, "stall_slot_backend": 0x3d},
+                          slots=10)
+        last = self.root / "sys/devices/system/cpu/cpu3/regs/identification/midr_el1"
+        for midr, has_width in [(0x411fd852, True), (0x410fd871, False)]:
+            machines.write(last, hex(midr))
+            self.assertEqual("BACKEND_BOUND" in machines.formulas(**self.env), has_width)
 
     def test_hybrid(self):
         machines.make_x86(self.root, "GenuineIntel-6-97-2", ["cpu_core", "cpu_atom"])

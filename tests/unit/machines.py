@@ -49,10 +49,11 @@ def make_arm(root, midr, events, slots=0):
 
 
 def run(*argv, **env):
-    """Run the command, unaffected by the tables of whoever runs the tests."""
+    """Run the command, unaffected by the tables and the perf of whoever runs the tests."""
     clean = {key: value for key, value in os.environ.items() if not key.startswith("TASKPMU_")}
     return subprocess.run([os.environ["TASKPMU"], *argv], capture_output=True, text=True,
-                          env=clean | {"XDG_CONFIG_HOME": "/nonexistent"} | env, check=False)
+                          env=clean | {"XDG_CONFIG_HOME": "/nonexistent", "TASKPMU_PERF": ""} | env,
+                          check=False)
 
 
 def output(*argv, **env):

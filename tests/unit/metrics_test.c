@@ -77,6 +77,26 @@ static const struct example examples[] = {
 	    { "br_mis_pred:u", 10 } },
 	  { { "FRONTEND_BOUND", 19 }, { "BACKEND_BOUND", 27 }, { "RETIRING", 45 },
 	    { "BAD_SPECULATION", 9 } } },
+	/* 4000 slots. Bad speculation is (2000 - 1800) / 4000; the front end is the rest. */
+	{ "ampereone", "topdown,stalls",
+	  { { "CYCLES", 1000 }, { "stall_slot_backend:u", 1200 }, { "op_retired:u", 1800 },
+	    { "op_spec:u", 2000 } },
+	  { { "FRONTEND_BOUND", 20 }, { "BACKEND_BOUND", 30 }, { "RETIRING", 45 },
+	    { "BAD_SPECULATION", 5 }, { "FRONTEND_STALL_PCT", 20 } } },
+	/* 5000 slots, half of them issued, of which 90% retire. Flushes take 30 cycles. */
+	{ "cortex-a725", "topdown",
+	  { { "CYCLES", 1000 }, { "stall_slot_frontend:u", 1000 }, { "stall_slot_backend:u", 1500 },
+	    { "stall_slot:u", 2500 }, { "op_retired:u", 2250 }, { "op_spec:u", 2500 },
+	    { "stall_frontend_flush:u", 30 } },
+	  { { "FRONTEND_BOUND", 17 }, { "BACKEND_BOUND", 30 }, { "RETIRING", 45 },
+	    { "BAD_SPECULATION", 8 } } },
+	/* 8000 slots. The efficiency core's width is not known. */
+	{ "novalake", "topdown",
+	  { { "cpu_core/topdown.slots_p/u", 8000 }, { "cpu_core/idq_bubbles.core/u", 1600 },
+	    { "cpu_core/topdown.backend_bound_slots/u", 2400 },
+	    { "cpu_core/uops_retired.slots/u", 3600 } },
+	  { { "FRONTEND_BOUND_CPU_CORE", 20 }, { "BAD_SPECULATION_CPU_CORE", 5 },
+	    { "RETIRING_CPU_ATOM", NAN } } },
 	/* 10000 slots. The CPU counts its 30 cycles of flushes itself. */
 	{ "neoverse-v3", "topdown",
 	  { { "CYCLES", 1000 }, { "stall_slot_frontend:u", 2000 }, { "stall_slot_backend:u", 3000 },

@@ -29,6 +29,7 @@ struct event_generic {
 bool event_generic_at(size_t index, struct event_generic *generic);
 bool event_generic_find(const char *name, struct event_generic *generic);
 uint32_t event_name_split(char spec[EVENT_SPEC_SIZE]);
+void event_name_dotted(const char *name, char dotted[EVENT_SPEC_SIZE]);
 void event_name_set(struct taskpmu_event *event, const char *base, uint32_t modes);
 
 /* event_table.c: the CPU tables */
@@ -42,6 +43,7 @@ enum cpu_line_kind {
 	CPU_LINE_COUNTERS,
 	CPU_LINE_FIXED,
 	CPU_LINE_FORMAT,
+	CPU_LINE_PERF,
 	CPU_LINE_LIBPFM,
 	CPU_LINE_RESTRICT,
 	CPU_LINE_PAIR,
@@ -118,6 +120,7 @@ struct event_core {
 	struct pmu_folder formats;
 	const struct cpu_line **lines; /* of its CPU; a later line overrides */
 	size_t nr_lines;
+	struct perf_table *perf[2]; /* as listed, and mended; only event_perf.c knows them */
 };
 
 struct taskpmu_machine {
@@ -132,12 +135,14 @@ struct taskpmu_machine {
 const char *pmu_folder_find(const struct pmu_folder *folder, const char *name);
 const struct cpu_line *event_core_line(const struct event_core *core, enum cpu_line_kind kind,
 				       const char *name);
+const char *event_core_perf_pmu(const struct event_core *core);
 
 /* event_terms.c: "event=0x24,umask=0x3f" */
 
 bool event_bits_parse(const char *list, uint64_t *bits);
 bool event_format_valid(const char *format);
 uint64_t event_config_mask(const struct event_core *core);
+bool event_ignores_config1(const struct event_core *core);
 int event_terms_encode(const struct event_core *core, const char *terms,
 		       struct taskpmu_event_encoding *encoding, const struct event_error *err);
 int event_terms_match(const struct event_core *core, const char *terms,
@@ -159,7 +164,38 @@ int event_list(const struct taskpmu_machine *machine, enum taskpmu_list what, ev
 bool event_nearest(const struct taskpmu_machine *machine, enum taskpmu_list what, const char *name,
 		   char nearest[EVENT_SPEC_SIZE]);
 
-/* event_pfm.c: vendors' names */
+/* event_perf.c: vendors' names */
+
+int event_perf_encode(const struct event_core *core, const char *name,
+		      struct taskpmu_event_encoding *encoding, const struct event_error *err);
+int event_perf_list(const struct event_core *core, event_visit_fn visit, void *data);
+const char *event_perf_pmu_of(const struct event_core *core, const char *name);
+bool event_perf_missing(const struct event_core *core, const struct event_error *why);
+void event_perf_release(struct event_core *core);
+
+/* event_perf_read.c */
+
+struct perf_entry {
+	const char *name, *description, *pmu, *terms;
+	uint64_t config, config1; /* the code, if there are no terms */
+	bool is_cut;		  /* the code is known only in part */
+};
+
+struct perf_listing {
+	char *text; /* that the entries point into */
+	struct perf_entry *entries;
+	size_t count;
+};
+
+int event_perf_read(const struct event_core *core, bool mended, struct perf_listing *listing,
+		    const struct event_error *err);
+
+/* event_perf_run.c */
+
+int event_perf_run(const struct event_core *core, const char *const *args, int stream,
+		   char **output, const struct event_error *err);
+
+/* event_pfm.c: those that perf lacks */
 
 int event_pfm_encode(const struct event_core *core, const char *name,
 		     struct taskpmu_event_encoding *encoding, const struct event_error *err);

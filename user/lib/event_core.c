@@ -25,3 +25,14 @@ const struct cpu_line *event_core_line(const struct event_core *core, enum cpu_l
 	}
 	return NULL;
 }
+
+/* The name that perf sees for @core's PMU. */
+const char *event_core_perf_pmu(const struct event_core *core)
+{
+	const struct cpu_line *line;
+
+	if (!core->machine->modelled)
+		return core->info.pmu;
+	line = event_core_line(core, CPU_LINE_PERF, NULL);
+	return line && line->word[1] ? line->word[1] : "cpu";
+}

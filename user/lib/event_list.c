@@ -81,10 +81,13 @@ static void list_core_events(struct lister *lister, const struct event_core *cor
 			emit(lister, line->word[0], "table", line->text);
 	}
 	if (!lister->ret)
+		lister->ret = event_perf_list(core, lister->visit, lister->data);
+	if (!lister->ret)
 		lister->ret = event_pfm_list(core, lister->visit, lister->data);
 }
 
-static void list_line(struct lister *lister, enum taskpmu_list what, const struct cpu_line *line)
+static void list_line(struct lister *lister, enum taskpmu_list what, const struct cpu_line *line,
+		      const char *pmu)
 {
 	if (what == TASKPMU_LIST_SETS && line->kind == CPU_LINE_SET)
 		emit(lister, line->word[0], "", line->text);
@@ -92,18 +95,23 @@ static void list_line(struct lister *lister, enum taskpmu_list what, const struc
 		emit(lister, line->word[1], line->word[0], NULL);
 	else if (what == TASKPMU_LIST_COMMON && line->kind == CPU_LINE_COMMON)
 		for (size_t i = 0; i < CPU_LINE_WORDS && line->word[i]; i++)
-			emit(lister, line->word[i], "", NULL);
+			emit(lister, line->word[i], pmu, NULL);
 }
 
 static void list_core(struct lister *lister, enum taskpmu_list what, const struct event_core *core)
 {
+	char why[TASKPMU_EVENT_ERROR_SIZE];
+
 	if (what == TASKPMU_LIST_EVENTS)
 		list_core_events(lister, core);
+	if (what == TASKPMU_LIST_MISSING &&
+	    event_perf_missing(core, &(struct event_error){ why, sizeof(why) }))
+		emit(lister, core->info.pmu, "", why);
 	for (size_t i = 0; i < core->nr_lines; i++) {
 		const struct cpu_line *line = core->lines[i];
 
 		if (!of_any(line))
-			list_line(lister, what, line);
+			list_line(lister, what, line, core->info.pmu);
 		if (what == TASKPMU_LIST_NOTES && line->kind == CPU_LINE_NOTE && *line->text &&
 		    line == event_core_line(core, CPU_LINE_NOTE, line->word[0]))
 			emit(lister, line->word[0], "", line->text);
@@ -121,7 +129,7 @@ int event_list(const struct taskpmu_machine *machine, enum taskpmu_list what, ev
 		const struct cpu_line *line = &machine->tables.lines[i];
 
 		if (of_any(line))
-			list_line(&lister, what, line);
+			list_line(&lister, what, line, "");
 		else if (what == TASKPMU_LIST_CPUS && line->kind == CPU_LINE_CPU)
 			emit(&lister, line->word[0], "", line->text);
 	}

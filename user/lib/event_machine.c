@@ -17,6 +17,9 @@
 
 #define PMUS "/sys/bus/event_source/devices"
 
+/* The implementer and the part in MIDR_EL1. */
+#define MIDR_MODEL 0xff00fff0UL
+
 /* The first line of one of @machine's files, to be freed, or NULL. */
 #define read_line(machine, path, ...) sysfile_line("%s" path, (machine)->root, ##__VA_ARGS__)
 
@@ -25,17 +28,41 @@ static char *read_cpuinfo(const struct taskpmu_machine *machine, const char *key
 	return sysfile_field(key, "%s/proc/cpuinfo", machine->root);
 }
 
+static unsigned long read_midr(const struct taskpmu_machine *machine, const char *cpu)
+{
+	return sysfile_number(read_line(machine, SYS_CPUS "/cpu%lu/regs/identification/midr_el1",
+					strtoul(cpu, NULL, 10)),
+			      16);
+}
+
+/* Some firmware describes one PMU for large and small cores. No model and no width fits that. */
+static bool read_arm_cpuid(const struct taskpmu_machine *machine, struct event_core *core)
+{
+	const char *cpus = core->cpus ? core->cpus : "", *last_cpu = strchr(cpus, '\0');
+	unsigned long first = read_midr(machine, cpus), last;
+
+	if (!first)
+		return false;
+	while (last_cpu > cpus && !strchr(",-", last_cpu[-1]))
+		last_cpu--;
+	last = read_midr(machine, last_cpu);
+	if (last && (first ^ last) & MIDR_MODEL) {
+		snprintf(core->cpuid, sizeof(core->cpuid), "0x%08lx+0x%08lx", first, last);
+		free(core->width);
+		core->width = NULL;
+	} else {
+		snprintf(core->cpuid, sizeof(core->cpuid), "0x%08lx", first);
+	}
+	return true;
+}
+
 /* MIDR_EL1 on arm64; vendor, family, model and stepping on x86, as perf writes them. */
 static void read_cpuid(const struct taskpmu_machine *machine, struct event_core *core)
 {
-	unsigned long cpu = core->cpus ? strtoul(core->cpus, NULL, 10) : 0;
-	char *midr = read_line(machine, SYS_CPUS "/cpu%lu/regs/identification/midr_el1", cpu);
 	char *vendor;
 
-	if (midr) {
-		snprintf(core->cpuid, sizeof(core->cpuid), "0x%08lx", sysfile_number(midr, 16));
+	if (read_arm_cpuid(machine, core))
 		return;
-	}
 	vendor = read_cpuinfo(machine, "vendor_id");
 	if (vendor)
 		snprintf(core->cpuid, sizeof(core->cpuid), "%.16s-%u-%X-%X", vendor,
@@ -313,6 +340,7 @@ void taskpmu_machine_close(struct taskpmu_machine *machine)
 	for (size_t i = 0; i < machine->nr_cores; i++) {
 		struct event_core *core = &machine->cores[i];
 
+		event_perf_release(core);
 		free_folder(&core->events);
 		free_folder(&core->formats);
 		free(core->lines);
@@ -371,7 +399,7 @@ int taskpmu_machine_list(const struct taskpmu_machine *machine, enum taskpmu_lis
 			 int (*visit)(const struct taskpmu_list_item *item, void *data), void *data)
 {
 	struct taskpmu_machine *own = NULL;
-	int ret = what > TASKPMU_LIST_COMMON ? -EINVAL : 0;
+	int ret = what > TASKPMU_LIST_MISSING ? -EINVAL : 0;
 
 	if (!ret && !machine)
 		ret = taskpmu_machine_open(&own, NULL, NULL, 0);

@@ -170,6 +170,17 @@ uint32_t event_name_split(char spec[EVENT_SPEC_SIZE])
 	return modes;
 }
 
+/* libpfm4's users write EVENT:UMASK for EVENT.UMASK. */
+void event_name_dotted(const char *name, char dotted[EVENT_SPEC_SIZE])
+{
+	char *colon;
+
+	snprintf(dotted, EVENT_SPEC_SIZE, "%s", name);
+	colon = strchr(dotted, ':');
+	if (colon)
+		*colon = '.';
+}
+
 static uint32_t fnv1a(const char *text)
 {
 	uint32_t hash = 0x811c9dc5;

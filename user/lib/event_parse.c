@@ -30,9 +30,10 @@ static const struct {
 /* Whether a name is an event on some machine, for one that has no PMU to ask. */
 static bool is_plausible(const struct taskpmu_machine *machine, const char *base)
 {
+	char nearest[EVENT_SPEC_SIZE];
 	struct event_generic generic;
 
-	if (event_generic_find(base, &generic) || strchr(base, '/') ||
+	if (event_generic_find(base, &generic) || strpbrk(base, "/.") ||
 	    (base[0] == 'r' && base[1] && !base[1 + strspn(base + 1, "0123456789abcdefx")]))
 		return true;
 	for (size_t i = 0; i < machine->tables.nr_lines; i++) {
@@ -41,13 +42,48 @@ static bool is_plausible(const struct taskpmu_machine *machine, const char *base
 		if (cpu_line_names_event(line) && !strcasecmp(line->word[0], base))
 			return true;
 	}
-	return false;
+	return strchr(base, '_') && !event_nearest(machine, TASKPMU_LIST_EVENTS, base, nearest);
+}
+
+/* Why perf gives some type of core no names, as a sentence to append; or nothing. */
+static void why_no_names(const struct taskpmu_machine *machine, char *text, size_t size)
+{
+	static const char start[] = " Note: ";
+	struct event_error why = { text + strlen(start), size - strlen(start) };
+
+	*text = '\0';
+	for (size_t i = 0; !*text && i < machine->nr_cores; i++) {
+		if (event_perf_missing(&machine->cores[i], &why))
+			memcpy(text, start, strlen(start));
+	}
+}
+
+static int fail_other_pmu(const struct parser *parser, const char *spec, const char *base)
+{
+	const struct taskpmu_machine *machine = parser->machine;
+	const char *pmu = machine->nr_cores ? event_perf_pmu_of(machine->cores, base) : NULL;
+
+	/* perf leaves out the PMUs that a machine lacks, as most virtual ones do. */
+	if (!pmu && !strncmp(base, "unc_", strlen("unc_")))
+		pmu = "the uncore";
+	if (!pmu)
+		return 0;
+	for (size_t i = 0; i < machine->nr_cores; i++) {
+		if (!strcmp(pmu, event_core_perf_pmu(&machine->cores[i])))
+			return event_fail(&parser->err, -ENOENT,
+					  "cannot count '%s': only %s has it; see 'taskpmu list'",
+					  spec, machine->cores[i].info.pmu);
+	}
+	return event_fail(
+		&parser->err, -ENOENT,
+		"cannot count '%s': it is an event of %.64s, and only core PMUs count per task",
+		spec, pmu);
 }
 
 static int fail_unknown(const struct parser *parser, const char *spec, const char *base)
 {
 	const char *colon = strrchr(base, ':');
-	char nearest[EVENT_SPEC_SIZE];
+	char nearest[EVENT_SPEC_SIZE], note[TASKPMU_EVENT_ERROR_SIZE];
 
 	if (colon && !colon[1 + strspn(colon + 1, "ukhigpsdweb")] && strlen(colon) <= 5)
 		return event_fail(&parser->err, -EINVAL,
@@ -60,11 +96,16 @@ static int fail_unknown(const struct parser *parser, const char *spec, const cha
 				"'%s' is no PMU event; leave it out, the column %s is always there",
 				spec, always_counted[i].column);
 	}
+	if (fail_other_pmu(parser, spec, base))
+		return -ENOENT;
+	why_no_names(parser->machine, note, sizeof(note));
+	/* Nearly all vendors' names have a dot or an underscore. */
 	if (event_nearest(parser->machine, TASKPMU_LIST_EVENTS, base, nearest))
-		return event_fail(&parser->err, -ENOENT, "unknown event '%s'; did you mean '%s'?",
-				  spec, nearest);
+		return event_fail(&parser->err, -ENOENT, "unknown event '%s'; did you mean '%s'?%s",
+				  spec, nearest, strpbrk(base, "._") ? note : "");
 	return event_fail(&parser->err, -ENOENT,
-			  "unknown event '%s'; 'taskpmu list' shows this machine's events", spec);
+			  "unknown event '%s'; 'taskpmu list' shows this machine's events%s%s",
+			  spec, *note ? "." : "", note);
 }
 
 static int fail_no_pmu(const struct parser *parser, const char *spec, const char *base)
@@ -110,7 +151,9 @@ static int encode_event(const struct parser *parser, const char *spec, const cha
 		else if (ret == -EOPNOTSUPP)
 			known = true;
 		else if (ret != -ENOENT)
-			return event_fail(&parser->err, ret, "bad event '%s': %s", spec, reason);
+			return event_fail(&parser->err, ret, "%s '%s': %s",
+					  ret == -EINVAL ? "bad event" : "cannot look up", spec,
+					  reason);
 	}
 
 	if (event->nr_encodings)

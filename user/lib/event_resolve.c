@@ -14,6 +14,7 @@
 #include "event.h"
 
 #define MAX_ALIAS_DEPTH 8
+#define PERF_PREFIX	"perf::"
 
 /* USR, OS, INT and EN, which manuals include in x86 codes and perf sets itself. */
 #define X86_CONTROL_BITS 0x530000ULL
@@ -71,6 +72,10 @@ static int finish(const struct event_core *core, struct taskpmu_event_encoding *
 		return event_fail(err, -EOPNOTSUPP,
 				  "bits 0x%" PRIx64 " of its code are in no field of the PMU %s",
 				  stray, core->info.pmu);
+	if (encoding->config1 && event_ignores_config1(core))
+		return event_fail(
+			err, -EOPNOTSUPP,
+			"it needs an extra register, which this kernel cannot set on this CPU");
 	if (core->pmuv3 && !pmuv3_implements(core, encoding->config & PMUV3_EVENT_MASK))
 		return event_fail(err, -EOPNOTSUPP, "this CPU has no such event");
 
@@ -130,15 +135,58 @@ static int resolve_sysfs(const struct event_core *core, const char *name,
 	return encode(core, terms, encoding, err);
 }
 
+static bool same_code(const struct taskpmu_event_encoding *a,
+		      const struct taskpmu_event_encoding *b)
+{
+	return !((a->config ^ b->config) & ~X86_CONTROL_BITS) && a->config1 == b->config1;
+}
+
+/* libpfm4 has encoded "pmu::event:umask:modifier". perf still decides what "event:umask" is. */
+static int defer_to_perf(const struct event_core *core, const char *name,
+			 struct taskpmu_event_encoding *encoding, const struct event_error *err)
+{
+	struct taskpmu_event_encoding by_perf, by_libpfm = {};
+	const char *qualified = strstr(name, "::");
+	char base[EVENT_SPEC_SIZE], *colon = NULL;
+
+	snprintf(base, sizeof(base), "%s", qualified ? qualified + 2 : name);
+	while (event_perf_encode(core, base, &by_perf, NULL)) {
+		colon = strrchr(base, ':');
+		if (!colon)
+			return 0;
+		*colon = '\0';
+	}
+	if (!colon)
+		*encoding = by_perf;
+	else if (!event_pfm_encode(core, base, &by_libpfm, NULL) &&
+		 !same_code(&by_perf, &by_libpfm))
+		return event_fail(
+			err, -EOPNOTSUPP,
+			"libpfm4 has another code for '%s' than perf; add terms instead, as in %s/%s,cmask=1/",
+			base, core->info.pmu, base);
+	return 0;
+}
+
+static int resolve_vendor(const struct event_core *core, const char *name,
+			  struct taskpmu_event_encoding *encoding, const struct event_error *err)
+{
+	bool only_perf = !strncmp(name, PERF_PREFIX, strlen(PERF_PREFIX));
+	int ret = event_perf_encode(core, name + (only_perf ? strlen(PERF_PREFIX) : 0), encoding,
+				    err);
+
+	if (ret == -ENOENT && !only_perf) {
+		ret = event_pfm_encode(core, name, encoding, err);
+		if (!ret)
+			ret = defer_to_perf(core, name, encoding, err);
+	}
+	return ret ? ret : finish(core, encoding, err);
+}
+
 static const struct cpu_line *find_name(const struct event_core *core, const char *spelling)
 {
-	char name[EVENT_SPEC_SIZE], *colon;
+	char name[EVENT_SPEC_SIZE];
 
-	/* libpfm4's users write EVENT:UMASK for EVENT.UMASK. */
-	snprintf(name, sizeof(name), "%s", spelling);
-	colon = strchr(name, ':');
-	if (colon)
-		*colon = '.';
+	event_name_dotted(spelling, name);
 	for (size_t i = core->nr_lines; i--;) {
 		const struct cpu_line *line = core->lines[i];
 
@@ -225,10 +273,7 @@ static int resolve(const struct event_core *core, const char *name, unsigned int
 		return resolve_generic(core, &generic, encoding, err);
 
 	ret = resolve_raw(core, name, encoding, err);
-	if (ret != -ENOENT)
-		return ret;
-	ret = event_pfm_encode(core, name, encoding, err);
-	return ret ? ret : finish(core, encoding, err);
+	return ret != -ENOENT ? ret : resolve_vendor(core, name, encoding, err);
 }
 
 /* @name is a base name. -ENOENT, with no text, means that the core does not know it. */
@@ -245,15 +290,19 @@ int event_resolve_terms(const struct event_core *core, const char *terms,
 	size_t len = strcspn(terms, ",");
 	char name[EVENT_SPEC_SIZE];
 	int ret = -ENOENT;
+	bool is_term;
 
+	memset(encoding, 0, sizeof(*encoding));
 	snprintf(name, sizeof(name), "%.*s", (int)len, terms);
-	if (!strchr(name, '=')) {
+	is_term = strchr(name, '=') || (name[0] >= '0' && name[0] <= '9') ||
+		  (terms[len] && !event_terms_encode(core, name, encoding, NULL));
+	if (!is_term) {
 		if (event_name_split(name))
 			return event_fail(err, -EINVAL, "the mode goes after the last slash");
 		ret = event_resolve(core, name, encoding, err);
 	}
 	if (ret == -ENOENT) {
-		if (!terms[len] && !strchr(name, '=') && (name[0] < '0' || name[0] > '9'))
+		if (!terms[len] && !is_term)
 			return ret;
 		memset(encoding, 0, sizeof(*encoding));
 		return encode(core, terms, encoding, err);

@@ -36,6 +36,7 @@ static const struct syntax {
 	[CPU_LINE_COUNTERS] = { "counters", 1, 2, TAIL_NONE, "NUMBER [NUMBER-WITHOUT-SMT]" },
 	[CPU_LINE_FIXED]    = { "fixed", 1, CPU_LINE_WORDS, TAIL_NONE, "TERMS..." },
 	[CPU_LINE_FORMAT]   = { "format", 2, 2, TAIL_NONE, "FIELD config:BITS" },
+	[CPU_LINE_PERF]	    = { "perf", 1, 2, TAIL_NONE, "CPUID [PMU]" },
 	[CPU_LINE_LIBPFM]   = { "libpfm", 1, 1, TAIL_NONE, "PMU" },
 	[CPU_LINE_RESTRICT] = { "restrict", 2, 2, TAIL_NONE, "TERMS COUNTERS" },
 	[CPU_LINE_PAIR]	    = { "pair", 1, 1, TAIL_NONE, "TERMS" },
@@ -260,6 +261,8 @@ static int check_line(const struct cpu_tables *tables, const struct cpu_line *li
 			return cpu_line_fail(line, err, "'%.40s' is no format such as config:0-7",
 					     line->word[1]);
 		return check_name(line, line->word[0], "", err);
+	case CPU_LINE_PERF:
+		return line->word[1] ? check_name(line, line->word[1], "", err) : 0;
 	case CPU_LINE_RESTRICT:
 		return check_counters(line, line->word[1], err);
 	case CPU_LINE_REGISTER:

@@ -120,6 +120,18 @@ uint64_t event_config_mask(const struct event_core *core)
 	return mask ? mask : UINT64_MAX;
 }
 
+/* Whether the tables know of fields in config1, and the driver of none: it is older than the CPU. */
+bool event_ignores_config1(const struct event_core *core)
+{
+	struct field field;
+
+	for (size_t i = 0; i < core->formats.count; i++) {
+		if (parse_format(core->formats.files[i].value, &field) && field.word == 1)
+			return false;
+	}
+	return core->formats.count && event_core_line(core, CPU_LINE_FORMAT, "offcore_rsp");
+}
+
 /* Spread the low bits of @value over the set bits of @bits. */
 static uint64_t deposit(uint64_t value, uint64_t bits)
 {

@@ -36,6 +36,11 @@ With TASKPMU_START_SPLIT, a task has a row for each cgroup and user that it ran 
 *taskpmu_dump_groups*() gives a kept set's totals by cgroup, user or name. Work
 may be in the wrong one of these if the snapshot's _nr_unsplit_ is not 0.
 
+The first event name that only perf knows runs *perf* from a short-lived thread, and
+waits for it, so the program gets a SIGCHLD. perf has the real user ID, none of the
+environment or open files, and can open no event. A set-user-ID program ignores *PATH* and the
+variables of *taskpmu-list*(1).
+
 # ERRORS
 
 The library never prints or exits. Functions return 0 or a negative errno, which

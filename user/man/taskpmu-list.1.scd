@@ -38,7 +38,8 @@ Wherever *-e* takes events, each may be any of these, in any letter case:
 - a key of the schema: *INSTR*, *CYCLES_K*
 - a portable alias: *last-level-misses*
 - one of perf's generic events: *cycles*, *dTLB-loads*
-- a name from sysfs, the CPU tables or libpfm4: *l2_rqsts.miss*, *UOPS_ISSUED:ANY:c=1*
+- a name from sysfs, the CPU tables, perf or libpfm4, tried in that order:
+  *l2_rqsts.miss*, *UOPS_ISSUED:ANY:c=1*
 - a raw code, in hexadecimal: *r3f24*
 - terms: *cpu/event=0x24,umask=0x3f/* or *cpu_atom/cycles/*, optionally with
   *name=*_label_
@@ -80,7 +81,8 @@ kernel's meaning.
 	An event, and the counters that it may use, such as *0-3,6*.
 
 *alias* _name_ _event_... ["_text_"]
-	The first of up to four events that the CPU has. *none* removes a name.
+	The first of up to four events that the CPU has. *none* removes a name, and
+	*perf::*_name_ is perf's event alone.
 
 *fixed* _terms_...
 	These events can also use one fixed counter.
@@ -96,8 +98,8 @@ kernel's meaning.
 *common* _event_...
 	Any load with misses and mispredictions causes these events, so 0 is a fault.
 
-*libpfm* _pmu_
-	The model's name in libpfm4.
+*perf* _cpuid_ [_pmu_], *libpfm* _pmu_
+	For *--cpu*: the ID under which perf knows the model, and its name in libpfm4.
 
 *set* _name_ ["_text_"], *note* _set_ "_text_"
 	A metric set, and a caveat to show with its results.
@@ -117,7 +119,13 @@ by colons. *sudo* resets the home folder and the environment, so root's belong i
 
 *TASKPMU_SYSROOT*
 	A folder with a copy of another machine's _/sys_ and _/proc/cpuinfo_, for
-	*list* and *plan*. libpfm4 knows only the architecture that it was built for.
+	*list* and *plan*. perf and libpfm4 know only the architecture that they were
+	built for.
+
+*TASKPMU_PERF*
+	The path of the perf that supplies vendors' names; if empty, none. By default
+	it is looked for in *PATH*, except by root, and then in _/usr/local/bin_ and
+	_/usr/bin_.
 
 # EXIT STATUS
 

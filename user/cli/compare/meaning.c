@@ -7,9 +7,9 @@
 
 /* Sources are simulators, and CPUs as user/lib/cpus names them. perf counts as we do. */
 #define MOST_CPUS  "*"
-#define ARM	   "pmuv3|cortex-*|neoverse*"
-#define ATOM	   "*mont"
-#define COVE	   "*-cove|*rapids"
+#define ARM	   "pmuv3|cortex*|neoverse*|ampere*|oryon"
+#define ATOM	   "*mont|*-wolf"
+#define COVE	   "*-cove|*rapids|bartlettlake"
 #define ZEN	   "zen*"
 #define SIMULATORS "gem5|champsim|sniper|valgrind|qemu"
 

@@ -9,6 +9,7 @@
 #include "events/selection.h"
 #include "events/trial.h"
 #include "output/document.h"
+#include "table/software.h"
 
 /* The widths of what stands before a description. */
 #define NAME_WIDTH   22
@@ -18,9 +19,14 @@
 static const struct {
 	const char *source, *heading;
 } headings[] = {
-	{ "key", "Keys of the schema" },	 { "alias", "Portable aliases" },
-	{ "generic", "perf's generic events" },	 { "sysfs", "Events that the PMU lists" },
-	{ "table", "Events in the CPU tables" }, { "libpfm4", "The vendor's events, from libpfm4" },
+	{ "key", "Keys of the schema" },
+	{ "alias", "Portable aliases" },
+	{ "generic", "perf's generic events" },
+	{ "sysfs", "Events that the PMU lists" },
+	{ "table", "Events in the CPU tables" },
+	{ "perf", "The vendor's events, from perf" },
+	{ "libpfm4", "The vendor's events, from libpfm4" },
+	{ "software", "Software events, which take no counter" },
 };
 
 static const struct listing_column event_columns[] = {
@@ -54,14 +60,12 @@ static bool matches(const char *pattern, const struct taskpmu_list_item *item)
 	return strcasestr(item->name, pattern) || strcasestr(item->description, pattern);
 }
 
-static bool is_new(struct lister *lister, const char *name)
+static bool is_new(struct lister *lister, const struct taskpmu_list_item *item)
 {
-	struct taskpmu_event spelled = {};
-
-	/* The tables and libpfm4 differ in letter case. */
-	if (strchr(name, '.') && !taskpmu_event_set_name(&spelled, name))
-		name = spelled.name;
-	return g_hash_table_add(lister->seen, g_strdup(name));
+	/* The sources differ in letter case, but the key CYCLES is shown beside cycles. */
+	return g_hash_table_add(lister->seen, g_str_equal(item->detail, "key") ?
+						      g_strdup(item->name) :
+						      g_ascii_strdown(item->name, -1));
 }
 
 static void print_line(struct lister *lister, const char *start, int width, const char *description)
@@ -110,8 +114,10 @@ static void print_event(struct lister *lister, const struct taskpmu_list_item *i
 			document_heading(lister->output, "%s", lister->heading);
 		}
 	}
+	if (!event)
+		g_string_append(encodings, "software");
 	for_each_core(core, lister->machine) {
-		if (!trial_has(core, event))
+		if (!event || !trial_has(core, event))
 			continue;
 		g_string_append(encodings, encodings->len ? " " : "");
 		if (hybrid)
@@ -175,12 +181,13 @@ static int visit(const struct taskpmu_list_item *item, void *data)
 {
 	struct lister *lister = data;
 	const struct list_request *request = lister->request;
+	bool software = g_str_equal(item->detail, "software");
 	struct taskpmu_event event;
 	size_t count = 0;
 
-	if (!matches(request->pattern, item) || !is_new(lister, item->name))
+	if (!matches(request->pattern, item) || !is_new(lister, item))
 		return 0;
-	if (request->what == TASKPMU_LIST_EVENTS &&
+	if (request->what == TASKPMU_LIST_EVENTS && !software &&
 	    (taskpmu_events_parse(lister->machine, item->name, &event, 1, &count, NULL, 0) ||
 	     !machine_has(lister->machine, &event) || is_unconfirmed(request, item, &event)))
 		return 0;
@@ -191,11 +198,31 @@ static int visit(const struct taskpmu_list_item *item, void *data)
 			   request->names_only ? "" : item->description);
 		start_row(lister, item);
 	} else if (request->what == TASKPMU_LIST_EVENTS) {
-		print_event(lister, item, &event);
+		print_event(lister, item, software ? NULL : &event);
 	} else {
 		print_set(lister, item);
 	}
 	return 0;
+}
+
+static void list_software(struct lister *lister)
+{
+	for (size_t i = 0; i < NR_SOFTWARE; i++) {
+		g_autofree char *text = g_strconcat("The column ", software_events[i].column, NULL);
+
+		visit(&(struct taskpmu_list_item){ software_events[i].name, "software", text },
+		      lister);
+	}
+}
+
+static int warn_missing(const struct taskpmu_list_item *item, void *data)
+{
+	g_auto(GStrv) parts = g_strsplit(item->description, "; ", 2);
+
+	diag_warn("events may be missing: %s", parts[0]);
+	if (parts[1])
+		diag_fix("%s", parts[1]);
+	return 1;
 }
 
 static struct listing *open_data(struct output *output, const struct list_request *request)
@@ -227,7 +254,13 @@ bool list_print(struct output *output, const struct list_request *request)
 			"time, switches, interrupts and faults need no PMU; --cpu MODEL lists another machine's events");
 	} else {
 		taskpmu_machine_list(lister.machine, request->what, visit, &lister);
+		if (request->what == TASKPMU_LIST_EVENTS)
+			list_software(&lister);
 		found = lister.shown || !request->pattern;
+		if (request->what == TASKPMU_LIST_EVENTS && !request->names_only &&
+		    !(found && request->pattern))
+			taskpmu_machine_list(lister.machine, TASKPMU_LIST_MISSING, warn_missing,
+					     NULL);
 	}
 	if (!found)
 		diag_error("nothing matches '%s'", request->pattern);

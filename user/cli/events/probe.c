@@ -88,9 +88,12 @@ struct search {
 static int visit_common(const struct taskpmu_list_item *item, void *data)
 {
 	struct search *search = data;
+	g_autofree char *spec = g_strdup_printf("%s/%s/", search->core->pmu, item->name);
 	struct taskpmu_event named;
 
-	if (!machine_find(search->machine, item->name, &named))
+	/* Another type of core's name would have perf run in the middle of a count. */
+	if ((*item->detail && strcmp(item->detail, search->core->pmu)) ||
+	    !machine_find(search->machine, spec, &named))
 		return 0;
 	for (uint32_t i = 0; i < search->set->nr_events; i++) {
 		const struct taskpmu_event *event = &search->set->events[i];

@@ -5,6 +5,10 @@
  * Functions that can fail return a negative errno and write one sentence, with
  * cause and fix, to @err, which may be NULL. TASKPMU_EVENT_ERROR_SIZE bytes hold
  * every such sentence.
+ *
+ * Vendors' names come from the installed perf. The first name that is in neither
+ * sysfs nor the CPU tables, or the first list of events, runs it as a child
+ * process and waits for it. See libtaskpmu(3).
  */
 #ifndef TASKPMU_EVENTS_H
 #define TASKPMU_EVENTS_H
@@ -100,8 +104,8 @@ bool taskpmu_machine_has_pmu(const struct taskpmu_machine *machine, char *why, s
  * An event whose column is already in the array is not added again.
  *
  * Return: 0, -EINVAL for bad syntax, -ENOENT for an unknown name, -ENODEV
- * without a PMU, -EOPNOTSUPP for an event that the CPU cannot count exactly, or
- * -E2BIG when the array is full.
+ * without a PMU, -EOPNOTSUPP for an event that the CPU cannot count exactly,
+ * -E2BIG when the array is full, or -EIO if perf could not be run.
  */
 int taskpmu_events_parse(const struct taskpmu_machine *machine, const char *list,
 			 struct taskpmu_event *events, size_t max, size_t *count, char *err,
@@ -200,7 +204,10 @@ enum taskpmu_list {
 	TASKPMU_LIST_SETS,    /* detail: empty */
 	TASKPMU_LIST_METRICS, /* name: the column; detail: its set */
 	TASKPMU_LIST_NOTES,   /* name: a set; description: a caveat on this machine */
-	TASKPMU_LIST_COMMON, /* name: an event that any load with misses and mispredictions causes */
+	/* name: an event that any load with misses and mispredictions causes; detail: its PMU or "" */
+	TASKPMU_LIST_COMMON,
+	/* name: a PMU without perf's names; description: "CAUSE; FIX" */
+	TASKPMU_LIST_MISSING,
 };
 
 /* The strings last until the callback returns. */
