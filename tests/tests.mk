@@ -60,7 +60,7 @@ RUN_TESTS = TASKPMU=$(abspath $(O)/san/taskpmu) \
 	TASKPMU_PMU_EVENTS=$(KERNEL_TOOLS)/tools/perf/pmu-events/arch tests/run $(if $(V),-v)
 RUN_GUESTS = WERROR=1 $(RUN_TESTS) $(if $(KERNEL),--kernel '$(KERNEL)') $(if $(ARCH),--arch $(ARCH))
 
-.PHONY: sanitized unit test stress test-debug demo
+.PHONY: sanitized unit test stress test-tables test-debug demo
 sanitized: | $(KERNEL_TOOLS)/.done ## build/san/taskpmu and the unit tests, with ASan and UBSan
 	$(Q)tests/vm/setup build unit
 	+$(Q)$(SUBMAKE) O=$(O)/san SANITIZE=1 CFLAGS='-O1 -g' $(UNIT_C) \
@@ -72,7 +72,12 @@ unit: sanitized ## the host's tests; T=NAME picks tests/unit/NAME_test.*
 test: sanitized ## the host's tests and the selftests; takes KERNEL= and ARCH=
 	$(Q)$(RUN_GUESTS) --host $(UNIT_C) $(UNIT_PY)
 
-stress: ## the long selftests; takes KERNEL= and ARCH=
+test-tables: user ## the CPU tables and event names against the newest kernel's tables and perf
+	$(Q)tables=$$(tests/vm/fetch latest-tables) && perf=$$(tests/vm/fetch perf-latest) && \
+		TASKPMU=$(abspath $(O)/taskpmu) TASKPMU_PMU_EVENTS=$$tables TASKPMU_PMU_EVENTS_PERF=$$perf \
+		tests/run $(if $(V),-v) --tier none --host tests/unit/cpu_tables_test.py
+
+stress: test-tables ## that, and the long selftests; takes KERNEL= and ARCH=
 	$(Q)$(RUN_GUESTS) --tier stress
 
 test-debug: KERNEL := debug
