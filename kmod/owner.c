@@ -123,9 +123,7 @@ int taskpmu_owner_restart_all(struct taskpmu_set *set)
 	struct taskpmu_record *record;
 
 	lockdep_assert_held(set->mutex);
-	taskpmu_for_each_record(record, set) {
-		if (record->serial > youngest)
-			break;
+	taskpmu_for_each_record_until(record, set, youngest) {
 		if (uid_valid(record->owner.uid) && restart(set, record))
 			return -ENOMEM;
 		cond_resched();

@@ -17,21 +17,31 @@ static void set_quota(struct taskpmu_set *set, struct taskpmu_record *record, u1
 	record->quota = quota;
 }
 
+static void place_first(struct taskpmu_record *record, const struct cred *cred)
+{
+	record->flags |= TASKPMU_RECORD_PLACED;
+	taskpmu_copy_name(record->place.name, record->task->comm);
+	record->place.cgroup = taskpmu_cgroup_get_of(record->task);
+	record->place.uid = cred->uid;
+}
+
+void taskpmu_part_born(struct taskpmu_record *record)
+{
+	rcu_read_lock();
+	place_first(record, __task_cred(record->task));
+	rcu_read_unlock();
+}
+
 void taskpmu_part_first(struct taskpmu_set *set, struct taskpmu_record *record)
 {
-	struct task_struct *task = record->task;
 	const struct cred *cred;
 
 	lockdep_assert_held(&set->records.lock);
 	if (record->flags & TASKPMU_RECORD_PLACED)
 		return;
-	record->flags |= TASKPMU_RECORD_PLACED;
-	taskpmu_copy_name(record->place.name, task->comm);
-
 	rcu_read_lock();
-	cred = __task_cred(task);
-	record->place.cgroup = taskpmu_cgroup_get_of(task);
-	record->place.uid = cred->uid;
+	cred = __task_cred(record->task);
+	place_first(record, cred);
 	set_quota(set, record, taskpmu_quota_find(&set->quotas, cred));
 	rcu_read_unlock();
 }
@@ -172,24 +182,23 @@ void taskpmu_part_set_cred(struct taskpmu_set *set, struct taskpmu_record *recor
 
 void taskpmu_part_rename(struct taskpmu_set *set, struct taskpmu_record *record, const char *name)
 {
-	struct taskpmu_record *end = NULL;
-	bool keep = READ_ONCE(set->keep);
+	struct taskpmu_record *end;
 	char next[TASK_COMM_LEN];
 
 	taskpmu_copy_name(next, name);
 	if (!can_change(set, record) || !memcmp(next, record->place.name, sizeof(next)))
 		return;
-	if (keep && !has_room(set, false)) {
-		missed(set, record, TASKPMU_RECORD_LATE_RENAME, &set->parts.nr_late_renames);
-		return;
-	}
 
-	/* Only the groups care. */
-	if (keep)
+	/* Only the groups care about past names. */
+	if (!READ_ONCE(set->keep)) {
+		memcpy(record->place.name, next, sizeof(next));
+	} else if (has_room(set, false)) {
 		end = end_part(set, record, TASKPMU_RECORD_RENAME);
-	memcpy(record->place.name, next, sizeof(next));
-	if (keep)
+		memcpy(record->place.name, next, sizeof(next));
 		begin_part(set, record, end);
+	} else {
+		missed(set, record, TASKPMU_RECORD_LATE_RENAME, &set->parts.nr_late_renames);
+	}
 }
 
 void taskpmu_part_catch_up(struct taskpmu_set *set, struct taskpmu_record *record, bool all)

@@ -25,7 +25,8 @@ struct taskpmu_parts {
 /* The most spare records that one change takes. */
 #define TASKPMU_PART_RECORDS 3
 
-/* Give a record its first place. */
+/* Give a record its first place. The first form is for one that has just got its quota. */
+void taskpmu_part_born(struct taskpmu_record *record);
 void taskpmu_part_first(struct taskpmu_set *set, struct taskpmu_record *record);
 
 /* The task is, or is about to be, in another place. Its usage is up to date. */

@@ -131,6 +131,12 @@ struct taskpmu_records {
 #define taskpmu_for_each_record(record, set) \
 	list_for_each_entry_lockless(record, &(set)->records.list, link)
 
+/* Those up to the serial number @youngest, so that forks cannot prolong the walk. */
+#define taskpmu_for_each_record_until(record, set, youngest)					\
+	for (record = list_entry_lockless((set)->records.list.next, typeof(*record), link);	\
+	     &record->link != &(set)->records.list && record->serial <= (youngest);		\
+	     record = list_entry_lockless(record->link.next, typeof(*record), link))
+
 static __always_inline struct hlist_head *
 taskpmu_table_head(const struct taskpmu_table *table, const struct task_struct *task)
 {

@@ -24,9 +24,7 @@ void taskpmu_skip_set_whole(struct taskpmu_set *set, bool whole)
 
 	for_each_cpu(id, &set->cpus)
 		WRITE_ONCE(per_cpu_ptr(set->cpu, id)->tallies->idle.skipped, !whole);
-	taskpmu_for_each_record(record, set) {
-		if (record->serial > youngest)
-			break;
+	taskpmu_for_each_record_until(record, set, youngest) {
 		raw_spin_lock_irq(&records->lock);
 		taskpmu_record_decide(records, record);
 		raw_spin_unlock_irq(&records->lock);

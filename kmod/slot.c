@@ -150,9 +150,7 @@ static void clear(struct taskpmu_set *set, u32 mask)
 	u64 youngest = READ_ONCE(set->records.serial);
 
 	taskpmu_cpu_clear(set, mask);
-	taskpmu_for_each_record(record, set) {
-		if (record->serial > youngest)
-			break;
+	taskpmu_for_each_record_until(record, set, youngest) {
 		raw_spin_lock_irq(&set->records.lock);
 		clear_record(set, record, mask);
 		raw_spin_unlock_irq(&set->records.lock);

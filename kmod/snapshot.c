@@ -110,9 +110,7 @@ int taskpmu_snapshot_take(struct taskpmu_snapshot *snapshot)
 			taskpmu_epoch_copy_cpu(snapshot, per_cpu_ptr(set->cpu, id));
 
 	sort_dead(snapshot);
-	taskpmu_for_each_record(record, set) {
-		if (record->serial > snapshot->serial)
-			break;
+	taskpmu_for_each_record_until(record, set, snapshot->serial) {
 		taskpmu_epoch_copy_record(set, record);
 		cond_resched();
 	}
@@ -227,10 +225,8 @@ int taskpmu_snapshot_walk(struct taskpmu_snapshot *snapshot, bool quiet)
 	if (snapshot->reader->privileged)
 		copy_cpus_quietly(snapshot);
 
-	taskpmu_for_each_record(record, set) {
+	taskpmu_for_each_record_until(record, set, snapshot->serial) {
 		cond_resched();
-		if (record->serial > snapshot->serial)
-			break;
 		if (!taskpmu_watch_covers(snapshot->watch, record) ||
 		    !taskpmu_reader_knows(snapshot->reader, record))
 			continue;

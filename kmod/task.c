@@ -18,13 +18,29 @@ static u16 quota_of(struct taskpmu_set *set, struct task_struct *task)
 	return quota;
 }
 
+static struct taskpmu_record *add_child(struct taskpmu_set *set, struct task_struct *task,
+					const struct taskpmu_record *parent,
+					struct taskpmu_owner owner)
+{
+	bool reserve = taskpmu_access_reserve(current) || taskpmu_watch_privileged(set, parent);
+	u16 quota = quota_of(set, task);
+	struct taskpmu_record *record = taskpmu_record_alloc(set, quota, reserve);
+
+	if (unlikely(!record)) {
+		taskpmu_record_untracked(set, 1, quota, reserve);
+		return NULL;
+	}
+	taskpmu_record_add(set, record, task, parent, owner);
+	if (set->parts.tracked)
+		taskpmu_part_born(record);
+	return record;
+}
+
 void taskpmu_task_born(struct taskpmu_set *set, struct task_struct *task)
 {
 	struct taskpmu_owner owner = taskpmu_access_owner_stable(task);
-	bool reserve = taskpmu_access_reserve(current);
 	struct taskpmu_record *parent, *record;
 	unsigned long flags;
-	u16 quota;
 
 	taskpmu_pool_stock(&set->pool, 1);
 
@@ -35,16 +51,9 @@ void taskpmu_task_born(struct taskpmu_set *set, struct task_struct *task)
 		parent->forks++;
 	/* It is on the task list already, so it may have been adopted. */
 	record = taskpmu_record_find(set, task);
-	if (likely(!record)) {
-		reserve = reserve || taskpmu_watch_privileged(set, parent);
-		quota = quota_of(set, task);
-		record = taskpmu_record_alloc(set, quota, reserve);
-		if (likely(record))
-			taskpmu_record_add(set, record, task, parent, owner);
-		else
-			taskpmu_record_untracked(set, 1, quota, reserve);
-	}
-	if (record && set->parts.tracked)
+	if (likely(!record))
+		record = add_child(set, task, parent, owner);
+	else if (set->parts.tracked)
 		taskpmu_part_first(set, record);
 	if (parent && parent->watches)
 		taskpmu_watch_inherit(set, parent, record);

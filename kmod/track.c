@@ -125,6 +125,7 @@ static int on_commit_creds(struct kprobe *probe, struct pt_regs *regs)
 {
 	struct taskpmu_set *set = container_of(probe, struct taskpmu_set, tracker.creds);
 	const struct cred *cred = (void *)regs_get_kernel_argument(regs, 0);
+	const struct cred *old = current_real_cred();
 	struct taskpmu_record *record;
 	unsigned long flags;
 
@@ -133,6 +134,9 @@ static int on_commit_creds(struct kprobe *probe, struct pt_regs *regs)
 		WRITE_ONCE(set->creds_unseen, true);
 		return 0;
 	}
+	/* As in most execs. The namespace has a say in the quota. */
+	if (uid_eq(cred->uid, old->uid) && cred->user_ns == old->user_ns)
+		return 0;
 	record = lock_task(set, current, &flags);
 	if (record)
 		taskpmu_part_set_cred(set, record, cred);
@@ -183,9 +187,7 @@ int taskpmu_track_start(struct taskpmu_set *set)
 	youngest = set->records.serial;
 	raw_spin_unlock_irq(&set->records.lock);
 
-	taskpmu_for_each_record(record, set) {
-		if (record->serial > youngest)
-			break;
+	taskpmu_for_each_record_until(record, set, youngest) {
 		raw_spin_lock_irq(&set->records.lock);
 		taskpmu_part_first(set, record);
 		raw_spin_unlock_irq(&set->records.lock);
@@ -217,9 +219,7 @@ void taskpmu_track_catch_up(struct taskpmu_set *set)
 	youngest = set->records.serial;
 	raw_spin_unlock_irq(&set->records.lock);
 
-	taskpmu_for_each_record(record, set) {
-		if (record->serial > youngest)
-			break;
+	taskpmu_for_each_record_until(record, set, youngest) {
 		taskpmu_pool_stock(&set->pool, TASKPMU_PART_RECORDS);
 		raw_spin_lock_irq(&set->records.lock);
 		taskpmu_part_catch_up(set, record, all);

@@ -250,6 +250,23 @@ TEST_F(parts, a_new_real_user_id_without_an_exec)
 	EXPECT_STREQ("/=3 /:1000=40 /a:1000=500 /a:1001=6000", parts_of(self->handle, child));
 }
 
+/* Its maker pays for all that a user namespace has. */
+TEST_F(parts, a_new_payer_with_the_same_user_id)
+{
+	pid_t child = rig_fork();
+
+	if (!child) {
+		rig_increment(300);
+		REQUIRE(!setresuid(USER, ROOT, ROOT));
+		rig_increment(1);
+		REQUIRE(!unshare(CLONE_NEWUSER));
+		rig_increment(20);
+		_exit(0);
+	}
+	rig_reap(child);
+	EXPECT_STREQ("/=300 /:1000=1 /:1000=20", parts_of(self->handle, child));
+}
+
 TEST_F(parts, a_task_that_is_born_in_another_cgroup)
 {
 	struct clone_args args = { .flags = CLONE_INTO_CGROUP, .exit_signal = SIGCHLD };
