@@ -10,7 +10,8 @@
 
 #include "group.h"
 
-#define MAX_BATCH	256U
+/* Under a storm of forks, more would hold tasks for longer than the kernel does anyway. */
+#define MAX_BATCH	128U
 #define MAX_DELAY	HZ
 
 static void reap_work(struct work_struct *work)

@@ -40,8 +40,7 @@ static int put_encoding(struct sk_buff *skb, const struct taskpmu_encoding *enco
 }
 
 /* put_u64() serves every nest. */
-static_assert(TASKPMU_A_ENCODING_PAD == 1 && TASKPMU_A_ROW_PAD == 1 && TASKPMU_A_TALLY_PAD == 1 &&
-	      TASKPMU_A_PAD == 1);
+static_assert((int)TASKPMU_A_ENCODING_PAD == (int)TASKPMU_A_PAD);
 
 static int put_event(struct sk_buff *skb, const struct taskpmu_set *set,
 		     const struct taskpmu_event *event, unsigned int index)
@@ -268,111 +267,209 @@ int taskpmu_message_header(struct sk_buff *skb, const struct taskpmu_dump *dump)
 	return 0;
 }
 
-static int put_counts(struct sk_buff *skb, const struct taskpmu_tally *tally, u32 slots)
-{
-	unsigned int i, nr = fls(slots);
-	struct nlattr *attr = nla_reserve(skb, TASKPMU_A_TALLY_COUNTS, nr * sizeof(u64));
+/*
+ * Rows are many, and nla_put() would take most of their time. So room is checked once
+ * for a row, and each of these writes at @at and returns the place of the next attribute.
+ */
+static_assert(IS_ENABLED(CONFIG_HAVE_EFFICIENT_UNALIGNED_ACCESS), "a u64 would need a pad");
 
-	if (!attr)
-		return -EMSGSIZE;
-	memcpy(nla_data(attr), tally->count, nr * sizeof(u64));
-	taskpmu_for_each_bit(i, ~slots & (BIT(nr) - 1))
-		memset(nla_data(attr) + i * sizeof(u64), 0, sizeof(u64));
-	return 0;
+static __always_inline void *add_header(void *at, int type, size_t size)
+{
+	*(struct nlattr *)at = (struct nlattr){ NLA_HDRLEN + size, type };
+	return at + NLA_HDRLEN;
 }
 
-static int put_flags(struct sk_buff *skb, const struct taskpmu_dump *dump,
-		     const struct taskpmu_tally *tally)
+static __always_inline void *add_u32(void *at, int type, u32 value)
+{
+	*(u32 *)add_header(at, type, sizeof(value)) = value;
+	return at + nla_total_size(sizeof(value));
+}
+
+static __always_inline void *add_u32_if(void *at, int type, u32 value)
+{
+	return value ? add_u32(at, type, value) : at;
+}
+
+static __always_inline void *add_u64(void *at, int type, u64 value)
+{
+	memcpy(add_header(at, type, sizeof(value)), &value, sizeof(value));
+	return at + nla_total_size(sizeof(value));
+}
+
+static void *add_string(void *at, int type, const char *text)
+{
+	size_t length = strlen(text);
+
+	at = add_header(at, type, length + 1);
+	/* The last word has the NUL and the padding. */
+	*(u32 *)(at + round_down(length, NLA_ALIGNTO)) = 0;
+	return memcpy(at, text, length) + NLA_ALIGN(length + 1);
+}
+
+static void *end_nest(void *nest, int type, void *at)
+{
+	add_header(nest, NLA_F_NESTED | type, at - nest - NLA_HDRLEN);
+	return at;
+}
+
+static void *add_counts(void *at, const struct taskpmu_tally *tally, u32 slots)
+{
+	const u64 *count = tally->count;
+	u64 value;
+
+	at = add_header(at, TASKPMU_A_TALLY_COUNTS, fls(slots) * sizeof(value));
+	for (; slots; slots >>= 1, count++, at += sizeof(value)) {
+		value = slots & 1 ? *count : 0;
+		memcpy(at, &value, sizeof(value));
+	}
+	return at;
+}
+
+static void *add_flags(void *at, const struct taskpmu_dump *dump, const struct taskpmu_tally *tally)
 {
 	u32 visible = TASKPMU_GAP_TIME | dump->slots;
 	u32 gap = tally->nr_gaps ? tally->gap & visible : 0;
 	u32 partial = tally->nr_partials ? tally->partial & visible : 0;
 
-	if (put_u32_if(skb, TASKPMU_A_TALLY_GAP, gap | (dump->unreliable & visible)) ||
-	    (gap && nla_put_u32(skb, TASKPMU_A_TALLY_NR_GAPS, tally->nr_gaps)) ||
-	    put_u32_if(skb, TASKPMU_A_TALLY_PARTIAL, partial) ||
-	    (partial && nla_put_u32(skb, TASKPMU_A_TALLY_NR_PARTIALS, tally->nr_partials)))
-		return -EMSGSIZE;
-	return 0;
+	at = add_u32_if(at, TASKPMU_A_TALLY_GAP, gap | (dump->unreliable & visible));
+	if (gap)
+		at = add_u32(at, TASKPMU_A_TALLY_NR_GAPS, tally->nr_gaps);
+	if (partial) {
+		at = add_u32(at, TASKPMU_A_TALLY_PARTIAL, partial);
+		at = add_u32(at, TASKPMU_A_TALLY_NR_PARTIALS, tally->nr_partials);
+	}
+	return at;
 }
 
-static int put_tally(struct sk_buff *skb, const struct taskpmu_dump *dump,
-		     const struct taskpmu_row *row, enum taskpmu_class class)
+static void *add_tally(void *nest, int type, const struct taskpmu_dump *dump,
+		       const struct taskpmu_tally *tally)
 {
-	static const int types[TASKPMU_NR_CLASSES] = {
-		[TASKPMU_OWN] = TASKPMU_A_ROW_OWN,
-		[TASKPMU_HARDIRQ] = TASKPMU_A_ROW_HARDIRQ,
-		[TASKPMU_SOFTIRQ] = TASKPMU_A_ROW_SOFTIRQ,
-		[TASKPMU_NMI] = TASKPMU_A_ROW_NMI,
-	};
-	const struct taskpmu_layout *layout = &dump->layout;
-	const struct taskpmu_tally *tally = taskpmu_usage_tally(layout, &row->usage, class);
-	struct nlattr *nest;
+	void *at = nest + NLA_HDRLEN;
 
-	if (class != TASKPMU_OWN && taskpmu_tally_empty(layout, tally))
-		return 0;
-
-	nest = nla_nest_start(skb, types[class]);
-	if (!nest ||
-	    put_u64(skb, TASKPMU_A_TALLY_TIME_NS, taskpmu_ticks_to_ns(layout, tally->time)) ||
-	    put_u64(skb, TASKPMU_A_TALLY_CALLS, tally->calls) ||
-	    put_counts(skb, tally, dump->slots) || put_flags(skb, dump, tally))
-		return -EMSGSIZE;
-	nla_nest_end(skb, nest);
-	return 0;
+	at = add_u64(at, TASKPMU_A_TALLY_TIME_NS, taskpmu_ticks_to_ns(&dump->layout, tally->time));
+	at = add_u64(at, TASKPMU_A_TALLY_CALLS, tally->calls);
+	at = add_counts(at, tally, dump->slots);
+	return end_nest(nest, type, add_flags(at, dump, tally));
 }
 
-static int put_identity(struct sk_buff *skb, const struct taskpmu_row *row)
+static void *add_hits(void *at, int type, const struct taskpmu_dump *dump,
+		      const struct taskpmu_tally *tally)
+{
+	return taskpmu_tally_empty(&dump->layout, tally) ? at : add_tally(at, type, dump, tally);
+}
+
+static void *add_tallies(void *at, const struct taskpmu_dump *dump,
+			 const struct taskpmu_usage *usage)
+{
+	const struct taskpmu_layout *layout = &dump->layout;
+
+	at = add_tally(at, TASKPMU_A_ROW_OWN, dump, taskpmu_usage_own(usage));
+	if (!taskpmu_usage_was_hit(layout, usage))
+		return at;
+	at = add_hits(at, TASKPMU_A_ROW_HARDIRQ, dump,
+		      taskpmu_usage_tally(layout, usage, TASKPMU_HARDIRQ));
+	at = add_hits(at, TASKPMU_A_ROW_SOFTIRQ, dump,
+		      taskpmu_usage_tally(layout, usage, TASKPMU_SOFTIRQ));
+	return add_hits(at, TASKPMU_A_ROW_NMI, dump, taskpmu_usage_tally(layout, usage, TASKPMU_NMI));
+}
+
+static void *add_identity(void *at, const struct taskpmu_row *row)
 {
 	bool task = row->kind == TASKPMU_KIND_TASK;
 
-	if ((row->has_id && put_u64(skb, TASKPMU_A_ROW_ID, row->id)) ||
-	    (row->parent && put_u64(skb, TASKPMU_A_ROW_PARENT, row->parent)) ||
-	    put_u32_if(skb, TASKPMU_A_ROW_PID, row->pid) ||
-	    put_u32_if(skb, TASKPMU_A_ROW_TID, row->tid) ||
-	    put_u32_if(skb, TASKPMU_A_ROW_PPID, row->ppid) ||
-	    ((task || row->name[0]) && nla_put_string(skb, TASKPMU_A_ROW_NAME, row->name)) ||
-	    (task && nla_put_u32(skb, TASKPMU_A_ROW_STATE, row->state)) ||
-	    (row->has_uid && nla_put_u32(skb, TASKPMU_A_ROW_UID, row->uid)) ||
-	    (row->cgroup && nla_put_string(skb, TASKPMU_A_ROW_CGROUP, row->cgroup)) ||
-	    put_u32_if(skb, TASKPMU_A_ROW_FLAGS, row->flags))
-		return -EMSGSIZE;
-	return 0;
+	if (row->has_id)
+		at = add_u64(at, TASKPMU_A_ROW_ID, row->id);
+	if (row->parent)
+		at = add_u64(at, TASKPMU_A_ROW_PARENT, row->parent);
+	at = add_u32_if(at, TASKPMU_A_ROW_PID, row->pid);
+	at = add_u32_if(at, TASKPMU_A_ROW_TID, row->tid);
+	at = add_u32_if(at, TASKPMU_A_ROW_PPID, row->ppid);
+	if (task || row->name[0])
+		at = add_string(at, TASKPMU_A_ROW_NAME, row->name);
+	if (task)
+		at = add_u32(at, TASKPMU_A_ROW_STATE, row->state);
+	if (row->has_uid)
+		at = add_u32(at, TASKPMU_A_ROW_UID, row->uid);
+	if (row->cgroup)
+		at = add_string(at, TASKPMU_A_ROW_CGROUP, row->cgroup);
+	return add_u32_if(at, TASKPMU_A_ROW_FLAGS, row->flags);
 }
 
-static int put_contents(struct sk_buff *skb, const struct taskpmu_dump *dump,
-			const struct taskpmu_row *row)
+static void *add_contents(void *at, const struct taskpmu_dump *dump, const struct taskpmu_row *row)
 {
-	int class, err;
-
 	if (row->kind == TASKPMU_KIND_WITHHELD)
-		return put_u64(skb, TASKPMU_A_ROW_ID, row->id);
+		return add_u64(at, TASKPMU_A_ROW_ID, row->id);
 
-	err = put_identity(skb, row);
+	at = add_identity(at, row);
 	if (dump->split)
-		err = err ?: put_u32_if(skb, TASKPMU_A_ROW_PART, row->place.part);
-	if (taskpmu_row_has_cpu(row))
-		err = err ?: nla_put_u32(skb, TASKPMU_A_ROW_CPU, row->cpu);
-	else if (dump->faults)
-		err = err ?: put_u64(skb, TASKPMU_A_ROW_FAULTS, row->usage.faults) ?:
-			     put_u64(skb, TASKPMU_A_ROW_MIGRATIONS, row->usage.migrations);
+		at = add_u32_if(at, TASKPMU_A_ROW_PART, row->place.part);
+	if (taskpmu_row_has_cpu(row)) {
+		at = add_u32(at, TASKPMU_A_ROW_CPU, row->cpu);
+	} else if (dump->faults) {
+		at = add_u64(at, TASKPMU_A_ROW_FAULTS, row->usage.faults);
+		at = add_u64(at, TASKPMU_A_ROW_MIGRATIONS, row->usage.migrations);
+	}
 	if (row->usage.preemptions)
-		err = err ?: put_u64(skb, TASKPMU_A_ROW_PREEMPTIONS, row->usage.preemptions);
+		at = add_u64(at, TASKPMU_A_ROW_PREEMPTIONS, row->usage.preemptions);
 	if (row->usage.kernel_hits)
-		err = err ?: put_u64(skb, TASKPMU_A_ROW_KERNEL_HITS, row->usage.kernel_hits);
-	for (class = 0; class < TASKPMU_NR_CLASSES && !err; class++)
-		err = put_tally(skb, dump, row, class);
-	return err;
+		at = add_u64(at, TASKPMU_A_ROW_KERNEL_HITS, row->usage.kernel_hits);
+	return add_tallies(at, dump, &row->usage);
+}
+
+/* Each attribute that there is, as a u64, and the longer ones again. */
+#define U64_BYTES	(NLA_HDRLEN + sizeof(u64))
+#define TALLY_BYTES	(TASKPMU_A_TALLY_MAX * U64_BYTES + TASKPMU_MAX_EVENTS * sizeof(u64))
+#define ROW_BYTES	(TASKPMU_A_ROW_MAX * U64_BYTES + TASKPMU_NR_CLASSES * TALLY_BYTES + \
+			 TASKPMU_ROW_NAME_SIZE)
+
+/* No fewer bytes than add_row() takes. */
+static int room_for(const struct taskpmu_row *row)
+{
+	BUILD_BUG_ON(sizeof(struct taskpmu_headers) + ROW_BYTES + TASKPMU_PATH_SIZE >
+		     NLMSG_DEFAULT_SIZE);
+	return ROW_BYTES + (row->cgroup ? strlen(row->cgroup) : 0);
+}
+
+static void *add_row(void *nest, const struct taskpmu_dump *dump, const struct taskpmu_row *row)
+{
+	void *at = add_u32(nest + NLA_HDRLEN, TASKPMU_A_ROW_KIND, row->kind);
+
+	return end_nest(nest, TASKPMU_A_ROW, row->bare ? at : add_contents(at, dump, row));
 }
 
 int taskpmu_message_row(struct sk_buff *skb, const struct taskpmu_dump *dump,
 			const struct taskpmu_row *row)
 {
-	struct nlattr *nest = nla_nest_start(skb, TASKPMU_A_ROW);
+	void *start = skb_tail_pointer(skb);
 
-	if (!nest || nla_put_u32(skb, TASKPMU_A_ROW_KIND, row->kind) ||
-	    (!row->bare && put_contents(skb, dump, row)))
+	if (skb_tailroom(skb) < room_for(row))
 		return -EMSGSIZE;
-	nla_nest_end(skb, nest);
+	skb_put(skb, add_row(start, dump, row) - start);
 	return 0;
+}
+
+unsigned int taskpmu_message_rows(struct sk_buff *skb, const struct taskpmu_dump *dump,
+				  const struct taskpmu_headers *headers)
+{
+	void *start = skb_tail_pointer(skb), *at = start, *end = start + skb_tailroom(skb);
+	struct taskpmu_headers *message;
+	struct taskpmu_chunk *chunk;
+	struct taskpmu_row *row;
+	unsigned int nr = 0;
+
+	list_for_each_entry(chunk, &dump->rows, link) {
+		taskpmu_for_each_row(row, chunk) {
+			if (end - at < sizeof(*message) + room_for(row))
+				goto full;
+			nr++;
+			if (dump->cpus_only && !taskpmu_row_has_cpu(row))
+				continue;
+			message = memcpy(at, headers, sizeof(*message));
+			at = add_row(message + 1, dump, row);
+			message->netlink.nlmsg_len = at - (void *)message;
+		}
+	}
+full:
+	skb_put(skb, at - start);
+	return nr;
 }

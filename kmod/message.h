@@ -26,4 +26,14 @@ int taskpmu_message_header(struct sk_buff *skb, const struct taskpmu_dump *dump)
 int taskpmu_message_row(struct sk_buff *skb, const struct taskpmu_dump *dump,
 			const struct taskpmu_row *row);
 
+/* What each message of a dump begins with. */
+struct taskpmu_headers {
+	struct nlmsghdr netlink;
+	struct genlmsghdr generic;
+};
+
+/* A message for each of the first rows of @dump that fit. Returns how many it is done with. */
+unsigned int taskpmu_message_rows(struct sk_buff *skb, const struct taskpmu_dump *dump,
+				  const struct taskpmu_headers *headers);
+
 #endif

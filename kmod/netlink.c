@@ -419,42 +419,43 @@ static int dump_start(struct netlink_callback *cb)
 	return 0;
 }
 
-/* With no @row, the dump's first message. */
-static int dump_one(struct sk_buff *skb, struct netlink_callback *cb, const struct taskpmu_row *row)
+static int dump_header(struct sk_buff *skb, const struct taskpmu_dump *dump,
+		       const struct taskpmu_headers *headers)
 {
-	const struct taskpmu_dump *dump = state_of(cb)->dump;
-	void *header;
-	int err;
+	void *header = genlmsg_put(skb, headers->netlink.nlmsg_pid, headers->netlink.nlmsg_seq,
+				   &family, NLM_F_MULTI, TASKPMU_CMD_DUMP);
 
-	header = genlmsg_put(skb, NETLINK_CB(cb->skb).portid, cb->nlh->nlmsg_seq, &family,
-			     NLM_F_MULTI, TASKPMU_CMD_DUMP);
 	if (!header)
 		return -EMSGSIZE;
-	err = row ? taskpmu_message_row(skb, dump, row) : taskpmu_message_header(skb, dump);
-	if (err)
+	if (taskpmu_message_header(skb, dump)) {
 		genlmsg_cancel(skb, header);
-	else
-		genlmsg_end(skb, header);
-	return err;
+		return -EMSGSIZE;
+	}
+	genlmsg_end(skb, header);
+	return 0;
 }
 
 static int dump_next(struct sk_buff *skb, struct netlink_callback *cb)
 {
 	struct dump_state *state = state_of(cb);
-	struct taskpmu_row *row;
+	struct taskpmu_dump *dump = state->dump;
+	const struct taskpmu_headers headers = {
+		.netlink.nlmsg_type = family.id,
+		.netlink.nlmsg_flags = NLM_F_MULTI,
+		.netlink.nlmsg_seq = cb->nlh->nlmsg_seq,
+		.netlink.nlmsg_pid = NETLINK_CB(cb->skb).portid,
+		.generic.cmd = TASKPMU_CMD_DUMP,
+		.generic.version = family.version,
+	};
 
 	if (state->err)
 		return fail(cb->extack, state->err, NULL, state->error);
-	if (!state->begun && dump_one(skb, cb, NULL))
+	if (!state->begun && dump_header(skb, dump, &headers))
 		return -EMSGSIZE;
 	state->begun = true;
 
-	while ((row = taskpmu_row_first(&state->dump->rows))) {
-		if ((!state->dump->cpus_only || taskpmu_row_has_cpu(row)) && dump_one(skb, cb, row))
-			return skb->len ?: -EMSGSIZE;
-		taskpmu_row_pop(&state->dump->rows);
-	}
-	return 0;
+	taskpmu_row_pop(&dump->rows, taskpmu_message_rows(skb, dump, &headers));
+	return list_empty(&dump->rows) ? 0 : skb->len ?: -EMSGSIZE;
 }
 
 static int dump_done(struct netlink_callback *cb)

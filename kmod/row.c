@@ -93,14 +93,17 @@ struct taskpmu_row *taskpmu_row_first(struct list_head *list)
 	return first ? taskpmu_chunk_row(first, first->start) : NULL;
 }
 
-void taskpmu_row_pop(struct list_head *list)
+void taskpmu_row_pop(struct list_head *list, unsigned int nr)
 {
-	struct taskpmu_chunk *first = list_first_entry(list, struct taskpmu_chunk, link);
+	struct taskpmu_chunk *first;
 
-	put_row(taskpmu_chunk_row(first, first->start));
-	first->start += first->row_size;
-	if (first->start == first->end)
-		free_chunk(first);
+	while (nr--) {
+		first = list_first_entry(list, struct taskpmu_chunk, link);
+		put_row(taskpmu_chunk_row(first, first->start));
+		first->start += first->row_size;
+		if (first->start == first->end)
+			free_chunk(first);
+	}
 }
 
 void taskpmu_row_free_all(struct list_head *list)

@@ -63,9 +63,9 @@ struct taskpmu_row *taskpmu_row_add(const struct taskpmu_layout *layout, struct 
 int taskpmu_row_reserve(const struct taskpmu_layout *layout, struct list_head *spare, u64 nr);
 struct taskpmu_row *taskpmu_row_take(struct list_head *list, struct list_head *spare);
 
-/* The first row of @list, or NULL. The second removes it. */
+/* The first row of @list, or NULL. The second removes the first @nr. */
 struct taskpmu_row *taskpmu_row_first(struct list_head *list);
-void taskpmu_row_pop(struct list_head *list);
+void taskpmu_row_pop(struct list_head *list, unsigned int nr);
 void taskpmu_row_free_all(struct list_head *list);
 /* The rows have no paths. @to is empty, and stays so on failure. */
 int taskpmu_row_copy_all(struct list_head *to, const struct list_head *from);

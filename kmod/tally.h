@@ -66,10 +66,16 @@ static inline void taskpmu_tally_copy(const struct taskpmu_layout *layout,
 	memcpy(to, from, layout->tally_size);
 }
 
+/* Not 0 if it has anything but counts. */
+static inline u64 taskpmu_tally_any_head(const struct taskpmu_tally *tally)
+{
+	return tally->time | tally->calls | tally->nr_gaps | tally->nr_partials;
+}
+
 static inline bool taskpmu_tally_empty(const struct taskpmu_layout *layout,
 				       const struct taskpmu_tally *tally)
 {
-	u64 any = tally->time | tally->calls | tally->nr_gaps | tally->nr_partials;
+	u64 any = taskpmu_tally_any_head(tally);
 	unsigned int i;
 
 	for (i = 0; i < layout->nr_events; i++)

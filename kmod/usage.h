@@ -46,6 +46,22 @@ static inline u64 taskpmu_usage_interrupts(const struct taskpmu_layout *layout,
 	       taskpmu_usage_tally(layout, usage, TASKPMU_NMI)->calls;
 }
 
+/* Whether any tally but the own one has something. Most short tasks are never hit. */
+static inline bool taskpmu_usage_was_hit(const struct taskpmu_layout *layout,
+					 const struct taskpmu_usage *usage)
+{
+	const struct taskpmu_tally *hard = taskpmu_usage_tally(layout, usage, TASKPMU_HARDIRQ);
+	const struct taskpmu_tally *soft = taskpmu_usage_tally(layout, usage, TASKPMU_SOFTIRQ);
+	const struct taskpmu_tally *nmi = taskpmu_usage_tally(layout, usage, TASKPMU_NMI);
+	u64 any = taskpmu_tally_any_head(hard) | taskpmu_tally_any_head(soft) |
+		  taskpmu_tally_any_head(nmi);
+	size_t i;
+
+	for (i = 0; i < layout->nr_events; i++)
+		any |= hard->count[i] | soft->count[i] | nmi->count[i];
+	return any;
+}
+
 static inline void taskpmu_usage_copy(const struct taskpmu_layout *layout,
 				      struct taskpmu_usage *to, const struct taskpmu_usage *from)
 {
@@ -55,13 +71,14 @@ static inline void taskpmu_usage_copy(const struct taskpmu_layout *layout,
 static inline void taskpmu_usage_add(const struct taskpmu_layout *layout,
 				     struct taskpmu_usage *to, const struct taskpmu_usage *from)
 {
+	size_t nr = taskpmu_usage_was_hit(layout, from) ? TASKPMU_NR_CLASSES : 1;
 	size_t size = layout->tally_size, at;
 
 	to->faults += from->faults;
 	to->migrations += from->migrations;
 	to->preemptions += from->preemptions;
 	to->kernel_hits += from->kernel_hits;
-	for (at = 0; at < TASKPMU_NR_CLASSES * size; at += size)
+	for (at = 0; at < nr * size; at += size)
 		taskpmu_tally_add(layout, (void *)to->tallies + at, (void *)from->tallies + at);
 }
 
