@@ -249,6 +249,7 @@ TEST_F(folder, debug_files_are_local)
 			     getsockname(server, (void *)&address, &size));
 	snprintf(url, sizeof(url), "http://127.0.0.1:%d", ntohs(address.sin_port));
 	setenv("DEBUGINFOD_URLS", url, 1);
+	setenv("no_proxy", "*", 1);
 	setenv("DEBUGINFOD_TIMEOUT", "1", 1);
 	setenv("DEBUGINFOD_CACHE_PATH", "cache", 1);
 	ASSERT_EQ(0, system("gcc -O2 -g a.c -o a && objcopy --only-keep-debug a a.debug && "
