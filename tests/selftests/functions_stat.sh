@@ -40,8 +40,8 @@ check_eq "a function that was not called has a row" "$(cells tiny CALLS INSTR)" 
 check_match "and a note" "$(cat out.log)" "'tiny' in /usr/bin/unchanged was not called"
 check_eq "there are no other rows" "$(csv_count out)" 3
 
-check_match "the total is the functions'" \
-	"$(taskpmu stat -e instructions -f shell --function work -- unchanged calls 100)" ' INSTR=200100 '
+check_match "the total is the functions', and --f is still --format" \
+	"$(taskpmu stat -e instructions --f shell --function work -- unchanged calls 100)" ' INSTR=200100 '
 
 probe --function work --by thread -r 2 -- unchanged threads 50
 check_eq "each thread has its row, in every run" "$(cells work ID CALLS INSTR_MIN INSTR_MAX)" \

@@ -44,7 +44,7 @@ struct count_options {
 	unsigned int *cpus;
 	size_t nr_cpus;
 	GPtrArray
-		*functions; /* the words of --function, or NULL; tables then have only their rows */
+		*functions; /* NULL without --function; else tables have only their rows */
 	bool no_ipi, correct, passes;
 	char *allowed;			     /* for ordinary users to add; comma-separated */
 	uint64_t wait_ns;		     /* for counters; may be COUNT_FOREVER */
