@@ -428,6 +428,59 @@ TEST(groups_are_added_up_and_balance)
 	EXPECT_EQ(-EINVAL, taskpmu_window(last, window, &(struct taskpmu_snapshot *){ NULL }));
 }
 
+TEST(a_row_may_have_any_order_and_unknown_attributes_or_be_cut_short)
+{
+	static struct taskpmu_info set = { .nr_events = 2, .index = { 1, 5 } };
+	struct nlmsghdr *message = mnl_nlmsg_put_header(replies);
+	struct nlattr *nest = mnl_attr_nest_start(message, TASKPMU_A_ROW), *tally;
+	struct taskpmu_row *row;
+
+	tally = mnl_attr_nest_start(message, TASKPMU_A_ROW_NMI);
+	mnl_attr_put_u32(message, TASKPMU_A_TALLY_MAX + 1, 9);
+	mnl_attr_put_u32(message, TASKPMU_A_TALLY_PARTIAL, 1 << 1);
+	mnl_attr_put(message, TASKPMU_A_TALLY_COUNTS, 16, (uint64_t[]){ 10, 11 });
+	mnl_attr_put_u64(message, TASKPMU_A_TALLY_CALLS, 3);
+	mnl_attr_nest_end(message, tally);
+	mnl_attr_put_strz(message, TASKPMU_A_ROW_MAX + 1, "later");
+	mnl_attr_put_u32(message, TASKPMU_A_ROW_FAULTS, 4);
+	mnl_attr_put_strz(message, TASKPMU_A_ROW_NAME, "name");
+	mnl_attr_put_u64(message, TASKPMU_A_ROW_ID, 7);
+	mnl_attr_nest_end(message, nest);
+
+	for (int cut = 0; cut < 2; cut++, nest->nla_len--) {
+		row = client_parse_row(&set, nest);
+		EXPECT_EQ(cut ? TASKPMU_NONE : 7, row->id);
+		EXPECT_STREQ("name", row->name);
+		EXPECT_EQ(TASKPMU_NONE, row->faults);
+		EXPECT_EQ(TASKPMU_NONE, row->migrations);
+		EXPECT_EQ(3, row->hit[TASKPMU_CLASS_NMI].calls);
+		EXPECT_EQ(11, row->hit[TASKPMU_CLASS_NMI].count[0]);
+		EXPECT_EQ(1, row->hit[TASKPMU_CLASS_NMI].partial);
+		EXPECT_EQ(2, row->hit[TASKPMU_CLASS_NMI].gap);
+		taskpmu_row_free(row);
+	}
+}
+
+/* With a stride of 1 they come in order. Equal rows must keep theirs, which @parent holds. */
+TEST(rows_are_sorted_from_any_order)
+{
+	for (uint64_t stride = 1; stride < 101; stride++) {
+		struct taskpmu_row model = CLIENT_BLANK_ROW;
+		struct row_list list = {};
+
+		for (model.parent = 0; model.parent < 101 + stride % 2 * 101; model.parent++) {
+			model.id = model.parent * stride % 101;
+			client_add_row(&list, client_new_row_like(&model));
+		}
+		client_sort_rows(&list);
+		for (size_t i = 0, copies = list.count / 101; i < list.count; i++) {
+			ASSERT_EQ(i / copies, list.rows[i]->id);
+			ASSERT_EQ(i % copies, list.rows[i]->parent / 101);
+		}
+		client_free_rows(&list);
+	}
+}
+
 TEST(a_refusal_names_the_holders)
 {
 	module.error = -ENOSPC;

@@ -24,8 +24,10 @@ FIXTURE(books)
 static struct taskpmu_row *add(struct row_list *list, enum taskpmu_kind kind, int cpu, uint64_t id,
 			       uint64_t calls, uint64_t count)
 {
-	struct taskpmu_row *row = client_new_row(1, "");
+	struct taskpmu_row blank = CLIENT_BLANK_ROW, *row;
 
+	blank.nr_counts = 1;
+	row = client_new_row_like(&blank);
 	row->kind = kind;
 	row->cpu = cpu;
 	row->id = id;

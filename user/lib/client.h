@@ -120,6 +120,13 @@ int client_explain_start(struct taskpmu *handle, const struct client_start *star
 			 int err);
 int client_explain_stop(struct taskpmu *handle, int err);
 
+/* row_parse.c */
+
+/* A new row with the contents of a TASKPMU_A_ROW, or NULL without memory. */
+struct taskpmu_row *client_parse_row(const struct taskpmu_info *set, const struct nlattr *nest);
+/* Turns the module's flags, which go by index, into those of @set's events. */
+uint32_t client_reorder_mask(const struct taskpmu_info *set, uint32_t mask);
+
 /* parts.c: each @list is sorted. */
 
 /* Leaves one row for each part, and none that DROPPED holds too. */

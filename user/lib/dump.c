@@ -23,170 +23,12 @@ struct reader {
 	uint32_t *gap; /* what is not exact in any row */
 };
 
-/* Rows are many, and mnl_attr_get_type() is a call into another library. */
-static unsigned int type_of(const struct nlattr *attr)
+static int parse_header(const struct reader *reader, const struct nlmsghdr *message)
 {
-	return attr->nla_type & NLA_TYPE_MASK;
-}
-
-static uint32_t reorder_mask(const struct taskpmu_info *set, uint32_t mask)
-{
-	uint32_t ours = mask & TASKPMU_GAP_TIME;
-
-	for (uint32_t i = 0; i < set->nr_events; i++)
-		ours |= (mask >> set->index[i] % TASKPMU_MAX_EVENTS & 1) << i;
-	return ours;
-}
-
-static void parse_counts(const struct taskpmu_info *set, const struct nlattr *attr,
-			 struct taskpmu_row *row, struct taskpmu_tally *tally)
-{
-	size_t sent = mnl_attr_get_payload_len(attr) / sizeof(uint64_t);
-	const char *counts = mnl_attr_get_payload(attr);
-
-	for (uint32_t i = 0; i < set->nr_events; i++) {
-		if (set->index[i] < sent) {
-			memcpy(&tally->count[i], counts + set->index[i] * sizeof(uint64_t),
-			       sizeof(uint64_t));
-		} else {
-			tally->gap |= 1U << i;
-			client_row(row)->sticky_gap |= 1U << i;
-		}
-	}
-}
-
-static void parse_tally(const struct taskpmu_info *set, const struct nlattr *nest,
-			struct taskpmu_row *row, struct taskpmu_tally *tally,
-			struct taskpmu_causes *causes)
-{
-	const struct nlattr *attr;
-
-	mnl_attr_for_each_nested(attr, nest) {
-		switch (type_of(attr)) {
-		case TASKPMU_A_TALLY_TIME_NS:
-			tally->time_ns = client_u64(attr);
-			break;
-		case TASKPMU_A_TALLY_CALLS:
-			tally->calls = client_u64(attr);
-			break;
-		case TASKPMU_A_TALLY_COUNTS:
-			parse_counts(set, attr, row, tally);
-			break;
-		case TASKPMU_A_TALLY_GAP:
-			tally->gap |= reorder_mask(set, client_u32(attr));
-			break;
-		case TASKPMU_A_TALLY_PARTIAL:
-			tally->partial = reorder_mask(set, client_u32(attr));
-			break;
-		case TASKPMU_A_TALLY_NR_GAPS:
-			causes->gaps = client_u32(attr);
-			break;
-		case TASKPMU_A_TALLY_NR_PARTIALS:
-			causes->partials = client_u32(attr);
-			break;
-		}
-	}
-}
-
-static void parse_hit(const struct taskpmu_info *set, const struct nlattr *nest,
-		      struct taskpmu_row *row, enum taskpmu_class which)
-{
-	parse_tally(set, nest, row, &row->hit[which], &row->hit_causes[which]);
-}
-
-static void parse_field(const struct taskpmu_info *set, const struct nlattr *attr,
-			struct taskpmu_row *row)
-{
-	switch (type_of(attr)) {
-	case TASKPMU_A_ROW_KIND:
-		row->kind = client_u32(attr);
-		break;
-	case TASKPMU_A_ROW_ID:
-		row->id = client_u64(attr);
-		break;
-	case TASKPMU_A_ROW_PARENT:
-		row->parent = client_u64(attr);
-		break;
-	case TASKPMU_A_ROW_PID:
-		row->pid = client_u32(attr);
-		break;
-	case TASKPMU_A_ROW_TID:
-		row->tid = client_u32(attr);
-		break;
-	case TASKPMU_A_ROW_PPID:
-		row->ppid = client_u32(attr);
-		break;
-	case TASKPMU_A_ROW_CPU:
-		row->cpu = client_u32(attr);
-		break;
-	case TASKPMU_A_ROW_STATE:
-		row->state = client_u32(attr);
-		break;
-	case TASKPMU_A_ROW_FLAGS:
-		row->flags = client_u32(attr);
-		break;
-	case TASKPMU_A_ROW_FAULTS:
-		row->faults = client_u64(attr);
-		break;
-	case TASKPMU_A_ROW_MIGRATIONS:
-		row->migrations = client_u64(attr);
-		break;
-	case TASKPMU_A_ROW_PREEMPTIONS:
-		row->preemptions = client_u64(attr);
-		break;
-	case TASKPMU_A_ROW_KERNEL_HITS:
-		row->kernel_hits = client_u64(attr);
-		break;
-	case TASKPMU_A_ROW_PART:
-		row->part = client_u32(attr);
-		break;
-	case TASKPMU_A_ROW_UID:
-		row->uid = client_u32(attr);
-		break;
-	case TASKPMU_A_ROW_OWN:
-		parse_tally(set, attr, row, &row->own, &row->own_causes);
-		break;
-	case TASKPMU_A_ROW_HARDIRQ:
-		parse_hit(set, attr, row, TASKPMU_CLASS_HARDIRQ);
-		break;
-	case TASKPMU_A_ROW_SOFTIRQ:
-		parse_hit(set, attr, row, TASKPMU_CLASS_SOFTIRQ);
-		break;
-	case TASKPMU_A_ROW_NMI:
-		parse_hit(set, attr, row, TASKPMU_CLASS_NMI);
-		break;
-	}
-}
-
-static int parse_row(const struct reader *reader, const struct nlattr *nest)
-{
-	const char *name = "", *cgroup = NULL;
-	const struct nlattr *attr;
-	struct taskpmu_row *row;
-
-	mnl_attr_for_each_nested(attr, nest) {
-		if (type_of(attr) == TASKPMU_A_ROW_NAME)
-			name = client_string(attr);
-		else if (type_of(attr) == TASKPMU_A_ROW_CGROUP)
-			cgroup = client_string(attr);
-	}
-	row = client_new_row_in(reader->set->nr_events, name, cgroup);
-	if (!row)
-		return -ENOMEM;
-	mnl_attr_for_each_nested(attr, nest)
-		parse_field(reader->set, attr, row);
-	return client_add_row(client_has_ended(row) ? reader->finals : reader->others, row);
-}
-
-static int parse_message(const struct nlmsghdr *message, void *context)
-{
-	const struct reader *reader = context;
 	const struct nlattr *attr;
 
 	mnl_attr_for_each(attr, message, GENL_HDRLEN) {
 		switch (mnl_attr_get_type(attr)) {
-		case TASKPMU_A_ROW:
-			return parse_row(reader, attr);
 		case TASKPMU_A_SET_ID:
 			reader->header->set_id = client_u64(attr);
 			break;
@@ -212,6 +54,25 @@ static int parse_message(const struct nlmsghdr *message, void *context)
 		}
 	}
 	return 0;
+}
+
+/* A row is the only attribute of its message. */
+static int parse_message(const struct nlmsghdr *message, void *context)
+{
+	const struct nlattr *attr =
+		(const void *)((const char *)message + NLMSG_SPACE(GENL_HDRLEN));
+	const struct reader *reader = context;
+	struct taskpmu_row *row;
+
+	if (message->nlmsg_len < NLMSG_SPACE(GENL_HDRLEN) + NLA_HDRLEN ||
+	    (attr->nla_type & NLA_TYPE_MASK) != TASKPMU_A_ROW)
+		return parse_header(reader, message);
+	if (attr->nla_len > NLMSG_PAYLOAD(message, GENL_HDRLEN))
+		return -EBADMSG;
+	row = client_parse_row(reader->set, attr);
+	if (!row)
+		return -ENOMEM;
+	return client_add_row(client_has_ended(row) ? reader->finals : reader->others, row);
 }
 
 static int user_message(struct taskpmu *handle, enum taskpmu_cmd cmd, struct nlmsghdr **request)
@@ -272,7 +133,7 @@ int taskpmu_watch(struct taskpmu *handle, enum taskpmu_scope scope, pid_t pid)
 
 static uint32_t add_common_gap(const struct taskpmu *handle, struct row_list *list)
 {
-	uint32_t gap = reorder_mask(handle->joined, handle->gap);
+	uint32_t gap = client_reorder_mask(handle->joined, handle->gap);
 
 	for (size_t i = 0; gap && i < list->count; i++)
 		client_flag_row(list->rows[i], gap);
@@ -406,8 +267,9 @@ static int take_finals(struct taskpmu *handle, struct row_list *list)
 	if (!rows)
 		return client_no_memory(handle);
 	list->rows = rows;
-	while (finals->count)
-		rows[list->count++] = finals->rows[--finals->count];
+	for (size_t i = 0; i < finals->count; i++)
+		rows[list->count++] = finals->rows[i];
+	finals->count = 0;
 	return 0;
 }
 

@@ -127,8 +127,8 @@ static int receive(struct taskpmu *handle, struct exchange *exchange)
 			return -EMSGSIZE;
 		if (sender.nl_pid)
 			continue;
-		for (const struct nlmsghdr *message = handle->buffer; mnl_nlmsg_ok(message, length);
-		     message = mnl_nlmsg_next(message, &length))
+		for (const struct nlmsghdr *message = handle->buffer; NLMSG_OK(message, length);
+		     message = NLMSG_NEXT(message, length))
 			handle_message(handle, exchange, message);
 	}
 	return exchange->err;

@@ -12,7 +12,7 @@ static const struct taskpmu_row *find_kind(const struct row_list *list, enum tas
 	return client_find_row(list->rows, list->count, &like);
 }
 
-static size_t end_of_task(const struct row_list *list, size_t first)
+static inline size_t end_of_task(const struct row_list *list, size_t first)
 {
 	size_t end = first + 1;
 
@@ -44,6 +44,10 @@ void client_drop_repeats(struct row_list *list)
 		bool dropped;
 
 		end = end_of_task(list, first);
+		if (end == first + 1 && list->rows[first]->state != TASKPMU_STATE_MOVED) {
+			list->rows[count++] = list->rows[first];
+			continue;
+		}
 		rest = (struct row_list){ list->rows + end, list->count - end };
 		dropped = was_dropped(&rest, list->rows + first, end - first);
 		for (size_t i = first; i < end; i++) {

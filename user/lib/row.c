@@ -11,34 +11,31 @@
 #define tally_of(row, i)  ((i) ? &(row)->hit[(i)-1] : &(row)->own)
 #define causes_of(row, i) ((i) ? &(row)->hit_causes[(i)-1] : &(row)->own_causes)
 
-struct taskpmu_row *client_new_row_in(uint32_t nr_counts, const char *name, const char *cgroup)
+struct taskpmu_row *client_new_row_like(const struct taskpmu_row *model)
 {
-	size_t counts_size = sizeof(uint64_t) * NR_TALLIES * nr_counts;
-	size_t name_size = strlen(name) + 1, cgroup_size = cgroup ? strlen(cgroup) + 1 : 0;
-	struct client_row *whole = calloc(1,
-					  sizeof(*whole) + counts_size + name_size + cgroup_size);
+	size_t counts_size = sizeof(uint64_t) * NR_TALLIES * model->nr_counts;
+	size_t name_size = strlen(model->name) + 1;
+	size_t cgroup_size = model->cgroup ? strlen(model->cgroup) + 1 : 0;
+	struct client_row *whole = malloc(sizeof(*whole) + counts_size + name_size + cgroup_size);
 	struct taskpmu_row *row;
+	uint64_t *counts;
 	char *texts;
 
 	if (!whole)
 		return NULL;
 	row = &whole->row;
-	texts = (char *)(whole + 1) + counts_size;
-	row->cpu = -1;
-	row->pid = -1;
-	row->tid = -1;
-	row->ppid = -1;
-	row->nr_counts = nr_counts;
-	row->id = TASKPMU_NONE;
-	row->parent = TASKPMU_NONE;
-	row->faults = TASKPMU_NONE;
-	row->migrations = TASKPMU_NONE;
-	row->uid = TASKPMU_NO_UID;
-	row->name = memcpy(texts, name, name_size);
-	if (cgroup)
-		row->cgroup = memcpy(texts + name_size, cgroup, cgroup_size);
-	for (size_t i = 0; i < NR_TALLIES; i++)
-		tally_of(row, i)->count = (uint64_t *)(whole + 1) + i * nr_counts;
+	*row = *model;
+	whole->totals = NULL;
+	whole->sticky_gap = 0;
+	whole->sticky_partial = 0;
+	counts = memset(whole + 1, 0, counts_size);
+	row->own.count = counts;
+	for (size_t i = 0; i < TASKPMU_NR_CLASSES; i++)
+		row->hit[i].count = counts + (1 + i) * row->nr_counts;
+	texts = (char *)counts + counts_size;
+	row->name = memcpy(texts, model->name, name_size);
+	if (model->cgroup)
+		row->cgroup = memcpy(texts + name_size, model->cgroup, cgroup_size);
 	return row;
 }
 
@@ -51,20 +48,15 @@ void taskpmu_row_free(struct taskpmu_row *row)
 
 struct taskpmu_row *client_copy_row(const struct taskpmu_row *from)
 {
-	struct taskpmu_row *row = client_new_row_in(from->nr_counts, from->name, from->cgroup);
-	struct taskpmu_row empty;
+	struct taskpmu_row *row = client_new_row_like(from);
 
 	if (!row)
 		return NULL;
-	empty = *row;
-	*client_row(row) = *(const struct client_row *)from;
-	client_row(row)->totals = NULL;
-	row->name = empty.name;
-	row->cgroup = empty.cgroup;
+	client_row(row)->sticky_gap = ((const struct client_row *)from)->sticky_gap;
+	client_row(row)->sticky_partial = ((const struct client_row *)from)->sticky_partial;
 	for (size_t i = 0; i < NR_TALLIES; i++)
-		tally_of(row, i)->count = memcpy(tally_of(&empty, i)->count,
-						 tally_of(from, i)->count,
-						 from->nr_counts * sizeof(uint64_t));
+		memcpy(tally_of(row, i)->count, tally_of(from, i)->count,
+		       from->nr_counts * sizeof(uint64_t));
 	return row;
 }
 
@@ -119,19 +111,65 @@ int client_compare_rows(const struct taskpmu_row *a, const struct taskpmu_row *b
 	return a->kind == TASKPMU_KIND_DROPPED ? 0 : compare_numbers(a->id, b->id);
 }
 
-static int compare_pointers(const void *left, const void *right)
+static int compare_parts(const struct taskpmu_row *a, const struct taskpmu_row *b)
 {
-	const struct taskpmu_row *a = *(struct taskpmu_row *const *)left;
-	const struct taskpmu_row *b = *(struct taskpmu_row *const *)right;
 	int order = client_compare_rows(a, b) ?: compare_numbers(a->part, b->part);
 
 	return order ?: compare_numbers(a->state, b->state);
 }
 
+/* Nearly all rows are different tasks, or a task and a CPU's row. */
+static inline bool in_order(const struct taskpmu_row *a, const struct taskpmu_row *b)
+{
+	if (a->cpu != b->cpu)
+		return a->cpu < b->cpu;
+	if (a->kind == TASKPMU_KIND_TASK && b->kind == TASKPMU_KIND_TASK && a->id != b->id)
+		return a->id < b->id;
+	return compare_parts(a, b) <= 0;
+}
+
+static int compare_pointers(const void *left, const void *right)
+{
+	return compare_parts(*(struct taskpmu_row *const *)left,
+			     *(struct taskpmu_row *const *)right);
+}
+
+/* Most rows come in order, which qsort() takes no advantage of. */
+static void merge_sort(struct taskpmu_row **rows, size_t count, struct taskpmu_row **spare)
+{
+	size_t half = 1, left = 0, right;
+
+	while (half < count && in_order(rows[half - 1], rows[half]))
+		half++;
+	if (half == count)
+		return;
+	if (half < count / 2) {
+		half = count / 2;
+		merge_sort(rows, half, spare);
+	}
+	right = half;
+	merge_sort(rows + half, count - half, spare);
+	memcpy(spare, rows, half * sizeof(void *));
+	for (size_t to = 0; left < half; to++) {
+		if (right < count && !in_order(spare[left], rows[right]))
+			rows[to] = rows[right++];
+		else
+			rows[to] = spare[left++];
+	}
+}
+
 void client_sort_rows(struct row_list *list)
 {
-	if (list->count)
+	struct taskpmu_row **spare;
+
+	if (list->count < 2)
+		return;
+	spare = reallocarray(NULL, list->count, sizeof(void *));
+	if (spare)
+		merge_sort(list->rows, list->count, spare);
+	else
 		qsort(list->rows, list->count, sizeof(void *), compare_pointers);
+	free(spare);
 }
 
 const struct taskpmu_row *client_find_row(struct taskpmu_row *const *rows, size_t count,

@@ -39,13 +39,16 @@ static inline bool client_same_task(const struct taskpmu_row *a, const struct ta
 	return a->kind == TASKPMU_KIND_TASK && b->kind == TASKPMU_KIND_TASK && a->id == b->id;
 }
 
-/* A row of zero tallies, in one allocation with its counts and texts. */
-struct taskpmu_row *client_new_row_in(uint32_t nr_counts, const char *name, const char *cgroup);
+/* A row of which nothing is known. */
+#define CLIENT_BLANK_ROW                                                                    \
+	{                                                                                   \
+		.cpu = -1, .pid = -1, .tid = -1, .ppid = -1, .id = TASKPMU_NONE,            \
+		.parent = TASKPMU_NONE, .faults = TASKPMU_NONE, .migrations = TASKPMU_NONE, \
+		.uid = TASKPMU_NO_UID, .name = "",                                          \
+	}
 
-static inline struct taskpmu_row *client_new_row(uint32_t nr_counts, const char *name)
-{
-	return client_new_row_in(nr_counts, name, NULL);
-}
+/* A copy of @model but for its counts, which are 0, in one allocation with those and its texts. */
+struct taskpmu_row *client_new_row_like(const struct taskpmu_row *model);
 
 /* The copy has no @totals. */
 struct taskpmu_row *client_copy_row(const struct taskpmu_row *from);
