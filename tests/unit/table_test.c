@@ -4,9 +4,10 @@
 
 #include "kselftest_harness.h"
 #include "output/describe.h"
-#include "output/output.h"
+#include "output/format.h"
 #include "table/group.h"
 #include "table/match.h"
+#include "table/order.h"
 #include "table/repeat.h"
 
 static struct table *new_run(void)
@@ -93,6 +94,61 @@ TEST(a_sum_that_lacks_a_part_is_flagged)
 	EXPECT_EQ(FLAG_PARTIAL, total->rows[0].flags);
 	table_free(total);
 	table_free(table);
+}
+
+TEST(a_total_of_many_rows_skips_na_and_saturates)
+{
+	static const uint64_t counts[] = { 1, 2, COUNT_NA, 4, COUNT_NA - 8, 1 };
+	static const uint64_t sums[] = { 1, 3, 3, 7, COUNT_NA - 1, COUNT_NA - 1 };
+	g_autoptr(table_t) table = table_new();
+
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+		g_autoptr(table_t) total = NULL;
+
+		table_set(table, table_add_row(table, ROW_TASK, "a"), COL_FAULTS, counts[i]);
+		total = table_total(table);
+		EXPECT_EQ(sums[i], table_get(total, 0, COL_FAULTS));
+		EXPECT_EQ(i == 5 ? FLAG_PARTIAL : 0, total->rows[0].flags);
+	}
+}
+
+TEST(a_late_row_goes_before_those_that_were_in_order)
+{
+	static const uint64_t ids[] = { 0, 1, 3, 4, 6, 5, 2 };
+	g_autoptr(table_t) table = table_new();
+
+	for (size_t row = 0; row < ARRAY_SIZE(ids); row++) {
+		table_set(table, table_add_row(table, ROW_TASK, NULL), COL_FAULTS, 10 * ids[row]);
+		table->rows[row].id = ids[row];
+	}
+	table_sort(table);
+	for (size_t row = 0; row < ARRAY_SIZE(ids); row++) {
+		EXPECT_EQ(row, table->rows[row].id);
+		EXPECT_EQ(10 * row, table_get(table, row, COL_FAULTS));
+	}
+}
+
+TEST(csv_leaves_only_plain_names_as_they_are)
+{
+	g_autofree char *long_name = g_strnfill(20000, 'a');
+	const char *const cases[][2] = {
+		{ "a-1/b_c.d", "a-1/b_c.d" }, { "-a", "'-a" }, { "NA", "\"NA\"" },
+		{ "a:b", "\"a:b\"" },	      { "", "" },      { long_name, long_name },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		g_autofree char *text = NULL, *known = NULL;
+		struct output output = { .separator = ":", .nr_tables = 1 };
+		g_autoptr(table_t) table = table_new();
+		size_t size;
+
+		table_set(table, table_add_row(table, ROW_TASK, cases[i][0]), COL_TIME_NS, 100);
+		output.stream = open_memstream(&text, &size);
+		csv_format.write_counts(&output, &(struct counts){ .rows = table });
+		fclose(output.stream);
+		known = g_strdup_printf("task:NA:NA:NA:NA:%s:NA:NA::100:NA:", cases[i][1]);
+		EXPECT_TRUE(g_str_has_prefix(text, known));
+	}
 }
 
 TEST(a_reused_pid_is_another_process)

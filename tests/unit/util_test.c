@@ -53,6 +53,26 @@ TEST(cpu_lists_are_sorted_without_repeats)
 	free(cpus);
 }
 
+TEST(ratios_round_as_printf_does)
+{
+	char ours[NUMBER_SIZE], known[NUMBER_SIZE];
+
+	EXPECT_STREQ("0.0", number_ratio(ours, -0.0));
+	EXPECT_STREQ("0.0", number_ratio(ours, -0.00001));
+	EXPECT_STREQ("0.0312", number_ratio(ours, 0.03125));
+	EXPECT_STREQ("10.0", number_ratio(ours, 9.99996));
+	EXPECT_STREQ("1000000000000000.5", number_ratio(ours, 1e15 + 0.5));
+	/* Every other one is as near to a tie as a double gets. */
+	for (uint64_t step = 0; step < 1ULL << 44; step += 1 + step / 500) {
+		double value = (double)step / 20000;
+		size_t length = strlen(number_ratio(ours, value));
+
+		snprintf(known, sizeof(known), "%.4f", value);
+		ASSERT_EQ(0, strncmp(known, ours, length));
+		ASSERT_EQ(strlen(known + length), strspn(known + length, "0"));
+	}
+}
+
 TEST(invalid_utf8_is_escaped)
 {
 	/* Overlong, a surrogate, past U+10FFFF, and cut short. */

@@ -18,13 +18,13 @@ struct builder {
 	struct table *table;
 	struct columns time, calls, events[TASKPMU_MAX_EVENTS];
 	int preemptions, user_hits, migrations;
-	GHashTable *by_serial, *by_pid; /* the latest task row with each */
-	GHashTable *active;		/* the pids of processes that ran */
-	GHashTable *by_place;		/* the row of each cgroup or user, by its name or uid */
+	size_t *tasks, nr_tasks; /* their rows, in order of birth */
+	GHashTable *by_pid;	 /* a task row of the latest process with each */
+	GHashTable *active;	 /* the pids of processes that ran */
+	GHashTable *by_place;	 /* the row of each cgroup or user, by its name or uid */
 	size_t by_class[NR_INTERRUPT_CLASSES]; /* rows for what hit the chosen tasks */
-	/* Adds, where several of the module's rows may make one. */
-	void (*put)(struct table *table, size_t row, int column, uint64_t value);
-	enum row_kind work; /* what tasks and groups become */
+	bool adds;			       /* several of the module's rows may make one */
+	enum row_kind work;		       /* what tasks and groups become */
 	bool by_cpu;
 	bool everything; /* the snapshot has all tasks, and not only named ones */
 	bool has_work, has_stretch_missing;
@@ -220,26 +220,47 @@ static const char *name_of(const struct builder *builder, const struct taskpmu_r
 	return row->kind < ARRAY_SIZE(names) ? names[row->kind] : NULL;
 }
 
+/* The task with the serial number @id, or NULL. */
+static const struct row *find_task(const struct builder *builder, uint64_t id)
+{
+	size_t low = 0, high = builder->nr_tasks;
+
+	while (low < high) {
+		size_t middle = low + (high - low) / 2;
+		const struct row *task = &builder->table->rows[builder->tasks[middle]];
+
+		if (task->id == id)
+			return task;
+		if (task->id < id)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return NULL;
+}
+
 /*
  * Rows come in order of birth. A pid alone does not name a process, since pids are reused;
  * nor does tid == pid mark a new one, since a thread that execs takes its leader's tid.
  */
-static uint64_t process_of(const struct builder *builder, const struct row *task)
+static uint64_t process_of(const struct builder *builder, const struct row *task, size_t sibling)
 {
-	const struct row *rows = builder->table->rows;
-	size_t parent = index_get(builder->by_serial, task->parent);
-	size_t sibling = index_get(builder->by_pid, task->pid);
+	const struct row *parent;
 
 	if (task->pid == ID_NA)
 		return COUNT_NA;
-	if (parent != NO_ROW && rows[parent].pid == task->pid)
-		return rows[parent].process;
-	return sibling != NO_ROW && task->tid != task->pid ? rows[sibling].process : task->id;
+	if (sibling == NO_ROW)
+		return task->id;
+	parent = find_task(builder, task->parent);
+	if (parent && parent->pid == task->pid)
+		return parent->process;
+	return task->tid != task->pid ? builder->table->rows[sibling].process : task->id;
 }
 
 static void identify_task(struct builder *builder, size_t index, const struct taskpmu_row *from)
 {
-	struct row *row = &builder->table->rows[index];
+	struct row *rows = builder->table->rows, *row = &rows[index];
+	size_t sibling = index_get(builder->by_pid, from->pid);
 
 	row->id = from->id;
 	row->parent = from->parent;
@@ -250,25 +271,34 @@ static void identify_task(struct builder *builder, size_t index, const struct ta
 	/* It lives on, but not among the chosen. */
 	if (row->state == STATE_LIVE && !is_chosen(builder, from))
 		row->state = STATE_NA;
-	row->process = process_of(builder, row);
-	index_put(builder->by_serial, row->id, index);
-	if (row->pid != ID_NA)
+	row->process = process_of(builder, row, sibling);
+	builder->tasks[builder->nr_tasks++] = index;
+	if (row->pid != ID_NA && (sibling == NO_ROW || rows[sibling].process != row->process))
 		index_put(builder->by_pid, row->pid, index);
+}
+
+static inline void put(const struct builder *builder, size_t row, int column, uint64_t value)
+{
+	if (builder->adds)
+		table_add(builder->table, row, column, value);
+	else
+		table_set(builder->table, row, column, value);
 }
 
 static void set_hits(struct builder *builder, size_t row, const struct taskpmu_row *from)
 {
-	struct table *table = builder->table;
+	uint64_t calls = 0;
 
 	for (int i = 0; i < NR_INTERRUPT_CLASSES; i++) {
 		const struct taskpmu_tally *hit = &from->hit[i];
 
-		table_add(table, row, COL_INTERRUPTS, hit->calls);
-		builder->put(table, row, builder->calls.hit[i], hit->calls);
-		builder->put(table, row, builder->time.hit[i], hit->time_ns);
+		calls += hit->calls;
+		put(builder, row, builder->calls.hit[i], hit->calls);
+		put(builder, row, builder->time.hit[i], hit->time_ns);
 		for (uint32_t event = 0; event < from->nr_counts; event++)
-			builder->put(table, row, builder->events[event].hit[i], hit->count[event]);
+			put(builder, row, builder->events[event].hit[i], hit->count[event]);
 	}
+	put(builder, row, COL_INTERRUPTS, calls);
 }
 
 static void put_tally(struct builder *builder, size_t row, const struct taskpmu_tally *tally)
@@ -279,11 +309,11 @@ static void put_tally(struct builder *builder, size_t row, const struct taskpmu_
 		table->rows[row].flags |= FLAG_GAP;
 	if (tally->partial & builder->source->partial_events)
 		table->rows[row].flags |= FLAG_PARTIAL;
-	builder->put(table, row, COL_TIME_NS, tally->time_ns);
+	put(builder, row, COL_TIME_NS, tally->time_ns);
 	for (uint32_t event = 0; event < builder->snapshot->nr_events; event++)
-		builder->put(table, row, builder->events[event].own, tally->count[event]);
+		put(builder, row, builder->events[event].own, tally->count[event]);
 	if (row_kind_is_interrupt(table->rows[row].kind))
-		builder->put(table, row, COL_INTERRUPTS, tally->calls);
+		put(builder, row, COL_INTERRUPTS, tally->calls);
 }
 
 static void put_counts(struct builder *builder, size_t row, const struct taskpmu_row *from)
@@ -297,20 +327,20 @@ static void put_counts(struct builder *builder, size_t row, const struct taskpmu
 		monotonic_mark_row(builder->source, table, row, from);
 	if (row_kind_is_interrupt(table->rows[row].kind))
 		return;
-	builder->put(table, row, COL_FAULTS, from->faults);
+	put(builder, row, COL_FAULTS, from->faults);
 	if (builder->migrations != NO_COLUMN)
-		builder->put(table, row, builder->migrations, from->migrations);
+		put(builder, row, builder->migrations, from->migrations);
 	/* A CPU has these from cpu_events.c, and idle's switches are among them. */
 	if (builder->by_cpu) {
 		if (from->kind == TASKPMU_KIND_CPU_TASKS &&
 		    builder->source->software & 1U << SOFTWARE_SWITCHES)
-			builder->put(table, row, COL_SWITCHES, from->own.calls);
+			put(builder, row, COL_SWITCHES, from->own.calls);
 		return;
 	}
-	builder->put(table, row, COL_SWITCHES, from->own.calls);
+	put(builder, row, COL_SWITCHES, from->own.calls);
 	set_hits(builder, row, from);
 	if (is_work(from) && builder->source->calibration)
-		builder->put(table, row, builder->preemptions, from->preemptions);
+		put(builder, row, builder->preemptions, from->preemptions);
 	if (is_work(from) && builder->user_hits != NO_COLUMN)
 		table_add(builder->table, row, builder->user_hits,
 			  MAX(from->hit[CLASS_HARD].calls, from->kernel_hits) - from->kernel_hits);
@@ -363,10 +393,9 @@ static size_t task_row(struct builder *builder, size_t part)
 	const struct taskpmu_snapshot *snapshot = builder->snapshot;
 	struct taskpmu_row *const *rows = snapshot->rows;
 	struct table *table = builder->table;
-	size_t row = builder->source->chooses ? index_get(builder->by_serial, rows[part]->id) :
-						NO_ROW;
+	size_t row = builder->nr_tasks ? builder->tasks[builder->nr_tasks - 1] : NO_ROW;
 
-	if (row != NO_ROW)
+	if (builder->source->chooses && row != NO_ROW && table->rows[row].id == rows[part]->id)
 		return row;
 	while (rows[part]->state == TASKPMU_STATE_MOVED && part + 1 < snapshot->nr_rows &&
 	       rows[part + 1]->kind == TASKPMU_KIND_TASK && rows[part + 1]->id == rows[part]->id)
@@ -477,8 +506,11 @@ static void add_balances(const struct builder *builder, unsigned int event)
 		table_add_balance(table, column, row->cpu, counter, buckets);
 		total += counter;
 	}
-	for (size_t row = 0; row < table->nr_rows; row++)
-		printed += table_is_na(table, row, column) ? 0 : table_get(table, row, column);
+	for (size_t row = 0; row < table->nr_rows; row++) {
+		uint64_t count = table_get(table, row, column);
+
+		printed += count == COUNT_NA ? 0 : count;
+	}
 	if (builder->by_cpu)
 		taskpmu_balance(snapshot, TASKPMU_ALL_CPUS, event, &total, &printed);
 	table_add_balance(table, column, ID_NA, total, printed);
@@ -488,21 +520,24 @@ struct table *rows_table(const struct rows_source *source, const struct taskpmu_
 {
 	struct builder builder = { source, snapshot, table_new() };
 
-	builder.by_serial = index_new();
+	builder.tasks = g_new(size_t, snapshot->nr_rows);
 	builder.by_pid = index_new();
 	builder.active = index_new();
 	builder.by_place = index_new();
 	for (int i = 0; i < NR_INTERRUPT_CLASSES; i++)
 		builder.by_class[i] = NO_ROW;
-	builder.put = options_split_flag(source->options) ? table_add : table_set;
+	builder.adds = options_split_flag(source->options);
 	builder.work = work_kind(source->options, snapshot);
 	builder.by_cpu = grouping_is_by_cpus(source->options->by);
 	builder.everything = source->chooses || options_scope(source->options) == SCOPE_SYSTEM;
 	builder.table->meta.scope = source->scope;
 	add_columns(&builder);
-	find_active_processes(&builder);
+	if (builder.everything && !source->options->keep_idle)
+		find_active_processes(&builder);
+	else if (builder.work == ROW_TASK && !builder.by_cpu)
+		table_expect_rows(builder.table, snapshot->nr_rows);
 	add_rows(&builder);
-	g_hash_table_unref(builder.by_serial);
+	g_free(builder.tasks);
 	g_hash_table_unref(builder.by_pid);
 	g_hash_table_unref(builder.active);
 	g_hash_table_unref(builder.by_place);

@@ -5,14 +5,8 @@
 /* Written from the end of @buffer: printf would take most of a large table's time. */
 static const char *digits(char buffer[NUMBER_SIZE], uint64_t value)
 {
-	char *start = buffer + NUMBER_SIZE - 1;
-
-	*start = '\0';
-	do {
-		*--start = (char)('0' + value % 10);
-		value /= 10;
-	} while (value);
-	return start;
+	buffer[NUMBER_SIZE - 1] = '\0';
+	return number_digits(buffer + NUMBER_SIZE - 1, value);
 }
 
 const char *cell_number(char buffer[NUMBER_SIZE], const struct table *table, size_t row, int column)

@@ -27,6 +27,12 @@ struct event_encoding {
 	uint64_t config, config1, config2;
 };
 
+union cell {
+	uint64_t count;
+	double ratio;
+	const char *text;
+};
+
 struct column {
 	const char *name;
 	enum column_type type;
@@ -45,7 +51,8 @@ struct column {
 	uint64_t window_start_ns, window_end_ns; /* both 0 if it spans the run */
 
 	/* Private. */
-	GArray *cells; /* NULL until one is set; those past its end are NA */
+	union cell *cells; /* NULL until one is set; those from @nr_cells on are NA */
+	size_t nr_cells, max_cells;
 };
 
 #endif

@@ -121,9 +121,9 @@ static bool same_group(const struct grouper *grouper, const struct identity *ide
 {
 	struct identity other;
 
-	identify(grouper, other_row, &other);
-	return identity->kind == other.kind && identity->id == other.id &&
-	       identity->number == other.number && !g_strcmp0(identity->name, other.name) &&
+	return identify(grouper, other_row, &other) && identity->kind == other.kind &&
+	       identity->id == other.id && identity->number == other.number &&
+	       (identity->name == other.name || !g_strcmp0(identity->name, other.name)) &&
 	       (!grouper->keep_keys || same_keys(grouper->from, row, other_row));
 }
 
@@ -167,22 +167,62 @@ static double merged_mpki(const struct table *a, size_t a_row, const struct tabl
 	return ratio_of(a_rate * a_size + b_rate * b_size, a_size + b_size);
 }
 
-void table_merge_row(struct table *table, size_t row, const struct table *from, size_t from_row)
+/* Adds from the row @first on, while the counts are known and fit. Returns where it stopped. */
+static size_t add_plain_counts(struct table *table, size_t row, const struct table *from,
+			       size_t first, size_t end, int column)
+{
+	const struct column *parts = &from->columns[column];
+	const union cell *cells = parts->cells;
+	uint64_t sum = table_get(table, row, column);
+
+	if (table->columns[column].merge != MERGE_SUM || parts->type != COLUMN_COUNT ||
+	    sum == COUNT_NA)
+		return first;
+	end = MIN(end, parts->nr_cells);
+	for (; first < end && cells[first].count < COUNT_NA - sum; first++)
+		sum += cells[first].count;
+	table_set(table, row, column, sum);
+	return first;
+}
+
+/* A column at a time, since a total has many rows. */
+static void merge_cells(struct table *table, size_t row, const struct table *from, size_t first,
+			size_t end)
+{
+	for (size_t i = first; i < end; i++)
+		table->rows[row].flags |= from->rows[i].flags;
+	for (int column = 0; column < from->nr_columns; column++) {
+		if (table->columns[column].formula) {
+			table_set_ratio(table, row, column, NAN);
+		} else if (table->columns[column].cells || from->columns[column].cells) {
+			for (size_t i = first;
+			     (i = add_plain_counts(table, row, from, i, end, column)) < end; i++)
+				merge_cell(table, row, from, i, column);
+		}
+	}
+}
+
+static void merge_rows(struct table *table, size_t row, const struct table *from, size_t first,
+		       size_t end)
 {
 	int mpki = table_find_column(from, "BRANCH_MPKI");
-	bool weighs = mpki != NO_COLUMN && table->columns[mpki].type == COLUMN_RATIO &&
-		      !table->columns[mpki].formula;
-	double rate = weighs ? merged_mpki(table, row, from, from_row, mpki) : NAN;
 
-	table->rows[row].flags |= from->rows[from_row].flags;
-	for (int column = 0; column < from->nr_columns; column++) {
-		if (table->columns[column].formula)
-			table_set_ratio(table, row, column, NAN);
-		else if (table->columns[column].cells || from->columns[column].cells)
-			merge_cell(table, row, from, from_row, column);
+	if (mpki == NO_COLUMN || table->columns[mpki].type != COLUMN_RATIO ||
+	    table->columns[mpki].formula) {
+		merge_cells(table, row, from, first, end);
+		return;
 	}
-	if (weighs)
+	for (size_t i = first; i < end; i++) {
+		double rate = merged_mpki(table, row, from, i, mpki);
+
+		merge_cells(table, row, from, i, i + 1);
 		table_set_ratio(table, row, mpki, rate);
+	}
+}
+
+void table_merge_row(struct table *table, size_t row, const struct table *from, size_t from_row)
+{
+	merge_rows(table, row, from, from_row, from_row + 1);
 }
 
 GHashTable *table_index(const struct table *table, row_key key)
@@ -311,13 +351,16 @@ static struct table *group_rows(const struct table *from, enum grouping by, bool
 		grouper.only_code &= row_kind_is_code(from->rows[row].kind);
 		grouper.has_interrupts |= row_kind_is_interrupt(from->rows[row].kind);
 	}
-	for (size_t row = 0; row < from->nr_rows; row++) {
+	for (size_t row = 0, end; row < from->nr_rows; row = end) {
 		struct identity identity;
+		size_t group, unmerged = row;
 		uint64_t hash;
-		size_t group;
 
+		end = row + 1;
 		if (!identify(&grouper, row, &identity))
 			continue;
+		while (end < from->nr_rows && same_group(&grouper, &identity, row, end))
+			end++;
 		hash = hash_u64(hash_u64(identity.kind, identity.id), identity.number);
 		hash = hash_text(hash, identity.name);
 		if (keep_keys)
@@ -326,17 +369,19 @@ static struct table *group_rows(const struct table *from, enum grouping by, bool
 		       !same_group(&grouper, &identity, row, first_rows[group]))
 			hash++;
 		if (group == NO_ROW) {
-			group = table_copy_row(table, from, row);
+			group = table_copy_row(table, from, unmerged++);
 			if (!grouping_is_by_code_and_thread(by))
 				relabel(&table->rows[group], &identity);
 			first_rows[group] = row;
 			index_put(groups, hash, group);
-		} else {
-			table_merge_row(table, group, from, row);
 		}
-		if (identity.kind == ROW_PROCESS)
-			join_process(&table->rows[group], &from->rows[row]);
-		uncount_hits(&grouper, table, group, row);
+		if (unmerged < end)
+			merge_rows(table, group, from, unmerged, end);
+		for (size_t i = row; i < end; i++) {
+			if (identity.kind == ROW_PROCESS)
+				join_process(&table->rows[group], &from->rows[i]);
+			uncount_hits(&grouper, table, group, i);
+		}
 	}
 	if (by == BY_TOTAL && grouper.only_code)
 		total_inclusive(table);

@@ -30,16 +30,34 @@ static int compare_stably(const void *left, const void *right, void *context)
 	return sorter->compare(sorter->table, a, b, sorter->arg) ?: COMPARE(a, b);
 }
 
+/* How many rows at the start are where they belong, as tasks mostly are. */
+static size_t count_placed(const struct sorter *sorter)
+{
+	const struct table *table = sorter->table;
+	size_t placed = 1;
+
+	while (placed < table->nr_rows &&
+	       sorter->compare(table, placed - 1, placed, sorter->arg) <= 0)
+		placed++;
+	for (size_t row = placed; row < table->nr_rows; row++) {
+		while (placed && sorter->compare(table, placed - 1, row, sorter->arg) > 0)
+			placed--;
+	}
+	return placed;
+}
+
 void table_sort_by(struct table *table, row_order compare, const void *arg)
 {
 	g_autofree size_t *order = g_new(size_t, table->nr_rows);
 	struct sorter sorter = { table, compare, arg };
+	size_t first;
 
 	if (table->nr_rows < 2)
 		return;
 	for (size_t row = 0; row < table->nr_rows; row++)
 		order[row] = row;
-	qsort_r(order, table->nr_rows, sizeof(*order), compare_stably, &sorter);
+	first = count_placed(&sorter);
+	qsort_r(order + first, table->nr_rows - first, sizeof(*order), compare_stably, &sorter);
 	table_select(table, order, table->nr_rows);
 }
 

@@ -35,7 +35,7 @@ char *row_flags_text(char buffer[FLAGS_SIZE], unsigned int flags)
 	int used = 0;
 
 	*buffer = '\0';
-	for (int bit = 0; bit < NR_ROW_FLAGS; bit++) {
+	for (int bit = 0; bit < NR_ROW_FLAGS && flags >> bit; bit++) {
 		if (flags & 1U << bit)
 			used += snprintf(buffer + used, FLAGS_SIZE - used, "%s%s", used ? "+" : "",
 					 row_flags[bit].name);

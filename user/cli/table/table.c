@@ -1,16 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <assert.h>
+#include <string.h>
 
 #include "table/index.h"
 #include "table/table.h"
 
 #define TEXT_BLOCK 512
-
-union cell {
-	uint64_t count;
-	double ratio;
-	const char *text;
-};
 
 const char *table_intern(struct table *table, const char *text)
 {
@@ -47,14 +42,21 @@ static double ipc(const struct table *table, size_t row, const void *arg)
 			table_get_ratio(table, row, COL_CYCLES));
 }
 
+static double per_trial(const struct table *table, size_t row, int column)
+{
+	if (!table->meta.trials)
+		return NAN;
+	return table_get_ratio(table, row, column) / (double)table->meta.trials;
+}
+
 static double misses_per_trial(const struct table *table, size_t row, const void *arg)
 {
-	return ratio_of(table_get_ratio(table, row, COL_CACHE_MISS), (double)table->meta.trials);
+	return per_trial(table, row, COL_CACHE_MISS);
 }
 
 static double cycles_per_trial(const struct table *table, size_t row, const void *arg)
 {
-	return ratio_of(table_get_ratio(table, row, COL_CYCLES), (double)table->meta.trials);
+	return per_trial(table, row, COL_CYCLES);
 }
 
 struct table *table_new(void)
@@ -124,6 +126,7 @@ struct table *table_copy(const struct table *table)
 {
 	struct table *copy = table_new_like(table);
 
+	table_expect_rows(copy, table->nr_rows);
 	for (size_t row = 0; row < table->nr_rows; row++)
 		table_copy_row(copy, table, row);
 	return copy;
@@ -131,10 +134,8 @@ struct table *table_copy(const struct table *table)
 
 void table_clear(struct table *table)
 {
-	for (int i = 0; i < table->nr_columns; i++) {
-		if (table->columns[i].cells)
-			g_array_set_size(table->columns[i].cells, 0);
-	}
+	for (int i = 0; i < table->nr_columns; i++)
+		table->columns[i].nr_cells = 0;
 	table->nr_rows = 0;
 	table->nr_balances = 0;
 }
@@ -144,7 +145,7 @@ void table_free(struct table *table)
 	if (!table)
 		return;
 	for (int i = 0; i < table->nr_columns; i++) {
-		g_clear_pointer(&table->columns[i].cells, g_array_unref);
+		g_free(table->columns[i].cells);
 		g_free(table->columns[i].encodings);
 	}
 	g_array_unref(table->row_array);
@@ -208,6 +209,8 @@ int table_adopt_column(struct table *table, const struct table *from, int column
 	own->name = old.name;
 	own->event = table_intern(table, model.event);
 	own->cells = old.cells;
+	own->nr_cells = old.nr_cells;
+	own->max_cells = old.max_cells;
 	own->encodings = old.encodings;
 	own->nr_encodings = 0;
 	for (size_t i = 0; i < model.nr_encodings; i++)
@@ -217,7 +220,9 @@ int table_adopt_column(struct table *table, const struct table *from, int column
 
 void table_reset_column(struct table *table, int column, enum column_type type)
 {
-	g_clear_pointer(&table->columns[column].cells, g_array_unref);
+	g_clear_pointer(&table->columns[column].cells, g_free);
+	table->columns[column].nr_cells = 0;
+	table->columns[column].max_cells = 0;
 	table->columns[column].type = type;
 }
 
@@ -253,12 +258,19 @@ static union cell na_cell(enum column_type type)
 	return (union cell){ .text = NULL };
 }
 
+static void make_room(struct table *table, size_t nr_rows)
+{
+	if (nr_rows > table->row_array->len)
+		table->rows = (struct row *)g_array_set_size(table->row_array, nr_rows)->data;
+}
+
 size_t table_add_row_like(struct table *table, const struct row *model)
 {
 	struct row row = *model;
 
 	row.name = table_intern(table, row.name);
-	table->rows = append(table->row_array, table->nr_rows, &row);
+	make_room(table, table->nr_rows + 1);
+	table->rows[table->nr_rows] = row;
 	return table->nr_rows++;
 }
 
@@ -269,33 +281,40 @@ size_t table_add_row(struct table *table, enum row_kind kind, const char *name)
 	return table_add_row_like(table, &row);
 }
 
-static void extend_cells(struct column *column, size_t count)
+void table_expect_rows(struct table *table, size_t count)
 {
-	union cell na = na_cell(column->type);
+	table->expected_rows = count;
+	make_room(table, count);
+}
 
-	if (!column->cells)
-		column->cells = g_array_new(false, false, sizeof(na));
-	while (column->cells->len < count)
-		g_array_append_val(column->cells, na);
+static void extend_column(struct table *table, int column, size_t count)
+{
+	struct column *own = &table->columns[column];
+	union cell na = na_cell(own->type);
+
+	if (count > own->max_cells) {
+		own->max_cells = MAX(MAX(count, 2 * own->max_cells), table->expected_rows);
+		own->cells = g_renew(union cell, own->cells, own->max_cells);
+	}
+	while (own->nr_cells < count)
+		own->cells[own->nr_cells++] = na;
 }
 
 static union cell *writable_cell(struct table *table, size_t row, int column, enum column_type type)
 {
 	assert(column >= 0 && column < table->nr_columns && row < table->nr_rows);
 	assert(table->columns[column].type == type);
-	extend_cells(&table->columns[column], row + 1);
-	return &g_array_index(table->columns[column].cells, union cell, row);
+	if (row >= table->columns[column].nr_cells)
+		extend_column(table, column, row + 1);
+	return &table->columns[column].cells[row];
 }
 
-static union cell stored_cell(const struct table *table, size_t row, int column,
-			      enum column_type type)
+static inline union cell stored_cell(const struct table *table, size_t row, int column,
+				     enum column_type type)
 {
-	const GArray *cells = column == NO_COLUMN ? NULL : table->columns[column].cells;
+	const union cell *cell = table_stored_cell(table, row, column, type);
 
-	if (!cells || table->columns[column].type != type)
-		return na_cell(type);
-	assert(row < table->nr_rows);
-	return row < cells->len ? g_array_index(cells, union cell, row) : na_cell(type);
+	return cell ? *cell : na_cell(type);
 }
 
 void table_copy_cell(struct table *table, size_t row, int column, const struct table *from,
@@ -338,41 +357,46 @@ unsigned int table_flags(const struct table *table)
 	return flags;
 }
 
-static void select_from(GArray **array, const size_t *order, size_t count)
+/* Item n becomes what item @order[n] was, for each n from @first to @count. */
+static inline void select_items(void *items, size_t size, const size_t *order, size_t first,
+				size_t count)
 {
-	g_autoptr(GArray) from = *array;
-	size_t size = g_array_get_element_size(from);
+	g_autofree char *chosen = g_malloc_n(count - first, size);
 
-	*array = g_array_sized_new(false, false, size, count);
-	for (size_t i = 0; i < count; i++)
-		g_array_append_vals(*array, from->data + order[i] * size, 1);
+	for (size_t i = first; i < count; i++)
+		memcpy(chosen + (i - first) * size, (char *)items + order[i] * size, size);
+	memcpy((char *)items + first * size, chosen, (count - first) * size);
 }
 
 void table_select(struct table *table, const size_t *order, size_t count)
 {
-	for (int i = 0; i < table->nr_columns; i++) {
-		if (!table->columns[i].cells)
-			continue;
-		extend_cells(&table->columns[i], table->nr_rows);
-		select_from(&table->columns[i].cells, order, count);
-	}
-	select_from(&table->row_array, order, count);
-	table->rows = (struct row *)table->row_array->data;
-	table->nr_rows = count;
-}
+	size_t first = 0;
 
-uint64_t table_get(const struct table *table, size_t row, int column)
-{
-	return stored_cell(table, row, column, COLUMN_COUNT).count;
+	assert(count <= table->nr_rows);
+	while (first < count && order[first] == first)
+		first++;
+	for (int i = 0; i < table->nr_columns; i++) {
+		struct column *column = &table->columns[i];
+
+		if (column->cells && first < count) {
+			extend_column(table, i, table->nr_rows);
+			select_items(column->cells, sizeof(union cell), order, first, count);
+		}
+		column->nr_cells = MIN(column->nr_cells, count);
+	}
+	if (first < count)
+		select_items(table->rows, sizeof(struct row), order, first, count);
+	table->nr_rows = count;
 }
 
 double table_get_ratio(const struct table *table, size_t row, int column)
 {
 	uint64_t count = table_get(table, row, column);
-	double ratio = stored_cell(table, row, column, COLUMN_RATIO).ratio;
+	double ratio;
 
 	if (count != COUNT_NA)
 		return (double)count;
+	ratio = stored_cell(table, row, column, COLUMN_RATIO).ratio;
 	if (isnan(ratio) && column != NO_COLUMN && table->columns[column].formula)
 		ratio = table->columns[column].formula(table, row,
 						       table->columns[column].formula_arg);
@@ -408,7 +432,7 @@ bool table_column_has_values(const struct table *table, int column)
 	return false;
 }
 
-void table_set(struct table *table, size_t row, int column, uint64_t value)
+void table_store_count(struct table *table, size_t row, int column, uint64_t value)
 {
 	if (value != COUNT_NA || table->columns[column].cells)
 		writable_cell(table, row, column, COLUMN_COUNT)->count = value;

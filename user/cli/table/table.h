@@ -35,6 +35,7 @@ struct table {
 
 	/* Private. The arrays above are the contents of these. */
 	GArray *row_array, *column_array, *note_array, *balance_array;
+	size_t expected_rows;
 	GHashTable *column_index;
 	GStringChunk **texts; /* shared with copies, so that rows move between them freely */
 };
@@ -74,6 +75,8 @@ int table_add_interval_column(struct table *table);
 /* Appends nameless counts to a new table, for the caller's own enum, until it has @end columns. */
 void table_add_scratch_columns(struct table *table, int end);
 
+/* Saves moving the cells while the table grows to @count rows. */
+void table_expect_rows(struct table *table, size_t count);
 size_t table_add_row(struct table *table, enum row_kind kind, const char *name);
 /* Appends a row that has the fields of @model, which may be of any table, and no cells. */
 size_t table_add_row_like(struct table *table, const struct row *model);
@@ -87,8 +90,26 @@ unsigned int table_flags(const struct table *table);
 /* Keeps just the @count rows listed in @order, in that order. */
 void table_select(struct table *table, const size_t *order, size_t count);
 
+/* Both are private. The first is NULL for a cell that takes no memory, and so is NA. */
+static inline const union cell *table_stored_cell(const struct table *table, size_t row, int column,
+						  enum column_type type)
+{
+	if (column == NO_COLUMN || row >= table->columns[column].nr_cells ||
+	    table->columns[column].type != type)
+		return NULL;
+	return &table->columns[column].cells[row];
+}
+
+void table_store_count(struct table *table, size_t row, int column, uint64_t value);
+
 /* Reading NO_COLUMN gives NA. */
-uint64_t table_get(const struct table *table, size_t row, int column);
+static inline uint64_t table_get(const struct table *table, size_t row, int column)
+{
+	const union cell *cell = table_stored_cell(table, row, column, COLUMN_COUNT);
+
+	return cell ? cell->count : COUNT_NA;
+}
+
 /* A count or ratio as a double, so that NA passes through arithmetic. */
 double table_get_ratio(const struct table *table, size_t row, int column);
 /* The same without a double's rounding. */
@@ -97,7 +118,17 @@ const char *table_get_text(const struct table *table, size_t row, int column);
 bool table_is_na(const struct table *table, size_t row, int column);
 bool table_column_has_values(const struct table *table, int column);
 
-void table_set(struct table *table, size_t row, int column, uint64_t value);
+/* A column is mostly filled from the top down, which takes no call. */
+static inline void table_set(struct table *table, size_t row, int column, uint64_t value)
+{
+	struct column *own = &table->columns[column];
+
+	if (row == own->nr_cells && row < own->max_cells && own->type == COLUMN_COUNT)
+		own->cells[own->nr_cells++].count = value;
+	else
+		table_store_count(table, row, column, value);
+}
+
 /* Adds to a count. An NA cell starts from 0, and adding NA changes nothing. */
 void table_add(struct table *table, size_t row, int column, uint64_t value);
 /* In a derived column this overrides the formula, until the row is merged with another. */

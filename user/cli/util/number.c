@@ -51,9 +51,34 @@ char *number_duration(char buffer[NUMBER_SIZE], uint64_t ns)
 	return scale(buffer, (double)ns, units);
 }
 
+/*
+ * As "%.4f" does, in a tenth of the time. Near a tie, where the product's own rounding
+ * could matter, and outside the usual range, it returns 0.
+ */
+static int print_usual_ratio(char buffer[NUMBER_SIZE], double value)
+{
+	char digits[NUMBER_SIZE], *end = digits + sizeof(digits), *start;
+	double scaled = value * 10000;
+	uint64_t rounded;
+
+	if (!(value >= 0 && value < 1e8))
+		return 0;
+	rounded = (uint64_t)(scaled + 0.5);
+	if (fabs(scaled - (double)rounded) > 0.499)
+		return 0;
+	*--end = '\0';
+	/* The leading 1 keeps the zeroes, and makes way for the point. */
+	start = number_digits(end, 10000 + rounded % 10000);
+	*start = '.';
+	start = number_digits(start, rounded / 10000);
+	memcpy(buffer, start, end - start + 1);
+	return (int)(end - start);
+}
+
 char *number_ratio(char buffer[NUMBER_SIZE], double value)
 {
-	int length = snprintf(buffer, NUMBER_SIZE, "%.4f", value);
+	int length = print_usual_ratio(buffer, value) ?:
+							snprintf(buffer, NUMBER_SIZE, "%.4f", value);
 
 	if (!isfinite(value) || length >= NUMBER_SIZE) {
 		snprintf(buffer, NUMBER_SIZE, "NA");
@@ -61,7 +86,7 @@ char *number_ratio(char buffer[NUMBER_SIZE], double value)
 	}
 	while (buffer[length - 1] == '0' && buffer[length - 2] != '.')
 		buffer[--length] = '\0';
-	if (!strcmp(buffer, "-0.0"))
+	if (value < 0 && !strcmp(buffer, "-0.0"))
 		snprintf(buffer, NUMBER_SIZE, "0.0");
 	return buffer;
 }

@@ -104,6 +104,16 @@ char *number_short(char buffer[NUMBER_SIZE], double value);	/* 1.23M */
 char *number_ratio(char buffer[NUMBER_SIZE], double value);	/* 3.5808, 1.0, NA */
 char *number_duration(char buffer[NUMBER_SIZE], uint64_t ns);	/* 12.3 ms */
 
+/* Writes the digits of @value so that they end before @end, and returns where they begin. */
+static inline char *number_digits(char *end, uint64_t value)
+{
+	do {
+		*--end = (char)('0' + value % 10);
+		value /= 10;
+	} while (value);
+	return end;
+}
+
 /* number.c: sorts @values. Returns the lower of two middle ones, or NAN for none. */
 double median_of(double *values, size_t count);
 /* 0.123 as "12.3%", to be freed. */

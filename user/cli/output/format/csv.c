@@ -36,14 +36,59 @@ void csv_put_text(const struct output *output, const char *text, bool first)
 			  strpbrk(safe, ",;"));
 }
 
-/* Most fields are short numbers or NA, and -x allows no separator that one could hold. */
-static void put_word(const struct output *output, const char *word)
-{
-	FILE *stream = output->stream;
+/*
+ * Most fields are short words, at which stdio is slow. So they are gathered in a line, and
+ * each of the add_ functions writes at @end, a separator first, and returns the new end.
+ */
+struct line {
+	const struct output *output;
+	char *text;		  /* has room for a separator and a word for each field */
+	int *columns, nr_columns; /* those that are written */
+};
 
-	putc_unlocked(*output->separator, stream);
+#define MAX_WORD FLAGS_SIZE
+
+/* -x allows no separator that a number or NA could hold. */
+static char *add_word(char *end, char separator, const char *word)
+{
+	*end++ = separator;
 	while (*word)
-		putc_unlocked(*word++, stream);
+		*end++ = *word++;
+	return end;
+}
+
+static inline char *add_count(char *end, char separator, uint64_t count)
+{
+	*end++ = separator;
+	if (count == COUNT_NA)
+		return mempcpy(end, "NA", 2);
+	for (uint64_t rest = count; rest >= 10; rest /= 10)
+		end++;
+	number_digits(++end, count);
+	return end;
+}
+
+/* Whether users' text is sure to need neither quotes nor escapes. */
+static bool is_word(const char *text, char separator)
+{
+	const char *end = text;
+
+	while (g_ascii_isalnum(*end) ||
+	       (*end != separator && (*end == '/' || *end == ':' || *end == '.' || *end == '_' ||
+				      (*end == '-' && end > text))))
+		end++;
+	return !*end && end - text < MAX_WORD && (end - text != 2 || strcmp(text, "NA"));
+}
+
+static char *add_text(const struct line *line, char *end, const char *text)
+{
+	const struct output *output = line->output;
+
+	if (!text || is_word(text, *output->separator))
+		return add_word(end, *output->separator, text ?: "NA");
+	fwrite_unlocked(line->text, 1, end - line->text, output->stream);
+	csv_put_text(output, text, false);
+	return line->text;
 }
 
 static bool is_written(const struct output *output, const struct column *column)
@@ -51,48 +96,72 @@ static bool is_written(const struct output *output, const struct column *column)
 	return !column->detail || output->all_columns;
 }
 
-static void write_header(const struct output *output, const struct table *table)
+static void write_header(const struct line *line, const struct table *table)
 {
 	for (int field = 0; field < NR_ROW_FIELDS; field++)
-		csv_put_plain(output, row_field_names[field], !field);
-	for (int column = 0; column < table->nr_columns; column++) {
-		if (is_written(output, &table->columns[column]))
-			csv_put_text(output, table->columns[column].name, false);
-	}
-	fputc('\n', output->stream);
+		csv_put_plain(line->output, row_field_names[field], !field);
+	for (int i = 0; i < line->nr_columns; i++)
+		csv_put_text(line->output, table->columns[line->columns[i]].name, false);
+	fputc('\n', line->output->stream);
 }
 
-static void write_row(const struct output *output, const struct table *table, size_t row)
+static char *add_id(char *end, char separator, int id)
 {
-	char buffer[FLAGS_SIZE];
+	return add_count(end, separator, id < 0 ? COUNT_NA : (uint64_t)id);
+}
 
-	for (int field = 0; field < NR_ROW_FIELDS; field++) {
-		const char *text = cell_field(buffer, &table->rows[row], field);
+/* As cell_field() spells them, but with no copy of each. */
+static char *begin_row(const struct line *line, const struct row *row)
+{
+	char flags[FLAGS_SIZE], separator = *line->output->separator;
+	char *end = stpcpy(line->text, row_kind_names[row->kind]);
 
-		if (field == FIELD_NAME)
-			csv_put_text(output, text, false);
-		else if (field == FIELD_KIND || field == FIELD_FLAGS)
-			csv_put_plain(output, text, !field);
+	_Static_assert(NR_ROW_FIELDS == 9, "each field is written below");
+	end = add_count(end, separator, row->id);
+	end = add_id(end, separator, row->pid);
+	end = add_id(end, separator, row->tid);
+	end = add_id(end, separator, row->ppid);
+	end = add_text(line, end, row->name);
+	end = add_id(end, separator, row->cpu);
+	end = add_word(end, separator, row_state_names[row->state]);
+	return add_text(line, end, row_flags_text(flags, row->flags));
+}
+
+static void write_row(const struct line *line, const struct table *table, size_t row)
+{
+	char buffer[NUMBER_SIZE], separator = *line->output->separator;
+	char *end = begin_row(line, &table->rows[row]);
+
+	for (int i = 0; i < line->nr_columns; i++) {
+		int column = line->columns[i];
+		const struct column *own = &table->columns[column];
+
+		if (own->type == COLUMN_COUNT && !own->formula)
+			end = add_count(end, separator, table_get(table, row, column));
+		else if (own->type == COLUMN_TEXT)
+			end = add_text(line, end, table_get_text(table, row, column));
 		else
-			put_word(output, text ? text : "NA");
+			end = add_word(end, separator, cell_number(buffer, table, row, column));
 	}
-	for (int column = 0; column < table->nr_columns; column++) {
-		if (!is_written(output, &table->columns[column]))
-			continue;
-		if (table->columns[column].type == COLUMN_TEXT)
-			csv_put_text(output, table_get_text(table, row, column), false);
-		else
-			put_word(output, cell_number(buffer, table, row, column));
-	}
-	fputc_unlocked('\n', output->stream);
+	*end++ = '\n';
+	fwrite_unlocked(line->text, 1, end - line->text, line->output->stream);
 }
 
 static void write_csv(struct output *output, const struct counts *counts)
 {
+	const struct table *table = counts->rows;
+	g_autofree char *text = g_malloc_n(NR_ROW_FIELDS + table->nr_columns, 1 + MAX_WORD);
+	g_autofree int *columns = g_new(int, table->nr_columns);
+	struct line line = { output, text, columns };
+
+	for (int column = 0; column < table->nr_columns; column++) {
+		if (is_written(output, &table->columns[column]))
+			columns[line.nr_columns++] = column;
+	}
 	if (!output->nr_tables)
-		write_header(output, counts->rows);
-	for (size_t row = 0; row < counts->rows->nr_rows; row++)
-		write_row(output, counts->rows, row);
+		write_header(&line, table);
+	for (size_t row = 0; row < table->nr_rows; row++)
+		write_row(&line, table, row);
 }
 
 void output_csv(FILE *stream, const struct table *table)
