@@ -7,7 +7,6 @@
  * stress: --arch arm64 --kernel all --driver overlay
  * stress: --arch x86 --pmu skylake --kernel all
  */
-#include <inttypes.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <ucontext.h>
@@ -68,26 +67,25 @@ TEST_F(ends, any_first_instruction)
 
 	for (size_t i = 0; i < ARRAY_SIZE(leaves); i++) {
 		struct taskpmu_region sum;
+		uint64_t leak;
 
 		probes_add(probes, leaves[i].name, leaves[i].function, leaves[i].end, variant->flags);
 		repeat(leaves[i].function, 0, 100);
 		EXPECT_ROW(leaves[i].name, "calls=100 own=200100 all=200100");
 
 		sum = probes_sum(probes, leaves[i].name);
-		TH_LOG("%s: kernel %" PRIu64 " +- %" PRIu64 ", ns %" PRIu64 " +- %" PRIu64
-		       ", %" PRIu64 " interrupts",
-		       leaves[i].name, sum.exclusive.count[0], sum.exclusive_error.count[0],
-		       sum.exclusive.time_ns, sum.exclusive_error.time_ns, sum.exclusive.interrupts);
-		/* The probes' kernel work, but for what interrupts leak. */
-		EXPECT_LE(sum.exclusive.count[0],
-			  sum.exclusive_error.count[0] + 3000 * sum.exclusive.interrupts);
+		leak = PROBES_LEAK * sum.exclusive.interrupts;
+		EXPECT_LE(sum.exclusive.count[0], sum.exclusive_error.count[0] + leak);
+		/* The emulator takes a nanosecond for each instruction. */
+		EXPECT_LE(sum.exclusive.time_ns, 200100 + sum.exclusive_error.time_ns + leak);
+		EXPECT_GE(sum.exclusive.time_ns, 200100 - 2 * sum.exclusive_error.time_ns);
+		EXPECT_LT(sum.exclusive_error.time_ns, 200100 / 5);
 		EXPECT_EQ(0, sum.exclusive.faults);
 		EXPECT_EQ(0, sum.exclusive_error.count[1]);
 		if (RIG_X86)
 			EXPECT_EQ(100 * leaves[i].branches, sum.exclusive.count[2]);
 	}
-	TH_LOG("a call takes %" PRIu64 " ns more", taskpmu_functions_call_ns(probes.functions));
-	EXPECT_GT(taskpmu_functions_call_ns(probes.functions), 0);
+	EXPECT_GT(taskpmu_functions_call_ns(probes.functions), LEAF_LENGTH);
 }
 
 TEST_F(ends, nesting_recursion_and_loops)

@@ -16,6 +16,8 @@
 #endif
 
 #define ROWS_AT_ONCE 32
+/* The measured errors hold for so many sites, and once more for each 4 times as many. */
+#define FEW_SITES 64
 
 struct label {
 	char *name;
@@ -35,6 +37,7 @@ struct taskpmu_functions {
 	/* By the module's numbers. One that failed keeps its number, which some exits may have. */
 	struct label *labels;
 	uint32_t nr_labels;
+	size_t nr_sites; /* at most */
 };
 
 _Static_assert((int)TASKPMU_FUNCTION_DISTURBED == (int)TASKPMU_CALL_DISTURBED, "faults differ");
@@ -113,11 +116,25 @@ int taskpmu_functions_add(struct taskpmu_functions *functions,
 	if (!labels[number].name)
 		return client_no_memory(handle);
 	functions->nr_labels++;
+	functions->nr_sites +=
+		1 + function->nr_returns + function->nr_jumps + function->nr_tail_calls;
 	return site_add_function(handle, functions->sites, number, function);
 }
 
-static uint64_t net(const struct site_costs *costs, const __s64 *values, int value, uint64_t *error)
+/* The kernel looks for a site in a tree, so its way grows with their number. */
+static unsigned int error_factor(const struct taskpmu_functions *functions)
 {
+	unsigned int factor = 1;
+
+	for (size_t sites = functions->nr_sites; sites > FEW_SITES; sites /= 4)
+		factor++;
+	return factor;
+}
+
+static uint64_t net(const struct taskpmu_functions *functions, const __s64 *values, int value,
+		    uint64_t *error)
+{
+	const struct site_costs *costs = &functions->costs;
 	double cost = 0, spread = 0;
 	int64_t rest;
 
@@ -126,7 +143,7 @@ static uint64_t net(const struct site_costs *costs, const __s64 *values, int val
 		spread += (double)llabs(values[way]) * costs->error[way][value];
 	}
 	if (error)
-		*error = (uint64_t)(spread + 0.5);
+		*error = (uint64_t)(spread * error_factor(functions) + 0.5);
 	rest = values[value] - (int64_t)(cost < 0 ? cost - 0.5 : cost + 0.5);
 	return rest > 0 ? rest : 0;
 }
@@ -145,19 +162,18 @@ static void fill_sample(const struct taskpmu_functions *functions,
 			const struct taskpmu_call_row *row, const __s64 *values,
 			struct taskpmu_sample *sample, struct taskpmu_sample *error)
 {
-	const struct site_costs *costs = &functions->costs;
 	bool lost = functions->faults[TASKPMU_CALL_NO_MEMORY];
 
-	sample->time_ns = net(costs, values, TASKPMU_CALL_TIME_NS, &error->time_ns);
+	sample->time_ns = net(functions, values, TASKPMU_CALL_TIME_NS, &error->time_ns);
 	sample->switches = values[TASKPMU_CALL_SWITCHES];
 	sample->interrupts = values[TASKPMU_CALL_INTERRUPTS];
-	sample->faults = net(costs, values, TASKPMU_CALL_FAULTS, NULL);
-	sample->gap = own_bits(functions, lost ? UINT32_MAX : row->gap | costs->unknown);
+	sample->faults = net(functions, values, TASKPMU_CALL_FAULTS, NULL);
+	sample->gap = own_bits(functions, lost ? UINT32_MAX : row->gap | functions->costs.unknown);
 	sample->partial = own_bits(functions, functions->all_cpus ? row->partial : UINT32_MAX);
 	for (uint32_t i = 0; i < TASKPMU_MAX_EVENTS; i++)
 		sample->count[i] = TASKPMU_NONE;
 	for (uint32_t i = 0; i < functions->nr_events; i++)
-		sample->count[i] = net(costs, values, TASKPMU_CALL_COUNT + functions->index[i],
+		sample->count[i] = net(functions, values, TASKPMU_CALL_COUNT + functions->index[i],
 				       &error->count[i]);
 }
 

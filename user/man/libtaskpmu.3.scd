@@ -99,4 +99,4 @@ int main(void)
 
 # SEE ALSO
 
-*taskpmu-region*(3), *taskpmu*(7)
+*taskpmu-function*(3), *taskpmu-region*(3), *taskpmu*(7)

@@ -32,6 +32,9 @@ PROBED(through);     /* 4, and calls @argument */
 PROBED(through_too);
 PROBED(unprobeable);
 
+/* More than the kernel instructions that an interrupt leaves in a task. */
+#define PROBES_LEAK 3000
+
 /* Event 0 is kernel instructions, 1 user instructions, and on x86, 2 branches. */
 struct probes {
 	struct taskpmu *handle;
