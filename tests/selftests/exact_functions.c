@@ -53,7 +53,10 @@ FIXTURE_VARIANT_ADD(ends, by_return_probe){ RETURN_PROBE };
 
 TEST_F(ends, any_first_instruction)
 {
-#define LEAF(name, branches) { #name, name, name##_end, branches }
+#define LEAF(name, branches)                      \
+	{                                         \
+#name, name, name##_end, branches \
+	}
 	static const struct {
 		const char *name;
 		void (*function)(long);
@@ -69,7 +72,8 @@ TEST_F(ends, any_first_instruction)
 		struct taskpmu_region sum;
 		uint64_t leak;
 
-		probes_add(probes, leaves[i].name, leaves[i].function, leaves[i].end, variant->flags);
+		probes_add(probes, leaves[i].name, leaves[i].function, leaves[i].end,
+			   variant->flags);
 		repeat(leaves[i].function, 0, 100);
 		EXPECT_ROW(leaves[i].name, "calls=100 own=200100 all=200100");
 

@@ -321,7 +321,8 @@ TEST(bad_functions_are_refused)
 }
 
 #define REFUSAL(fd, request, ...) (ioctl(fd, request, __VA_ARGS__) < 0 ? errno : 0)
-#define SITE_REFUSAL(...)	  REFUSAL(sites, TASKPMU_IOC_ADD_SITE, &(struct taskpmu_site){ __VA_ARGS__ })
+#define SITE_REFUSAL(...) \
+	REFUSAL(sites, TASKPMU_IOC_ADD_SITE, &(struct taskpmu_site){ __VA_ARGS__ })
 
 TEST(the_module_checks_its_caller)
 {

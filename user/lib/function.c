@@ -49,7 +49,8 @@ int taskpmu_functions_open(struct taskpmu_functions **result, struct taskpmu *ha
 	int error;
 
 	if (!set)
-		return client_fail(handle, -ENOTCONN, "call taskpmu_start() and taskpmu_watch() first",
+		return client_fail(handle, -ENOTCONN,
+				   "call taskpmu_start() and taskpmu_watch() first",
 				   "the handle uses no counter set");
 	functions = calloc(1, sizeof(*functions));
 	if (!functions)
@@ -116,8 +117,8 @@ int taskpmu_functions_add(struct taskpmu_functions *functions,
 	if (!labels[number].name)
 		return client_no_memory(handle);
 	functions->nr_labels++;
-	functions->nr_sites +=
-		1 + function->nr_returns + function->nr_jumps + function->nr_tail_calls;
+	functions->nr_sites += 1 + function->nr_returns + function->nr_jumps +
+			       function->nr_tail_calls;
 	return site_add_function(handle, functions->sites, number, function);
 }
 
@@ -208,7 +209,8 @@ int taskpmu_functions_read(struct taskpmu_functions *functions,
 	while (!result && request.nr_rows == ROWS_AT_ONCE) {
 		if (ioctl(functions->sites, TASKPMU_IOC_READ_CALLS, &request))
 			return client_fail(functions->handle, -errno, "",
-					   "cannot read the functions' counts: %s", strerror(errno));
+					   "cannot read the functions' counts: %s",
+					   strerror(errno));
 		memcpy(functions->faults, request.faults, sizeof(functions->faults));
 		for (uint32_t i = 0; i < request.nr_rows && !result; i++)
 			result = visit_row(functions, &rows[i], visit, arg);

@@ -25,8 +25,8 @@
 #define KERNEL_ERROR (1.0 / 16)
 
 /* Each function has a slot, which begins with the distance from there to its return. */
-#define SLOT		64
-#define FUNCTION(body)	".balign 64\n .long 9f - .\n" body "\n9: ret\n"
+#define SLOT	       64
+#define FUNCTION(body) ".balign 64\n .long 9f - .\n" body "\n9: ret\n"
 
 #ifdef __aarch64__
 #define PLAIN	    "add x0, x0, 1\n"
@@ -187,15 +187,16 @@ static int add_trials(struct taskpmu *handle, int sites, int fd)
 
 		memcpy(&distance, taskpmu_trial_code + trial * SLOT, sizeof(distance));
 		exit = trial * SLOT + distance;
-		error = site_add_function(handle, sites, trial,
-					  &(struct taskpmu_function){
-						  .name = "a trial function",
-						  .fd = fd,
-						  .flags = trial == NESTED ? TASKPMU_FUNCTION_RETURN_PROBE : 0,
-						  .entry = trial * SLOT + sizeof(distance),
-						  .returns = &exit,
-						  .nr_returns = 1,
-					  });
+		error = site_add_function(
+			handle, sites, trial,
+			&(struct taskpmu_function){
+				.name = "a trial function",
+				.fd = fd,
+				.flags = trial == NESTED ? TASKPMU_FUNCTION_RETURN_PROBE : 0,
+				.entry = trial * SLOT + sizeof(distance),
+				.returns = &exit,
+				.nr_returns = 1,
+			});
 	}
 	return error;
 }
@@ -283,7 +284,8 @@ static bool solve(const struct results *results, size_t round, int value, double
 
 static int compare(const void *a, const void *b)
 {
-	return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+	return (*(const double *)a > *(const double *)b) -
+	       (*(const double *)a < *(const double *)b);
 }
 
 static bool estimate(const struct results *results, int value, bool has_kernel,
@@ -327,14 +329,16 @@ static int evaluate(struct taskpmu *handle, const struct results *results, struc
 		solved = estimate(results, TASKPMU_CALL_COUNT + set->index[i],
 				  set->events[i].modes & TASKPMU_COUNT_KERNEL, costs);
 	if (!solved)
-		return client_fail(handle, -EPROTO,
-				   "see whether the module has records to spare: taskpmu status",
-				   "cannot measure what probes cost: they did not fire as expected");
+		return client_fail(
+			handle, -EPROTO,
+			"see whether the module has records to spare: taskpmu status",
+			"cannot measure what probes cost: they did not fire as expected");
 
 	costs->cost[TASKPMU_CALL_FIRST][TASKPMU_CALL_FAULTS] =
 		(double)results->first.exclusive[TASKPMU_CALL_FAULTS];
 	for (size_t trial = 0; trial < NR_TRIALS; trial++)
-		costs->unknown |= results->rows[ROUNDS][trial].gap | results->rows[ROUNDS][trial].partial;
+		costs->unknown |= results->rows[ROUNDS][trial].gap |
+				  results->rows[ROUNDS][trial].partial;
 	costs->call_ns = results->call_ns;
 	return 0;
 }

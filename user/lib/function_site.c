@@ -83,7 +83,9 @@ static enum taskpmu_insn kind_of(const uint8_t *code)
  */
 static size_t long_nop(const uint8_t *code)
 {
-	static const uint8_t lengths[256] = { [0] = 3, [0x40] = 4, [0x44] = 5, [0x80] = 7, [0x84] = 8 };
+	static const uint8_t lengths[256] = {
+		[0] = 3, [0x40] = 4, [0x44] = 5, [0x80] = 7, [0x84] = 8
+	};
 	const uint8_t *op = skip_prefixes(code);
 
 	return op[0] == 0x0f && op[1] == 0x1f && lengths[op[2]] ? op - code + lengths[op[2]] : 0;
@@ -165,8 +167,9 @@ static int explain(const struct adding *adding, uint64_t offset, int error)
 		fix = "wait until it is written";
 		break;
 	}
-	return client_fail(adding->handle, -error, fix, "cannot probe %s at offset %#" PRIx64 ": %s",
-			   adding->function->name, offset, cause);
+	return client_fail(adding->handle, -error, fix,
+			   "cannot probe %s at offset %#" PRIx64 ": %s", adding->function->name,
+			   offset, cause);
 }
 
 static int read_code(const struct adding *adding, uint64_t offset, uint8_t *code)
@@ -214,7 +217,8 @@ static int add_exits(const struct adding *adding, const uint64_t *offsets, size_
 
 static int add_entry(const struct adding *adding)
 {
-	struct taskpmu_site site = { .offset = adding->function->entry, .roles = TASKPMU_SITE_ENTRY };
+	struct taskpmu_site site = { .offset = adding->function->entry,
+				     .roles = TASKPMU_SITE_ENTRY };
 	uint8_t code[CODE_BUFFER];
 	int error;
 

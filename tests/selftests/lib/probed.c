@@ -114,7 +114,8 @@ uint64_t probes_offset(const void *address)
 	return place;
 }
 
-struct taskpmu_function probes_describe(const char *name, void (*function)(long), unsigned int flags)
+struct taskpmu_function probes_describe(const char *name, void (*function)(long),
+					unsigned int flags)
 {
 	static int program;
 

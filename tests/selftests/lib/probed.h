@@ -8,7 +8,7 @@
 #include "life.h"
 
 /* A function, and the label of its last instruction. */
-#define PROBED(name) \
+#define PROBED(name)              \
 	void name(long argument); \
 	extern const char name##_end[]
 
@@ -47,7 +47,8 @@ void probes_close(struct probes probes);
 /* Where in this program's file @address is. */
 uint64_t probes_offset(const void *address);
 /* @function in this program's file, without exits. */
-struct taskpmu_function probes_describe(const char *name, void (*function)(long), unsigned int flags);
+struct taskpmu_function probes_describe(const char *name, void (*function)(long),
+					unsigned int flags);
 void probes_add(struct probes probes, const char *name, void (*function)(long), const void *end,
 		unsigned int flags);
 #define PROBE(probes, name, flags) probes_add(probes, #name, name, name##_end, flags)
