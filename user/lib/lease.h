@@ -97,7 +97,7 @@ ALWAYS_INLINE bool lease_serves(const struct lessor *lessor, const struct taskpm
 
 ALWAYS_INLINE uint64_t lease_ns(const struct taskpmu_lease *lease, uint64_t ticks)
 {
-	return (unsigned __int128)ticks * lease->tick_ns >> 32;
+	return (__uint128_t)ticks * lease->tick_ns >> 32;
 }
 
 /* The thread's total, when the clock reads @clock. */
