@@ -78,13 +78,18 @@ extern const char taskpmu_lease_routines[32][LEASE_ROUTINE_SIZE];
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 
+ALWAYS_INLINE uint64_t lease_word(const uint64_t *word)
+{
+	return *(const volatile uint64_t *)word;
+}
+
 /* The module writes the word on this CPU, so only the compiler needs to keep the order. */
 ALWAYS_INLINE bool lease_holds(const uint64_t *word, uint64_t token)
 {
 	uint64_t value;
 
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
-	value = __atomic_load_n(word, __ATOMIC_RELAXED);
+	value = lease_word(word);
 	__atomic_signal_fence(__ATOMIC_SEQ_CST);
 	return __builtin_expect(value == token, true);
 }

@@ -17,13 +17,13 @@
 
 /* The set is copied, so that reads need not touch the handle, which is for one thread. */
 struct taskpmu_meter {
+	struct meter_leases leases;
 	struct taskpmu *handle;
 	int device;
 	bool has_causes; /* an older module has no TASKPMU_IOC_READ_FLAGS */
 	uint64_t set_id;
 	uint32_t nr_events;
 	uint32_t index[TASKPMU_MAX_EVENTS];
-	struct meter_leases leases;
 	enum lease_obstacle obstacle;
 };
 
@@ -269,7 +269,7 @@ ALWAYS_INLINE bool attempt_begin(struct attempt *attempt, const struct lessor *l
 {
 	const uint64_t *words = lessor->words;
 
-	attempt->renewed = __atomic_load_n(&words[lease->word], __ATOMIC_RELAXED) ^ lease->token;
+	attempt->renewed = lease_word(&words[lease->word]) ^ lease->token;
 	attempt->status = lease_renew_if(attempt->renewed, lessor->device, lease);
 	attempt->word = &words[lease->word];
 	attempt->token = lease->token;
@@ -284,7 +284,21 @@ ALWAYS_INLINE bool attempt_has_totals(const struct attempt *attempt)
 
 ALWAYS_INLINE uint64_t read_slot(const struct taskpmu_lease *lease, size_t slot)
 {
-	return lease_count(lease, slot, lease_read(lease_selector(lease->counter[slot])));
+	const uint32_t *counters = lease->counter;
+
+	/* Or the compiler works out this address anew for each slot. */
+	__asm__("" : "+r"(counters));
+	return lease_count(lease, slot, lease_read(lease_selector(counters[slot])));
+}
+
+/* From the set's order of events to the meter's. */
+ALWAYS_INLINE uint32_t own_bits(const struct taskpmu_meter *meter, uint32_t bits)
+{
+	uint32_t result = bits & TASKPMU_GAP_TIME;
+
+	for (uint32_t i = 0; i < meter->nr_events; i++)
+		result |= (bits >> meter->index[i] & 1) << i;
+	return result;
 }
 
 /* @causes may be NULL. */
@@ -299,13 +313,13 @@ ALWAYS_INLINE int read_leased(const struct taskpmu_meter *meter, struct taskpmu_
 	/* First, since a page fault would end the lease. */
 	memset(sample, 0xff, sizeof(*sample));
 	if (attempt_begin(&attempt, &meter->leases.lessor, lease)) {
+		sample->switches = self->switches;
+		sample->interrupts = self->interrupts;
+		sample->faults = self->faults;
+		sample->gap = sample->partial = 0;
 		if (__builtin_expect(self->gap || self->partial, false)) {
-			fill(meter, self, sample);
-		} else {
-			sample->switches = self->switches;
-			sample->interrupts = self->interrupts;
-			sample->faults = self->faults;
-			sample->gap = sample->partial = 0;
+			sample->gap = own_bits(meter, self->gap);
+			sample->partial = own_bits(meter, self->partial);
 		}
 		if (causes)
 			*causes = (struct taskpmu_causes){ lease->read.nr_gaps,
