@@ -45,6 +45,8 @@ check_eq "by region" "$(versus --by region 'marked 1' 'marked 2') $(csv_cells ou
 taskpmu stat --by region -f csv -o regions.csv -- marked
 check_eq "a saved run says how to count the command" \
 	"$(gate regions.csv marked) $(csv_cells out DIFF "$total")" "0 0"
+check_eq "by function" "$(gate --function work 'unchanged calls 100' 'unchanged calls 110') $(
+	csv_cells out DIFF "$instr && $(is SCOPE work)") $(csv_cells out GATE "$instr" | xargs)" "1 20010 fail fail"
 
 modprobe sw_incr
 check_eq "the event of a limit is counted" "$(versus --max-increase r0:k=1 \

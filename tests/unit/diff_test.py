@@ -93,6 +93,11 @@ class Gate(Case):
                      status=2)
         self.assertIn("b has no count of instructions", self.stderr)
 
+    def test_work_that_leaves_a_region_is_no_fall(self):
+        self.taskpmu(*self.pair(regions(a=5, b=5), regions(a=5)), *GATE, status=2)
+        self.assertIn("b is only in OLD", self.stderr)
+        self.taskpmu(*self.pair(regions(a=500), regions(a=500, b=5)), *GATE)
+
     def test_without_a_limit_only_a_failure_or_strict_fails(self):
         self.taskpmu(*self.totals({"INSTR": 1}, {"INSTR": 9, "FLAGS": "failed"}), status=2)
         flagged = self.totals({"INSTR": 1}, {"INSTR": 9, "FLAGS": "gap"})

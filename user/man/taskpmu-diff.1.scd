@@ -70,7 +70,7 @@ noise_ if the sides' ranges meet.
 1 if a count rose above its limit. 2 for wrong usage, an unreadable file, or a
 command that failed, also in a saved run. Also 2 if a limit could not be checked:
 the count is missing, or is flagged other than *corrected* or *drift*, the sides
-count different things, or _new_ lacks a workload of _old_.
+count different things, or _new_ lacks a workload or region of _old_.
 
 # SEE ALSO
 

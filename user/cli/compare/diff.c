@@ -142,7 +142,7 @@ static bool get_runs(struct diff *diff, struct runs runs[NR_SIDES])
 			return false;
 		}
 	}
-	diff->rules.gates_parts = output->by_given;
+	diff->rules.gates_parts = output->by_given || diff->counting.functions;
 	if (!output->by_given)
 		output->by = default_grouping(runs);
 	if (diff->counting.functions)

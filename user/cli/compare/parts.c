@@ -97,6 +97,18 @@ static char *note_of(const struct parts *parts, const size_t rows[NR_SIDES])
 	return note;
 }
 
+/* A total of regions or functions would only fall if the work had moved out of one. */
+static void tell_alone(const struct parts *parts, const struct scope *scope)
+{
+	bool is_gone = scope->rows[SIDE_NEW] >= parts->nr_rows[SIDE_NEW];
+	struct comparison *comparison = parts->comparison;
+
+	if (comparison->rules->gates_parts || (is_gone && row_kind_is_code(scope->kind)))
+		comparison_warn(comparison, "%s is %s, and so has no limit of its own", scope->label,
+				scope->note);
+	comparison->has_gap |= is_gone && scope->kind == ROW_REGION;
+}
+
 static void add_part(struct parts *parts, size_t old, size_t new)
 {
 	struct comparison *comparison = parts->comparison;
@@ -110,9 +122,8 @@ static void add_part(struct parts *parts, size_t old, size_t new)
 	scope.note = note;
 	/* From 0, any work is too large a rise. The total tells whether it matters. */
 	scope.is_free = is_alone || !comparison->rules->gates_parts;
-	if (is_alone && comparison->rules->gates_parts && comparison->rules->tolerances)
-		comparison_warn(comparison, "%s is %s, so only the total's limit covers it", label,
-				note);
+	if (is_alone && comparison->rules->tolerances)
+		tell_alone(parts, &scope);
 	if (!comparison_add(comparison, scope) && !scope.is_free && comparison->rules->tolerances)
 		warn_of_gap(comparison, "%s has no count on one side", label);
 }
