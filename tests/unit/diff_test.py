@@ -224,7 +224,7 @@ class Formats(Case):
 
     def test_markdown_fits_a_comment(self):
         def side(count):
-            return table(*({"KIND": "function", "ID": "NA", "NAME": f"{i}" + "<x>" * 200} |
+            return table(*({"KIND": "function", "ID": "NA", "NAME": f"{i}" + "<x>" * 400} |
                            {f"r{event}:u": count for event in range(16)} for i in range(100)))
 
         text = self.taskpmu(*self.pair(side(10**17), side(10**18)), "--by", "function",

@@ -19,10 +19,14 @@ static const char *const change_names[] = { "none", "noise", "rise", "fall" };
 static const char *const gate_names[] = { NULL, "pass", "unchecked", "fail" };
 
 static const struct listing_column change_columns[] = {
-	{ "SCOPE", "SCOPE" }, { "METRIC", "METRIC" }, { "OLD", "OLD" },	  { "NEW", "NEW" },
-	{ "DIFF", "DIFF" },   { "DIFF_PCT", "CHANGE" }, { "NOTE", "NOTE" }, { "KIND" },
-	{ "WORKLOAD" },	      { "OLD_MIN" },	      { "OLD_MAX" },	  { "NEW_MIN" },
-	{ "NEW_MAX" },	      { "CHANGE" },	      { "LIMIT_PCT" },	  { "GATE" },
+	{ "SCOPE", "SCOPE" }, { "METRIC", "METRIC" },
+	{ "OLD", "OLD" },     { "NEW", "NEW" },
+	{ "DIFF", "DIFF" },   { "DIFF_PCT", "CHANGE" },
+	{ "NOTE", "NOTE" },   { "KIND" },
+	{ "WORKLOAD" },	      { "OLD_MIN" },
+	{ "OLD_MAX" },	      { "NEW_MIN" },
+	{ "NEW_MAX" },	      { "CHANGE" },
+	{ "LIMIT_PCT" },      { "GATE" },
 	{ "FLAGS" },
 };
 
@@ -57,9 +61,10 @@ struct changes {
 	struct listing *listing;
 };
 
-#define for_each_metric(metric, changes)                                       \
-	for (struct metric *metric = (struct metric *)(changes)->metrics->data; \
-	     metric < (struct metric *)(changes)->metrics->data + (changes)->metrics->len; metric++)
+#define for_each_metric(metric, changes)                                                   \
+	for (struct metric *metric = (struct metric *)(changes)->metrics->data;            \
+	     metric < (struct metric *)(changes)->metrics->data + (changes)->metrics->len; \
+	     metric++)
 
 static bool varies(const struct pair *pair)
 {
@@ -74,8 +79,10 @@ static enum change change_of(const struct pair *pair)
 
 	if (pair->exact == pair->other)
 		return CHANGE_NONE;
-	if (rose ? fmaxl(pair->highs[SIDE_OLD], pair->exact) >= fminl(pair->lows[SIDE_NEW], pair->other) :
-		   fminl(pair->lows[SIDE_OLD], pair->exact) <= fmaxl(pair->highs[SIDE_NEW], pair->other))
+	if (rose ? fmaxl(pair->highs[SIDE_OLD], pair->exact) >=
+			    fminl(pair->lows[SIDE_NEW], pair->other) :
+		   fminl(pair->lows[SIDE_OLD], pair->exact) <=
+			    fmaxl(pair->highs[SIDE_NEW], pair->other))
 		return CHANGE_NOISE;
 	return rose ? CHANGE_RISE : CHANGE_FALL;
 }
@@ -120,9 +127,10 @@ static void judge(const struct pair *pair, void *context)
 	metric->is_troubled |= gate > GATE_PASS;
 	changes->gates[gate]++;
 	if (gate == GATE_FAIL && change_of(pair) == CHANGE_NOISE)
-		comparison_warn(changes->comparison,
-				"%s varies by more than its limit; use --stable, a higher -r or a higher limit",
-				pair->metric);
+		comparison_warn(
+			changes->comparison,
+			"%s varies by more than its limit; use --stable, a higher -r or a higher limit",
+			pair->metric);
 	if (!is_total(changes->scope))
 		return;
 	metric->varies |= varies(pair);
@@ -234,7 +242,8 @@ static int verdict_of(const struct changes *changes, char **text)
 		return EXIT_USAGE;
 	}
 	if (gates[GATE_FAIL]) {
-		*text = g_strdup_printf("Failed: %zu of %zu above the limit", gates[GATE_FAIL], limits);
+		*text = g_strdup_printf("Failed: %zu of %zu above the limit", gates[GATE_FAIL],
+					limits);
 		return EXIT_OUTSIDE;
 	}
 	if (gates[GATE_UNCHECKED] || (comparison->has_gap && comparison->rules->tolerances)) {
@@ -272,14 +281,16 @@ static char *note_of(const struct scope *scope, const struct pair *pair)
 static void list_range(struct listing *listing, const struct pair *pair)
 {
 	for (enum side side = 0; side < NR_SIDES; side++) {
-		listing_number(listing, pair->is_count ? STYLE_COUNT : STYLE_RATIO, pair->lows[side]);
-		listing_number(listing, pair->is_count ? STYLE_COUNT : STYLE_RATIO, pair->highs[side]);
+		listing_number(listing, pair->is_count ? STYLE_COUNT : STYLE_RATIO,
+			       pair->lows[side]);
+		listing_number(listing, pair->is_count ? STYLE_COUNT : STYLE_RATIO,
+			       pair->highs[side]);
 	}
 }
 
 /* @label and @metric may be NULL where people have them in a heading. */
-static void list_change(struct listing *listing, const struct scope *scope,
-			const struct pair *pair, const char *label, const char *metric)
+static void list_change(struct listing *listing, const struct scope *scope, const struct pair *pair,
+			const char *label, const char *metric)
 {
 	char flags[FLAGS_SIZE];
 
@@ -435,8 +446,8 @@ static void show_side(const struct changes *changes, enum side side, const char 
 	size_t runs = comparison->fewest_runs[side];
 
 	if (runs > 1)
-		document_fact(changes->output, "%s: %s (%s%zu runs)", comparison->sides[side], title,
-			      changes->nr_totals > 1 ? "at least " : "", runs);
+		document_fact(changes->output, "%s: %s (%s%zu runs)", comparison->sides[side],
+			      title, changes->nr_totals > 1 ? "at least " : "", runs);
 	else
 		document_fact(changes->output, "%s: %s (%s run, so its noise is unknown)",
 			      comparison->sides[side], title,

@@ -29,15 +29,15 @@ struct scope {
 
 struct comparison {
 	const struct rules *rules;
-	struct output *output; /* takes the notes and warnings */
+	struct output *output;	  /* takes the notes and warnings */
 	const char *const *sides; /* their names */
 	GStringChunk *texts;
 	GPtrArray *pairers;
 	GArray *scopes; /* those that have a pair */
 	struct summary summary;
 	bool warned, failed;
-	bool has_gap; /* both sides have a workload, and yet it could not be compared */
-	bool has_failure;	      /* a run's command had failed */
+	bool has_gap;	  /* both sides have a workload, and yet it could not be compared */
+	bool has_failure; /* a run's command had failed */
 	size_t fewest_runs[NR_SIDES]; /* that any workload has */
 };
 

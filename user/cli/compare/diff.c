@@ -33,7 +33,7 @@ static bool load_side(const struct diff *diff, enum side side, struct runs *runs
 static enum grouping grouping_of(const struct table *table)
 {
 	static const enum grouping of_kind[NR_ROW_KINDS] = {
-		[ROW_TASK] = BY_PROCESS,  [ROW_PROCESS] = BY_PROCESS, [ROW_NAME] = BY_NAME,
+		[ROW_TASK] = BY_PROCESS,  [ROW_PROCESS] = BY_PROCESS,	[ROW_NAME] = BY_NAME,
 		[ROW_REGION] = BY_REGION, [ROW_FUNCTION] = BY_FUNCTION, [ROW_CPU] = BY_CPU,
 		[ROW_CGROUP] = BY_CGROUP, [ROW_USER] = BY_USER,
 	};
@@ -46,9 +46,10 @@ static enum grouping grouping_of(const struct table *table)
 	return by;
 }
 
-#define for_each_run(run, runs)                            \
+#define for_each_run(run, runs)                           \
 	for (enum side side = 0; side < NR_SIDES; side++) \
-		for (struct run *run = runs[side].list; run && run < runs[side].list + runs[side].count; run++)
+		for (struct run *run = runs[side].list;   \
+		     run && run < runs[side].list + runs[side].count; run++)
 
 /* That of the saved runs, if they agree. */
 static enum grouping default_grouping(const struct runs runs[NR_SIDES])
@@ -135,9 +136,11 @@ static bool get_runs(struct diff *diff, struct runs runs[NR_SIDES])
 	for (enum side side = 0; side < NR_SIDES; side++) {
 		if (!lines[side] && !load_side(diff, side, &runs[side]))
 			return false;
-		if (!lines[side] && lines[!side] && runs_name_end(&runs[side], 0) < runs[side].count) {
-			diag_error("'%s' has several workloads or sets of tags, and a command is one",
-				   diff->operands[side]);
+		if (!lines[side] && lines[!side] &&
+		    runs_name_end(&runs[side], 0) < runs[side].count) {
+			diag_error(
+				"'%s' has several workloads or sets of tags, and a command is one",
+				diff->operands[side]);
 			diag_fix("choose with --name and --tag");
 			return false;
 		}

@@ -67,7 +67,8 @@ bool column_is_bound(const struct column *column)
 
 static bool is_metric(const struct column *column)
 {
-	if (column->detail || column_is_bound(column) || strstr(column->name, "_IN_") || !strcmp(column->name, SAMPLES_COLUMN))
+	if (column->detail || column_is_bound(column) || strstr(column->name, "_IN_") ||
+	    !strcmp(column->name, SAMPLES_COLUMN))
 		return false;
 	return column->type == COLUMN_COUNT ?
 		       column->merge == MERGE_SUM :
@@ -188,7 +189,8 @@ void pairer_tell_unpaired(const struct pairer *pairer)
 		if (!names || rules->only)
 			continue;
 		if (side == SIDE_EXACT && both_counted)
-			comparison_warn(comparison, "only in %s: %s", comparison->sides[side], names);
+			comparison_warn(comparison, "only in %s: %s", comparison->sides[side],
+					names);
 		else
 			document_note(comparison->output, "only in %s: %s", comparison->sides[side],
 				      names);
@@ -298,7 +300,8 @@ static unsigned int note_side(const struct pairer *pairer, const struct metric_s
 		flags &= ~FLAG_SCALED;
 	/* Both versions were corrected, or a warning says otherwise. */
 	if (flags & ~(pairer->comparison->rules->of_versions ? FLAG_CORRECTED : 0))
-		list_append(note, "; ", "%s is %s", pairer->comparison->sides[side], row_flags_text(text, flags));
+		list_append(note, "; ", "%s is %s", pairer->comparison->sides[side],
+			    row_flags_text(text, flags));
 	if (coverage >= 0)
 		list_append(note, " ", "(coverage %.1f%%)", coverage);
 	for (int bit = 0; bit < NR_ROW_FLAGS; bit++) {
@@ -326,7 +329,8 @@ static void check_meaning(const struct pairer *pairer, const struct metric_sourc
 		document_note(
 			pairer->comparison->output,
 			"%s's kernel counts include the interrupts that hit the tasks, and %s's do not",
-			pairer->comparison->sides[SIDE_OTHER], pairer->comparison->sides[SIDE_EXACT]);
+			pairer->comparison->sides[SIDE_OTHER],
+			pairer->comparison->sides[SIDE_EXACT]);
 	for (enum side side = 0; side < NR_SIDES; side++) {
 		if (source->columns[side] != source->base)
 			list_append(note, "; ", "%s is %s", pairer->comparison->sides[side],
@@ -392,9 +396,12 @@ static void visit_pair(struct pairer *pairer, struct metric_source *source, enum
 	check_meaning(pairer, source, other_mode, &note);
 	pair.is_doubtful = pair.flags & ~HARMLESS_FLAGS || mode != other_mode ||
 			   source->likeness == MEANS_OTHER;
-	for (enum side side = 0; pairer->comparison->rules->of_versions && side < NR_SIDES; side++) {
-		pair.lows[side] = bound_of(pairer, source, side, side ? other_mode : mode, MERGE_MIN);
-		pair.highs[side] = bound_of(pairer, source, side, side ? other_mode : mode, MERGE_MAX);
+	for (enum side side = 0; pairer->comparison->rules->of_versions && side < NR_SIDES;
+	     side++) {
+		pair.lows[side] = bound_of(pairer, source, side, side ? other_mode : mode,
+					   MERGE_MIN);
+		pair.highs[side] = bound_of(pairer, source, side, side ? other_mode : mode,
+					    MERGE_MAX);
 	}
 	pair.note = intern(pairer, note);
 	pairer->visit(&pair, pairer->context);

@@ -104,8 +104,8 @@ static void tell_alone(const struct parts *parts, const struct scope *scope)
 	struct comparison *comparison = parts->comparison;
 
 	if (comparison->rules->gates_parts || (is_gone && row_kind_is_code(scope->kind)))
-		comparison_warn(comparison, "%s is %s, and so has no limit of its own", scope->label,
-				scope->note);
+		comparison_warn(comparison, "%s is %s, and so has no limit of its own",
+				scope->label, scope->note);
 	comparison->has_gap |= is_gone && scope->kind == ROW_REGION;
 }
 

@@ -157,7 +157,8 @@ static const char *own_name(const struct table *table, const struct table *other
 	for (size_t i = 0; i < other->nr_rows; i++)
 		index_put(names, hash_text(0, other->rows[i].name), i);
 	for (const struct row *row = table->rows; row < table->rows + table->nr_rows; row++) {
-		if (!row_kind_is_task(row->kind) || index_get(names, hash_text(0, row->name)) != NO_ROW)
+		if (!row_kind_is_task(row->kind) ||
+		    index_get(names, hash_text(0, row->name)) != NO_ROW)
 			continue;
 		if (own && g_strcmp0(own, row->name))
 			return NULL;

@@ -83,7 +83,7 @@ static void add_exported(struct runs *runs, const struct table *table, const str
 		if (index_get(index, key) == NO_ROW) {
 			index_put(index, key, runs->count);
 			runs_add(runs, table_new_like(table), g_strdup(name ? name : "NA"),
-				table_get_text(table, row, id));
+				 table_get_text(table, row, id));
 		}
 		table_copy_row(runs->list[index_get(index, key)].table, table, row);
 	}

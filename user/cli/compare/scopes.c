@@ -226,8 +226,10 @@ static void add_ratio_ranges(struct table *summary, const GPtrArray *totals)
 		}
 		if (isnan(low))
 			continue;
-		table_set_ratio(summary, 0, table_add_column(summary, min, COLUMN_RATIO, MERGE_MIN), low);
-		table_set_ratio(summary, 0, table_add_column(summary, max, COLUMN_RATIO, MERGE_MAX), high);
+		table_set_ratio(summary, 0, table_add_column(summary, min, COLUMN_RATIO, MERGE_MIN),
+				low);
+		table_set_ratio(summary, 0, table_add_column(summary, max, COLUMN_RATIO, MERGE_MAX),
+				high);
 	}
 }
 
@@ -297,7 +299,8 @@ static void pair_versions(struct comparison *comparison, struct scope total,
 			g_ptr_array_extend(metrics, (GPtrArray *)pairer_metrics(parts), NULL, NULL);
 		if (comparison->rules->gates_parts && !pairer_metrics(parts)->len)
 			warn_of_gap(comparison, "%s has no row by %s to compare",
-				    total.workload ?: "a side", grouping_names[comparison->output->by]);
+				    total.workload ?: "a side",
+				    grouping_names[comparison->output->by]);
 	}
 	pairer_tell_unpaired(total.pairer);
 	check_metrics(comparison, metrics, total.label);
@@ -352,8 +355,8 @@ static void pair_variants(struct comparison *comparison, const struct runs runs[
 		add_stray(&strays[SIDE_OTHER], name);
 		if (nr_fits)
 			warn_of_gap(comparison,
-				    "%s fits %zu sets of tags in %s; choose one with --tag",
-				    name, nr_fits, comparison->sides[SIDE_EXACT]);
+				    "%s fits %zu sets of tags in %s; choose one with --tag", name,
+				    nr_fits, comparison->sides[SIDE_EXACT]);
 	}
 	if (!memchr(used + ours.first, true, ours.end - ours.first))
 		warn_of_gap(comparison, "%s is not compared, as its tags do not match",

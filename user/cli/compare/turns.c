@@ -11,8 +11,8 @@
 #define DEFAULT_REPEATS 5
 
 /* Words and quotes, with nothing that a shell would expand, assign or redirect. */
-#define PLAIN_LINE                                                              \
-	"^(?!\\s*\\w+=)(?:'[^']*'|\"(?:[^\"$`\\\\]|\\\\.)*\"|\\\\.|"             \
+#define PLAIN_LINE                                                   \
+	"^(?!\\s*\\w+=)(?:'[^']*'|\"(?:[^\"$`\\\\]|\\\\.)*\"|\\\\.|" \
 	"[^'\"\\\\|&;<>()$`*?[~#!\n])*+$"
 
 static bool needs_shell(const char *line)
@@ -81,7 +81,8 @@ static void add_event(char **events, const char *word)
 		*strrchr(own, '_') = '\0';
 	metric = rules_metric_of(own);
 	for (int column = 0; column < NR_SCHEMA_COLUMNS; column++) {
-		if ((!schema_columns[column].event || column == COL_CYCLES || column == COL_INSTR) &&
+		if ((!schema_columns[column].event || column == COL_CYCLES ||
+		     column == COL_INSTR) &&
 		    !strcasecmp(metric, schema_columns[column].name))
 			return;
 	}

@@ -9,7 +9,7 @@
  * A word that no renderer takes for markup, a link or a mention. All others go into a code span,
  * since a backslash does not stop "@name" or "#12".
  */
-#define PLAIN_WORD                                                             \
+#define PLAIN_WORD                                                           \
 	"(?!\\S*www\\.)(?:\\.\\.\\.|[(']?[-+]{0,2}[[:alnum:]]+(?:[-_.,:/=']" \
 	"[[:alnum:]]+)*[)'%.,;:]*)"
 
