@@ -166,9 +166,7 @@ void taskpmu_account_end(struct taskpmu_cpu *cpu)
 
 void taskpmu_account_missed(struct taskpmu_cpu *cpu, struct taskpmu_record *record)
 {
-	/* Nothing will see the end of a softirq in which it was preempted. */
-	if (IS_ENABLED(CONFIG_PREEMPT_RT) && record->softirq)
-		record->softirq = 0;
+	taskpmu_account_forget_softirq(record);
 	if (READ_ONCE(cpu->paused) && record != &cpu->tallies->idle)
 		taskpmu_cpu_flag_gap(cpu, taskpmu_usage_own(&record->usage),
 				     TASKPMU_GAP_TIME | READ_ONCE(cpu->set->slots.used));

@@ -22,6 +22,13 @@ void taskpmu_account_update(struct taskpmu_cpu *cpu);
 /* The record of current, brought up to now, or NULL if it has none. */
 struct taskpmu_record *taskpmu_account_current(struct taskpmu_set *set);
 
+/* Nothing will see the end of a softirq in which @record's task was preempted. */
+static __always_inline void taskpmu_account_forget_softirq(struct taskpmu_record *record)
+{
+	if (IS_ENABLED(CONFIG_PREEMPT_RT) && record->softirq)
+		record->softirq = 0;
+}
+
 /* The task on this CPU is about to leave it. */
 static __always_inline void taskpmu_account_preemption(struct taskpmu_cpu *cpu,
 						       const struct task_struct *prev)

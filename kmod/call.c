@@ -254,7 +254,7 @@ static void end_stretch(struct thread *thread, const struct reading *now)
 		charge(thread, TASKPMU_CALL_COUNT + i, now->count[i] - last->count[i]);
 	charge_way_back(thread);
 
-	flag(thread, atomic_read(&set->unreliable) | (now->nr_gaps != last->nr_gaps ? now->gap : 0),
+	flag(thread, now->nr_gaps != last->nr_gaps ? now->gap : 0,
 	     now->nr_partials != last->nr_partials ? now->partial : 0);
 	if (thread->disturbed) {
 		flag(thread, TASKPMU_ALL_BITS, 0);
@@ -422,9 +422,9 @@ bool taskpmu_call_hit(struct taskpmu_calls *calls, const struct taskpmu_meaning 
 	int err;
 
 	err = read_current(calls, &now);
+	disturb_others(calls);
 	if (err)
 		return err != -ESRCH;
-	disturb_others(calls);
 
 	/* Pairs with add_roles(). */
 	roles = smp_load_acquire(&site->roles);
@@ -462,11 +462,11 @@ void taskpmu_call_returned(struct taskpmu_calls *calls, const struct taskpmu_mea
 	struct thread *thread;
 	struct reading now;
 	unsigned int depth;
+	int err;
 
-	if (read_current(calls, &now))
-		return;
+	err = read_current(calls, &now);
 	disturb_others(calls);
-	thread = xa_load(&calls->threads, now.serial);
+	thread = err ? NULL : xa_load(&calls->threads, now.serial);
 	if (!thread)
 		return;
 
@@ -542,6 +542,9 @@ bool taskpmu_call_read(struct taskpmu_calls *calls, unsigned long *index,
 		out->inclusive[i] += thread->sum[i];
 	raw_spin_unlock(&thread->lock);
 
+	/* The events of others may come and go. */
+	out->gap |= atomic_read(&set_of(calls)->unreliable) |
+		    (GENMASK(TASKPMU_MAX_EVENTS - 1, 0) & ~calls->slots);
 	i = TASKPMU_CALL_TIME_NS;
 	out->exclusive[i] = taskpmu_ticks_to_ns(layout, out->exclusive[i]);
 	out->inclusive[i] = taskpmu_ticks_to_ns(layout, out->inclusive[i]);

@@ -27,6 +27,7 @@ struct taskpmu_meaning {
 struct taskpmu_calls {
 	struct list_head link;
 	const struct taskpmu_watch *watch;
+	u32 slots;	       /* the client's, at the start */
 	struct xarray threads; /* by serial number */
 	struct xarray rows;    /* in order of first use */
 	atomic_long_t room;    /* in bytes */

@@ -64,6 +64,7 @@ static noinline void switch_general(struct taskpmu_cpu *cpu, struct taskpmu_reco
 		taskpmu_account_switch_out(cpu);
 
 	if (skip) {
+		taskpmu_account_forget_softirq(to);
 		taskpmu_account_rest(cpu);
 	} else {
 		if (READ_ONCE(to->epoch) != cpu->state.epoch)
@@ -88,6 +89,8 @@ static void on_switch(void *data, bool preempt, struct task_struct *prev,
 			taskpmu_exit_queue(cpu->set, from);
 	} else if (!cpu->state.resting || !READ_ONCE(to->skipped) || prev_state & TASK_DEAD) {
 		switch_general(cpu, to, prev, next, prev_state);
+	} else {
+		taskpmu_account_forget_softirq(to);
 	}
 }
 

@@ -48,7 +48,8 @@ static __always_inline bool taskpmu_interrupt_leave_fast(struct taskpmu_cpu *cpu
 {
 	struct taskpmu_bucket *bucket = cpu->top;
 	struct taskpmu_record *record = cpu->record;
-	unsigned long watches = READ_ONCE(record->watches);
+	/* A new watch has cleared cpu->watches before it sets its bit. Pairs with tag(). */
+	unsigned long watches = smp_load_acquire(&record->watches);
 	struct taskpmu_tally *hit, *watched = &cpu->discard;
 
 	if (unlikely(!taskpmu_cpu_plain_at(cpu, 1) || (u32)bucket->fast_key != key))

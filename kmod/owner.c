@@ -21,6 +21,7 @@ static void flip_base(const struct taskpmu_layout *layout, struct taskpmu_record
 {
 	taskpmu_owner_flip(layout, &record->base->usage, &record->usage);
 	taskpmu_usage_add_task(&record->base->usage, record->task);
+	record->base->forks = record->forks - record->base->forks;
 }
 
 void taskpmu_owner_hide(struct taskpmu_set *set, struct taskpmu_record *record)
@@ -57,6 +58,7 @@ enum taskpmu_handover taskpmu_owner_give(struct taskpmu_set *set, struct taskpmu
 		flip_base(layout, record);
 	} else {
 		taskpmu_record_read(layout, record, &record->base->usage);
+		record->base->forks = record->forks;
 		if (record->base->base)
 			memset(&record->base->base->usage, 0, taskpmu_usage_size(layout));
 	}

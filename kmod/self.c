@@ -34,8 +34,9 @@ static bool allowed(const struct taskpmu_set *set, const struct taskpmu_record *
 }
 
 static noinline void subtract(const struct taskpmu_layout *layout, struct taskpmu_self *self,
-			      u64 *time, const struct taskpmu_usage *base)
+			      u64 *time, const struct taskpmu_record *hidden)
 {
+	const struct taskpmu_usage *base = &hidden->usage;
 	const struct taskpmu_tally *own = taskpmu_usage_own(base);
 	unsigned int i;
 
@@ -43,6 +44,7 @@ static noinline void subtract(const struct taskpmu_layout *layout, struct taskpm
 	self->switches -= own->calls;
 	self->interrupts -= taskpmu_usage_interrupts(layout, base);
 	self->faults -= base->faults;
+	self->forks -= hidden->forks;
 	for (i = 0; i < self->nr_counts; i++)
 		self->count[i] -= own->count[i];
 }
@@ -137,7 +139,7 @@ static __always_inline int read_self(struct self_file *file, struct taskpmu_self
 		self->count[i] = own->count[i];
 
 	if (!file->privileged && record->base)
-		subtract(&set->layout, self, &time, &record->base->usage);
+		subtract(&set->layout, self, &time, record->base);
 	taskpmu_for_each_bit(i, ~slots & (BIT(nr) - 1)) {
 		self->count[i] = 0;
 		self->gap |= BIT(i);

@@ -308,7 +308,7 @@ static const struct file_operations sites_fops = {
 	.compat_ioctl = compat_ptr_ioctl,
 };
 
-static const struct taskpmu_watch *watch_of(const struct socket *socket)
+static const struct taskpmu_watch *watch_of(const struct socket *socket, u32 *slots)
 {
 	const struct taskpmu_client *client;
 	const struct taskpmu_watch *watch;
@@ -324,22 +324,26 @@ static const struct taskpmu_watch *watch_of(const struct socket *socket)
 		watch = ERR_PTR(-EINVAL);
 	else
 		watch = client->user.watch;
+	*slots = client ? client->user.slots : 0;
 	taskpmu_set_unlock();
 	return watch;
 }
 
 static struct sites *create(struct socket *socket)
 {
-	const struct taskpmu_watch *watch = watch_of(socket);
+	const struct taskpmu_watch *watch;
 	struct sites *sites;
+	u32 slots;
 	int err;
 
+	watch = watch_of(socket, &slots);
 	if (IS_ERR(watch))
 		return ERR_CAST(watch);
 	sites = kzalloc(sizeof(*sites), GFP_KERNEL_ACCOUNT);
 	if (!sites)
 		return ERR_PTR(-ENOMEM);
 	sites->socket = socket;
+	sites->calls.slots = slots;
 	mutex_init(&sites->mutex);
 	hash_init(sites->table);
 	err = taskpmu_call_start(&sites->calls, watch);

@@ -100,7 +100,7 @@ void taskpmu_watch_destroy(struct taskpmu_watch *watch)
 static void tag(struct taskpmu_set *set, struct taskpmu_record *record, unsigned long mask)
 {
 	lockdep_assert_held(&set->records.lock);
-	/* Pairs with add_to_watches(). */
+	/* Pairs with add_to_watches() and taskpmu_interrupt_leave_fast(). */
 	smp_store_release(&record->watches, record->watches | mask);
 	set->records.must_wake |= taskpmu_record_decide(&set->records, record);
 }

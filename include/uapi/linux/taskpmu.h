@@ -729,7 +729,8 @@ struct taskpmu_lease {
  *	E2BIG		the descriptor has TASKPMU_MAX_SITES
  *
  * TASKPMU_IOC_READ_CALLS gives one row for each function and thread, in order of first
- * use. A row is as of its thread's latest hit.
+ * use. A row is as of its thread's latest hit. An event that the socket did not have at
+ * TASKPMU_IOC_FUNCTIONS has its bit of gap. DUMP first: that checks the direct read.
  */
 #define TASKPMU_MAX_SITES     16384
 #define TASKPMU_MAX_FUNCTIONS 65536
