@@ -23,12 +23,11 @@ void __taskpmu_lease_end(void)
 
 	for (i = 0; i < nr; i++)
 		WRITE_ONCE(*raw_cpu_read(leased_words[i]), 0);
-	/*
-	 * An NMI may have interrupted this very loop, so it lets go of nothing.
-	 * Pairs with holds().
-	 */
-	if (!in_nmi())
-		smp_store_release(raw_cpu_ptr(&taskpmu_nr_leases), 0);
+	/* An NMI may have interrupted this very loop, so it lets go of nothing. */
+	if (in_nmi())
+		return;
+	/* Pairs with holds(). */
+	smp_store_release(raw_cpu_ptr(&taskpmu_nr_leases), 0);
 }
 
 enum taskpmu_lease_state taskpmu_lease_check(const struct taskpmu_cpu *cpu)
