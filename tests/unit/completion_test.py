@@ -29,6 +29,9 @@ class Completion(unittest.TestCase):
     def test_exact_offers(self):
         for text, wanted in [
             ("st", ["stat", "start", "stop", "status"]),
+            ("perf ", ["stat"]),
+            ("perf stat --per-s", ["--per-socket"]),
+            ("perf stat --cpu ", []),
             ("help imp", ["import"]),
             ("import --inter", ["--intervals"]),
             ("import -f ", ["table", "csv", "json", "shell", "perf", "runs"]),

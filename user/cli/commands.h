@@ -4,6 +4,7 @@
 
 /* Each takes its own name as argv[0] and returns the exit status. */
 int cmd_stat(int argc, char **argv);
+int cmd_perf(int argc, char **argv);
 int cmd_start(int argc, char **argv);
 int cmd_stop(int argc, char **argv);
 int cmd_status(int argc, char **argv);

@@ -15,6 +15,7 @@ static const struct command {
 	const char *summary;
 } commands[] = {
 	{ "stat", cmd_stat, "Count a command, a process or the whole machine" },
+	{ "perf", cmd_perf, "Count as 'perf stat' does, with its flags and formats" },
 	{ "start", cmd_start, "Keep counting every task until 'stop'" },
 	{ "stop", cmd_stop, "End what 'start' began" },
 	{ "status", cmd_status, "Show what is being counted, and for whom" },

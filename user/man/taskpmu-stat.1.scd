@@ -21,7 +21,8 @@ are *live*.
 With *-a*, *-p*, *-t*, *-G* or *-u*, a command only sets the duration. Without one,
 counting ends at Ctrl-C, or when the tasks of *-p* or *-t* have ended.
 
-The output options are in *taskpmu*(1).
+The output options are in *taskpmu*(1). For perf's own flags and defaults, see
+*taskpmu-perf*(1).
 
 # WHAT TO COUNT
 

@@ -20,6 +20,9 @@ needs root, CAP_PERFMON or a shared set, and loads the module.
 *stat*, *top*
 	Count a command, a process or the machine, or watch them live.
 
+*perf*
+	Count with the flags and formats of *perf stat*.
+
 *start*, *dump*, *status*, *stop*
 	Keep counting every task, print the totals, show who counts, and end it.
 

@@ -32,9 +32,9 @@ _taskpmu_value() {
 	local choices='([a-z0-9-]+, )*[a-z0-9-]+ or [a-z0-9-]+'
 
 	case $1 in
-	*--events=* | *--held=* | *--allow=*) _taskpmu_names ;;
+	*--event=* | *--events=* | *--held=* | *--allow=*) _taskpmu_names ;;
 	*--metrics=*) _taskpmu_names --sets ;;
-	*--cpu=*) _taskpmu_names --cpus ;;
+	*--cpu=MODEL*) _taskpmu_names --cpus ;;
 	*--pid=* | *--tid=*) _pids ;;
 	*--user=*) _taskpmu_offer "${cur##*,}" "${cur%"${cur##*,}"}" < <(compgen -u) ;;
 	*--cgroup=*)
@@ -70,6 +70,10 @@ _taskpmu() {
 			"$program" --help | sed -n '/^Commands:/,/^$/s/^  \([a-z]*\) .*/\1/p'
 			((cword > 1)) || printf '%s\n' help --help --version
 		)
+		return
+	fi
+	if [[ $cword == 2 && $command == perf ]]; then
+		_taskpmu_offer "$cur" <<<stat
 		return
 	fi
 	# With these margins, argp gives each option one line.

@@ -25,9 +25,10 @@ NAMES = [*DEBIAN, "debug"]
 PARTS = r"linux-(image|binary|modules|base|headers|kbuild)-\d"
 SOURCE = "linux-source-6.12"
 PMU_EVENTS = "tools/perf/pmu-events/arch"
+PERF_CHECKS = "tools/perf/tests/shell"
 TOOLS = ["scripts/checkpatch.pl", "scripts/spelling.txt", "scripts/const_structs.checkpatch",
          "tools/testing/selftests/kselftest.h", "tools/testing/selftests/kselftest_harness.h",
-         "tools/net/ynl", "Documentation/netlink", PMU_EVENTS]
+         "tools/net/ynl", "Documentation/netlink", PMU_EVENTS, PERF_CHECKS]
 
 
 @dataclass(frozen=True)
@@ -174,7 +175,7 @@ def unpack_source(out: Path, members: list[str], package: str = SOURCE,
 
 
 def tools() -> Path:
-    """The kselftest harness, checkpatch and the YNL client."""
+    """The kselftest harness, checkpatch, the YNL client and perf's checks of its output."""
     return cached("kernel-tools", lambda out: unpack_source(out, TOOLS))
 
 
@@ -185,6 +186,15 @@ def latest_tables() -> Path:
         unpack_source(out, [PMU_EVENTS], package, "trixie")
 
     return cached("pmu-events-latest", fill) / PMU_EVENTS
+
+
+def perf_checks() -> Path:
+    """A cache that was filled for a shorter list of tools gets these on first use."""
+    folder = tools() / PERF_CHECKS
+    with locked(tools()):
+        if not folder.exists():
+            unpack_source(tools(), [PERF_CHECKS])
+    return folder
 
 
 def source() -> Path:

@@ -32,6 +32,7 @@ EXTRAS = {
     "notebook": ["ipython3", "python3-pandas"],
     "ynl": ["python3-yaml", "python3-jsonschema"],
     "german": ["locales"],
+    "perf-checks": ["bash"],
 }
 # Extras that replace the base image's perf, from Debian 13.
 PERFS = {"perf-6.12": "linux-perf/trixie", "perf-latest": "linux-perf/trixie-backports"}
@@ -147,6 +148,8 @@ def configure(root: Path, name: str) -> None:
     if name == "ynl":
         shutil.copytree(kernel.tools(), root / "usr/share/linux",
                         ignore=shutil.ignore_patterns("perf", "scripts", "testing"))
+    if name == "perf-checks":
+        shutil.copytree(kernel.perf_checks(), root / "usr/share/perf-checks")
     for library in [*root.glob("usr/lib/*/blas/*.so.3"), *root.glob("usr/lib/*/lapack/*.so.3")]:
         (library.parents[1] / library.name).symlink_to(f"{library.parent.name}/{library.name}")
     for pattern in UNUSED:

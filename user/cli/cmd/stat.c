@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "commands.h"
 #include "count/driver.h"
+#include "perf/perf.h"
 
 static const struct argp argp = {
 	.args_doc =
@@ -21,7 +22,7 @@ int cmd_stat(int argc, char **argv)
 {
 	struct count_options options = {};
 	struct output output = {};
-	const struct option_group groups[] = { { &argp },
+	const struct option_group groups[] = { { &argp, NULL, perf_advise_stat },
 					       { &count_argp, &options },
 					       { &count_function_argp, &options },
 					       { &count_series_argp, &options },

@@ -144,7 +144,7 @@ bool child_has_ended(struct child *child)
 {
 	int status, error;
 
-	if (child->ended || waitpid(child->pid, &status, WNOHANG) != child->pid)
+	if (child->ended || wait4(child->pid, &status, WNOHANG, &child->usage) != child->pid)
 		return child->ended;
 	signals_forward_to(0, false);
 	child->ended = true;

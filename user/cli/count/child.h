@@ -3,6 +3,8 @@
 #ifndef CLI_COUNT_CHILD_H
 #define CLI_COUNT_CHILD_H
 
+#include <sys/resource.h>
+
 #include "count/regions.h"
 
 struct child {
@@ -10,6 +12,7 @@ struct child {
 	pid_t pid;
 	int channel; /* carries the word to go, and back the errno of a failed exec */
 	int status;  /* as a shell gives it */
+	struct rusage usage;
 	bool ended, never_ran;
 	bool stopped; /* by child_stop() */
 };

@@ -43,8 +43,7 @@ struct count_options {
 	struct filter *filter; /* NULL without -G and -u */
 	unsigned int *cpus;
 	size_t nr_cpus;
-	GPtrArray
-		*functions; /* NULL without --function; else tables have only their rows */
+	GPtrArray *functions; /* NULL without --function; else tables have only their rows */
 	bool no_ipi, correct, passes;
 	char *allowed;			     /* for ordinary users to add; comma-separated */
 	uint64_t wait_ns;		     /* for counters; may be COUNT_FOREVER */
@@ -76,6 +75,8 @@ struct count_options {
 
 /* What --by means, which --function changes. Dies if the two do not go together. */
 enum grouping count_grouping(const struct count_options *options, enum grouping by, bool given);
+/* For a parser with other long names: takes -a, -C, -I, -p, -r or -t as those above do. */
+error_t count_option(struct count_options *options, int key, char *value);
 /* Dies if the options contradict each other. count_run() and count_begin() call it too. */
 void count_options_check(const struct count_options *options);
 void count_options_free(struct count_options *options);

@@ -116,6 +116,7 @@ static int run_intervals(struct series *series, struct output *output,
 		table = count_read(count);
 		selection_apply(series->setup.selection, table);
 		elapsed = session_elapsed_ns(count);
+		table->meta.end_ns = elapsed;
 		column = table_add_interval_column(table);
 		for (size_t row = 0; row < table->nr_rows; row++)
 			table_set(table, row, column, elapsed);

@@ -141,10 +141,8 @@ static void add_function(struct count_options *options, char *word)
 	g_ptr_array_add(options->functions, word);
 }
 
-static error_t parse(int key, char *value, struct argp_state *state)
+error_t count_option(struct count_options *options, int key, char *value)
 {
-	struct count_options *options = state->input;
-
 	switch (key) {
 	case 'a':
 		options->all = true;
@@ -204,6 +202,11 @@ static error_t parse(int key, char *value, struct argp_state *state)
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
+}
+
+static error_t parse(int key, char *value, struct argp_state *state)
+{
+	return count_option(state->input, key, value);
 }
 
 static error_t parse_wait(int key, char *value, struct argp_state *state)
@@ -293,7 +296,9 @@ const struct argp count_edges_argp = { edges_flags, parse_edges };
 const struct argp count_runs_argp = { runs_flags, parse_runs };
 
 static const struct argp_child window_children[] = { { &count_edges_argp }, {} };
-static const struct argp_child series_children[] = { { &count_runs_argp }, { &count_window_argp }, {} };
+static const struct argp_child series_children[] = { { &count_runs_argp },
+						     { &count_window_argp },
+						     {} };
 
 const struct argp count_window_argp = { window_flags, parse_window, .children = window_children };
 const struct argp count_series_argp = { series_flags, parse_series, .children = series_children };

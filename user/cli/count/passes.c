@@ -7,8 +7,7 @@
 #include "table/index.h"
 #include "table/match.h"
 
-#define DRIFT_COLUMN  "INSTR_DRIFT"
-#define WINDOW_COLUMN "WINDOW"
+#define DRIFT_COLUMN "INSTR_DRIFT"
 
 /* Copies the counted cells of a row. @columns says where each goes, if anywhere. */
 static void copy_cells(struct table *table, size_t row, const struct table *from, size_t from_row,

@@ -344,8 +344,15 @@ static void note_survivors(struct table *table)
 			   live == 1 ? "task was" : "tasks were");
 }
 
+static uint64_t nanoseconds(struct timeval time)
+{
+	return time.tv_sec * NS_PER_SECOND + time.tv_usec * 1000;
+}
+
 static void finish_command(struct count *count, struct table *table)
 {
+	table->meta.user_ns = nanoseconds(count->child.usage.ru_utime);
+	table->meta.system_ns = nanoseconds(count->child.usage.ru_stime);
 	if (count->child.never_ran) {
 		table_clear(table);
 		return;

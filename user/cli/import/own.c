@@ -22,15 +22,13 @@ static unsigned int parse_flags(struct importer *importer, const char *text)
 	unsigned int flags = 0;
 
 	for (char **word = words; *word; word++) {
-		int bit = 0;
+		unsigned int flag = row_flag_named(trim(*word));
 
-		while (bit < NR_ROW_FLAGS && strcasecmp(trim(*word), row_flags[bit].name))
-			bit++;
-		if (bit == NR_ROW_FLAGS)
+		if (!flag)
 			import_fail(importer,
 				    "if a later taskpmu wrote the file, read it with that",
 				    "FLAGS: '%.40s' is no flag", *word);
-		flags |= 1U << bit;
+		flags |= flag;
 	}
 	return flags;
 }

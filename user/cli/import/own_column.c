@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a column of our own CSV and JSON holds, to judge by its name. */
 #include "import/own.h"
+#include "table/topology.h"
 
 #define MAX_COLUMN_NAME 1024
 
@@ -19,6 +20,7 @@ static const struct appended {
 	{ MPKI_COLUMN, COLUMN_RATIO, MERGE_SAME },
 	{ WORKLOAD_COLUMN, COLUMN_TEXT, MERGE_KEY },
 	{ RUN_COLUMN, COLUMN_TEXT, MERGE_KEY },
+	{ CPUS_COLUMN, COLUMN_TEXT, MERGE_SAME },
 	{ "STARTED", COLUMN_TEXT, MERGE_SAME },
 	{ "CPU_MODEL", COLUMN_TEXT, MERGE_SAME },
 	{ "KERNEL", COLUMN_TEXT, MERGE_SAME },

@@ -14,6 +14,8 @@
 bool perf_is_crash(const char *line);
 /* Whether @line has the title of a common metric, as the header of --metric-only does. */
 bool perf_names_metric(const char *line);
+/* Those that "taskpmu perf stat" has marked @line with. An unknown one counts as a gap. */
+unsigned int perf_flags_in(const char *line);
 bool perf_is_missing(const char *value);
 bool perf_is_cpu(const char *text);
 /* A socket, die, core, cache or node, which the number of its CPUs follows. */
@@ -50,6 +52,7 @@ struct perf_count {
 	uint64_t running_ns; /* or COUNT_NA */
 	double percent;
 	bool is_mean;
+	unsigned int flags;
 };
 
 enum perf_target { TARGET_UNKNOWN, TARGET_TASKS, TARGET_CPUS };

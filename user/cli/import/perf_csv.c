@@ -268,6 +268,7 @@ static void perf_csv_read(struct importer *importer)
 					    count.event);
 		} else {
 			has_runtime = count.running_ns != COUNT_NA;
+			count.flags = perf_flags_in(line);
 			perf_stat_add(&stat, &count);
 		}
 	}

@@ -87,6 +87,7 @@ static void read_line(struct perf_stat *stat, const char *line)
 		round_count(value);
 	count.is_mean = find_value(line, "\"variance\"", text);
 	count.place = find_place(line, place);
+	count.flags = perf_flags_in(line);
 	count.value = value;
 	count.unit = unit;
 	count.event = event;

@@ -171,6 +171,7 @@ void perf_stat_add(struct perf_stat *stat, const struct perf_count *count)
 {
 	struct importer *importer = stat->importer;
 	const struct perf_event *event;
+	struct perf_cell *cell;
 	struct perf_part part;
 
 	/* A line without a time below the intervals is their summary. */
@@ -195,7 +196,9 @@ void perf_stat_add(struct perf_stat *stat, const struct perf_count *count)
 	part = parse_part(importer, count, event);
 	if (import_failed(importer))
 		return;
-	perf_cell_add(importer, find_cell(stat, count, event->column), &part);
+	cell = find_cell(stat, count, event->column);
+	importer->table->rows[cell->row].flags |= count->flags;
+	perf_cell_add(importer, cell, &part);
 	if (event->is_clock && count->running_ns != COUNT_NA)
 		stat->clock_ns = count->running_ns;
 	if (count->time_ns != COUNT_NA)

@@ -102,6 +102,7 @@ static enum line_kind parse_line(const char *text, struct text_line *line)
 	*count = perf_count_at(COUNT_NA);
 	if (strlen(text) >= MAX_LINE)
 		return LINE_OTHER;
+	count->flags = perf_flags_in(text);
 	take_percent(trim(strcpy(rest, text)), count);
 	count->is_mean = strstr(rest, "( +-");
 	if (count->is_mean)

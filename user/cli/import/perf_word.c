@@ -16,6 +16,18 @@ bool perf_is_crash(const char *line)
 			      "Floating point exception|Killed)$");
 }
 
+unsigned int perf_flags_in(const char *line)
+{
+	const char *mark = g_strrstr(line, FLAGS_MARK);
+	g_auto(GStrv) found = mark ? captures(mark + strlen(FLAGS_MARK), "^([a-z+_]+)]") : NULL;
+	g_auto(GStrv) words = found ? g_strsplit_set(found[1], "+_", 0) : NULL;
+	unsigned int flags = 0;
+
+	for (char **word = words; word && *word; word++)
+		flags |= row_flag_named(*word) ?: FLAG_GAP;
+	return flags;
+}
+
 bool perf_names_metric(const char *line)
 {
 	return matches(line, "(?-i)insn[ _]per[ _]cycle|CPUs[ _]utilized|of all branches|tma_|"

@@ -45,7 +45,7 @@ static void accumulate(struct output *output, const struct table *total)
 		else
 			output->sum->rows[0].flags |= total->rows[0].flags;
 	}
-	if (!is_for_people(output->format))
+	if (!is_for_people(output->format) && !output->format->own_remarks)
 		remark_notes(stderr, MESSAGE_PREFIX, output->sum, known_notes);
 }
 
@@ -107,7 +107,7 @@ void output_write_repeats(struct output *output, struct table *const *runs, size
 {
 	g_autoptr(table_t) rows = NULL, total = NULL;
 
-	if (output->format == &runs_format || count < 2) {
+	if (output->format->each_run || count < 2) {
 		for (size_t i = 0; i < count; i++)
 			output_write(output, runs[i]);
 		return;

@@ -46,10 +46,12 @@ struct format {
 	/* Counts. end_counts() finds the whole run's total and metadata in output->sum. */
 	void (*write_counts)(struct output *output, const struct counts *counts);
 	void (*end_counts)(struct output *output);
-	bool total_only; /* it has no place for rows or flags, */
-	bool has_cpus;	 /* or only for those of CPUs, cores and sockets */
-	bool monotonic;	 /* it holds only a kept set's totals, which must never go back */
-	bool keys_only;	 /* it holds the schema's 17 keys and no other event */
+	bool total_only;  /* it has no place for rows or flags, */
+	bool has_cpus;	  /* or only for those of CPUs, cores and sockets */
+	bool monotonic;	  /* it holds only a kept set's totals, which must never go back */
+	bool each_run;	  /* with -r it gets the runs, and not their summary */
+	bool own_remarks; /* it says notes and balances itself, and leaves the command its output */
+	bool keys_only;	  /* it holds the schema's 17 keys and no other event */
 
 	/* Documents, in a format for people. Such a format also says notes and balances itself. */
 	void (*say)(FILE *stream, enum line_role role, const char *text);

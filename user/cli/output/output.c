@@ -34,6 +34,15 @@ static FILE *stream_of(struct output *output, const struct sink *sink)
 	exit(diag_failure_status());
 }
 
+static struct sink *choose_sink(const struct output *output)
+{
+	if (output->path && !g_str_equal(output->path, "-"))
+		return sink_open(output->path);
+	if (!output->path && output->has_command && is_for_people(output->format))
+		return sink_open_fd(STDERR_FILENO);
+	return sink_open_fd(STDOUT_FILENO);
+}
+
 void output_open(struct output *output)
 {
 	const char *page = output->html_path;
@@ -41,12 +50,8 @@ void output_open(struct output *output)
 	if (page && (g_str_equal(page, "-") || !g_strcmp0(page, output->path)))
 		die_usage("--html needs a file of its own, not '%s'", page);
 	choose_format(output);
-	if (output->path && !g_str_equal(output->path, "-"))
-		output->sink = sink_open(output->path);
-	else if (!output->path && output->has_command && is_for_people(output->format))
-		output->sink = sink_open_fd(STDERR_FILENO);
-	else
-		output->sink = sink_open_fd(STDOUT_FILENO);
+	if (!output->sink)
+		output->sink = choose_sink(output);
 	output->stream = stream_of(output, output->sink);
 	if (output->is_document) {
 		output->notes = g_ptr_array_new_with_free_func(g_free);
@@ -60,7 +65,8 @@ void output_open(struct output *output)
 
 bool output_takes_stdout(const struct output *output)
 {
-	return !is_for_people(output->format) && sink_fd(output->sink) == STDOUT_FILENO;
+	return !is_for_people(output->format) && !output->format->own_remarks &&
+	       sink_fd(output->sink) == STDOUT_FILENO;
 }
 
 int output_close(struct output *output)

@@ -50,7 +50,7 @@ struct output {
 	bool intervals;		       /* output_write() will be called for each interval */
 	struct json_object *json_runs; /* for -f json: the runs that the rows come from */
 
-	/* For the formats. */
+	/* For the formats. A caller that has its own @sink sets that before opening. */
 	struct sink *sink, *html_sink;
 	FILE *stream;
 	FILE *html; /* NULL without --html */

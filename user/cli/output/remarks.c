@@ -81,6 +81,8 @@ static void remark_keyless(const struct table *sum)
 
 void remark_left_out(const struct output *output)
 {
+	if (output->format->own_remarks)
+		return;
 	if (output->format->total_only)
 		remark_flags(stderr, FLAGGED_PREFIX, output->sum->rows[0].flags);
 	if (output->format->keys_only)

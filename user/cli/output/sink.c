@@ -143,8 +143,10 @@ static struct sink *new_sink(char *label, int fd)
 
 struct sink *sink_open_fd(int fd)
 {
-	struct sink *sink =
-		new_sink(g_strdup(fd == STDOUT_FILENO ? "standard output" : "standard error"), fd);
+	const char *standard = fd == STDOUT_FILENO ? "standard output" : "standard error";
+	struct sink *sink = new_sink(fd > STDERR_FILENO ? g_strdup_printf("descriptor %d", fd) :
+							  g_strdup(standard),
+				     fd);
 
 	sink->is_standard = true;
 	return sink;
@@ -227,6 +229,16 @@ static int prepare(struct sink *sink, const char *path, const struct stat *file)
 	return error;
 }
 
+static struct sink *unless_failed(struct sink *sink, int error)
+{
+	if (!error)
+		return sink;
+	diag_error("cannot write %s: %s", sink->label, strerror(error));
+	diag_fix("%s", advice_for(error));
+	sink_discard(sink);
+	return NULL;
+}
+
 struct sink *sink_open(const char *path)
 {
 	struct stat file;
@@ -242,12 +254,17 @@ struct sink *sink_open(const char *path)
 	sink = new_sink(g_strdup_printf("'%s'", path), -1);
 	if (!error || error == ENOENT)
 		error = prepare(sink, path, error ? NULL : &file);
-	if (!error)
-		return sink;
-	diag_error("cannot write %s: %s", sink->label, strerror(error));
-	diag_fix("%s", advice_for(error));
-	sink_discard(sink);
-	return NULL;
+	return unless_failed(sink, error);
+}
+
+struct sink *sink_open_in_place(const char *path, bool append)
+{
+	struct sink *sink = new_sink(g_strdup_printf("'%s'", path), -1);
+
+	sink->fd = open(path,
+			O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC | (append ? O_APPEND : O_TRUNC),
+			0666);
+	return unless_failed(sink, sink->fd < 0 ? errno : 0);
 }
 
 FILE *sink_stream(const struct sink *sink)

@@ -16,7 +16,9 @@ struct sink;
 
 /* Returns NULL after saying why @path cannot be written. Leaves no trace until written to. */
 struct sink *sink_open(const char *path);
-/* For stdout and stderr. */
+/* The same, but the file is made or emptied at once, unless we @append, and written directly. */
+struct sink *sink_open_in_place(const char *path, bool append);
+/* For an inherited descriptor, which stays open. */
 struct sink *sink_open_fd(int fd);
 FILE *sink_stream(const struct sink *sink);
 /* The descriptor that is written directly, or -1 for a file that will be renamed. */

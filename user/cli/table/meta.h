@@ -24,6 +24,8 @@ struct table_meta {
 	time_t started;
 	uint64_t kept_ns; /* for monotonic formats: @started, to the nanosecond */
 	uint64_t wall_ns;
+	uint64_t end_ns;	     /* with -I: T_NS, also where there is no row */
+	uint64_t user_ns, system_ns; /* the command's, by the kernel's own accounts */
 	uint64_t trials;
 	unsigned int software; /* the set of enum software that -e named */
 	unsigned int passes;

@@ -43,6 +43,15 @@ char *row_flags_text(char buffer[FLAGS_SIZE], unsigned int flags)
 	return buffer;
 }
 
+unsigned int row_flag_named(const char *name)
+{
+	for (int bit = 0; bit < NR_ROW_FLAGS; bit++) {
+		if (!g_ascii_strcasecmp(name, row_flags[bit].name))
+			return 1U << bit;
+	}
+	return 0;
+}
+
 char *row_label(const struct row *row)
 {
 	int id = row->kind == ROW_PROCESS ? row->pid : row->tid;

@@ -49,6 +49,8 @@ enum row_flag {
 
 #define NR_ROW_FLAGS 11
 #define FLAGS_SIZE   128
+/* On a line of perf stat's, which has no field for them, flags follow this, up to a "]". */
+#define FLAGS_MARK "[flagged="
 
 enum row_field {
 	FIELD_KIND,
@@ -86,6 +88,8 @@ extern const struct flag_name row_flags[NR_ROW_FLAGS];
 
 /* "partial+gap", or "" for none. */
 char *row_flags_text(char buffer[FLAGS_SIZE], unsigned int flags);
+/* The flag with that name, in any letter case, or 0. */
+unsigned int row_flag_named(const char *name);
 /* What people call a row: "gzip-42", "irq 27 timer", "CPU 3". To be freed. */
 char *row_label(const struct row *row);
 

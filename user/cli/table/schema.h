@@ -12,6 +12,7 @@
 /* Appended columns that writers know. */
 #define INTERVAL_COLUMN "T_NS"
 #define RUNS_COLUMN	"RUNS"
+#define WINDOW_COLUMN	"WINDOW"
 #define COVERAGE_COLUMN "COVERAGE"
 /* Of a count that includes the regions or functions inside. */
 #define INCLUSIVE_SUFFIX "_INCL"

@@ -6,7 +6,7 @@
 #include "table/group.h"
 
 /* The CPUs that a row sums, as in "0,4". */
-#define CPUS_COLUMN "CPUS"
+#define CPUS_COLUMN "CPU_LIST"
 
 enum topology_unit {
 	UNIT_CORE,

@@ -19,8 +19,19 @@ static void collect(const struct argp *argp, GPtrArray *flags)
 		collect(child->argp, flags);
 }
 
+static void advise(const struct option_group *groups, const char *word, const char *name)
+{
+	for (; groups->argp; groups++) {
+		char *advice = groups->advise ? groups->advise(name, word[1]) : NULL;
+
+		if (advice)
+			die_usage("unknown option '%s'; %s", word, advice);
+	}
+}
+
 /* These two return the flag in @word that still needs a value, if any. */
-static const struct argp_option *check_long(const GPtrArray *flags, const char *word)
+static const struct argp_option *check_long(const struct option_group *groups,
+					    const GPtrArray *flags, const char *word)
 {
 	g_autofree char *name = g_strndup(word + 2, strcspn(word + 2, "="));
 	struct nearest nearest = { .word = name };
@@ -39,6 +50,8 @@ static const struct argp_option *check_long(const GPtrArray *flags, const char *
 		if (!strcmp(flag->name, name))
 			break;
 	}
+	if (matches != 1)
+		advise(groups, word, name);
 	if (matches != 1 && nearest.best)
 		die_usage("unknown option '%s'; did you mean --%s?", word, nearest.best);
 	if (matches != 1)
@@ -48,7 +61,8 @@ static const struct argp_option *check_long(const GPtrArray *flags, const char *
 	return found->arg && !strchr(word, '=') ? found : NULL;
 }
 
-static const struct argp_option *check_letters(const GPtrArray *flags, const char *word)
+static const struct argp_option *check_letters(const struct option_group *groups,
+					       const GPtrArray *flags, const char *word)
 {
 	while (*++word) {
 		const struct argp_option *found = NULL;
@@ -57,8 +71,10 @@ static const struct argp_option *check_letters(const GPtrArray *flags, const cha
 			if (((const struct argp_option *)flags->pdata[i])->key == *word)
 				found = flags->pdata[i];
 		}
-		if (!found)
+		if (!found) {
+			advise(groups, (char[]){ '-', *word, '\0' }, NULL);
 			die_usage("unknown option '-%c'", *word);
+		}
 		if (found->arg)
 			return word[1] ? NULL : found;
 	}
@@ -77,7 +93,8 @@ static __noreturn void refuse(const struct argp_state *state)
 	for (int i = state->next - 1; i <= state->next && i < state->argc; i++) {
 		const char *word = state->argv[i];
 
-		if (*word == '-' && (word[1] == '-' ? check_long : check_letters)(flags, word) &&
+		if (*word == '-' &&
+		    (word[1] == '-' ? check_long : check_letters)(state->input, flags, word) &&
 		    i == state->argc - 1)
 			die_usage("%s needs a value", word);
 	}

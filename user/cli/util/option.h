@@ -29,6 +29,8 @@ enum { HELP_COUNTING = 1, HELP_INPUT, HELP_OUTPUT };
 struct option_group {
 	const struct argp *argp;
 	void *input;
+	/* May be NULL. Advice on a flag that no group has, to be freed; or NULL. A letter has no @name. */
+	char *(*advise)(const char *name, int letter);
 };
 
 /* Returns the operands, which end with NULL. With ARGP_IN_ORDER, the first one ends the flags. */

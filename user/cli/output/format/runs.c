@@ -101,5 +101,6 @@ const struct format runs_format = {
 	.write_counts = write_runs,
 	.end_counts = end_runs,
 	.total_only = true,
+	.each_run = true,
 	.keys_only = true,
 };
