@@ -42,10 +42,11 @@ static __always_inline bool taskpmu_account_switch_fast(struct taskpmu_cpu *cpu,
 							const struct task_struct *prev,
 							struct taskpmu_record *next)
 {
+	const u64 interrupted = TASKPMU_STATE(.interrupted = true);
 	u64 unusual = taskpmu_cpu_state_diff(&cpu->state, READ_ONCE(next->state));
 
 	if (unlikely(unusual)) {
-		if (unusual != TASKPMU_STATE(.interrupted = true))
+		if (unusual != interrupted)
 			return false;
 		taskpmu_account_preemption(cpu, prev);
 	}

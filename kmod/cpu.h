@@ -51,7 +51,7 @@ union taskpmu_cpu_state {
 	u64 all;
 };
 
-#define TASKPMU_STATE(...) ((union taskpmu_cpu_state){ { __VA_ARGS__ } }.all)
+#define TASKPMU_STATE(...) (((union taskpmu_cpu_state){ { __VA_ARGS__ } }).all)
 
 /* The bits in which @state differs from a record's. */
 static __always_inline u64 taskpmu_cpu_state_diff(const union taskpmu_cpu_state *state, u32 record)

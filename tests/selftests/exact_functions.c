@@ -59,7 +59,7 @@ TEST_F(ends, any_first_instruction)
 	}
 	static const struct {
 		const char *name;
-		void (*function)(long);
+		void (*function)(long argument);
 		const char *end;
 		uint64_t branches;
 	} leaves[] = {

@@ -95,8 +95,8 @@ static void add_columns(struct builder *builder)
 							COLUMN_COUNT, MERGE_SUM);
 		builder->table->columns[builder->preemptions].detail = true;
 #ifdef __x86_64__
-		builder->user_hits = table_add_column(builder->table, USER_HITS_COLUMN, COLUMN_COUNT,
-						      MERGE_SUM);
+		builder->user_hits = table_add_column(builder->table, USER_HITS_COLUMN,
+						      COLUMN_COUNT, MERGE_SUM);
 		builder->table->columns[builder->user_hits].detail = true;
 #endif
 	}

@@ -249,7 +249,7 @@ const GPtrArray *programs_libraries(struct programs *programs)
 {
 	for (size_t i = 0; !programs->has_libraries && i < programs->list->len; i++) {
 		const struct binary *binary = programs->list->pdata[i];
-		const char *argv[] = { binary->interpreter, "--list", binary->path, NULL };
+		const char *const argv[] = { binary->interpreter, "--list", binary->path, NULL };
 		g_auto(GStrv) paths = may_ask_loader(programs, binary) ? listed_paths(argv) : NULL;
 
 		for (char **path = paths; path && *path; path++)
