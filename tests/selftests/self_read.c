@@ -562,7 +562,8 @@ TEST(regions_are_exact_in_a_storm_of_interrupts)
 
 	start_regions();
 	rig_shell("modprobe irq_source");
-	rig_write("/proc/irq_source", "storm %d", rig_nr_cpus() > 1 ? 2003 : 20011);
+	rig_write("/proc/irq_source", "storm %d",
+		  life_has_checkers() || rig_nr_cpus() > 1 ? 2003 : 20011);
 	while (sum_of("parent").interrupts < 200)
 		for (int i = 0; i < 1000; i++, calls++)
 			nest();
