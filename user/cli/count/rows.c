@@ -257,10 +257,28 @@ static uint64_t process_of(const struct builder *builder, const struct row *task
 	return task->tid != task->pid ? builder->table->rows[sibling].process : task->id;
 }
 
+/* The threads of a pool follow each other, and need no search. */
+static void find_process(struct builder *builder, size_t index)
+{
+	struct row *rows = builder->table->rows, *task = &rows[index];
+	const struct row *last = builder->nr_tasks ? &rows[builder->tasks[builder->nr_tasks - 1]] :
+						     NULL;
+	size_t sibling;
+
+	if (last && last->pid == task->pid && last->parent == task->parent &&
+	    task->tid != task->pid) {
+		task->process = last->process;
+		return;
+	}
+	sibling = index_get(builder->by_pid, task->pid);
+	task->process = process_of(builder, task, sibling);
+	if (task->pid != ID_NA && (sibling == NO_ROW || rows[sibling].process != task->process))
+		index_put(builder->by_pid, task->pid, index);
+}
+
 static void identify_task(struct builder *builder, size_t index, const struct taskpmu_row *from)
 {
-	struct row *rows = builder->table->rows, *row = &rows[index];
-	size_t sibling = index_get(builder->by_pid, from->pid);
+	struct row *row = &builder->table->rows[index];
 
 	row->id = from->id;
 	row->parent = from->parent;
@@ -271,10 +289,8 @@ static void identify_task(struct builder *builder, size_t index, const struct ta
 	/* It lives on, but not among the chosen. */
 	if (row->state == STATE_LIVE && !is_chosen(builder, from))
 		row->state = STATE_NA;
-	row->process = process_of(builder, row, sibling);
+	find_process(builder, index);
 	builder->tasks[builder->nr_tasks++] = index;
-	if (row->pid != ID_NA && (sibling == NO_ROW || rows[sibling].process != row->process))
-		index_put(builder->by_pid, row->pid, index);
 }
 
 static inline void put(const struct builder *builder, size_t row, int column, uint64_t value)

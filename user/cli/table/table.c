@@ -266,9 +266,12 @@ static void make_room(struct table *table, size_t nr_rows)
 
 size_t table_add_row_like(struct table *table, const struct row *model)
 {
+	const char *last = table->nr_rows ? table->rows[table->nr_rows - 1].name : NULL;
 	struct row row = *model;
 
-	row.name = table_intern(table, row.name);
+	/* Neighbours often share a name. */
+	row.name = row.name && last && !strcmp(row.name, last) ? last :
+								 table_intern(table, row.name);
 	make_room(table, table->nr_rows + 1);
 	table->rows[table->nr_rows] = row;
 	return table->nr_rows++;
