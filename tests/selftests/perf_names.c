@@ -46,7 +46,7 @@ static void check_refusal(struct census *census, int ret)
 	census->refused++;
 }
 
-/* Write those of perf's names that we resolve to @file, as flags for perf. */
+/* Write those of perf's names that we resolve to @file, as flags, each with a dummy after it. */
 static void sort_names(struct census *census, FILE *file)
 {
 	FILE *perf = popen("perf list --raw-dump pmu | tr ' ' '\\n' | sort -u", "r");
@@ -65,7 +65,7 @@ static void sort_names(struct census *census, FILE *file)
 		if (ret)
 			check_refusal(census, ret);
 		else
-			fprintf(file, "-e %s\n", name);
+			fprintf(file, "-e %s -e dummy\n", name);
 		census->names += !from_sysfs;
 		census->names_resolved += !from_sysfs && !ret;
 	}
@@ -80,8 +80,8 @@ static uint64_t field(const char *attr, const char *label)
 	return found ? strtoull(found + strlen(label), NULL, 0) : 0;
 }
 
-/* From "NAME: type: 4, ..." or "PMU/NAME/: type: 4, ...". */
-static void compare(struct census *census, char *line)
+/* @line is an attribute that perf opened for @typed, which is NAME or PMU/NAME/. */
+static void compare(struct census *census, const char *typed, const char *line)
 {
 	const struct taskpmu_core *core;
 	struct taskpmu_event_encoding opened = {
@@ -90,12 +90,11 @@ static void compare(struct census *census, char *line)
 		.config1 = field(line, "config1 }: "),
 		.config2 = field(line, "config2 }: "),
 	};
-	char *name = strchr(line, '/'), spec[300];
+	const char *name = strchr(typed, '/') ? strchr(typed, '/') + 1 : typed;
+	char spec[300];
 	struct taskpmu_event event;
 	int ret;
 
-	name = name && name < strchr(line, ' ') ? name + 1 : line;
-	name[strcspn(name, "/:")] = '\0';
 	for (size_t i = 0; (core = taskpmu_machine_core(census->machine, i)); i++) {
 		if (core->type == opened.type)
 			break;
@@ -104,7 +103,7 @@ static void compare(struct census *census, char *line)
 		fault(census, "perf opens %s with the type %u", name, opened.type);
 		return;
 	}
-	snprintf(spec, sizeof(spec), "%s/%s/", core->pmu, name);
+	snprintf(spec, sizeof(spec), "%s/%.*s/", core->pmu, (int)strcspn(name, "/"), name);
 	ret = parse(census, spec, &event);
 	if (ret)
 		check_refusal(census, ret);
@@ -119,17 +118,24 @@ static void compare(struct census *census, char *line)
 TEST(every_event_of_perf)
 {
 	struct census census = {};
-	FILE *file = fopen("flags", "w");
-	char line[2048];
+	FILE *file = fopen("flags", "w+"), *perf;
+	char name[256], line[2048];
 
 	ASSERT_EQ(0, taskpmu_machine_open(&census.machine, NULL, NULL, 0));
 	sort_names(&census, file);
+	fflush(file);
+	rewind(file);
+	/* perf 7.3 cannot read its own file, and a pipe has no names: the dummies part them. */
+	perf = popen(
+		"ulimit -n 8192; perf stat record -o - $(cat flags) true | perf evlist -v -i -",
+		"r");
+	while (fscanf(file, " -e %255s -e dummy", name) == 1) {
+		while (fgets(line, sizeof(line), perf) &&
+		       field(line, " type: ") != PERF_TYPE_SOFTWARE)
+			compare(&census, name, line);
+	}
 	fclose(file);
-	rig_shell("ulimit -n 8192; perf stat record -o opened $(cat flags) true 2>log || cat log");
-	file = popen("perf evlist -v -i opened", "r");
-	while (fgets(line, sizeof(line), file))
-		compare(&census, line);
-	EXPECT_EQ(0, pclose(file));
+	EXPECT_EQ(0, pclose(perf));
 
 	printf("# %u of %u names in perf's tables resolve (%.1f%%); %u encodings equal, %u refusals\n",
 	       census.names_resolved, census.names, 100.0 * census.names_resolved / census.names,
