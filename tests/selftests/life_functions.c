@@ -163,7 +163,7 @@ TEST(exit_and_exec_end_a_call)
 	EXPECT_LT(probes_sum(probes, "through_too").inclusive.count[1], 10 * LEAF_LENGTH);
 }
 
-static void *work_for_ever(void *rounds)
+static __attribute__((noreturn)) void *work_for_ever(void *rounds)
 {
 	for (;;) {
 		outer(0);

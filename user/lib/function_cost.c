@@ -109,7 +109,7 @@ static uint64_t call(const uint8_t *code, size_t trial, unsigned int times)
 
 	for (unsigned int i = 0; i < times; i++)
 		function(1);
-	return (now_ns() - start) / times;
+	return (now_ns() - start) / (times ?: 1);
 }
 
 static void read_rows(int sites, struct taskpmu_call_row *by_trial)
@@ -161,7 +161,7 @@ static int run_child(struct taskpmu *handle, int sites, const uint8_t *code,
 		     struct results *results)
 {
 	sigset_t all, old;
-	int status, error;
+	int status = 0, error;
 	pid_t child;
 
 	sigfillset(&all);

@@ -109,7 +109,7 @@ static void fill_row(struct cpu_events *events, struct taskpmu_row *row)
 	};
 
 	for (enum software which = 0; which < NR_SOFTWARE; which++) {
-		if (!(events->counted & 1U << which))
+		if (!totals[which] || !(events->counted & 1U << which))
 			continue;
 		counters->nr_gaps += !advance(counters, which);
 		*totals[which] = counters->last[which].count;

@@ -252,7 +252,7 @@ static bool refuse_files(struct lookup *lookup, const GPtrArray *files,
 {
 	for (size_t i = 0; i < files->len && !lookup->error; i++) {
 		const struct binary *binary = files->pdata[i];
-		bool is_alone = binary == command || files->len == 1;
+		bool is_alone = (command && binary == command) || files->len == 1;
 
 		if (!(finding->kind ? has_match_in(finding, binary) : is_alone))
 			continue;
