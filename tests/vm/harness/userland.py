@@ -21,9 +21,9 @@ PROGRAMS = "busybox perf gzip xz setpriv unshare nsenter taskset chrt prlimit".s
 LIBRARIES = """libmnl.so.0 libpfm.so.4 libcsv.so.3 libsmartcols.so.1 libjson-c.so.5 libncursesw.so.6
     libdw.so.1 libbpf.so.1 libglib-2.0.so.0 libm.so.6 libgcc_s.so.1 libstdc++.so.6""".split()
 # x86 alone needs a decoder for its instructions.
-OWN_HEADERS = {"arm64": [], "x86": ["libzydis-dev", "libzycore-dev"]}
-OWN_PACKAGES = {"arm64": [], "x86": ["libzydis4.0"]}
-OWN_LIBRARIES = {"arm64": [], "x86": ["libZydis.so.4.0"]}
+OWN_HEADERS: dict[str, list[str]] = {"arm64": [], "x86": ["libzydis-dev", "libzycore-dev"]}
+OWN_PACKAGES: dict[str, list[str]] = {"arm64": [], "x86": ["libzydis4.0"]}
+OWN_LIBRARIES: dict[str, list[str]] = {"arm64": [], "x86": ["libZydis.so.4.0"]}
 DATA = ["usr/lib/terminfo", "usr/lib/locale/C.utf8"]
 
 # Any other name is taken as a Debian package.
