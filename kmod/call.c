@@ -393,8 +393,7 @@ static void leave(struct thread *thread, const struct taskpmu_meaning *site, u32
 	charge(thread, TASKPMU_CALL_OWED + site->insn, -1);
 }
 
-/* Other clients' rows of this thread cannot tell our probes from its own work. */
-static void disturb_others(const struct taskpmu_calls *calls)
+void taskpmu_call_disturb_others(const struct taskpmu_calls *calls)
 {
 	const struct taskpmu_record *record;
 	struct taskpmu_calls *other;
@@ -422,9 +421,9 @@ bool taskpmu_call_hit(struct taskpmu_calls *calls, const struct taskpmu_meaning 
 	int err;
 
 	err = read_current(calls, &now);
-	disturb_others(calls);
 	if (err)
 		return err != -ESRCH;
+	taskpmu_call_disturb_others(calls);
 
 	/* Pairs with add_roles(). */
 	roles = smp_load_acquire(&site->roles);
@@ -465,7 +464,7 @@ void taskpmu_call_returned(struct taskpmu_calls *calls, const struct taskpmu_mea
 	int err;
 
 	err = read_current(calls, &now);
-	disturb_others(calls);
+	taskpmu_call_disturb_others(calls);
 	thread = err ? NULL : xa_load(&calls->threads, now.serial);
 	if (!thread)
 		return;

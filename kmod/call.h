@@ -46,6 +46,9 @@ bool taskpmu_call_hit(struct taskpmu_calls *calls, const struct taskpmu_meaning 
 void taskpmu_call_returned(struct taskpmu_calls *calls, const struct taskpmu_meaning *site,
 			   struct pt_regs *regs);
 
+/* Other clients' rows of current cannot tell our probes from its own work. */
+void taskpmu_call_disturb_others(const struct taskpmu_calls *calls);
+
 /* Copy the first row from *@index on, and step past it. False if there is none. */
 bool taskpmu_call_read(struct taskpmu_calls *calls, unsigned long *index,
 		       struct taskpmu_call_row *out);

@@ -104,9 +104,10 @@ static int on_hit(struct uprobe_consumer *consumer, TASKPMU_HANDLER_PARAMETERS(r
 	if (taskpmu_call_hit(calls, &site->meaning, regs))
 		return 0;
 	/* Only a watch of threads leaves out some of those that share their memory. */
-	if (calls->watch->scope == TASKPMU_SCOPE_THREAD && wants_mm(calls->watch, current->mm))
-		return 0;
-	return UPROBE_HANDLER_REMOVE;
+	if (calls->watch->scope != TASKPMU_SCOPE_THREAD || !wants_mm(calls->watch, current->mm))
+		return UPROBE_HANDLER_REMOVE;
+	taskpmu_call_disturb_others(calls);
+	return 0;
 }
 
 static int on_return(struct uprobe_consumer *consumer, unsigned long function,

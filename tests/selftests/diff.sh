@@ -48,6 +48,13 @@ check_eq "a saved run says how to count the command" \
 check_eq "by function" "$(gate --function work 'unchanged calls 100' 'unchanged calls 110') $(
 	csv_cells out DIFF "$instr && $(is SCOPE work)") $(csv_cells out GATE "$instr" | xargs)" "1 20010 fail fail"
 
+check_eq "a command that --timeout ends is no fall" \
+	"$(gate -r 1 --timeout 50 'loop 9000000' 'sleep 60')" 2
+check_eq "nor is one whose variable --stable has removed" \
+	"$(export NEW=true && gate -r 1 --stable 'loop 1000' '$NEW')" 2
+printf '#!/bin/sh\n' >'a;b (1)' && chmod +x 'a;b (1)'
+check_eq "a program's name is not for the shell" "$(gate -r 1 'loop 9000000 | cat' './a;b (1)')" 0
+
 modprobe sw_incr
 check_eq "the event of a limit is counted" "$(versus --max-increase r0:k=1 \
 	'echo 50 >/proc/sw_incr' 'echo 70 >/proc/sw_incr') $(csv_cells out DIFF "$(is METRIC r0:k)" | xargs)" "1 20 20"

@@ -28,7 +28,7 @@ cells() {
 
 # whole COMMAND...: its instructions without any probe.
 whole() {
-	count plain -e instructions --by total -- "$@"
+	count plain -e instructions --stable --by total -- "$@"
 	csv_cells plain INSTR
 }
 

@@ -129,4 +129,8 @@ count out -r 3 --post false -- loop 1000
 check_eq "one of --post keeps the run" "$? $(csv_cells out INSTR "$task")" "1 1000"
 count out --warmup 2 -- sh -c 'echo >>runs; exit 3'
 check_eq "a warm-up that fails ends it all" "$? $(wc -l <runs)" "3 1"
+taskpmu stat -a -D 5000 -f csv -o out -- false 2>out.log
+check_eq "the whole machine's window that never opens is flagged" "$(csv_cells out FLAGS)" partial+failed
+taskpmu stat -r 3 --post 'test ! -e once && touch once' -- true 2>out.log >&2
+check_match "a run that --post fails after is whole" "$(cat out.log)" 'stopped after 2 of 3 runs'
 finish

@@ -98,6 +98,18 @@ class Gate(Case):
         self.assertIn("b is only in OLD", self.stderr)
         self.taskpmu(*self.pair(regions(a=500), regions(a=500, b=5)), *GATE)
 
+    def test_nor_is_a_function_that_is_no_longer_called(self):
+        old, new = (table({"KIND": "function", "ID": "NA", "NAME": "f", "INSTR": 9 * calls,
+                           "CALLS": calls}) for calls in (1, 0))
+        self.taskpmu(*self.pair(old, new), *GATE, status=2)
+        self.assertIn("NEW never called f", self.stderr)
+        self.taskpmu(*self.pair(new, new), *GATE)
+
+    def test_nor_is_a_file_that_is_cut_short(self):
+        old = tree(("sh", 500), ("cc", 100))
+        self.taskpmu(*self.pair(old, old[:old.rindex("\ntask")]), *GATE, status=2)
+        self.assertIn("cut short", self.stderr)
+
     def test_without_a_limit_only_a_failure_or_strict_fails(self):
         self.taskpmu(*self.totals({"INSTR": 1}, {"INSTR": 9, "FLAGS": "failed"}), status=2)
         flagged = self.totals({"INSTR": 1}, {"INSTR": 9, "FLAGS": "gap"})

@@ -29,12 +29,13 @@ static enum taskpmu_insn kind_of(const uint8_t *code)
 {
 	uint32_t insn;
 
+	/* Each also with pointer authentication. */
 	memcpy(&insn, code, sizeof(insn));
-	if ((insn & 0xfffffc1f) == 0xd65f0000)
+	if ((insn & 0xffff0000) == 0xd65f0000)
 		return TASKPMU_INSN_RETURN;
-	if ((insn & 0xfc000000) == 0x94000000 || (insn & 0xfffffc1f) == 0xd63f0000)
+	if ((insn & 0xfc000000) == 0x94000000 || (insn & 0xfeff0000) == 0xd63f0000)
 		return TASKPMU_INSN_CALL;
-	if ((insn & 0xfc000000) == 0x14000000 || (insn & 0xfffffc1f) == 0xd61f0000)
+	if ((insn & 0xfc000000) == 0x14000000 || (insn & 0xfeff0000) == 0xd61f0000)
 		return TASKPMU_INSN_JUMP;
 	/* b.cond; cbz, cbnz, tbz and tbnz */
 	if ((insn & 0xff000000) == 0x54000000 || (insn & 0x7c000000) == 0x34000000)

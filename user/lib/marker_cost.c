@@ -105,7 +105,9 @@ static int64_t typical(int64_t *samples, uint64_t *spread)
 /* Whether enough runs took @cost's way. */
 static bool run_probe(const struct marker_cost *cost, struct marker_trial *trial)
 {
-	void (*probe)(void) = cost->probe ? cost->probe : plain_probe;
+	bool functions = taskpmu_marker_arena->flags & TASKPMU_REGIONS_FUNCTIONS;
+	void (*plain)(void) = functions ? taskpmu_marker_function_probe : plain_probe;
+	void (*probe)(void) = cost->probe ?: plain;
 	struct marker_thread *thread = taskpmu_marker_self;
 	unsigned int strays = 0;
 	sigset_t all, old;

@@ -23,7 +23,8 @@ with one tag of a dataset or its export as _old_, and those with another as _new
 
 Commands take turns, five times each. They get the same input, and their standard
 output is discarded. If either has a pipe, a variable or other shell syntax, /bin/sh
-runs both, and is counted too.
+runs both, and is counted too. Only its status is seen, so a failure early in a
+pipeline passes; use *bash -o pipefail -c*. With *--stable*, an unset variable fails.
 
 Each count is the median of a side's runs. The result names the metrics that were
 identical in every run, and gives the range of the others. A change is _inside the

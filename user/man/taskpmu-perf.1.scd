@@ -24,8 +24,8 @@ _perf.md_ lists what else differs.
 
 *-e*, *--event* _list_
 	Events and {groups}, which are printed as typed, or under their *name=*. They
-	count both modes unless they end in *:u* or *:k*. For an ordinary user they
-	count user mode, and their names get *:u*. The modifiers *G*, *I* and *R* are
+	count both modes unless they end in *:u* or *:k*. For an ordinary user, hardware
+	events count user mode, and their names get *:u*. The modifiers *G*, *I* and *R* are
 	refused, and perf's others change nothing. The software events are those of
 	*taskpmu-stat*(1), *duration_time*, *user_time* and *system_time*.
 

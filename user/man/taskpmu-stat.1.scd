@@ -150,14 +150,15 @@ as the command reads it. Reading a terminal fails with EBADF.
 # WINDOWS
 
 Only what runs inside a window is counted, and the elapsed time is that of the
-windows. Each edge is one snapshot of all CPUs, so windows add up exactly. A task
+windows; user and system time are the whole run's. Each edge is one snapshot of all CPUs, so windows add up exactly. A task
 that ran only outside them has a row of zeros. If none opens, all rows are flagged
 *partial*. Every run and pass of a command has its own windows. Regions and functions
 are refused, since a call that spans an edge cannot be divided.
 
 *-D*, *--delay* _ms_
 	Open the first window after _ms_ milliseconds, or with *-1* when *--control*
-	says so. *-I* and *--timeout* run from the end of the delay.
+	says so. *-I* and *--timeout* run from the end of the delay, or with *-1*
+	from the start.
 
 *--timeout* _ms_
 	End the count after _ms_ milliseconds. The command and its descendants then

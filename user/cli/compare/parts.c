@@ -109,6 +109,16 @@ static void tell_alone(const struct parts *parts, const struct scope *scope)
 	comparison->has_gap |= is_gone && scope->kind == ROW_REGION;
 }
 
+/* A function that is inlined, or no longer used, keeps its symbol and gets a row of zeroes. */
+static bool is_uncalled(const struct parts *parts, enum side side, size_t row)
+{
+	const struct table *table = parts->match.tables[side];
+	int calls = table_find_column(table, "CALLS");
+
+	return table->rows[row].kind == ROW_FUNCTION && calls != NO_COLUMN &&
+	       !table_get(table, row, calls);
+}
+
 static void add_part(struct parts *parts, size_t old, size_t new)
 {
 	struct comparison *comparison = parts->comparison;
@@ -124,6 +134,9 @@ static void add_part(struct parts *parts, size_t old, size_t new)
 	scope.is_free = is_alone || !comparison->rules->gates_parts;
 	if (is_alone && comparison->rules->tolerances)
 		tell_alone(parts, &scope);
+	else if (comparison->rules->tolerances && is_uncalled(parts, SIDE_NEW, new) &&
+		 !is_uncalled(parts, SIDE_OLD, old))
+		warn_of_gap(comparison, "NEW never called %s, so its fall proves nothing", label);
 	if (!comparison_add(comparison, scope) && !scope.is_free && comparison->rules->tolerances)
 		warn_of_gap(comparison, "%s has no count on one side", label);
 }

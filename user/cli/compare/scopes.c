@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "compare/comparison.h"
+#include "count/count.h"
 #include "count/stable.h"
 #include "table/index.h"
 #include "table/repeat.h"
@@ -132,8 +133,13 @@ static void take_notes(struct comparison *comparison, enum side side, const stru
 {
 	for (size_t i = 0; i < table->nr_notes; i++) {
 		const char *note = table->notes[i];
+		bool is_cut = g_str_has_prefix(note, CUT_SHORT_NOTE);
 
-		if (g_str_has_prefix(note, CUT_SHORT_NOTE))
+		/* What is missing would pass for a fall. */
+		comparison->has_gap |= comparison->rules->of_versions &&
+				       comparison->rules->tolerances &&
+				       (is_cut || !strcmp(note, STOPPED_NOTE));
+		if (is_cut)
 			comparison_warn(comparison, "%s: %s", comparison->sides[side], note);
 		else if (has_note(other, note))
 			document_note(comparison->output, "%s", note);

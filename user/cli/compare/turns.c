@@ -17,7 +17,8 @@
 
 static bool needs_shell(const char *line)
 {
-	return line && !g_regex_match_simple(PLAIN_LINE, line, G_REGEX_RAW, 0);
+	return line && !g_file_test(line, G_FILE_TEST_EXISTS) &&
+	       !g_regex_match_simple(PLAIN_LINE, line, G_REGEX_RAW, 0);
 }
 
 /* Not by its mode: on some file systems, every file is executable. */
@@ -60,11 +61,15 @@ static void check_exists(const struct count_options *options, const char *line, 
 
 static char **words_of(const struct count_options *options, const char *line, bool in_shell)
 {
+	g_autofree char *quoted = g_file_test(line, G_FILE_TEST_EXISTS) ? g_shell_quote(line) :
+									  NULL;
 	char **words = NULL;
 
+	/* --stable removes variables, and a command without them would do other work. */
 	if (in_shell)
-		return g_strdupv((char *[]){ _PATH_BSHELL, "-c", (char *)line, NULL });
-	if (g_file_test(line, G_FILE_TEST_EXISTS))
+		return g_strdupv((char *[]){ _PATH_BSHELL, options->stable ? "-uc" : "-c",
+					     quoted ?: (char *)line, NULL });
+	if (quoted)
 		return g_strdupv((char *[]){ (char *)line, NULL });
 	g_shell_parse_argv(line, NULL, &words, NULL);
 	check_exists(options, line, words);

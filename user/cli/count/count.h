@@ -32,6 +32,8 @@ extern const struct argp count_window_argp;  /* --interval-count, and the next *
 extern const struct argp count_edges_argp;   /* -D, --timeout, --control, --pre, --post */
 extern const struct argp count_function_argp; /* --function */
 
+#define STOPPED_NOTE "the command was still running when counting ended, and got SIGTERM"
+
 struct count_options {
 	/* From the flags. With no events: those of a kept set, or else the default set. */
 	char *events;  /* comma-separated */

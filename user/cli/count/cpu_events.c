@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -70,6 +71,7 @@ void cpu_events_open(struct cpu_events *events, unsigned int wanted, const struc
 	g_autofree char *online = sysfile_line(SYS_CPUS "/online");
 	struct cpu_choice choice = { set->cpus, set->nr_cpus };
 	g_autofree unsigned int *cpus = NULL;
+	struct rlimit files;
 	size_t count;
 
 	*events = (struct cpu_events){
@@ -77,6 +79,9 @@ void cpu_events_open(struct cpu_events *events, unsigned int wanted, const struc
 		.counters = g_array_new(false, true, sizeof(struct counters)),
 	};
 	g_array_set_clear_func(events->counters, close_counters);
+	/* Three descriptors for each CPU pass the usual limit on a large machine. */
+	if (events->counted && !getrlimit(RLIMIT_NOFILE, &files))
+		setrlimit(RLIMIT_NOFILE, &(struct rlimit){ files.rlim_max, files.rlim_max });
 	if (!parse_cpu_list(online ?: "", &cpus, &count) && events->counted)
 		events->error = ENOENT;
 	for (size_t i = 0; events->counted && !events->error && i < count; i++) {

@@ -159,7 +159,9 @@ static int run_repeats(struct series *series, struct output *output,
 			break;
 		if (!status && run->meta.exit_status > 0)
 			status = run->meta.exit_status;
-		incomplete = series->refused || count_interrupted();
+		incomplete = count_interrupted() ||
+			     (series->setup.plan &&
+			      run->meta.passes < series->setup.plan->nr_groups);
 		/* Each run is stored as it ends, so that nothing later can lose it. */
 		if (store && !store->add(store->context, run))
 			series->refused = true;

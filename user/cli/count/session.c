@@ -360,8 +360,7 @@ static void finish_command(struct count *count, struct table *table)
 	if (count->source.options->stable)
 		table_note(table, STABLE_NOTE);
 	if (count->child.stopped)
-		table_note(table,
-			   "the command was still running when counting ended, and got SIGTERM");
+		table_note(table, STOPPED_NOTE);
 	if (count->source.scope == SCOPE_COMMAND)
 		note_survivors(table);
 	if (table->meta.exit_status > 0 && table->meta.exit_status < STATUS_SIGNAL)
@@ -423,6 +422,9 @@ static void note_windows(const struct count *count, struct table *table)
 			   count->windows.count == 1 ? "" : "s");
 		return;
 	}
+	/* The whole machine has no row for a task that did nothing. */
+	if (!table->nr_rows)
+		table_add_row(table, ROW_TOTAL, NULL);
 	table_flag_rows(table, FLAG_PARTIAL);
 	table_note(table, "nothing was counted: the end came before %s",
 		   count->delayed ? "that of -D; lower it" : "any 'enable' from --control");

@@ -91,6 +91,11 @@ static char *add_software(struct selection *selection, const char *list)
 		if (*word->modifier && (mode_of(mode_modifier, word->modifier) & modes) != modes)
 			die("leave out the modifier", "cannot count '%s': %s is not kept by mode",
 			    word->text, software_events[which].column);
+		if (*word->group_suffix && software_events[which].mode)
+			selection_add_note(
+				selection,
+				"%s is not kept by mode, so the group's %s does not apply to it",
+				software_events[which].column, word->group_suffix);
 		selection->software |= 1U << which;
 		g_clear_pointer(&word->text, g_free);
 	}

@@ -317,8 +317,6 @@ static void add_set(const struct chooser *chooser, const char *typed, const char
 		if (selection->metrics[i].formula)
 			add_metric(chooser->counters, &selection->metrics[i], is_topdown);
 	}
-	for (size_t i = 0; i < selection->nr_notes; i++)
-		add_note(chooser->counters, g_strdup(selection->notes[i]));
 	list_append(&chooser->counting->metrics, ",", "%s", set);
 	selection_free(selection);
 }

@@ -51,8 +51,7 @@ static void end_counts(struct output *output)
 	for (size_t i = 0; i < notes->len; i++)
 		diag_note("%s", (const char *)notes->pdata[i]);
 	remark_flags(stderr, MESSAGE_PREFIX "flagged ", flags);
-	if (flags)
-		remark_notes(stderr, MESSAGE_PREFIX, output->sum, 0);
+	remark_notes(stderr, MESSAGE_PREFIX, output->sum, 0);
 	if (flags & FLAG_GAP)
 		remark_balance(stderr, MESSAGE_PREFIX, output->sum);
 }

@@ -162,7 +162,8 @@ static bool take(struct search *search, struct piece *piece, uint64_t address,
 	case INSTRUCTION_PADDING:
 		return true;
 	case INSTRUCTION_CALL:
-		expect_hidden_code(search, piece);
+		if (binary_has_section(search->binary, ".gcc_except_table"))
+			expect_hidden_code(search, piece);
 		return true;
 	case INSTRUCTION_BRANCH:
 		go_to(search, instruction->target);

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <string.h>
+#include <unistd.h>
 
 #include "lib/ranges.h"
 #include "lib/sysfile.h"
@@ -54,6 +55,9 @@ static char *read_name(int cpu, enum topology_unit unit)
 		return g_strdup_printf("CPU%d", cpu);
 	switch (unit) {
 	case UNIT_CORE:
+		/* A device tree numbers the cores of each cluster from 0. */
+		if (!access("/sys/firmware/devicetree/base/cpus/cpu-map", F_OK))
+			core = id_in(sysfile_line(TOPOLOGY, cpu, "thread_siblings_list"));
 		return g_strdup_printf("%s-C%d", die, core);
 	case UNIT_SOCKET:
 		return g_strdup_printf("S%d", socket);

@@ -12,8 +12,9 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 # Their values may look like numbers, or all be NA.
-TEXT_COLUMN = re.compile(r"KIND|NAME|STATE|FLAGS|WORKLOAD|RUN|STARTED|CPU_MODEL|KERNEL|TAG_.*")
-RATIO_COLUMN = re.compile(r"IPC(_.*)?|.*_PER_TRIAL(_.*)?")
+TEXT_COLUMN = re.compile(
+    r"KIND|NAME|STATE|FLAGS|THREAD|CPU_LIST|WORKLOAD|RUN|STARTED|CPU_MODEL|KERNEL|TAG_.*")
+RATIO_COLUMN = re.compile(r"IPC(_.*)?|.*_(PER_TRIAL|MPKI|PCT)(_.*)?|(.*_)?COVERAGE")
 
 NUMBER = re.compile(r"-?[0-9]+(\.[0-9]+)?")
 FORMULA_GUARD = re.compile(r"^'(?='*[-=+@])")
