@@ -13,7 +13,8 @@ assert (report["doctor_version"], report["verdict"]) == (1, "pass")
 assert report["cores"][0]["model"] == "cortex-a72" and report["arch"] == "aarch64"
 assert 0 < report["added_switch_ns"] < report["bare_switch_ns"]
 assert list(checks) == ["kernel", "module", "permission", "pmu", "counters", "core types",
-    "watchdog", "hypervisor", "loop", "switching", "migration", "reads", "balance", "cost"]
+    "watchdog", "hypervisor", "loop", "switching", "migration", "reads", "self-read", "balance",
+    "cost"]
 assert all(check["fix"] for check in checks.values() if check["status"] in ("warn", "fail"))
 runs = checks["loop"]["runs"] + checks["switching"]["runs"]
 assert len(runs) == 18 and all(run["count"] == 3 * run["iterations"] > 0 for run in runs)

@@ -23,12 +23,23 @@ struct reader {
 	uint32_t *gap; /* what is not exact in any row */
 };
 
-static int parse_header(const struct reader *reader, const struct nlmsghdr *message)
+static inline int parse_row(const struct reader *reader, const struct nlattr *attr)
+{
+	struct taskpmu_row *row = client_parse_row(reader->set, attr);
+
+	if (!row)
+		return -ENOMEM;
+	return client_add_row(client_has_ended(row) ? reader->finals : reader->others, row);
+}
+
+static int parse_attributes(const struct reader *reader, const struct nlmsghdr *message)
 {
 	const struct nlattr *attr;
 
 	mnl_attr_for_each(attr, message, GENL_HDRLEN) {
 		switch (mnl_attr_get_type(attr)) {
+		case TASKPMU_A_ROW:
+			return parse_row(reader, attr);
 		case TASKPMU_A_SET_ID:
 			reader->header->set_id = client_u64(attr);
 			break;
@@ -56,23 +67,18 @@ static int parse_header(const struct reader *reader, const struct nlmsghdr *mess
 	return 0;
 }
 
-/* A row is the only attribute of its message. */
+/* Nearly every message begins with a row. */
 static int parse_message(const struct nlmsghdr *message, void *context)
 {
 	const struct nlattr *attr =
 		(const void *)((const char *)message + NLMSG_SPACE(GENL_HDRLEN));
-	const struct reader *reader = context;
-	struct taskpmu_row *row;
 
 	if (message->nlmsg_len < NLMSG_SPACE(GENL_HDRLEN) + NLA_HDRLEN ||
 	    (attr->nla_type & NLA_TYPE_MASK) != TASKPMU_A_ROW)
-		return parse_header(reader, message);
+		return parse_attributes(context, message);
 	if (attr->nla_len > NLMSG_PAYLOAD(message, GENL_HDRLEN))
 		return -EBADMSG;
-	row = client_parse_row(reader->set, attr);
-	if (!row)
-		return -ENOMEM;
-	return client_add_row(client_has_ended(row) ? reader->finals : reader->others, row);
+	return parse_row(context, attr);
 }
 
 static int user_message(struct taskpmu *handle, enum taskpmu_cmd cmd, struct nlmsghdr **request)
