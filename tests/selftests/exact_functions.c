@@ -78,16 +78,20 @@ TEST_F(ends, any_first_instruction)
 		EXPECT_ROW(leaves[i].name, "calls=100 own=200100 all=200100");
 
 		sum = probes_sum(probes, leaves[i].name);
+		EXPECT_EQ(0, sum.exclusive.faults);
+		EXPECT_EQ(0, sum.exclusive_error.count[1]);
+		if (RIG_X86)
+			EXPECT_EQ(100 * leaves[i].branches, sum.exclusive.count[2]);
+
+		/* The checkers' own work varies by more than the function takes. */
+		if (life_has_checkers())
+			continue;
 		leak = PROBES_LEAK * sum.exclusive.interrupts;
 		EXPECT_LE(sum.exclusive.count[0], sum.exclusive_error.count[0] + leak);
 		/* The emulator takes a nanosecond for each instruction. */
 		EXPECT_LE(sum.exclusive.time_ns, 200100 + sum.exclusive_error.time_ns + leak);
 		EXPECT_GE(sum.exclusive.time_ns, 200100 - 2 * sum.exclusive_error.time_ns);
 		EXPECT_LT(sum.exclusive_error.time_ns, 200100 / 5);
-		EXPECT_EQ(0, sum.exclusive.faults);
-		EXPECT_EQ(0, sum.exclusive_error.count[1]);
-		if (RIG_X86)
-			EXPECT_EQ(100 * leaves[i].branches, sum.exclusive.count[2]);
 	}
 	EXPECT_GT(taskpmu_functions_call_ns(probes.functions), LEAF_LENGTH);
 }

@@ -31,7 +31,9 @@ class Install(unittest.TestCase):
         self.root = Path(self.enterContext(tempfile.TemporaryDirectory(suffix=" it's $x")))
 
     def make(self, *argv, **options):
-        return run("make", "-s", f"DESTDIR={self.root}".replace("$", "$$"), *argv, **options)
+        # setup_test installs from this tree too, perhaps at the same time.
+        return run("make", "-s", f"DESTDIR={self.root}".replace("$", "$$"),
+                   "FILLED=build/install-test", *argv, **options)
 
     def test_install_use_and_uninstall(self):
         prefix = self.root / "opt/t p"

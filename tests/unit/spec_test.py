@@ -12,9 +12,8 @@ import yaml
 
 SPEC = Path("include/uapi/taskpmu.yaml").resolve()
 HEADER = Path("include/uapi/linux/taskpmu.h")
-# The self-read is an ioctl, and no part of the family.
-NOT_NETLINK = {"TASKPMU_DEVICE_NAME", "TASKPMU_IOC_READ", "TASKPMU_IOC_READ_FLAGS",
-               "TASKPMU_IOC_BIND"}
+# The ioctls come last, and are no part of the family.
+IOCTLS = r"/\*\n \* The self-read\n.*(?=#endif)"
 
 
 def run(*command, **options):
@@ -27,10 +26,10 @@ def upper(name):
 
 def constants(header):
     """Each constant of a header, with the value that a compiler gives it."""
-    code = re.sub(r"/\*.*?\*/", "", header, flags=re.S)
+    code = re.sub(r"/\*.*?\*/", "", re.sub(IOCTLS, "", header, flags=re.S), flags=re.S)
     names = {name for name in re.findall(r"\bTASKPMU_\w+", code) if not name.endswith("_UNSPEC")}
     lines = [f'printf("{name} %s\\n", {name});' if name == "TASKPMU_FAMILY_NAME" else
-             f'printf("{name} %lu\\n", (unsigned long){name});' for name in names - NOT_NETLINK]
+             f'printf("{name} %lu\\n", (unsigned long){name});' for name in names]
     with tempfile.TemporaryDirectory() as folder:
         run("gcc", "-xc", "-", "-o", f"{folder}/values",
             input=f"#include <stdio.h>\n{header}\nint main(void) {{ {''.join(lines)} }}")

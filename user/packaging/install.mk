@@ -2,6 +2,9 @@
 #
 # Manual pages, installation and packages. docs/install.md lists the variables.
 
+# Where templates are filled in. Two installations at once need one each.
+FILLED ?= $(O)/install
+
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
 LIBDIR ?= $(PREFIX)/lib
@@ -44,7 +47,7 @@ staged = $(call quote,$(DESTDIR)$(1))
 define each_file
 $(call $(1),755,$(BINDIR),$(O)/taskpmu)
 $(call $(1),644,$(LIBDIR),$(O)/$(SHARED_LIB) $(O)/libtaskpmu.a)
-$(call $(1),644,$(LIBDIR)/pkgconfig,$(O)/install/taskpmu.pc)
+$(call $(1),644,$(LIBDIR)/pkgconfig,$(FILLED)/taskpmu.pc)
 $(call $(1),644,$(INCLUDEDIR)/taskpmu,$(wildcard user/include/taskpmu/*.h))
 $(call $(1),644,$(INCLUDEDIR)/linux,$(wildcard include/uapi/linux/*.h))
 $(call $(1),644,$(MANDIR)/man1,$(filter %.1,$(MAN_PAGES)))
@@ -54,9 +57,9 @@ $(call $(1),644,$(MANDIR)/man7,$(filter %.7,$(MAN_PAGES)))
 $(call $(1),644,$(DOCDIR),$(wildcard README.md))
 $(call $(1),644,$(DOCDIR)/docs,$(wildcard docs/*.md))
 $(call $(1),644,$(DATADIR)/taskpmu,$(wildcard include/uapi/*.yaml))
-$(call $(1),644,$(DATADIR)/bash-completion/completions,$(O)/install/taskpmu)
+$(call $(1),644,$(DATADIR)/bash-completion/completions,$(FILLED)/taskpmu)
 $(call $(1),755,$(LIBEXECDIR),user/packaging/taskpmu-textfile)
-$(call $(1),644,$(UNITDIR),$(addprefix $(O)/install/,$(UNITS)))
+$(call $(1),644,$(UNITDIR),$(addprefix $(FILLED)/,$(UNITS)))
 $(if $(PYTHONDIR),$(call $(1),644,$(PYTHONDIR)/taskpmu,$(PYTHON_FILES)))
 endef
 UNITS := taskpmu.service taskpmu-prometheus.timer taskpmu-prometheus.service \
@@ -71,18 +74,18 @@ LIVE = $(if $(DESTDIR),,$(filter 0,$(shell id -u)))
 LDCONFIG = $(if $(LIVE),$(Q)PATH="$$PATH:/sbin" ldconfig)
 
 substitute = -e $(call quote,s|@$(1)@|$(subst &,\&,$(subst |,\|,$($(1))))|g)
-$(O)/install/%: user/packaging/%.in FORCE
+$(FILLED)/%: user/packaging/%.in FORCE
 	@mkdir -p $(@D)
 	$(Q)rm -f $@ && sed -e '/SPDX/d' \
 		$(foreach name,VERSION PREFIX BINDIR LIBDIR LIBEXECDIR INCLUDEDIR LIB_LIBS, \
 		$(call substitute,$(name))) $< > $@
 
-$(O)/install/taskpmu: user/packaging/completion.bash
+$(FILLED)/taskpmu: user/packaging/completion.bash
 	$(Q)install -D -m 644 $< $@
 
 install: install-user install-module ## the module and all the rest; takes PREFIX= and DESTDIR=
 
-install-user: user man $(addprefix $(O)/install/,taskpmu taskpmu.pc $(UNITS)) ## all but the module
+install-user: user man $(addprefix $(FILLED)/,taskpmu taskpmu.pc $(UNITS)) ## all but the module
 	$(call say,INSTALL,$(call staged,$(PREFIX)))
 	$(call each_file,put)
 	$(Q)ln -sf $(SHARED_LIB) $(call staged,$(LIBDIR)/$(SONAME))
@@ -102,7 +105,7 @@ install-module: module
 
 DKMS_SOURCE = $(call staged,/usr/src/taskpmu-$(VERSION))
 
-dkms-source: $(O)/install/dkms.conf
+dkms-source: $(FILLED)/dkms.conf
 	$(Q)rm -rf $(DKMS_SOURCE) && install -D -m 644 -t $(DKMS_SOURCE) $<
 	$(Q)cp -R Kbuild kmod arch include $(DKMS_SOURCE) && chmod -R u=rwX,go=rX $(DKMS_SOURCE)
 
