@@ -104,7 +104,8 @@ static uint64_t now_ns(void)
 /* Returns how long a call takes. */
 static uint64_t call(const uint8_t *code, size_t trial, unsigned int times)
 {
-	void (*function)(long argument) = (void *)(code + trial * SLOT + sizeof(uint32_t));
+	const void *entry = code + trial * SLOT + sizeof(uint32_t);
+	void (*function)(long argument) = entry;
 	uint64_t start = now_ns();
 
 	for (unsigned int i = 0; i < times; i++)

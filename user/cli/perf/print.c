@@ -59,7 +59,8 @@ static void print_count(const struct printer *printer, const struct place *place
 	line.nr_ratios = ratios->len;
 	line.place = place;
 	line.counter = &line.readings->counters->list[index];
-	line.mark = mark = mark_of(line.counter->kind == COUNTER_UNSUPPORTED ? 0 : reading->flags);
+	mark = mark_of(line.counter->kind == COUNTER_UNSUPPORTED ? 0 : reading->flags);
+	line.mark = mark;
 	line.value = readings_mean(line.readings, place, index);
 	line.unit = counter_is_time(line.counter) ? "ns" : "";
 	line.runtime_ns = (uint64_t)(reading->runtime_ns / runs);
@@ -115,7 +116,8 @@ static void print_metrics(const struct printer *printer, const struct place *pla
 	line.ratios = (struct ratio *)ratios->data;
 	line.nr_ratios = ratios->len;
 	line.place = place;
-	line.mark = mark = mark_of(flags);
+	mark = mark_of(flags);
+	line.mark = mark;
 	write(&line);
 }
 
