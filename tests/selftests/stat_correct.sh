@@ -21,7 +21,7 @@ growth() {
 	echo $(($(csv_sum long "$1" "$task") - $(csv_sum short "$1" "$task")))
 }
 
-# Entry code differs: Linux 7.3 leaves 822, of which add_interrupt_randomness() takes 99.
+# Entry code differs: Linux 7.3 also runs add_interrupt_randomness(), which takes 99.
 case $(uname -r) in
 6.1.* | 6.12.*) ceiling=700 ;;
 *) ceiling=860 ;;
