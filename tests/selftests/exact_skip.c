@@ -227,6 +227,23 @@ static struct taskpmu *watch_three(struct spinner *spinner)
 	return watcher;
 }
 
+/* Whether ticks, which take the fast path, are in the watch's rows as they are in the task's. */
+static bool has_all_ticks(struct taskpmu *watcher, const struct spinner *spinner)
+{
+	struct taskpmu_snapshot *last = life_dump(watcher), *window;
+	uint64_t ticks = 0, rows = 0;
+
+	while (ticks < 20) {
+		usleep(50000);
+		window = life_window(watcher, &last);
+		ticks += life_task(window, spinner->pid)->hit[TASKPMU_CLASS_HARDIRQ].calls;
+		rows += rig_sum(window, TASKPMU_KIND_IRQ, "*", 0).calls +
+			rig_sum(window, TASKPMU_KIND_VECTOR, "*", 0).calls +
+			rig_sum(window, TASKPMU_KIND_IPI, "*", 0).calls;
+	}
+	return rows == ticks;
+}
+
 /* The fast path remembers one watch, by its bit. */
 TEST_F(skipped, interrupts_go_to_each_watch_also_when_its_bit_is_used_again)
 {
@@ -235,9 +252,12 @@ TEST_F(skipped, interrupts_go_to_each_watch_also_when_its_bit_is_used_again)
 	EXPECT_EQ(3, hard_calls(life_dump(first)));
 	taskpmu_free(first);
 	first = watch_three(self->spinner);
+	EXPECT_TRUE(has_all_ticks(first, self->spinner));
 	second = watch_three(self->spinner);
 	EXPECT_EQ(6, hard_calls(life_dump(first)));
 	EXPECT_EQ(3, hard_calls(life_dump(second)));
+	EXPECT_TRUE(has_all_ticks(first, self->spinner));
+	EXPECT_TRUE(has_all_ticks(second, self->spinner));
 }
 
 TEST_HARNESS_MAIN

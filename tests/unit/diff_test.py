@@ -107,7 +107,7 @@ class Gate(Case):
 
     def test_nor_is_a_file_that_is_cut_short(self):
         old = tree(("sh", 500), ("cc", 100))
-        self.taskpmu(*self.pair(old, old[:old.rindex("\ntask")]), *GATE, status=2)
+        self.taskpmu(*self.pair(old, old[:old.rindex("\r\ntask")]), *GATE, status=2)
         self.assertIn("cut short", self.stderr)
 
     def test_without_a_limit_only_a_failure_or_strict_fails(self):
