@@ -60,8 +60,12 @@ amounts() {
 	count out $windows -r 2 --warmup 1 -- sh work
 	check_eq "every repeat has the same windows" "$(amounts out r0:k_MIN), $(amounts out r0:k_MAX)" \
 		"50300 20 4000, 50300 20 4000"
-	count out $windows -e r8:u,r8:k,r8:uk,r11:u,r11:k,r11:uk,r0:u,r0:uk --passes -- sh work
-	check_eq "and every pass" "$(amounts out), $(amounts out r0:uk)" "50300 20 4000, 50300 20 4000"
+	if [ "$GUEST_ICOUNT" = 1 ]; then
+		count out $windows -e r8:u,r8:k,r8:uk,r11:u,r11:k,r11:uk,r0:u,r0:uk --passes -- sh work
+		check_eq "and every pass" "$(amounts out), $(amounts out r0:uk)" "50300 20 4000, 50300 20 4000"
+	else
+		skip "and every pass" "only --icount gives enough events for two passes"
+	fi
 	count out $windows -a -- sh work
 	check_eq "the whole machine" "$(csv_sum out r0:k)" 54320
 	check_match "still balances" "$(taskpmu stat $windows -a -- sh work 2>&1)" "^residual 0"
@@ -125,8 +129,8 @@ check_eq "they are not counted" "$(csv_sum out r0:k_MAX)" 20
 count out --pre 'exit 3' -- touch ran
 check_eq "a failure of --pre runs nothing" "$? $(ls ran out 2>/dev/null)$(head -n 1 out.log)" \
 	"1 taskpmu: --pre 'exit 3' ended with status 3"
-count out -r 3 --post false -- loop 1000
-check_eq "one of --post keeps the run" "$? $(csv_cells out INSTR "$task")" "1 1000"
+count out -e r0:k -r 3 --post false -- sh -c '. ./lib; add 1000'
+check_eq "one of --post keeps the run" "$? $(csv_cells out r0:k "$task")" "1 1000"
 count out --warmup 2 -- sh -c 'echo >>runs; exit 3'
 check_eq "a warm-up that fails ends it all" "$? $(wc -l <runs)" "3 1"
 taskpmu stat -a -D 5000 -f csv -o out -- false 2>out.log
