@@ -114,7 +114,7 @@ check_eq "so does a command that is not found" $? 127
 sleep 1000 &
 count out -p $! --timeout 10
 check_eq "a running process is left alone" "$? $(kill $! && echo alive)" "0 alive"
-count out -I 10 --interval-count 3 -- sleep 1000
+count out -I 500 --interval-count 3 -- sleep 1000
 check_eq "--interval-count with a command" "$? $(csv_cells out T_NS | uniq | wc -l)" "0 3"
 count out -a -I 10 --interval-count 2
 check_eq "and without" "$? $(csv_cells out T_NS | uniq | wc -l)" "0 2"
